@@ -1,0 +1,45 @@
+//! Courses: one enrollment an item.
+
+use chrono::TimeDelta;
+
+use crate::domain::product::order_type;
+use crate::{Facts, Grant, Item, PlanError, Processor, Rule};
+
+struct Course;
+
+inventory::submit!(Rule::processor(&Course));
+
+impl Processor for Course {
+    fn order_type(&self) -> &'static str {
+        order_type::COURSE
+    }
+
+    fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
+        let enroll = |item: &Item| match item.product.valid_days {
+            Some(days) => Grant::enrollment(item).until(facts.now + TimeDelta::days(days.into())),
+            None => Grant::enrollment(item),
+        };
+        Ok(facts.order.items.iter().map(enroll).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sample::{day, paid};
+
+    #[test]
+    fn each_item_gets_an_enrollment_of_its_own_length() {
+        let mut facts = paid("course");
+        let mut second = facts.order.items[0].clone();
+        (second.position, second.product.valid_days) = (1, Some(10));
+        facts.order.items.push(second);
+        let plan: Vec<_> = Course
+            .plan(&facts)
+            .unwrap()
+            .iter()
+            .map(|grant| (grant.item, grant.valid_until))
+            .collect();
+        assert_eq!(plan, [(0, None), (1, Some(day("2027-02-10")))]);
+    }
+}

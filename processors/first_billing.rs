@@ -1,0 +1,54 @@
+//! A subscription's first charge: the subscription and its first ticket.
+
+use crate::domain::product::order_type;
+use crate::rules::grant::nth_period;
+use crate::{Facts, Grant, PlanError, Processor, Rule};
+
+struct FirstBilling;
+
+inventory::submit!(Rule::processor(&FirstBilling));
+
+impl Processor for FirstBilling {
+    fn order_type(&self) -> &'static str {
+        order_type::FIRST_BILLING
+    }
+
+    fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
+        let item = facts.item()?;
+        let product = &item.product;
+        let valid = nth_period(facts.next_start(product), product.interval_months, 1)?;
+        let ticket = Grant::ticket(item, product.lessons, valid).taught_at(
+            facts.learner.level.clone(),
+            facts.order.lesson_settings.clone(),
+        );
+        let previous_id = facts
+            .running_ticket(product)
+            .map(|running| running.id.clone());
+        Ok(vec![Grant {
+            period: Some(1),
+            previous_id,
+            ..ticket
+        }])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sample::{day, paid};
+
+    #[test]
+    fn the_first_ticket_runs_one_period_at_the_learner_s_level() {
+        let mut facts = paid("first_billing");
+        facts.learner.level = Some("B1".into());
+        let [ticket] = FirstBilling.plan(&facts).unwrap().try_into().unwrap();
+        assert_eq!(
+            (ticket.valid_from, ticket.valid_until),
+            (Some(day("2027-01-31")), Some(day("2027-02-28")))
+        );
+        assert_eq!(
+            (ticket.period, ticket.lessons, ticket.level.as_deref()),
+            (Some(1), Some(8), Some("B1"))
+        );
+    }
+}

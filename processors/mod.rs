@@ -1,0 +1,7 @@
+//! The built-in processors, one payment type a file. Each registers itself.
+
+mod billing;
+mod course;
+mod first_billing;
+mod lump_sum;
+mod trial;

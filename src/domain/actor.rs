@@ -1,0 +1,21 @@
+//! Who made a write.
+
+/// An API key's name, or one of the two names that no key may take.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Actor {
+    /// A webhook or a job.
+    System,
+    /// The holder of an order's client token.
+    Buyer,
+    Key(String),
+}
+
+impl Actor {
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::System => "system",
+            Self::Buyer => "buyer",
+            Self::Key(name) => name,
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Calendar rules, which run in Asia/Seoul whatever the server's zone.
+
+use chrono::{DateTime, Datelike, Months, TimeDelta, Utc};
+
+/// A moment in time.
+pub type Timestamp = DateTime<Utc>;
+
+/// Seoul keeps UTC+9 all year.
+const SEOUL_OFFSET: TimeDelta = TimeDelta::hours(9);
+
+/// The same time of day in Seoul, `months` later; the month's last day if it is too short.
+///
+/// Count every period from one anchor. Adding a month to the previous result would turn the 31st
+/// into the 28th for good.
+pub(crate) fn months_after(anchor: Timestamp, months: u32) -> Option<Timestamp> {
+    let local = anchor.checked_add_signed(SEOUL_OFFSET)?;
+    local
+        .checked_add_months(Months::new(months))?
+        .checked_sub_signed(SEOUL_OFFSET)
+}
+
+/// Whether both databases store and order `time` alike: SQLite compares times as text.
+pub(crate) fn is_storable(time: Timestamp) -> bool {
+    (1970..=9000).contains(&time.year())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn time(text: &str) -> Timestamp {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn the_billing_day_comes_back_after_a_short_month() {
+        let anchor = time("2027-01-31T08:00:00+09:00");
+        assert_eq!(
+            months_after(anchor, 1),
+            Some(time("2027-02-28T08:00:00+09:00"))
+        );
+        assert_eq!(
+            months_after(anchor, 2),
+            Some(time("2027-03-31T08:00:00+09:00"))
+        );
+        assert_eq!(
+            months_after(anchor, 13),
+            Some(time("2028-02-29T08:00:00+09:00"))
+        );
+    }
+
+    #[test]
+    fn the_first_of_the_month_in_seoul_is_not_the_last_in_utc() {
+        let anchor = time("2027-03-01T00:30:00+09:00");
+        assert_eq!(
+            months_after(anchor, 1),
+            Some(time("2027-04-01T00:30:00+09:00"))
+        );
+    }
+}

@@ -1,0 +1,180 @@
+//! Double-entry postings. They are built from transfers alone, so none can be unbalanced.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::money::vat_within;
+use super::payment::Provider;
+use super::text_enum::text_enum;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Account {
+    /// What a gateway has taken for us.
+    Receivable(Provider),
+    Revenue,
+    Vat,
+    /// A seller's sales, VAT included: the seller declares that.
+    Seller(String),
+    /// Money that was taken and has not been granted.
+    RefundsOwed,
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Receivable(provider) => write!(f, "receivable:{provider}"),
+            Self::Revenue => f.write_str("revenue"),
+            Self::Vat => f.write_str("vat"),
+            Self::Seller(id) => write!(f, "seller:{id}"),
+            Self::RefundsOwed => f.write_str("refunds_owed"),
+        }
+    }
+}
+
+text_enum! {
+    pub(crate) enum PostingKind {
+        /// Money that was taken and is not granted, or not yet.
+        Capture = "capture",
+        Sale = "sale",
+        Refund = "refund",
+    }
+}
+
+/// An item's part of an order's amount.
+#[derive(Clone, Debug)]
+pub(crate) struct Share {
+    pub amount: i64,
+    pub tax_free: bool,
+    pub seller_id: Option<String>,
+}
+
+/// Debits are positive and credits negative.
+#[derive(Debug)]
+pub(crate) struct Posting {
+    kind: PostingKind,
+    lines: BTreeMap<Account, i64>,
+}
+
+impl Posting {
+    fn new(kind: PostingKind) -> Self {
+        Self {
+            kind,
+            lines: BTreeMap::new(),
+        }
+    }
+
+    fn transfer(mut self, debit: &Account, credit: Account, amount: i64) -> Self {
+        *self.lines.entry(debit.clone()).or_default() += amount;
+        *self.lines.entry(credit).or_default() -= amount;
+        self
+    }
+
+    /// Credits whoever earns `shares`, or with a `sign` of -1 takes that back.
+    fn earn(mut self, source: &Account, shares: &[Share], sign: i64) -> Self {
+        let mut taxable = 0;
+        for share in shares {
+            let earner = share
+                .seller_id
+                .clone()
+                .map_or(Account::Revenue, Account::Seller);
+            if earner == Account::Revenue && !share.tax_free {
+                taxable += share.amount;
+            }
+            self = self.transfer(source, earner, sign * share.amount);
+        }
+        self.transfer(&Account::Revenue, Account::Vat, sign * vat_within(taxable))
+    }
+
+    pub(crate) fn capture(provider: Provider, amount: i64) -> Self {
+        Self::new(PostingKind::Capture).transfer(
+            &Account::Receivable(provider),
+            Account::RefundsOwed,
+            amount,
+        )
+    }
+
+    pub(crate) fn sale(source: &Account, shares: &[Share]) -> Self {
+        Self::new(PostingKind::Sale).earn(source, shares, 1)
+    }
+
+    /// Returns money that was never granted.
+    pub(crate) fn return_owed(source: Account, amount: i64) -> Self {
+        Self::new(PostingKind::Refund).transfer(&Account::RefundsOwed, source, amount)
+    }
+
+    /// Books the difference between a sale `before` and `after` a refund. VAT is thus rounded on
+    /// what remains, and any series of refunds leaves no won of it behind.
+    pub(crate) fn refund(source: &Account, before: &[Share], after: &[Share]) -> Self {
+        Self::new(PostingKind::Refund)
+            .earn(source, before, -1)
+            .earn(source, after, 1)
+    }
+
+    pub(crate) const fn kind(&self) -> PostingKind {
+        self.kind
+    }
+
+    pub(crate) fn lines(&self) -> impl Iterator<Item = (&Account, i64)> {
+        self.lines
+            .iter()
+            .map(|(account, &amount)| (account, amount))
+            .filter(|&(_, amount)| amount != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GATEWAY: Account = Account::Receivable(Provider::PortOne);
+
+    fn own(amount: i64) -> Share {
+        Share {
+            amount,
+            tax_free: false,
+            seller_id: None,
+        }
+    }
+
+    #[test]
+    fn vat_is_booked_only_on_the_merchant_s_own_taxable_items() {
+        let shares = [
+            own(11_000),
+            Share {
+                tax_free: true,
+                ..own(5_000)
+            },
+            Share {
+                seller_id: Some("kim".into()),
+                ..own(22_000)
+            },
+        ];
+        let sale = Posting::sale(&GATEWAY, &shares);
+        let lines: Vec<_> = sale
+            .lines()
+            .map(|(account, amount)| format!("{account} {amount}"))
+            .collect();
+        assert_eq!(
+            lines,
+            [
+                "receivable:portone 38000",
+                "revenue -15000",
+                "vat -1000",
+                "seller:kim -22000"
+            ]
+        );
+    }
+
+    #[test]
+    fn refunds_of_one_won_each_leave_nothing_in_any_account() {
+        let mut postings = vec![Posting::sale(&GATEWAY, &[own(100)])];
+        postings.extend(
+            (1..=100).map(|left| Posting::refund(&GATEWAY, &[own(left)], &[own(left - 1)])),
+        );
+        let mut balances = BTreeMap::<&Account, i64>::new();
+        for (account, amount) in postings.iter().flat_map(Posting::lines) {
+            *balances.entry(account).or_default() += amount;
+        }
+        assert_eq!(balances.into_values().collect::<Vec<_>>(), [0, 0, 0]);
+    }
+}

@@ -1,0 +1,156 @@
+//! The order's state machine.
+
+use serde::{Deserialize, Serialize};
+
+use super::text_enum::text_enum;
+
+text_enum! {
+    /// Where an order stands.
+    #[non_exhaustive]
+    pub enum OrderStatus {
+        /// Waiting for the buyer to pay.
+        Pending = "pending",
+        /// A renewal that is not yet due.
+        Scheduled = "scheduled",
+        /// Money was asked for, or taken, and the result is not yet known.
+        Confirming = "confirming",
+        /// A virtual account is waiting for its deposit.
+        AwaitingDeposit = "awaiting_deposit",
+        /// Paid and granted.
+        Paid = "paid",
+        /// Granted, and part of the money has gone back.
+        PartiallyRefunded = "partially_refunded",
+        /// Ended without a payment.
+        Failed = "failed",
+        /// Money that could not be honoured is on its way back.
+        Refunding = "refunding",
+        /// All of the money has gone back.
+        Refunded = "refunded",
+    }
+}
+
+/// Something that can happen to an order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    /// We ask for the money, or a renewal falls due.
+    Ask,
+    /// Money was taken and cannot be decided yet.
+    Hold,
+    IssueAccount,
+    Abandon,
+    Supersede,
+    Expire,
+    /// A definite no to money that we asked for or scheduled.
+    Decline,
+    Grant,
+    /// Money that cannot be honoured arrived, and no other payment was granted.
+    Reject,
+    /// All such money has gone back.
+    Return,
+    RefundPart,
+    RefundAll,
+}
+
+impl OrderStatus {
+    /// Whether a payment can still be granted.
+    pub const fn is_open(self) -> bool {
+        matches!(
+            self,
+            Self::Pending | Self::Scheduled | Self::Confirming | Self::AwaitingDeposit
+        )
+    }
+
+    /// The status after `change`, or `None` if it does not move an order in this status.
+    pub(crate) const fn after(self, change: Change) -> Option<Self> {
+        use OrderStatus::*;
+        Some(match (self, change) {
+            (Pending | Scheduled, Change::Ask)
+            | (Pending | Scheduled | AwaitingDeposit, Change::Hold) => Confirming,
+            (Pending | Confirming, Change::IssueAccount) => AwaitingDeposit,
+            (Pending, Change::Abandon)
+            | (Pending | AwaitingDeposit, Change::Supersede | Change::Expire)
+            | (Scheduled | Confirming, Change::Decline) => Failed,
+            (_, Change::Grant) if self.is_open() => Paid,
+            (Failed | Refunded, Change::Reject) => Refunding,
+            (_, Change::Reject) if self.is_open() => Refunding,
+            (Paid, Change::RefundPart) => PartiallyRefunded,
+            (Refunding, Change::Return) | (Paid | PartiallyRefunded, Change::RefundAll) => Refunded,
+            _ => return None,
+        })
+    }
+}
+
+/// Why an order failed or was cancelled automatically, or why a refund is not going through.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub(crate) struct Failure {
+    /// Stable, for programs.
+    pub code: String,
+    /// For people.
+    pub message: String,
+}
+
+impl Failure {
+    pub(crate) fn new(code: &str, message: impl AsRef<str>) -> Self {
+        Self {
+            code: code.to_owned(),
+            message: storable_text(message.as_ref()),
+        }
+    }
+}
+
+/// Makes text from a gateway or a merchant's rule fit to store. PostgreSQL refuses NUL, and a
+/// message that cannot be stored must not keep its payment from being recorded.
+pub(crate) fn storable_text(text: &str) -> String {
+    const MAX_CHARS: usize = 1_000;
+    text.chars()
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .take(MAX_CHARS)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OrderStatus::*;
+    use super::*;
+
+    fn moves(change: Change) -> Vec<(OrderStatus, OrderStatus)> {
+        OrderStatus::ALL
+            .iter()
+            .filter_map(|&from| Some((from, from.after(change)?)))
+            .collect()
+    }
+
+    #[test]
+    fn no_abandon_new_order_or_timer_moves_a_confirming_or_scheduled_order() {
+        assert_eq!(moves(Change::Abandon), [(Pending, Failed)]);
+        for change in [Change::Supersede, Change::Expire] {
+            assert_eq!(
+                moves(change),
+                [(Pending, Failed), (AwaitingDeposit, Failed)]
+            );
+        }
+    }
+
+    #[test]
+    fn only_the_four_open_states_can_be_granted() {
+        let open = [Pending, Scheduled, Confirming, AwaitingDeposit];
+        assert_eq!(moves(Change::Grant), open.map(|from| (from, Paid)));
+    }
+
+    #[test]
+    fn a_decline_in_the_gateway_s_window_leaves_the_order_pending() {
+        assert_eq!(
+            moves(Change::Decline),
+            [(Scheduled, Failed), (Confirming, Failed)]
+        );
+    }
+
+    #[test]
+    fn a_granted_order_is_never_rejected() {
+        let unmoved: Vec<_> = OrderStatus::ALL
+            .iter()
+            .filter(|s| s.after(Change::Reject).is_none())
+            .collect();
+        assert_eq!(unmoved, [&Paid, &PartiallyRefunded, &Refunding]);
+    }
+}

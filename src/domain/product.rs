@@ -1,0 +1,69 @@
+//! What is for sale.
+
+use serde::{Deserialize, Serialize};
+
+use super::money::Currency;
+
+/// The built-in order types. Except for the two of a subscription, they are product kinds too.
+pub(crate) mod order_type {
+    pub(crate) const FIRST_BILLING: &str = "first_billing";
+    pub(crate) const BILLING: &str = "billing";
+    pub(crate) const LUMP_SUM: &str = "lump_sum";
+    pub(crate) const TRIAL: &str = "trial";
+    pub(crate) const COURSE: &str = "course";
+
+    pub(crate) fn is_recurring(order_type: &str) -> bool {
+        [FIRST_BILLING, BILLING].contains(&order_type)
+    }
+}
+
+pub(crate) const SUBSCRIPTION_KIND: &str = "subscription";
+
+/// A product. Orders and subscriptions keep a copy, so a later change to the catalogue does not
+/// alter what was bought.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[non_exhaustive]
+pub struct Product {
+    /// The merchant's id for it.
+    pub id: String,
+    /// The name that buyers see.
+    pub name: String,
+    /// `subscription`, `lump_sum`, `trial`, `course`, or a type that a merchant's crate registers.
+    pub kind: String,
+    /// The list price in minor units, VAT included.
+    pub price: i64,
+    /// The price's currency.
+    #[schema(value_type = String, example = "KRW")]
+    pub currency: Currency,
+    /// Whether it is sold without VAT.
+    pub tax_free: bool,
+    /// What is taught.
+    pub subject: Option<String>,
+    /// What two purchases compete for.
+    pub scope: String,
+    /// Lessons on each ticket.
+    pub lessons: u16,
+    /// Months between a subscription's charges.
+    pub interval_months: u16,
+    /// Monthly tickets in a lump sum.
+    pub ticket_count: u16,
+    /// Days that a trial's ticket or a course's enrollment lasts.
+    pub valid_days: Option<u16>,
+    /// The seller whose sale it is, if not the merchant's own.
+    pub seller_id: Option<String>,
+}
+
+impl Product {
+    /// The type of the order that buys it.
+    pub(crate) fn order_type(&self) -> &str {
+        match self.kind.as_str() {
+            SUBSCRIPTION_KIND => order_type::FIRST_BILLING,
+            kind => kind,
+        }
+    }
+
+    /// A product without a subject is a subject of its own.
+    pub(crate) fn subject_or_id(&self) -> &str {
+        self.subject.as_deref().unwrap_or(&self.id)
+    }
+}

@@ -1,0 +1,24 @@
+//! A self-hosted payment service for Korean businesses that sell lessons, courses and
+//! subscriptions.
+//!
+//! Most users run the `hanbeon` binary. This library is for a merchant's own binary that adds a
+//! [`Validator`] or a [`Processor`], registers it with `inventory::submit!` and calls [`run`].
+//! `examples/study_room.rs` is such a program.
+
+mod domain;
+mod rules;
+
+#[path = "../processors/mod.rs"]
+mod processors;
+#[path = "../validators/mod.rs"]
+mod validators;
+
+pub use domain::access::{GrantKind, SubscriptionStatus};
+pub use domain::calendar::Timestamp;
+pub use domain::money::{Currency, Money};
+pub use domain::order::OrderStatus;
+pub use domain::payment::Method;
+pub use domain::product::Product;
+pub use rules::facts::{Customer, Facts, Holding, Item, Order, Payment, Subscription};
+pub use rules::grant::Grant;
+pub use rules::{PlanError, Processor, Rule, Validator, Verdict};

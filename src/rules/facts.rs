@@ -1,0 +1,197 @@
+//! Everything that a rule may look at. All of it comes from our rows or from the gateway's answer
+//! to an inquiry; none from a webhook's body or a browser.
+
+use chrono::SubsecRound;
+use serde_json::Value;
+
+use super::PlanError;
+use crate::domain::access::{GrantKind, SubscriptionStatus};
+use crate::domain::calendar::Timestamp;
+use crate::domain::money::Money;
+use crate::domain::order::OrderStatus;
+use crate::domain::payment::Method;
+use crate::domain::product::Product;
+
+/// An order, the people it concerns, what the learner holds and, once there is one, the payment.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Facts {
+    /// The service's time, which the test clock moves.
+    pub now: Timestamp,
+    /// False in test mode.
+    pub live: bool,
+    /// The order to judge or grant.
+    pub order: Order,
+    /// Who pays.
+    pub customer: Customer,
+    /// Who gets the access: the customer, unless the order names someone else.
+    pub learner: Customer,
+    /// Every grant that the learner has had, ended and revoked ones too.
+    pub holdings: Vec<Holding>,
+    /// Every subscription that the learner has had.
+    pub subscriptions: Vec<Subscription>,
+    /// `None` before any money moves, and for an order that costs nothing.
+    pub payment: Option<Payment>,
+}
+
+/// An order.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Order {
+    /// Its id, here and at the gateway.
+    pub id: String,
+    /// Chooses the processor.
+    pub order_type: String,
+    /// Its status before this payment is decided.
+    pub status: OrderStatus,
+    /// What is to be paid.
+    pub amount: Money,
+    /// The part of `amount` that carries no VAT.
+    pub tax_free_amount: Money,
+    /// One item, or several courses.
+    pub items: Vec<Item>,
+    /// The only method that may pay it, if the merchant named one.
+    pub method: Option<Method>,
+    /// When a trial's lesson is to be.
+    pub lesson_at: Option<Timestamp>,
+    /// The merchant's lesson settings.
+    pub lesson_settings: Option<Value>,
+    /// Whatever the merchant's server attached.
+    pub metadata: Option<Value>,
+    /// For a renewal, the subscription and the period that it pays for.
+    pub(crate) renews: Option<(String, i32)>,
+    pub(crate) already_granted: bool,
+}
+
+/// One product in an order.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Item {
+    /// The product as it was when the order was made.
+    pub product: Product,
+    /// Its share of the order's amount.
+    pub amount: Money,
+    pub(crate) position: i32,
+}
+
+/// A customer or learner.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Customer {
+    /// The merchant's id for them.
+    pub id: String,
+    /// The result of their level test.
+    pub level: Option<String>,
+}
+
+/// A grant that was made earlier.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Holding {
+    /// The entitlement's id.
+    pub id: String,
+    /// What it gives.
+    pub kind: GrantKind,
+    /// The product that it came from.
+    pub product_id: String,
+    /// That product's subject, or else its id.
+    pub subject: String,
+    /// When it ends, if it does.
+    pub valid_until: Option<Timestamp>,
+    /// Whether it was taken back.
+    pub revoked: bool,
+    pub(crate) trial: bool,
+    pub(crate) lessons_used: i32,
+    pub(crate) level: Option<String>,
+    pub(crate) subscription_id: Option<String>,
+}
+
+/// A recurring subscription.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Subscription {
+    /// Its id.
+    pub id: String,
+    /// Its product's subject, or else that product's id.
+    pub subject: String,
+    /// Where it stands.
+    pub status: SubscriptionStatus,
+    pub(crate) anchor: Timestamp,
+    pub(crate) periods_paid: i32,
+    pub(crate) lesson_settings: Option<Value>,
+}
+
+/// A payment as the gateway reports it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Payment {
+    /// Its total.
+    pub amount: Money,
+    /// The part of `amount` that was paid without VAT.
+    pub tax_free_amount: Money,
+    /// How it was paid.
+    pub method: Method,
+    pub(crate) holds_money: bool,
+    pub(crate) decided: bool,
+    pub(crate) live: bool,
+    pub(crate) own_store: bool,
+    pub(crate) key: KeyUsed,
+}
+
+/// Which billing key made a payment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum KeyUsed {
+    None,
+    /// The one that we checked and recorded on the order.
+    Expected,
+    Other,
+}
+
+impl Facts {
+    /// The item of an order that has just one, as all but course orders do.
+    pub fn item(&self) -> Result<&Item, PlanError> {
+        match self.order.items.as_slice() {
+            [item] => Ok(item),
+            items => Err(PlanError::new(format!(
+                "expected one item, found {}",
+                items.len()
+            ))),
+        }
+    }
+
+    /// For a renewal, its subscription and the period that it pays for.
+    pub(crate) fn renewal(&self) -> Option<(&Subscription, i32)> {
+        let (id, period) = self.order.renews.as_ref()?;
+        Some((
+            self.subscriptions
+                .iter()
+                .find(|subscription| &subscription.id == id)?,
+            *period,
+        ))
+    }
+
+    /// The ticket of `product`'s subject that ends last, if it has not ended. Trials do not count.
+    pub(crate) fn running_ticket(&self, product: &Product) -> Option<&Holding> {
+        (self.holdings.iter())
+            .filter(|held| {
+                held.kind == GrantKind::Ticket && !held.trial && held.is_current(self.now)
+            })
+            .filter(|held| held.subject == product.subject_or_id())
+            .max_by_key(|held| held.valid_until)
+    }
+
+    /// When a new package of `product`'s subject starts: now, or when the running one ends.
+    pub(crate) fn next_start(&self, product: &Product) -> Timestamp {
+        let running = self
+            .running_ticket(product)
+            .and_then(|ticket| ticket.valid_until);
+        running.unwrap_or(self.now.trunc_subsecs(0))
+    }
+}
+
+impl Holding {
+    /// Whether it is neither revoked nor over at `now`.
+    pub fn is_current(&self, now: Timestamp) -> bool {
+        !self.revoked && self.valid_until.is_none_or(|end| now < end)
+    }
+}

@@ -1,0 +1,130 @@
+//! What a processor asks the core to give.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::PlanError;
+use super::facts::Item;
+use crate::domain::access::GrantKind;
+use crate::domain::calendar::{Timestamp, is_storable, months_after};
+
+/// One piece of access for one item. The core stores it, lists it among the learner's
+/// entitlements, and revokes it if the payment goes back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grant {
+    pub(crate) kind: GrantKind,
+    pub(crate) item: i32,
+    pub(crate) valid_from: Option<Timestamp>,
+    pub(crate) valid_until: Option<Timestamp>,
+    pub(crate) lessons: Option<u16>,
+    pub(crate) level: Option<String>,
+    pub(crate) lesson_settings: Option<Value>,
+    pub(crate) lesson_at: Option<Timestamp>,
+    pub(crate) custom: Option<(&'static str, Value)>,
+    pub(crate) trial: bool,
+    /// The ticket that this one continues. Within a plan, the core links each to the one before.
+    pub(crate) previous_id: Option<String>,
+    /// The subscription period that this ticket is. The first one starts the subscription.
+    pub(crate) period: Option<i32>,
+}
+
+impl Grant {
+    const fn new(kind: GrantKind, item: &Item) -> Self {
+        Self {
+            kind,
+            item: item.position,
+            valid_from: None,
+            valid_until: None,
+            lessons: None,
+            level: None,
+            lesson_settings: None,
+            lesson_at: None,
+            custom: None,
+            trial: false,
+            previous_id: None,
+            period: None,
+        }
+    }
+
+    /// A ticket of `lessons` lessons, to be used within `valid`.
+    pub fn ticket(item: &Item, lessons: u16, valid: Range<Timestamp>) -> Self {
+        Self {
+            lessons: Some(lessons),
+            valid_from: Some(valid.start),
+            valid_until: Some(valid.end),
+            ..Self::new(GrantKind::Ticket, item)
+        }
+    }
+
+    /// An enrollment in the item's course.
+    pub const fn enrollment(item: &Item) -> Self {
+        Self::new(GrantKind::Enrollment, item)
+    }
+
+    /// The booking of a lesson.
+    pub fn booking(item: &Item, lesson_at: Timestamp) -> Self {
+        Self {
+            lesson_at: Some(lesson_at),
+            ..Self::new(GrantKind::Booking, item)
+        }
+    }
+
+    /// Access of the merchant's own kind. `name` and `data` appear as given among the learner's
+    /// `custom` entitlements.
+    pub fn custom(item: &Item, name: &'static str, data: Value) -> Self {
+        Self {
+            custom: Some((name, data)),
+            ..Self::new(GrantKind::Custom, item)
+        }
+    }
+
+    /// Ends the grant at `end`.
+    #[must_use]
+    pub const fn until(mut self, end: Timestamp) -> Self {
+        self.valid_until = Some(end);
+        self
+    }
+
+    /// Records the level and settings that a ticket's lessons are given at.
+    #[must_use]
+    pub fn taught_at(self, level: Option<String>, lesson_settings: Option<Value>) -> Self {
+        Self {
+            level,
+            lesson_settings,
+            ..self
+        }
+    }
+
+    pub(crate) fn has_sound_times(&self) -> bool {
+        [self.valid_from, self.valid_until, self.lesson_at]
+            .into_iter()
+            .flatten()
+            .all(is_storable)
+            && self
+                .valid_from
+                .zip(self.valid_until)
+                .is_none_or(|(from, until)| from < until)
+    }
+}
+
+/// The `number`-th span of `months` months from `anchor`, counting from 1.
+pub(crate) fn nth_period(
+    anchor: Timestamp,
+    months: u16,
+    number: i32,
+) -> Result<Range<Timestamp>, PlanError> {
+    let edge = |periods: i32| {
+        months_after(
+            anchor,
+            u32::try_from(periods).ok()?.checked_mul(months.into())?,
+        )
+    };
+    (edge(number - 1).zip(edge(number)))
+        .map(|(start, end)| start..end)
+        .ok_or_else(|| {
+            PlanError::new(format!(
+                "period {number} from {anchor} is outside the calendar"
+            ))
+        })
+}

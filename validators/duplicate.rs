@@ -1,0 +1,72 @@
+//! A payment is decided once, and an order or a period is paid once.
+
+use crate::{Facts, Rule, Validator, Verdict};
+
+struct Duplicate;
+
+inventory::submit!(Rule::validator(&Duplicate));
+
+impl Validator for Duplicate {
+    fn name(&self) -> &'static str {
+        "duplicate"
+    }
+
+    fn rank(&self) -> u16 {
+        20
+    }
+
+    fn check(&self, facts: &Facts) -> Verdict {
+        if facts
+            .payment
+            .as_ref()
+            .is_some_and(|payment| payment.decided)
+        {
+            Verdict::skip("already_decided", "this payment has been decided already")
+        } else if facts.order.already_granted {
+            Verdict::reject("duplicate_payment", "the order had been paid already")
+        } else if facts
+            .renewal()
+            .is_some_and(|(subscription, period)| period <= subscription.periods_paid)
+        {
+            Verdict::reject(
+                "duplicate_payment",
+                "the subscription's period had been paid already",
+            )
+        } else {
+            Verdict::PASS
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sample::{payment, verdict};
+
+    #[test]
+    fn a_replay_of_the_granted_payment_is_skipped() {
+        let said = verdict(&Duplicate, "course", |facts| {
+            facts.order.already_granted = true;
+            payment(facts).decided = true;
+        });
+        assert_eq!(said, "skip already_decided");
+    }
+
+    #[test]
+    fn a_second_payment_for_a_paid_order_is_rejected() {
+        assert_eq!(
+            verdict(&Duplicate, "course", |facts| facts.order.already_granted =
+                true),
+            "reject duplicate_payment"
+        );
+    }
+
+    #[test]
+    fn a_second_payment_for_a_paid_period_is_rejected() {
+        assert_eq!(verdict(&Duplicate, "billing", |_| {}), "pass");
+        let said = verdict(&Duplicate, "billing", |facts| {
+            facts.subscriptions[0].periods_paid = 2
+        });
+        assert_eq!(said, "reject duplicate_payment");
+    }
+}

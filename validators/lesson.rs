@@ -1,0 +1,157 @@
+//! A learner does not buy what they already have.
+
+use crate::domain::product::order_type::{COURSE, FIRST_BILLING, TRIAL};
+use crate::{Facts, GrantKind, Product, Rule, Validator, Verdict};
+
+struct Lesson;
+
+inventory::submit!(Rule::validator(&Lesson));
+
+impl Validator for Lesson {
+    fn name(&self) -> &'static str {
+        "lesson"
+    }
+
+    fn rank(&self) -> u16 {
+        50
+    }
+
+    fn check(&self, facts: &Facts) -> Verdict {
+        let owned = facts
+            .order
+            .items
+            .iter()
+            .find_map(|item| already_owned(facts, &item.product));
+        owned.map_or(Verdict::PASS, |message| {
+            Verdict::reject("already_owned", message)
+        })
+    }
+}
+
+fn already_owned(facts: &Facts, product: &Product) -> Option<String> {
+    let mut held = facts
+        .holdings
+        .iter()
+        .filter(|held| held.product_id == product.id);
+    match facts.order.order_type.as_str() {
+        COURSE => held
+            .any(|held| held.kind == GrantKind::Enrollment && held.is_current(facts.now))
+            .then(|| format!("the learner is already enrolled in `{}`", product.id)),
+        // A trial that was refunded before its lesson has not been had.
+        TRIAL => held
+            .any(|held| held.trial && (!held.revoked || held.lessons_used > 0))
+            .then(|| format!("the learner has had the trial `{}`", product.id)),
+        FIRST_BILLING => (facts.subscriptions.iter())
+            .any(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
+            .then(|| {
+                format!(
+                    "the learner already subscribes to `{}`",
+                    product.subject_or_id()
+                )
+            }),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sample::{day, holding, subscription, verdict};
+    use crate::{Holding, Subscription, SubscriptionStatus};
+
+    fn holding_verdict(order_type: &str, held: Holding) -> String {
+        verdict(&Lesson, order_type, |facts| facts.holdings.push(held))
+    }
+
+    #[test]
+    fn a_course_can_be_bought_again_only_once_it_has_ended() {
+        let enrollment = || holding(GrantKind::Enrollment);
+        assert_eq!(
+            holding_verdict("course", enrollment()),
+            "reject already_owned"
+        );
+        assert_eq!(
+            holding_verdict(
+                "course",
+                Holding {
+                    revoked: true,
+                    ..enrollment()
+                }
+            ),
+            "pass"
+        );
+        assert_eq!(
+            holding_verdict(
+                "course",
+                Holding {
+                    valid_until: Some(day("2027-01-31")),
+                    ..enrollment()
+                }
+            ),
+            "pass"
+        );
+    }
+
+    #[test]
+    fn a_trial_is_had_once_and_blocks_no_purchase() {
+        let trial = || Holding {
+            trial: true,
+            valid_until: Some(day("2026-01-01")),
+            ..holding(GrantKind::Ticket)
+        };
+        assert_eq!(holding_verdict("trial", trial()), "reject already_owned");
+        assert_eq!(
+            holding_verdict(
+                "trial",
+                Holding {
+                    revoked: true,
+                    lessons_used: 1,
+                    ..trial()
+                }
+            ),
+            "reject already_owned"
+        );
+        assert_eq!(
+            holding_verdict(
+                "trial",
+                Holding {
+                    revoked: true,
+                    ..trial()
+                }
+            ),
+            "pass"
+        );
+        assert_eq!(holding_verdict("first_billing", trial()), "pass");
+    }
+
+    #[test]
+    fn a_subject_takes_one_subscription_at_a_time() {
+        let with = |other| {
+            verdict(&Lesson, "first_billing", |facts| {
+                facts.subscriptions.push(other)
+            })
+        };
+        assert_eq!(
+            with(Subscription {
+                status: SubscriptionStatus::PastDue,
+                ..subscription()
+            }),
+            "reject already_owned"
+        );
+        assert_eq!(
+            with(Subscription {
+                status: SubscriptionStatus::Canceled,
+                ..subscription()
+            }),
+            "pass"
+        );
+        assert_eq!(
+            with(Subscription {
+                subject: "math".into(),
+                ..subscription()
+            }),
+            "pass"
+        );
+        assert_eq!(verdict(&Lesson, "billing", |_| {}), "pass");
+    }
+}

@@ -1,0 +1,76 @@
+//! There must be money at the gateway, and an order still open to take it.
+
+use crate::{Facts, Rule, Validator, Verdict};
+
+struct Status;
+
+inventory::submit!(Rule::validator(&Status));
+
+impl Validator for Status {
+    fn name(&self) -> &'static str {
+        "status"
+    }
+
+    fn rank(&self) -> u16 {
+        40
+    }
+
+    fn check(&self, facts: &Facts) -> Verdict {
+        if facts
+            .payment
+            .as_ref()
+            .is_some_and(|payment| !payment.holds_money)
+        {
+            Verdict::skip("no_money", "the gateway holds no money for this payment")
+        } else if !facts.order.status.is_open() {
+            Verdict::reject(
+                "order_closed",
+                format!("the order was {} when it was paid", facts.order.status),
+            )
+        } else if facts
+            .renewal()
+            .is_some_and(|(subscription, _)| subscription.status.has_ended())
+        {
+            Verdict::reject(
+                "subscription_ended",
+                "the subscription had ended when it was charged",
+            )
+        } else {
+            Verdict::PASS
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sample::{payment, verdict};
+    use crate::{OrderStatus, SubscriptionStatus};
+
+    #[test]
+    fn an_unpaid_payment_is_skipped_even_on_a_closed_order() {
+        let said = verdict(&Status, "course", |facts| {
+            facts.order.status = OrderStatus::Failed;
+            payment(facts).holds_money = false;
+        });
+        assert_eq!(said, "skip no_money");
+    }
+
+    #[test]
+    fn money_for_a_closed_order_is_rejected() {
+        assert_eq!(
+            verdict(&Status, "course", |facts| facts.order.status =
+                OrderStatus::Failed),
+            "reject order_closed"
+        );
+    }
+
+    #[test]
+    fn a_renewal_of_an_ended_subscription_is_rejected() {
+        assert_eq!(verdict(&Status, "billing", |_| {}), "pass");
+        let said = verdict(&Status, "billing", |facts| {
+            facts.subscriptions[0].status = SubscriptionStatus::Canceled
+        });
+        assert_eq!(said, "reject subscription_ended");
+    }
+}
