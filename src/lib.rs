@@ -5,9 +5,13 @@
 //! [`Validator`] or a [`Processor`], registers it with `inventory::submit!` and calls [`run`].
 //! `examples/study_room.rs` is such a program.
 
+mod config;
 mod domain;
 mod rules;
+mod store;
 
+#[path = "../migrations/mod.rs"]
+mod migrations;
 #[path = "../processors/mod.rs"]
 mod processors;
 #[path = "../validators/mod.rs"]

@@ -96,6 +96,13 @@ impl Failure {
             message: storable_text(message.as_ref()),
         }
     }
+
+    pub(crate) fn cancel_failed() -> Self {
+        Self::new(
+            "cancel_failed",
+            "the gateway took the cancel and then reported it failed",
+        )
+    }
 }
 
 /// Makes text from a gateway or a merchant's rule fit to store. PostgreSQL refuses NUL, and a

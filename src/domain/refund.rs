@@ -21,6 +21,11 @@ text_enum! {
     }
 }
 
+/// A refund's part of each of the order's items, by position. Empty if the payment was never
+/// granted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Shares(pub Vec<i64>);
+
 /// Spreads a cancel that names no item over what is `left` of each. It follows the gateway's
 /// tax-free figure as far as the items allow.
 pub(crate) fn spread(amount: i64, tax_free_amount: i64, left: &[Share]) -> Vec<i64> {

@@ -105,10 +105,17 @@ impl Registry {
             .unwrap_or(Judgement::Pass)
     }
 
+    pub(crate) fn processor(&self, order_type: &str) -> Result<&'static dyn Processor, Fault> {
+        self.processors
+            .get(order_type)
+            .copied()
+            .ok_or_else(|| Fault::NoProcessor(order_type.to_owned()))
+    }
+
     pub(crate) fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, Fault> {
         let order = &facts.order;
-        let (&name, processor) = (self.processors.get_key_value(order.order_type.as_str()))
-            .ok_or_else(|| Fault::NoProcessor(order.order_type.clone()))?;
+        let processor = self.processor(&order.order_type)?;
+        let name = processor.order_type();
         let grants =
             contain(name, || processor.plan(facts))?.map_err(|error| Fault::Plan(name, error))?;
         let unsound = |problem: &str| Err(Fault::Plan(name, PlanError::new(problem)));

@@ -1,0 +1,50 @@
+//! What the merchant's app tells us: sellers, products, customers and their cards.
+
+pub(super) const MIGRATION: super::Migration = super::Migration {
+    name: "m0001_catalog",
+    append_only: &[],
+    sql: "
+CREATE TABLE settings (
+    name  TEXT NOT NULL PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+CREATE TABLE sellers (
+    id         TEXT NOT NULL PRIMARY KEY,
+    name       TEXT NOT NULL,
+    updated_at TIMESTAMPTZ NOT NULL,
+    updated_by TEXT NOT NULL
+);
+
+CREATE TABLE products (
+    id         TEXT NOT NULL PRIMARY KEY,
+    product    JSONB NOT NULL,
+    updated_at TIMESTAMPTZ NOT NULL,
+    updated_by TEXT NOT NULL
+);
+
+-- Learners are customers too.
+CREATE TABLE customers (
+    id         TEXT NOT NULL PRIMARY KEY,
+    name       TEXT,
+    email      TEXT,
+    phone      TEXT,
+    level      TEXT,
+    updated_at TIMESTAMPTZ NOT NULL,
+    updated_by TEXT NOT NULL
+);
+
+CREATE TABLE payment_methods (
+    id            TEXT NOT NULL PRIMARY KEY,
+    customer_id   TEXT NOT NULL REFERENCES customers (id),
+    gateway       TEXT NOT NULL,
+    sealed_key    TEXT NOT NULL,
+    fingerprint   TEXT NOT NULL,
+    brand         TEXT,
+    masked_number TEXT,
+    created_at    TIMESTAMPTZ NOT NULL,
+    created_by    TEXT NOT NULL,
+    UNIQUE (customer_id, gateway, fingerprint)
+);
+",
+};

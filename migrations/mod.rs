@@ -1,0 +1,82 @@
+//! The schema, the same for SQLite and PostgreSQL. A released migration is never edited.
+
+mod m0001_catalog;
+mod m0002_orders;
+mod m0003_access;
+mod m0004_books;
+mod m0005_work;
+
+use sea_orm::{ConnectionTrait, DbBackend, DbErr};
+use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
+
+pub(crate) struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![
+            Box::new(m0001_catalog::MIGRATION),
+            Box::new(m0002_orders::MIGRATION),
+            Box::new(m0003_access::MIGRATION),
+            Box::new(m0004_books::MIGRATION),
+            Box::new(m0005_work::MIGRATION),
+        ]
+    }
+}
+
+/// SQL that both databases read, once `SERIAL_KEY` is spelled out for each.
+struct Migration {
+    name: &'static str,
+    sql: &'static str,
+    /// Tables in which triggers refuse every change to a row that has been written.
+    append_only: &'static [&'static str],
+}
+
+impl MigrationName for Migration {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Migration {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        let postgres = manager.get_database_backend() == DbBackend::Postgres;
+        let serial_key = if postgres {
+            "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+        } else {
+            "INTEGER PRIMARY KEY"
+        };
+        let mut sql = self.sql.replace("SERIAL_KEY", serial_key);
+        for table in self.append_only {
+            sql += &if postgres {
+                postgres_guard(table)
+            } else {
+                sqlite_guard(table)
+            };
+        }
+        manager
+            .get_connection()
+            .execute_unprepared(&sql)
+            .await
+            .map(drop)
+    }
+}
+
+fn postgres_guard(table: &str) -> String {
+    format!(
+        "CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS
+           $$ BEGIN RAISE EXCEPTION '% is append-only', TG_TABLE_NAME; END $$;
+         CREATE TRIGGER {table}_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON {table}
+           FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();"
+    )
+}
+
+fn sqlite_guard(table: &str) -> String {
+    let refuse = |change| {
+        format!(
+            "CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table}
+             BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END;"
+        )
+    };
+    refuse("update") + &refuse("delete")
+}

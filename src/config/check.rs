@@ -1,0 +1,136 @@
+//! Limits on settings that their types do not express.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use super::{ApiKey, Config, ConfigError, PortOne, is_loopback};
+use crate::domain::actor::Actor;
+use crate::domain::ids::{PLAIN_ID, is_plain_id};
+
+const MIN_API_KEY_CHARS: usize = 24;
+const MAX_EXPIRY_HOURS: u32 = 24 * 90;
+/// A call must have ended before its order's answer deadline, or silence would be read as a no.
+const MAX_TIMEOUT_MS: u32 = 120_000;
+
+fn require(holds: bool, key: &str, problem: &str) -> Result<(), ConfigError> {
+    if holds {
+        Ok(())
+    } else {
+        Err(ConfigError::setting(key, problem))
+    }
+}
+
+pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
+    base_url("public_url", Some(&config.public_url))?;
+    let database = config.database_url.expose();
+    require(
+        ["sqlite://", "postgres://", "postgresql://"]
+            .iter()
+            .any(|scheme| database.starts_with(scheme)),
+        "database_url",
+        "must start with sqlite:// or postgres://",
+    )?;
+    require(
+        !database.contains(":memory:") && database != "sqlite://",
+        "database_url",
+        "must name a file",
+    )?;
+    require(
+        config.order_expiry_hours <= MAX_EXPIRY_HOURS,
+        "order_expiry_hours",
+        "must be at most 2160",
+    )?;
+    api_keys(&config.api_keys)?;
+    config.portone.iter().try_for_each(portone)
+}
+
+fn api_keys(keys: &[ApiKey]) -> Result<(), ConfigError> {
+    require(!keys.is_empty(), "api_keys", "needs at least one key")?;
+    let mut secrets = HashSet::new();
+    for (at, ApiKey { name, key, .. }) in keys.iter().enumerate() {
+        let (name_at, key_at, key) = (
+            format!("api_keys[{at}].name"),
+            format!("api_keys[{at}].key"),
+            key.expose(),
+        );
+        require(is_plain_id(name), &name_at, &format!("must be {PLAIN_ID}"))?;
+        let reserved = [Actor::System, Actor::Buyer]
+            .iter()
+            .any(|actor| actor.name() == name);
+        require(!reserved, &name_at, "is a name that timelines use already")?;
+        let sendable =
+            key.len() >= MIN_API_KEY_CHARS && key.bytes().all(|byte| byte.is_ascii_graphic());
+        require(
+            sendable,
+            &key_at,
+            "must be at least 24 ASCII characters, without spaces",
+        )?;
+        require(
+            secrets.insert(key),
+            &key_at,
+            "is the same as an earlier key",
+        )?;
+    }
+    Ok(())
+}
+
+fn portone(portone: &PortOne) -> Result<(), ConfigError> {
+    base_url("portone.api_url", portone.api_url.as_ref())?;
+    token("portone.api_secret", portone.api_secret.expose())?;
+    token("portone.store_id", &portone.store_id)?;
+    require(
+        portone.timeout_ms <= MAX_TIMEOUT_MS,
+        "portone.timeout_ms",
+        "must be at most 120000",
+    )?;
+    require(
+        !portone.channels.is_empty(),
+        "portone.channels",
+        "needs at least one channel",
+    )?;
+    let mut names = HashSet::new();
+    for (at, channel) in portone.channels.iter().enumerate() {
+        let name_at = format!("portone.channels[{at}].name");
+        require(
+            is_plain_id(&channel.name),
+            &name_at,
+            &format!("must be {PLAIN_ID}"),
+        )?;
+        require(
+            names.insert(&channel.name),
+            &name_at,
+            "is the name of an earlier channel",
+        )?;
+        token(&format!("portone.channels[{at}].key"), &channel.key)?;
+    }
+    Ok(())
+}
+
+/// Catches a placeholder, or a space that was pasted along with a credential.
+fn token(key: &str, text: &str) -> Result<(), ConfigError> {
+    let clean = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+    require(
+        clean,
+        key,
+        "must be ASCII without spaces, as the gateway's console shows it",
+    )
+}
+
+fn base_url(key: &str, url: Option<&Url>) -> Result<(), ConfigError> {
+    let Some(url) = url else { return Ok(()) };
+    web_address(url).map_err(|problem| ConfigError::setting(key, problem))?;
+    require(
+        url.query().is_none() && url.fragment().is_none(),
+        key,
+        "must have no ? or # part",
+    )
+}
+
+pub(super) fn web_address(url: &Url) -> Result<(), &'static str> {
+    match url.scheme() {
+        "https" => Ok(()),
+        "http" if is_loopback(url) => Ok(()),
+        _ => Err("must start with https://, or with http:// for a loopback address"),
+    }
+}

@@ -1,0 +1,154 @@
+//! The settings. `docs/configuration.md` describes each one.
+
+mod check;
+mod load;
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::domain::payment::Provider;
+use crate::domain::secret::Secret;
+use crate::domain::text_enum::text_enum;
+pub(crate) use load::ConfigError;
+use load::{number, secret_url};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    #[serde(default = "loopback")]
+    pub listen: SocketAddr,
+    pub public_url: Url,
+    pub mode: Mode,
+    pub database_url: Secret,
+    #[serde(default = "default::<16>", deserialize_with = "number")]
+    pub database_connections: u32,
+    pub redis_url: Option<Secret>,
+    pub api_keys: Vec<ApiKey>,
+    pub encryption_keys: Vec<Secret>,
+    #[serde(default)]
+    pub on_error: OnError,
+    #[serde(default = "default::<24>", deserialize_with = "number")]
+    pub order_expiry_hours: u32,
+    pub portone: Option<PortOne>,
+    pub slack: Option<Slack>,
+}
+
+text_enum! {
+    pub(crate) enum Mode {
+        Live = "live",
+        Test = "test",
+    }
+}
+
+/// What happens to a payment when granting it fails.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum OnError {
+    #[default]
+    Refund,
+    Hold,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ApiKey {
+    pub name: String,
+    pub key: Secret,
+    #[serde(default = "every_scope")]
+    pub scopes: Vec<Scope>,
+}
+
+text_enum! {
+    /// A group of routes that an API key may call.
+    pub(crate) enum Scope {
+        Read = "read",
+        Catalog = "catalog",
+        Orders = "orders",
+        Lessons = "lessons",
+        Operate = "operate",
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PortOne {
+    /// [`PORTONE_API_URL`] if left out.
+    pub api_url: Option<Url>,
+    pub api_secret: Secret,
+    pub store_id: String,
+    pub webhook_secrets: Vec<Secret>,
+    pub channels: Vec<Channel>,
+    /// PortOne asks for at least 60 s.
+    #[serde(default = "default::<65_000>", deserialize_with = "number")]
+    pub timeout_ms: u32,
+    #[serde(
+        default = "default::<PORTONE_ANSWER_WITHIN_MS>",
+        deserialize_with = "number"
+    )]
+    pub answer_within_ms: u32,
+    #[serde(default = "default::<64>", deserialize_with = "number")]
+    pub max_concurrency: u32,
+}
+
+/// PortOne waits 30 s for a webhook's answer.
+const PORTONE_ANSWER_WITHIN_MS: u32 = 20_000;
+pub(crate) const PORTONE_API_URL: &str = "https://api.portone.io";
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Channel {
+    pub name: String,
+    pub key: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Slack {
+    #[serde(deserialize_with = "secret_url")]
+    pub webhook_url: Secret,
+}
+
+impl Config {
+    pub(crate) fn is_live(&self) -> bool {
+        self.mode == Mode::Live
+    }
+
+    /// How long a request that involves `gateway` may take before it is answered anyway.
+    pub(crate) fn answer_within_ms(&self, gateway: Provider) -> u32 {
+        let configured = match gateway {
+            Provider::PortOne => self
+                .portone
+                .as_ref()
+                .map(|portone| portone.answer_within_ms),
+        };
+        configured.unwrap_or(PORTONE_ANSWER_WITHIN_MS)
+    }
+
+    /// Where the outside world reaches `path`, which starts with a slash.
+    pub(crate) fn public(&self, path: &str) -> String {
+        format!("{}{path}", self.public_url.as_str().trim_end_matches('/'))
+    }
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+const fn default<const VALUE: u32>() -> u32 {
+    VALUE
+}
+
+fn loopback() -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, 8080).into()
+}
+
+fn every_scope() -> Vec<Scope> {
+    Scope::ALL.to_vec()
+}

@@ -1,0 +1,136 @@
+//! Proves the promise from the rows. Each check is one statement, so it sees one moment even while
+//! a server is writing, and selects the ids that break its rule.
+
+use sea_orm::{ConnectionTrait, Statement};
+
+use super::{Store, StoreError};
+
+const MAX_IDS_A_CHECK: u32 = 100;
+
+/// A broken rule, with the first ids that break it.
+pub(crate) struct Finding {
+    pub problem: &'static str,
+    pub ids: Vec<String>,
+}
+
+pub(crate) const CHECKS: &[(&str, &str)] = &[
+    (
+        "a granted payment has no grant for an item",
+        "SELECT p.id FROM payments p JOIN order_items i ON i.order_id = p.order_id
+         WHERE p.decision = 'granted' AND NOT EXISTS (
+           SELECT 1 FROM grants g WHERE g.order_id = p.order_id AND g.payment_id = p.id AND g.item = i.position)",
+    ),
+    (
+        "a payment is neither granted nor returned, and no job or incident is open for it",
+        "SELECT p.id FROM payments p WHERE p.decision <> 'granted' AND p.refunded_amount < p.amount
+           AND NOT (p.decision = 'held' AND EXISTS (
+             SELECT 1 FROM incidents n WHERE n.subject = p.id AND n.cause = 'payment_held' AND n.resolved_at IS NULL))
+           AND NOT EXISTS (SELECT 1 FROM refunds r WHERE r.payment_id = p.id AND r.status = 'pending')",
+    ),
+    (
+        "a pending refund has no job or incident",
+        "SELECT r.id FROM refunds r JOIN payments p ON p.id = r.payment_id WHERE r.status = 'pending'
+           AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'refund:' || p.gateway || ':' || r.order_id)
+           AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.subject = r.id AND n.resolved_at IS NULL)",
+    ),
+    (
+        "a grant is in force without a granted payment or a free order",
+        "SELECT g.id FROM grants g
+           LEFT JOIN payments p ON p.id = g.payment_id AND p.order_id = g.order_id
+           LEFT JOIN orders o ON o.id = g.order_id
+         WHERE g.revoked_at IS NULL AND COALESCE(p.decision, '') <> 'granted' AND COALESCE(o.amount, 1) <> 0",
+    ),
+    (
+        "a grant is in force although the gateway returned all of its payment",
+        "SELECT g.id FROM grants g JOIN payments p ON p.id = g.payment_id
+         WHERE g.revoked_at IS NULL AND p.amount > 0 AND p.amount = (
+           SELECT SUM(r.amount) FROM refunds r
+           WHERE r.payment_id = p.id AND r.status = 'succeeded' AND r.cause IN ('automatic', 'gateway'))",
+    ),
+    (
+        "an order was granted twice",
+        "SELECT order_id AS id FROM grants WHERE revoked_at IS NULL AND order_id IS NOT NULL GROUP BY order_id
+         HAVING COUNT(DISTINCT created_at) > 1 OR COUNT(DISTINCT payment_id) > 1",
+    ),
+    (
+        "an order's status disagrees with its granted payment",
+        "SELECT o.id FROM orders o LEFT JOIN payments p ON p.order_id = o.id AND p.decision = 'granted'
+         WHERE CASE WHEN p.id IS NULL THEN o.amount > 0 AND o.status IN ('paid', 'partially_refunded')
+           ELSE p.amount <> o.amount OR p.refunded_amount <> o.refunded_amount OR o.status <> CASE p.refunded_amount
+             WHEN 0 THEN 'paid' WHEN p.amount THEN 'refunded' ELSE 'partially_refunded' END END",
+    ),
+    (
+        "an order's items do not add up to its amount",
+        "SELECT o.id FROM orders o
+         WHERE o.amount <> COALESCE((SELECT SUM(i.amount) FROM order_items i WHERE i.order_id = o.id), -1)",
+    ),
+    (
+        "an open order is not being watched",
+        "SELECT o.id FROM orders o WHERE o.status IN ('pending', 'scheduled', 'confirming', 'awaiting_deposit')
+           AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'watch:' || o.gateway || ':' || o.id)
+           AND NOT EXISTS (SELECT 1 FROM payments p WHERE p.order_id = o.id AND p.decision = 'held')",
+    ),
+    (
+        "a payment's refunds exceed it, or disagree with its refunded amount",
+        "SELECT p.id FROM payments p LEFT JOIN refunds r ON r.payment_id = p.id AND r.status <> 'failed'
+         GROUP BY p.id, p.amount, p.refunded_amount
+         HAVING SUM(r.amount) > p.amount
+           OR SUM(CASE r.status WHEN 'succeeded' THEN r.amount ELSE 0 END) <> p.refunded_amount",
+    ),
+    (
+        "a posting does not balance",
+        "SELECT posting_id AS id FROM ledger_entries GROUP BY posting_id, currency HAVING SUM(amount) <> 0",
+    ),
+    (
+        "the ledger disagrees with a payment",
+        "SELECT p.id FROM payments p LEFT JOIN ledger_entries e ON e.payment_id = p.id
+         GROUP BY p.id, p.booked, p.decision, p.amount, p.refunded_amount
+         HAVING SUM(CASE WHEN e.account = 'receivable:' || p.gateway THEN e.amount ELSE 0 END)
+             <> CASE WHEN p.booked THEN p.amount - p.refunded_amount ELSE 0 END
+           OR SUM(CASE WHEN e.account = 'refunds_owed' THEN e.amount ELSE 0 END)
+             <> CASE WHEN p.booked AND p.decision <> 'granted' THEN p.refunded_amount - p.amount ELSE 0 END",
+    ),
+    (
+        "a renewing subscription does not have exactly one next charge, and has no incident",
+        "SELECT s.id FROM subscriptions s WHERE s.status IN ('active', 'past_due') AND NOT s.cancel_at_period_end
+           AND 1 <> (SELECT COUNT(*) FROM orders o
+                     WHERE o.subscription_id = s.id AND o.status IN ('scheduled', 'confirming'))
+           AND NOT (s.status = 'past_due' AND EXISTS (SELECT 1 FROM incidents n WHERE n.subject = s.id))",
+    ),
+    (
+        "a renewal is neither registered at its gateway nor waiting to be",
+        "SELECT o.id FROM orders o WHERE o.status = 'scheduled' AND o.schedule_id IS NULL
+           AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'schedule:' || o.gateway || ':' || o.id)",
+    ),
+    (
+        "a ticket's lessons left disagree with the lessons used",
+        "SELECT g.id FROM grants g WHERE g.lessons - g.lessons_left <> (
+           SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back)",
+    ),
+];
+
+impl Store {
+    pub(crate) async fn audit(&self) -> Result<Vec<Finding>, StoreError> {
+        let mut findings = Vec::new();
+        for &(problem, sql) in CHECKS {
+            let sql = format!(
+                "SELECT DISTINCT id FROM ({sql}) AS broken ORDER BY id LIMIT {MAX_IDS_A_CHECK}"
+            );
+            let rows = self
+                .reader
+                .query_all_raw(Statement::from_string(
+                    self.reader.get_database_backend(),
+                    sql,
+                ))
+                .await?;
+            let ids = rows
+                .iter()
+                .map(|row| row.try_get_by_index(0))
+                .collect::<Result<Vec<String>, _>>()?;
+            if !ids.is_empty() {
+                findings.push(Finding { problem, ids });
+            }
+        }
+        Ok(findings)
+    }
+}

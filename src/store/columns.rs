@@ -1,0 +1,86 @@
+//! Teaches sea-orm to store the domain's types, which know nothing of it.
+
+use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeErr};
+use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
+
+use crate::domain::access::{GrantKind, SubscriptionStatus};
+use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentCause;
+use crate::domain::ledger::PostingKind;
+use crate::domain::money::Currency;
+use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::payment::{Decision, Method, Provider};
+use crate::domain::product::Product;
+use crate::domain::refund::{RefundCause, RefundStatus, Shares};
+use crate::domain::report::Deposit;
+
+macro_rules! stored_as {
+    ($raw:ty, $write:expr, $read:expr; $($name:ty),+) => {$(
+        impl From<$name> for Value {
+            fn from(value: $name) -> Self {
+                Self::from($write(value))
+            }
+        }
+
+        impl TryGetable for $name {
+            fn try_get_by<I: ColIdx>(row: &QueryResult, at: I) -> Result<Self, TryGetError> {
+                $read(<$raw>::try_get_by(row, at)?)
+                    .map_err(|error| DbErr::Type(format!("stored {}: {error}", stringify!($name))).into())
+            }
+        }
+
+        impl ValueType for $name {
+            fn try_from(value: Value) -> Result<Self, ValueTypeErr> {
+                $read(<$raw as ValueType>::try_from(value)?).map_err(|_| ValueTypeErr)
+            }
+
+            fn type_name() -> String {
+                stringify!($name).to_owned()
+            }
+
+            fn array_type() -> ArrayType {
+                <$raw>::array_type()
+            }
+
+            fn column_type() -> ColumnType {
+                <$raw>::column_type()
+            }
+        }
+
+        impl Nullable for $name {
+            fn null() -> Value {
+                <$raw>::null()
+            }
+        }
+    )+};
+}
+
+fn to_text(value: impl ToString) -> String {
+    value.to_string()
+}
+
+fn from_text<T: std::str::FromStr>(text: String) -> Result<T, T::Err> {
+    text.parse()
+}
+
+fn to_json(value: impl serde::Serialize) -> serde_json::Value {
+    serde_json::json!(value)
+}
+
+stored_as!(String, to_text, from_text::<Self>;
+    Currency, Decision, GrantKind, IncidentCause, Method, OrderId, OrderStatus, PostingKind, Provider,
+    RefundCause, RefundStatus, SubscriptionStatus);
+stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Deposit, Failure, Product, Shares);
+
+impl From<&OrderId> for Value {
+    fn from(id: &OrderId) -> Self {
+        id.as_str().into()
+    }
+}
+
+/// sea-orm asks this of every primary key.
+impl TryFromU64 for OrderId {
+    fn try_from_u64(_: u64) -> Result<Self, DbErr> {
+        Err(DbErr::ConvertFromU64("OrderId"))
+    }
+}

@@ -1,0 +1,128 @@
+//! Opens SQLite or PostgreSQL, and brings the schema up to date.
+
+use std::time::Duration;
+
+use sea_orm::sea_query::OnConflict;
+use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbErr, EntityTrait, IntoActiveModel};
+use sea_orm_migration::MigratorTrait;
+use tokio::sync::watch;
+
+use super::clock::Clock;
+use super::entities::setting;
+use super::{Store, StoreError};
+use crate::config::{Config, Mode};
+use crate::domain::actor::Actor;
+use crate::migrations::Migrator;
+
+/// How long to wait for a connection, or for SQLite's write lock, before answering 503.
+const PATIENCE: Duration = Duration::from_secs(5);
+const MODE_SETTING: &str = "mode";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum OpenError {
+    #[error("cannot open the database that `database_url` names: {0}")]
+    Connect(DbErr),
+    #[error("cannot migrate the database; if a newer hanbeon has used it, run that version: {0}")]
+    Migrate(DbErr),
+    #[error(
+        "the database's schema is older than this version; run `hanbeon serve` once to migrate it"
+    )]
+    Behind,
+    #[error(
+        "this database belongs to {0} mode; test and live money must not share books, so use another `database_url`"
+    )]
+    OtherMode(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Store {
+    /// Opens the database for serving: creates it if need be, and migrates it.
+    pub(crate) async fn open(config: &Config) -> Result<Self, OpenError> {
+        let store = Self::connect(config, true).await?;
+        let tx = store.begin(&Actor::System).await?;
+        tx.take_turn("migrate").await?;
+        Migrator::up(tx.db(), None)
+            .await
+            .map_err(OpenError::Migrate)?;
+        let mode = setting::Model {
+            name: MODE_SETTING.to_owned(),
+            value: config.mode.to_string(),
+        };
+        setting::Entity::insert(mode.into_active_model())
+            .on_conflict(OnConflict::new().do_nothing().to_owned())
+            .exec_without_returning(tx.db())
+            .await
+            .map_err(OpenError::Migrate)?;
+        tx.commit().await?;
+        store.ready(config.mode).await
+    }
+
+    /// Opens a database that a server has set up, and changes nothing in it.
+    pub(crate) async fn open_existing(config: &Config) -> Result<Self, OpenError> {
+        let store = Self::connect(config, false).await?;
+        let pending = Migrator::get_pending_migrations_read_only(&store.reader)
+            .await
+            .map_err(OpenError::Migrate)?;
+        if !pending.is_empty() {
+            return Err(OpenError::Behind);
+        }
+        store.ready(config.mode).await
+    }
+
+    async fn ready(self, mode: Mode) -> Result<Self, OpenError> {
+        match self.setting(MODE_SETTING).await? {
+            Some(stored) if stored != mode.as_str() => return Err(OpenError::OtherMode(stored)),
+            _ => self.follow_test_clock().await?,
+        }
+        Ok(self)
+    }
+
+    pub(super) async fn setting(&self, name: &str) -> Result<Option<String>, StoreError> {
+        Ok(setting::Entity::find_by_id(name)
+            .one(&self.reader)
+            .await?
+            .map(|row| row.value))
+    }
+
+    async fn connect(config: &Config, create: bool) -> Result<Self, OpenError> {
+        let url = config.database_url.expose();
+        let (writer, reader) = if url.starts_with("sqlite:") {
+            (
+                pool(url, 1, create).await?,
+                pool(url, config.database_connections, false).await?,
+            )
+        } else {
+            let shared = pool(url, config.database_connections, create).await?;
+            (shared.clone(), shared)
+        };
+        Ok(Self {
+            writer,
+            reader,
+            clock: Clock::new(config.mode),
+            wake: watch::Sender::new(()),
+        })
+    }
+}
+
+async fn pool(url: &str, size: u32, create: bool) -> Result<DatabaseConnection, OpenError> {
+    // Parsed here first, because sea-orm's own complaint would quote the URL with its password.
+    url::Url::parse(url).map_err(|error| OpenError::Connect(DbErr::Custom(error.to_string())))?;
+    let mut options = ConnectOptions::new(url);
+    options
+        .max_connections(size)
+        .acquire_timeout(PATIENCE)
+        .sqlx_logging(false)
+        .map_sqlx_sqlite_opts(move |sqlite| {
+            (sqlite.create_if_missing(create))
+                .journal_mode(SqliteJournalMode::Wal)
+                .synchronous(SqliteSynchronous::Full)
+                .busy_timeout(PATIENCE)
+        })
+        // A process that hangs or vanishes inside a transaction must let go of its rows.
+        .map_sqlx_postgres_opts(|postgres| {
+            postgres.options([("idle_in_transaction_session_timeout", "30s")])
+        });
+    Database::connect(options).await.map_err(OpenError::Connect)
+}

@@ -1,0 +1,20 @@
+//! A buyer or a learner. A learner's row is also the lock on all that they order and hold.
+
+use sea_orm::entity::prelude::*;
+
+use crate::domain::calendar::Timestamp;
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "customers")]
+pub(crate) struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub name: Option<String>,
+    pub email: Option<String>,
+    pub phone: Option<String>,
+    pub level: Option<String>,
+    pub updated_at: Timestamp,
+    pub updated_by: String,
+}
+
+plain_entity!();

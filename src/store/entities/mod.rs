@@ -1,0 +1,30 @@
+//! One sea-orm entity a table.
+
+/// Joins are written as queries, so no entity declares relations or hooks.
+macro_rules! plain_entity {
+    () => {
+        #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+        pub(crate) enum Relation {}
+
+        impl ActiveModelBehavior for ActiveModel {}
+    };
+}
+
+pub(crate) mod customer;
+pub(crate) mod event;
+pub(crate) mod grant;
+pub(crate) mod idempotency_key;
+pub(crate) mod incident;
+pub(crate) mod job;
+pub(crate) mod ledger_entry;
+pub(crate) mod lesson_use;
+pub(crate) mod order;
+pub(crate) mod order_item;
+pub(crate) mod payment;
+pub(crate) mod payment_method;
+pub(crate) mod product;
+pub(crate) mod refund;
+pub(crate) mod seller;
+pub(crate) mod setting;
+pub(crate) mod subscription;
+pub(crate) mod timeline;

@@ -1,0 +1,60 @@
+//! An order.
+
+use sea_orm::entity::prelude::*;
+
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::money::Currency;
+use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::payment::{Method, Provider};
+use crate::domain::report::Deposit;
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "orders")]
+pub(crate) struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: OrderId,
+    pub order_type: String,
+    pub status: OrderStatus,
+    /// Rises with every change to the order, its payments or its refunds.
+    pub version: i64,
+    pub customer_id: String,
+    pub learner_id: String,
+    pub subscription_id: Option<String>,
+    /// The period that a renewal pays for.
+    pub period: Option<i32>,
+    pub currency: Currency,
+    pub amount: i64,
+    pub tax_free_amount: i64,
+    pub refunded_amount: i64,
+    /// `None` for an order that costs nothing.
+    pub gateway: Option<Provider>,
+    pub route: Option<String>,
+    pub method: Option<Method>,
+    pub payment_method_id: Option<String>,
+    /// The gateway's id for a renewal's schedule, once that is registered.
+    pub schedule_id: Option<String>,
+    pub deposit: Option<Deposit>,
+    pub receipt_url: Option<String>,
+    pub failure: Option<Failure>,
+    pub needs_person: bool,
+    pub lesson_at: Option<Timestamp>,
+    pub lesson_settings: Option<Json>,
+    pub reference: Option<String>,
+    pub metadata: Option<Json>,
+    /// When a renewal is to be charged.
+    pub due_at: Option<Timestamp>,
+    pub expires_at: Option<Timestamp>,
+    pub paid_at: Option<Timestamp>,
+    pub status_since: Timestamp,
+    pub created_at: Timestamp,
+    pub created_by: String,
+}
+
+plain_entity!();
+
+impl Model {
+    pub(crate) const fn total(&self) -> crate::Money {
+        crate::Money::new(self.amount, self.currency)
+    }
+}

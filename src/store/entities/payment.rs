@@ -1,0 +1,43 @@
+//! Money that a gateway took for an order.
+
+use sea_orm::entity::prelude::*;
+
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::money::Currency;
+use crate::domain::payment::{Decision, Method, Provider};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "payments")]
+pub(crate) struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub order_id: OrderId,
+    pub gateway: Provider,
+    pub transaction_id: String,
+    pub decision: Decision,
+    pub method: Method,
+    pub currency: Currency,
+    pub amount: i64,
+    pub tax_free_amount: i64,
+    pub refunded_amount: i64,
+    /// False for test-channel money in live mode, which stays out of the ledger.
+    pub booked: bool,
+    /// When granting it first failed. The brake counts these.
+    pub grant_failed_at: Option<Timestamp>,
+    pub paid_at: Timestamp,
+    pub created_at: Timestamp,
+}
+
+plain_entity!();
+
+impl Model {
+    pub(crate) const fn total(&self) -> crate::Money {
+        crate::Money::new(self.amount, self.currency)
+    }
+
+    /// What has not gone back yet.
+    pub(crate) const fn left(&self) -> i64 {
+        self.amount - self.refunded_amount
+    }
+}

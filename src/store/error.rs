@@ -1,0 +1,48 @@
+//! Tells a database that refuses a write from one that cannot be reached.
+
+use sea_orm::sqlx::error::Error as SqlxError;
+use sea_orm::sqlx::sqlite::SqliteError;
+use sea_orm::{DbErr, RuntimeErr};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StoreError {
+    #[error("database: {0}")]
+    Database(#[from] DbErr),
+    #[error("the {0} that another row refers to is missing; run `hanbeon audit`")]
+    Missing(&'static str),
+    #[error("the {0} changed while it was locked; nothing was written")]
+    Moved(&'static str),
+    #[error(
+        "a stored secret does not open with any of `encryption_keys`; put back the key that sealed it"
+    )]
+    Sealed,
+}
+
+impl StoreError {
+    /// Whether the database understood the write and will never take it. Only such an error may
+    /// lead to a refund: an outage, a deadlock or a full disk decides nothing.
+    pub(crate) fn is_refusal(&self) -> bool {
+        const SQLITE_TOOBIG: u32 = 18;
+        const SQLITE_CONSTRAINT: u32 = 19;
+        const POSTGRES_DATA_CONSTRAINT_OR_RAISE: [&str; 3] = ["22", "23", "P0"];
+
+        let Self::Database(
+            DbErr::Exec(RuntimeErr::SqlxError(error)) | DbErr::Query(RuntimeErr::SqlxError(error)),
+        ) = self
+        else {
+            return false;
+        };
+        let SqlxError::Database(error) = &**error else {
+            return false;
+        };
+        let code = error.code().unwrap_or_default();
+        if error.try_downcast_ref::<SqliteError>().is_some() {
+            code.parse::<u32>()
+                .is_ok_and(|code| matches!(code & 0xff, SQLITE_TOOBIG | SQLITE_CONSTRAINT))
+        } else {
+            POSTGRES_DATA_CONSTRAINT_OR_RAISE
+                .iter()
+                .any(|class| code.starts_with(class))
+        }
+    }
+}

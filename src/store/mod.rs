@@ -1,0 +1,63 @@
+//! The database, the lock, and the shapes in which rows leave the service.
+
+pub(crate) mod audit;
+pub(crate) mod cipher;
+pub(crate) mod clock;
+mod columns;
+mod connect;
+pub(crate) mod entities;
+mod error;
+pub(crate) mod events;
+pub(crate) mod job;
+pub(crate) mod lock;
+pub(crate) mod queries;
+pub(crate) mod queue;
+mod redis_lock;
+pub(crate) mod resources;
+mod tx;
+
+use sea_orm::{DatabaseConnection, SqliteTransactionMode, TransactionOptions, TransactionTrait};
+use tokio::sync::watch;
+
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use clock::Clock;
+pub(crate) use connect::OpenError;
+pub(crate) use error::StoreError;
+pub(crate) use tx::Tx;
+
+pub(crate) struct Store {
+    /// On SQLite a single connection, which makes every write wait its turn.
+    writer: DatabaseConnection,
+    reader: DatabaseConnection,
+    clock: Clock,
+    /// Wakes this process's job workers after a commit that enqueued something.
+    wake: watch::Sender<()>,
+}
+
+impl Store {
+    pub(crate) fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// For reads outside a transaction.
+    pub(crate) const fn reader(&self) -> &DatabaseConnection {
+        &self.reader
+    }
+
+    pub(crate) async fn begin(&self, actor: &Actor) -> Result<Tx, StoreError> {
+        // A deferred SQLite transaction that reads and then writes fails under contention.
+        let options = TransactionOptions {
+            sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
+            ..TransactionOptions::default()
+        };
+        let inner = self.writer.begin_with_options(options).await?;
+        Ok(Tx::new(inner, self.now(), actor.clone(), self.wake.clone()))
+    }
+
+    /// Closing checkpoints SQLite's write-ahead log into the database file.
+    pub(crate) async fn close(&self) -> Result<(), StoreError> {
+        self.reader.close_by_ref().await?;
+        Ok(self.writer.close_by_ref().await?)
+    }
+}

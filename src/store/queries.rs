@@ -1,0 +1,133 @@
+//! Reads that more than one caller needs, inside a transaction or outside.
+
+use sea_orm::sea_query::ExprTrait;
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select,
+};
+
+use super::StoreError;
+use super::entities::{
+    customer, grant, order, order_item, payment, payment_method, refund, subscription,
+};
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+
+type Found<T> = Result<T, StoreError>;
+
+pub(crate) async fn order(db: &impl ConnectionTrait, id: &OrderId) -> Found<Option<order::Model>> {
+    Ok(order::Entity::find_by_id(id.clone()).one(db).await?)
+}
+
+pub(crate) async fn items<'a>(
+    db: &impl ConnectionTrait,
+    orders: impl IntoIterator<Item = &'a OrderId>,
+) -> Found<Vec<order_item::Model>> {
+    let items = order_item::Entity::find().filter(order_item::Column::OrderId.is_in(orders));
+    Ok(items
+        .order_by_asc(order_item::Column::Position)
+        .all(db)
+        .await?)
+}
+
+pub(crate) async fn payments(
+    db: &impl ConnectionTrait,
+    order_id: &OrderId,
+) -> Found<Vec<payment::Model>> {
+    let payments = payment::Entity::find().filter(payment::Column::OrderId.eq(order_id));
+    Ok(payments
+        .order_by_asc(payment::Column::CreatedAt)
+        .all(db)
+        .await?)
+}
+
+pub(crate) async fn refunds(
+    db: &impl ConnectionTrait,
+    order_id: &OrderId,
+) -> Found<Vec<refund::Model>> {
+    let refunds = refund::Entity::find().filter(refund::Column::OrderId.eq(order_id));
+    Ok(refunds
+        .order_by_asc(refund::Column::CreatedAt)
+        .order_by_asc(refund::Column::Id)
+        .all(db)
+        .await?)
+}
+
+pub(crate) async fn grants(
+    db: &impl ConnectionTrait,
+    learner_id: &str,
+) -> Found<Vec<grant::Model>> {
+    let grants = grant::Entity::find().filter(grant::Column::LearnerId.eq(learner_id));
+    Ok(grants
+        .order_by_asc(grant::Column::ValidFrom)
+        .order_by_asc(grant::Column::Id)
+        .all(db)
+        .await?)
+}
+
+pub(crate) async fn subscriptions(
+    db: &impl ConnectionTrait,
+    learner_id: &str,
+) -> Found<Vec<subscription::Model>> {
+    let subscriptions =
+        subscription::Entity::find().filter(subscription::Column::LearnerId.eq(learner_id));
+    Ok(subscriptions
+        .order_by_asc(subscription::Column::CreatedAt)
+        .all(db)
+        .await?)
+}
+
+// These three are reached through foreign keys, so they exist.
+
+pub(crate) async fn customer(db: &impl ConnectionTrait, id: &str) -> Found<customer::Model> {
+    customer::Entity::find_by_id(id)
+        .one(db)
+        .await?
+        .ok_or(StoreError::Missing("customer"))
+}
+
+pub(crate) async fn subscription(
+    db: &impl ConnectionTrait,
+    id: &str,
+) -> Found<subscription::Model> {
+    subscription::Entity::find_by_id(id)
+        .one(db)
+        .await?
+        .ok_or(StoreError::Missing("subscription"))
+}
+
+pub(crate) async fn payment_method(
+    db: &impl ConnectionTrait,
+    id: &str,
+) -> Found<payment_method::Model> {
+    payment_method::Entity::find_by_id(id)
+        .one(db)
+        .await?
+        .ok_or(StoreError::Missing("payment method"))
+}
+
+/// Up to `limit` of `rows`, newest first, from the one after the row whose id is `after`. `None`
+/// if there is no such row.
+pub(crate) async fn newest_first<E: EntityTrait>(
+    db: &impl ConnectionTrait,
+    mut rows: Select<E>,
+    [time, id]: [E::Column; 2],
+    after: Option<&str>,
+    limit: u64,
+) -> Found<Option<Vec<E::Model>>> {
+    if let Some(after) = after {
+        let cursor = E::find().filter(id.eq(after)).select_only().column(time);
+        let Some(at) = cursor.into_tuple::<Timestamp>().one(db).await? else {
+            return Ok(None);
+        };
+        rows = rows
+            .filter(time.lte(at))
+            .filter(time.lt(at).or(id.lt(after)));
+    }
+    Ok(Some(
+        rows.order_by_desc(time)
+            .order_by_desc(id)
+            .limit(limit)
+            .all(db)
+            .await?,
+    ))
+}

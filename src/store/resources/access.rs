@@ -1,0 +1,225 @@
+//! What a learner holds. Statuses that depend on the time are worked out when they are read.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::domain::access::{GrantKind, SubscriptionStatus};
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::store::entities::{grant, subscription};
+
+/// Everything that a learner holds or has held, oldest first.
+#[derive(Default, Serialize, ToSchema)]
+pub(crate) struct Entitlements {
+    subscriptions: Vec<Subscription>,
+    tickets: Vec<Ticket>,
+    enrollments: Vec<Enrollment>,
+    bookings: Vec<Booking>,
+    /// What a merchant's own processors granted.
+    custom: Vec<CustomAccess>,
+}
+
+/// A recurring subscription.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Subscription {
+    id: String,
+    product_id: String,
+    status: SubscriptionStatus,
+    customer_id: String,
+    learner_id: String,
+    /// What each renewal costs.
+    price: i64,
+    currency: String,
+    payment_method_id: String,
+    /// What the next ticket will carry.
+    #[schema(value_type = Option<Object>)]
+    lesson_settings: Option<Value>,
+    current_period_end: DateTime<Utc>,
+    cancel_at_period_end: bool,
+    created_at: DateTime<Utc>,
+}
+
+/// What every kind of grant shows.
+#[derive(Serialize, ToSchema)]
+struct Access {
+    id: String,
+    kind: GrantKind,
+    product_id: String,
+    learner_id: String,
+    order_id: Option<OrderId>,
+    status: AccessStatus,
+    /// True while a refund that covers it is pending. It cannot be used meanwhile.
+    frozen: bool,
+    valid_from: DateTime<Utc>,
+    /// Exclusive.
+    valid_until: Option<DateTime<Utc>>,
+}
+
+/// A booking is `booked` or `canceled`; the other kinds use the rest.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum AccessStatus {
+    Upcoming,
+    Active,
+    Expired,
+    Revoked,
+    Booked,
+    Canceled,
+}
+
+/// A number of lessons within a span of time.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Ticket {
+    #[serde(flatten)]
+    access: Access,
+    subscription_id: Option<String>,
+    previous_ticket_id: Option<String>,
+    trial: bool,
+    lessons: i32,
+    lessons_left: i32,
+    level: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    lesson_settings: Option<Value>,
+}
+
+/// Access to a course.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Enrollment {
+    #[serde(flatten)]
+    access: Access,
+    /// Percent.
+    progress: i32,
+}
+
+/// A lesson at a set time.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Booking {
+    #[serde(flatten)]
+    access: Access,
+    lesson_at: Option<DateTime<Utc>>,
+}
+
+/// Access of a merchant's own kind.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct CustomAccess {
+    #[serde(flatten)]
+    access: Access,
+    name: Option<String>,
+    data: Option<Value>,
+}
+
+/// Any one grant; its `kind` says which.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Entitlement {
+    Ticket(Ticket),
+    Enrollment(Enrollment),
+    Booking(Booking),
+    Custom(CustomAccess),
+}
+
+impl Access {
+    fn new(grant: &grant::Model, now: Timestamp) -> Self {
+        let status = match (grant.kind, grant.revoked_at) {
+            (GrantKind::Booking, None) => AccessStatus::Booked,
+            (GrantKind::Booking, Some(_)) => AccessStatus::Canceled,
+            (_, Some(_)) => AccessStatus::Revoked,
+            _ if now < grant.valid_from => AccessStatus::Upcoming,
+            _ if grant.valid_until.is_some_and(|end| end <= now) => AccessStatus::Expired,
+            _ => AccessStatus::Active,
+        };
+        Self {
+            id: grant.id.clone(),
+            kind: grant.kind,
+            product_id: grant.product_id.clone(),
+            learner_id: grant.learner_id.clone(),
+            order_id: grant.order_id.clone(),
+            status,
+            frozen: grant.frozen_by.is_some(),
+            valid_from: grant.valid_from,
+            valid_until: grant.valid_until,
+        }
+    }
+}
+
+impl Ticket {
+    pub(crate) fn new(grant: &grant::Model, now: Timestamp) -> Self {
+        Self {
+            access: Access::new(grant, now),
+            subscription_id: grant.subscription_id.clone(),
+            previous_ticket_id: grant.previous_id.clone(),
+            trial: grant.trial,
+            lessons: grant.lessons,
+            lessons_left: grant.lessons_left,
+            level: grant.level.clone(),
+            lesson_settings: grant.lesson_settings.clone(),
+        }
+    }
+}
+
+impl Entitlement {
+    pub(crate) fn new(grant: &grant::Model, now: Timestamp) -> Self {
+        let access = Access::new(grant, now);
+        let custom = |field| grant.custom.as_ref()?.get(field);
+        match grant.kind {
+            GrantKind::Ticket => Self::Ticket(Ticket::new(grant, now)),
+            GrantKind::Enrollment => Self::Enrollment(Enrollment {
+                access,
+                progress: grant.progress,
+            }),
+            GrantKind::Booking => Self::Booking(Booking {
+                access,
+                lesson_at: grant.lesson_at,
+            }),
+            GrantKind::Custom => Self::Custom(CustomAccess {
+                access,
+                name: custom("name").and_then(Value::as_str).map(str::to_owned),
+                data: custom("data").cloned(),
+            }),
+        }
+    }
+}
+
+impl From<&subscription::Model> for Subscription {
+    fn from(subscription: &subscription::Model) -> Self {
+        let subscription = subscription.clone();
+        Self {
+            id: subscription.id,
+            product_id: subscription.product.id,
+            status: subscription.status,
+            customer_id: subscription.customer_id,
+            learner_id: subscription.learner_id,
+            price: subscription.product.price,
+            currency: subscription.product.currency.into(),
+            payment_method_id: subscription.payment_method_id,
+            lesson_settings: subscription.lesson_settings,
+            current_period_end: subscription.current_period_end,
+            cancel_at_period_end: subscription.cancel_at_period_end,
+            created_at: subscription.created_at,
+        }
+    }
+}
+
+impl Entitlements {
+    pub(crate) fn new(
+        subscriptions: &[subscription::Model],
+        grants: &[grant::Model],
+        now: Timestamp,
+    ) -> Self {
+        let mut all = Self {
+            subscriptions: subscriptions.iter().map(Into::into).collect(),
+            ..Self::default()
+        };
+        for grant in grants {
+            match Entitlement::new(grant, now) {
+                Entitlement::Ticket(ticket) => all.tickets.push(ticket),
+                Entitlement::Enrollment(enrollment) => all.enrollments.push(enrollment),
+                Entitlement::Booking(booking) => all.bookings.push(booking),
+                Entitlement::Custom(custom) => all.custom.push(custom),
+            }
+        }
+        all
+    }
+}

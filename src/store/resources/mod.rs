@@ -1,0 +1,10 @@
+//! Rows as the API shows them. An event's `data` has the same shape, which is why these live below
+//! the HTTP layer.
+
+mod access;
+mod order;
+mod refund;
+
+pub(crate) use access::{Entitlement, Entitlements, Subscription, Ticket};
+pub(crate) use order::Order;
+pub(crate) use refund::Refund;

@@ -1,0 +1,151 @@
+//! An order, and what its buyer should do next.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::domain::cadence::poll_after_ms;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::payment::{Method, Provider};
+use crate::domain::report::Deposit;
+use crate::store::entities::{order, order_item};
+
+/// A buyer is asked to wait this long for an unknown result before being pointed to support.
+const PATIENCE: TimeDelta = TimeDelta::minutes(10);
+
+/// An order. Amounts are integers of minor units.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Order {
+    /// Also the payment's id at the gateway.
+    pub id: OrderId,
+    /// `first_billing`, `billing`, `lump_sum`, `trial`, `course`, or a merchant's own.
+    #[serde(rename = "type")]
+    order_type: String,
+    status: OrderStatus,
+    next_action: NextAction,
+    /// When to ask again, while `next_action` is `wait`.
+    poll_after_ms: Option<u32>,
+    /// Why it failed, or was cancelled automatically.
+    failure: Option<Failure>,
+    customer_id: String,
+    learner_id: String,
+    subscription_id: Option<String>,
+    items: Vec<OrderItem>,
+    amount: i64,
+    tax_free_amount: i64,
+    /// Succeeded refunds, also those made at the gateway. A second payment that went back from a
+    /// paid order is not counted.
+    refunded_amount: i64,
+    currency: String,
+    gateway: Option<Provider>,
+    route: Option<String>,
+    method: Option<Method>,
+    /// The virtual account to pay into.
+    deposit: Option<Deposit>,
+    receipt_url: Option<String>,
+    lesson_at: Option<DateTime<Utc>>,
+    #[schema(value_type = Option<Object>)]
+    lesson_settings: Option<Value>,
+    reference: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    metadata: Option<Value>,
+    /// When a renewal is charged.
+    due_at: Option<DateTime<Utc>>,
+    /// When it fails if it is still unpaid.
+    expires_at: Option<DateTime<Utc>>,
+    paid_at: Option<DateTime<Utc>>,
+    created_at: DateTime<Utc>,
+    /// While the order is pending: the argument for the gateway's browser SDK. Null in lists.
+    #[schema(value_type = Option<Object>)]
+    pub checkout: Option<Value>,
+    /// Null: this version hosts no checkout page.
+    checkout_url: Option<String>,
+    /// Only on creation. Opens this order's routes to the buyer's browser.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_token: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct OrderItem {
+    product_id: String,
+    name: String,
+    /// The list price.
+    price: i64,
+    /// Its share of the order's amount.
+    amount: i64,
+    tax_free: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum NextAction {
+    Pay,
+    Wait,
+    Deposit,
+    ContactSupport,
+    NewOrder,
+    None,
+}
+
+impl Order {
+    /// `items` may hold other orders' too.
+    pub(crate) fn new(order: &order::Model, items: &[order_item::Model], now: Timestamp) -> Self {
+        let (order, age) = (order.clone(), now - order.status_since);
+        let next_action = match order.status {
+            OrderStatus::Pending => NextAction::Pay,
+            OrderStatus::Confirming if age > PATIENCE => NextAction::ContactSupport,
+            OrderStatus::Refunding if order.needs_person => NextAction::ContactSupport,
+            OrderStatus::Confirming | OrderStatus::Refunding => NextAction::Wait,
+            OrderStatus::AwaitingDeposit => NextAction::Deposit,
+            OrderStatus::Failed | OrderStatus::Refunded => NextAction::NewOrder,
+            OrderStatus::Scheduled | OrderStatus::Paid | OrderStatus::PartiallyRefunded => {
+                NextAction::None
+            }
+        };
+        let items = items
+            .iter()
+            .filter(|item| item.order_id == order.id)
+            .map(|item| OrderItem {
+                product_id: item.product.id.clone(),
+                name: item.product.name.clone(),
+                price: item.product.price,
+                amount: item.amount,
+                tax_free: item.product.tax_free,
+            });
+        Self {
+            items: items.collect(),
+            id: order.id,
+            order_type: order.order_type,
+            status: order.status,
+            next_action,
+            poll_after_ms: (next_action == NextAction::Wait).then(|| poll_after_ms(age)),
+            failure: order.failure,
+            customer_id: order.customer_id,
+            learner_id: order.learner_id,
+            subscription_id: order.subscription_id,
+            amount: order.amount,
+            tax_free_amount: order.tax_free_amount,
+            refunded_amount: order.refunded_amount,
+            currency: order.currency.into(),
+            gateway: order.gateway,
+            route: order.route,
+            method: order.method,
+            deposit: order.deposit,
+            receipt_url: order.receipt_url,
+            lesson_at: order.lesson_at,
+            lesson_settings: order.lesson_settings,
+            reference: order.reference,
+            metadata: order.metadata,
+            due_at: order.due_at,
+            expires_at: order.expires_at,
+            paid_at: order.paid_at,
+            created_at: order.created_at,
+            checkout: None,
+            checkout_url: None,
+            client_token: None,
+        }
+    }
+}

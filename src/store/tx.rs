@@ -1,0 +1,194 @@
+//! A transaction, with the rows that ride along in its commit.
+//!
+//! Timeline entries, events, ledger entries and jobs are only ever appended, so they are collected
+//! and written with one INSERT a table just before the commit.
+
+use std::collections::BTreeMap;
+
+use sea_orm::ActiveValue::Set;
+use sea_orm::{
+    ActiveModelTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityTrait,
+    IntoActiveModel, ModelTrait, Statement,
+};
+use serde::Serialize;
+use tokio::sync::watch;
+
+use super::entities::{event, ledger_entry, payment, timeline};
+use super::job::Job;
+use super::{StoreError, queue};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::{OrderId, new_id};
+use crate::domain::ledger::Posting;
+use crate::domain::order::storable_text;
+
+/// Dropping it rolls everything back. It cannot reach the pool, which on SQLite would deadlock.
+pub(crate) struct Tx {
+    inner: DatabaseTransaction,
+    pub now: Timestamp,
+    pub actor: Actor,
+    timeline: Vec<timeline::ActiveModel>,
+    events: Vec<event::ActiveModel>,
+    entries: Vec<ledger_entry::ActiveModel>,
+    jobs: BTreeMap<String, (Job, Timestamp)>,
+    wake: watch::Sender<()>,
+}
+
+type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
+
+impl Tx {
+    pub(super) const fn new(
+        inner: DatabaseTransaction,
+        now: Timestamp,
+        actor: Actor,
+        wake: watch::Sender<()>,
+    ) -> Self {
+        Self {
+            inner,
+            now,
+            actor,
+            timeline: Vec::new(),
+            events: Vec::new(),
+            entries: Vec::new(),
+            jobs: BTreeMap::new(),
+            wake,
+        }
+    }
+
+    pub(crate) const fn db(&self) -> &DatabaseTransaction {
+        &self.inner
+    }
+
+    /// The actor's name, for a row's `created_by` or `updated_by`.
+    pub(crate) fn by(&self) -> String {
+        self.actor.name().to_owned()
+    }
+
+    /// Waits for every other transaction that took a turn under `name`. On SQLite all do.
+    pub(crate) async fn take_turn(&self, name: &str) -> Result<(), StoreError> {
+        if self.inner.get_database_backend() == DbBackend::Postgres {
+            let sql = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))";
+            self.inner
+                .execute_raw(Statement::from_sql_and_values(
+                    DbBackend::Postgres,
+                    sql,
+                    [name.into()],
+                ))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Inserts `rows` with one statement.
+    pub(crate) async fn insert<M>(
+        &self,
+        rows: impl IntoIterator<Item = M>,
+    ) -> Result<(), StoreError>
+    where
+        M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveOf<M>>,
+    {
+        append(
+            &self.inner,
+            rows.into_iter()
+                .map(IntoActiveModel::into_active_model)
+                .collect(),
+        )
+        .await
+    }
+
+    /// Writes back a row that this transaction has locked.
+    pub(crate) async fn update<M>(&self, row: &M) -> Result<(), StoreError>
+    where
+        M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveOf<M>>,
+    {
+        M::Entity::update(row.clone().into_active_model().reset_all())
+            .exec_without_returning(&self.inner)
+            .await?;
+        Ok(())
+    }
+
+    /// Adds a line to the order's timeline.
+    pub(crate) fn note(&mut self, order_id: &OrderId, kind: &str, detail: impl AsRef<str>) {
+        self.timeline.push(timeline::ActiveModel {
+            order_id: Set(order_id.clone()),
+            kind: Set(kind.to_owned()),
+            detail: Set(storable_text(detail.as_ref())),
+            actor: Set(self.by()),
+            at: Set(self.now),
+            ..Default::default()
+        });
+    }
+
+    pub(crate) fn emit(&mut self, event_type: &str, customer_id: &str, resource: impl Serialize) {
+        self.events.push(event::ActiveModel {
+            id: Set(new_id("evt")),
+            event_type: Set(event_type.to_owned()),
+            customer_id: Set(customer_id.to_owned()),
+            data: Set(serde_json::json!(resource)),
+            created_at: Set(self.now),
+            ..Default::default()
+        });
+    }
+
+    /// Books `posting`, unless the payment is one that stays out of the ledger.
+    pub(crate) fn post(
+        &mut self,
+        posting: &Posting,
+        payment: &payment::Model,
+        refund_id: Option<&str>,
+    ) {
+        if !payment.booked {
+            return;
+        }
+        let posting_id = new_id("po");
+        for (account, amount) in posting.lines() {
+            self.entries.push(ledger_entry::ActiveModel {
+                posting_id: Set(posting_id.clone()),
+                kind: Set(posting.kind()),
+                account: Set(account.to_string()),
+                currency: Set(payment.currency),
+                amount: Set(amount),
+                payment_id: Set(Some(payment.id.clone())),
+                refund_id: Set(refund_id.map(str::to_owned)),
+                posted_at: Set(self.now),
+                ..Default::default()
+            });
+        }
+    }
+
+    /// Makes sure that `job` runs no later than `at`.
+    pub(crate) fn enqueue(&mut self, job: Job, at: Timestamp) {
+        let (_, earliest) = self.jobs.entry(job.key()).or_insert((job, at));
+        *earliest = at.min(*earliest);
+    }
+
+    pub(crate) fn enqueue_now(&mut self, job: Job) {
+        self.enqueue(job, self.now);
+    }
+
+    pub(crate) async fn commit(self) -> Result<(), StoreError> {
+        let work_is_due = self.jobs.values().any(|&(_, at)| at <= self.now);
+        append(&self.inner, self.timeline).await?;
+        append(&self.inner, self.events).await?;
+        append(&self.inner, self.entries).await?;
+        queue::enqueue(&self.inner, self.jobs.into_values()).await?;
+        self.inner.commit().await?;
+        if work_is_due {
+            self.wake.send_replace(());
+        }
+        Ok(())
+    }
+}
+
+async fn append<A>(db: &DatabaseTransaction, rows: Vec<A>) -> Result<(), StoreError>
+where
+    A: ActiveModelTrait,
+    <A::Entity as EntityTrait>::Model: IntoActiveModel<A>,
+{
+    if !rows.is_empty() {
+        A::Entity::insert_many(rows)
+            .exec_without_returning(db)
+            .await?;
+    }
+    Ok(())
+}
