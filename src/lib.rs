@@ -7,7 +7,13 @@
 
 mod config;
 mod domain;
+mod flows;
+mod gateways;
+mod jobs;
+mod net;
+mod notifiers;
 mod rules;
+mod steps;
 mod store;
 
 #[path = "../migrations/mod.rs"]

@@ -1,0 +1,138 @@
+//! The parts that flows work with.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use tokio_util::task::TaskTracker;
+
+use super::Error;
+use crate::config::{Config, ConfigError};
+use crate::domain::actor::Actor;
+use crate::domain::ids::OrderId;
+use crate::domain::payment::Provider;
+use crate::domain::report::Report;
+use crate::domain::secret::Secret;
+use crate::gateways::Gateways;
+use crate::notifiers::slack::Slack;
+use crate::rules::registry::{NameClash, Registry};
+use crate::steps::OrderFile;
+use crate::steps::idempotency::{Earlier, Idempotency};
+use crate::store::cipher::Cipher;
+use crate::store::entities::order;
+use crate::store::lock::Locks;
+use crate::store::{OpenError, Store, StoreError, Tx, queries};
+
+pub(crate) struct App {
+    pub config: Config,
+    pub store: Store,
+    pub cipher: Cipher,
+    pub gateways: Gateways,
+    pub rules: Registry,
+    /// Work that a shutdown waits for, and that a dropped connection cannot cancel.
+    pub tasks: TaskTracker,
+    pub(super) locks: Locks<Arc<[Report]>>,
+    pub(super) slack: Option<Slack>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StartError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Rules(#[from] NameClash),
+    #[error(transparent)]
+    Database(#[from] OpenError),
+}
+
+impl App {
+    pub(crate) async fn start(config: Config) -> Result<Arc<Self>, StartError> {
+        Ok(Arc::new(Self {
+            rules: Registry::linked()?,
+            cipher: Cipher::new(&config.encryption_keys)?,
+            gateways: Gateways::new(&config)?,
+            locks: Locks::new(config.redis_url.as_ref())?,
+            slack: config.slack.as_ref().map(Slack::new).transpose()?,
+            tasks: TaskTracker::new(),
+            // Last, so that a bad setting creates no database.
+            store: Store::open(&config).await?,
+            config,
+        }))
+    }
+
+    pub(crate) async fn order(&self, id: &OrderId) -> Result<order::Model, Error> {
+        queries::order(self.store.reader(), id)
+            .await?
+            .ok_or(Error::NotFound("order"))
+    }
+
+    /// The key that `order` is charged with.
+    pub(super) async fn billing_key(&self, order: &order::Model) -> Result<Secret, Error> {
+        let id = order
+            .payment_method_id
+            .as_ref()
+            .ok_or(StoreError::Missing("payment method"))?;
+        Ok(self.cipher.open(
+            id,
+            &queries::payment_method(self.store.reader(), id)
+                .await?
+                .sealed_key,
+        )?)
+    }
+
+    /// Begins a transaction with `order` locked and read again.
+    pub(super) async fn lock(
+        &self,
+        actor: &Actor,
+        order: &order::Model,
+    ) -> Result<(Tx, OrderFile), Error> {
+        let tx = self.store.begin(actor).await?;
+        let file = OrderFile::lock(&tx, order).await?;
+        Ok((tx, file))
+    }
+
+    /// Waits for `work` as long as `gateway` or its buyer will. After that it is [`Error::Busy`],
+    /// and the work goes on.
+    pub(super) async fn patiently(
+        &self,
+        gateway: Provider,
+        work: impl Future<Output = Result<(), Error>> + Send + 'static,
+    ) -> Result<(), Error> {
+        let patience = Duration::from_millis(self.config.answer_within_ms(gateway).into());
+        let finished = tokio::time::timeout(patience, self.tasks.spawn(work)).await;
+        finished
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or(Err(Error::Busy))
+    }
+
+    /// The first answer, if this request repeats an earlier one.
+    pub(super) async fn replay(
+        &self,
+        tx: &Tx,
+        request: &Idempotency,
+    ) -> Result<Option<String>, Error> {
+        match request.earlier(tx, &self.cipher).await? {
+            Earlier::None => Ok(None),
+            Earlier::Answer(answer) => Ok(Some(answer)),
+            Earlier::OtherRequest => Err(Error::unusable(
+                "idempotency_key_reused",
+                "Idempotency-Key",
+                "was used for another request",
+            )),
+        }
+    }
+
+    /// Commits, and gives `answer` as the JSON that every repeat of the request will get.
+    pub(super) async fn commit_with_answer(
+        &self,
+        tx: Tx,
+        request: &Idempotency,
+        answer: impl Serialize,
+    ) -> Result<String, Error> {
+        let answer = serde_json::json!(answer).to_string();
+        request.keep(&tx, &self.cipher, &answer).await?;
+        tx.commit().await?;
+        Ok(answer)
+    }
+}

@@ -1,0 +1,60 @@
+//! The merchant's app tells us of its products, customers and sellers. Each call replaces the row.
+
+use sea_orm::sea_query::OnConflict;
+use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryKeyToColumn};
+
+use super::{App, Error};
+use crate::domain::actor::Actor;
+use crate::domain::product::Product;
+use crate::store::entities::{product, seller};
+
+pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
+    let kinds = app.rules.product_kinds();
+    if !kinds.contains(&product.kind.as_str()) {
+        return Err(Error::invalid(
+            "kind",
+            format!("must be one of {}", kinds.join(", ")),
+        ));
+    }
+    if let Some(seller_id) = &product.seller_id
+        && seller::Entity::find_by_id(seller_id)
+            .one(app.store.reader())
+            .await?
+            .is_none()
+    {
+        return Err(Error::unusable(
+            "unknown_seller",
+            "seller_id",
+            "names no seller; PUT /v1/sellers/{id} first",
+        ));
+    }
+    let row = product::Model {
+        id: product.id.clone(),
+        product: product.clone(),
+        updated_at: app.store.now(),
+        updated_by: actor.name().to_owned(),
+    };
+    put(app, actor, row.into_active_model()).await
+}
+
+pub(crate) async fn put<A>(app: &App, actor: &Actor, row: A) -> Result<(), Error>
+where
+    A: ActiveModelTrait<Entity: EntityTrait<Model: IntoActiveModel<A>>>,
+{
+    let key: Vec<_> = <A::Entity as EntityTrait>::PrimaryKey::iter()
+        .map(PrimaryKeyToColumn::into_column)
+        .collect();
+    // Setting the key, even to itself, would take a stronger row lock than the other columns need.
+    let name = |column: &<A::Entity as EntityTrait>::Column| sea_orm::IdenStatic::as_str(column);
+    let rest = <A::Entity as EntityTrait>::Column::iter()
+        .filter(|column| key.iter().all(|key| name(key) != name(column)));
+    let replace = OnConflict::columns(key.clone())
+        .update_columns(rest)
+        .to_owned();
+    let tx = app.store.begin(actor).await?;
+    A::Entity::insert(row)
+        .on_conflict(replace)
+        .exec_without_returning(tx.db())
+        .await?;
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,213 @@
+//! Creates an order from our own rows, if the validators would let it be paid.
+
+use chrono::TimeDelta;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use serde_json::Value;
+
+use super::{objection, token, with_checkout};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::money::Money;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::payment::{Method, Provider};
+use crate::domain::product::{Product, order_type};
+use crate::flows::{App, Error};
+use crate::steps::idempotency::Idempotency;
+use crate::steps::{OrderFile, access, facts, lock_learner, orders};
+use crate::store::Tx;
+use crate::store::entities::{customer, order, product};
+
+pub(crate) struct NewOrder {
+    pub customer_id: String,
+    pub learner_id: Option<String>,
+    pub product_ids: Vec<String>,
+    pub gateway: Option<Provider>,
+    pub method: Option<Method>,
+    pub lesson_at: Option<Timestamp>,
+    pub lesson_settings: Option<Value>,
+    pub reference: Option<String>,
+    pub metadata: Option<Value>,
+}
+
+/// Gives the order as JSON, which is also what a repeat of the request gets.
+pub(crate) async fn create(
+    app: &App,
+    actor: &Actor,
+    request: &Idempotency,
+    new: NewOrder,
+) -> Result<String, Error> {
+    let mut tx = app.store.begin(actor).await?;
+    if let Some(answer) = app.replay(&tx, request).await? {
+        return Ok(answer);
+    }
+    let learner = lock_people(&tx, &new).await?;
+    let products = basket(&tx, &new.product_ids).await?;
+    let priced = products
+        .into_iter()
+        .map(|product| (product.clone(), product.price));
+    let (draft, items) = orders::draft(
+        &tx,
+        OrderId::random(),
+        &new.customer_id,
+        &learner.id,
+        priced.collect(),
+    );
+    check_fit(&draft, &new, tx.now)?;
+    let mut order = order::Model {
+        method: new.method,
+        lesson_at: new.lesson_at,
+        lesson_settings: new.lesson_settings,
+        reference: new.reference,
+        metadata: new.metadata,
+        ..draft
+    };
+    if order.amount > 0 {
+        let route = (app.gateways.route(new.gateway)).ok_or_else(|| {
+            Error::unusable("no_route", "gateway", "names no gateway that is configured")
+        })?;
+        (order.gateway, order.route) = (Some(route.gateway), Some(route.name.clone()));
+        order.expires_at = Some(tx.now + TimeDelta::hours(app.config.order_expiry_hours.into()));
+    }
+
+    let mut file = OrderFile::new(order, items, learner);
+    let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
+    if let Some(why) = objection(app, &facts)? {
+        return Err(Error::Conflict(why));
+    }
+    supersede_rivals(&mut tx, &file).await?;
+    orders::open(&mut tx, &file.order, &file.items).await?;
+    if file.order.gateway.is_none() {
+        access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?;
+        file.save(&tx).await?;
+    }
+
+    let mut answer = with_checkout(app, tx.db(), &file.order, &file.items).await?;
+    answer.client_token = Some(token::issue(app, &file.order.id).0);
+    app.commit_with_answer(tx, request, answer).await
+}
+
+/// Gives the learner, locked.
+async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> {
+    let unknown = |field| {
+        Error::unusable(
+            "unknown_customer",
+            field,
+            "names no customer; PUT /v1/customers/{id} first",
+        )
+    };
+    let Some(learner_id) = &new.learner_id else {
+        return lock_learner(tx, &new.customer_id)
+            .await?
+            .ok_or_else(|| unknown("customer_id"));
+    };
+    customer::Entity::find_by_id(&new.customer_id)
+        .one(tx.db())
+        .await?
+        .ok_or_else(|| unknown("customer_id"))?;
+    lock_learner(tx, learner_id)
+        .await?
+        .ok_or_else(|| unknown("learner_id"))
+}
+
+/// The products, in the order given, if they can share an order.
+async fn basket(tx: &Tx, ids: &[String]) -> Result<Vec<Product>, Error> {
+    let rows = product::Entity::find()
+        .filter(product::Column::Id.is_in(ids))
+        .all(tx.db())
+        .await?;
+    let (mut basket, mut total) = (Vec::<Product>::new(), None::<Money>);
+    for (at, id) in ids.iter().enumerate() {
+        let field = format!("items[{at}].product_id");
+        let Some(product) = rows
+            .iter()
+            .find(|row| &row.id == id)
+            .map(|row| &row.product)
+        else {
+            return Err(Error::unusable(
+                "unknown_product",
+                field,
+                "names no product",
+            ));
+        };
+        if basket.iter().any(|earlier| &earlier.id == id) {
+            return Err(Error::invalid(field, "is in the order twice"));
+        }
+        if ids.len() > 1 && product.kind != order_type::COURSE {
+            return Err(Error::invalid(
+                field,
+                "is not a course, and only courses share an order",
+            ));
+        }
+        let price = Money::new(product.price, product.currency);
+        let sum = total.map_or(Some(price), |total| total.checked_add(price));
+        total = Some(sum.ok_or_else(|| {
+            Error::invalid(
+                field,
+                "is in another currency, or takes the total past the largest amount",
+            )
+        })?);
+        basket.push(product.clone());
+    }
+    Ok(basket)
+}
+
+/// The fields that suit only some types of order.
+fn check_fit(order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(), Error> {
+    let books_nothing = [
+        order_type::FIRST_BILLING,
+        order_type::LUMP_SUM,
+        order_type::COURSE,
+    ]
+    .contains(&order.order_type.as_str());
+    match new.lesson_at {
+        Some(_) if books_nothing => return Err(Error::invalid("lesson_at", "is for a trial")),
+        Some(at) if at <= now || at > now + TimeDelta::days(366) => {
+            return Err(Error::invalid("lesson_at", "must be within the next year"));
+        }
+        _ => {}
+    }
+    match new.method {
+        Some(Method::Other) => Err(Error::invalid("method", "must name a method")),
+        Some(Method::Transfer | Method::VirtualAccount)
+            if order_type::is_recurring(&order.order_type) =>
+        {
+            Err(Error::invalid(
+                "method",
+                "cannot pay for a subscription, which needs a billing key",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// In each of the learner's scopes, one order at a time can be paid.
+async fn supersede_rivals(tx: &mut Tx, new: &OrderFile) -> Result<(), Error> {
+    for rival in orders::still_open(tx, order::Column::LearnerId.eq(&new.order.learner_id)).await? {
+        if rival.status == OrderStatus::Scheduled {
+            continue;
+        }
+        let mut rival = OrderFile::lock(tx, &rival).await?;
+        if !rival.items.iter().any(|theirs| {
+            new.items
+                .iter()
+                .any(|ours| ours.product.scope == theirs.product.scope)
+        }) {
+            continue;
+        }
+        if rival.order.status == OrderStatus::Confirming {
+            let message = format!(
+                "order {} is waiting for its payment's result; poll that order",
+                rival.order.id
+            );
+            return Err(Error::conflict("payment_in_progress", message));
+        }
+        let failure = Failure::new(
+            "superseded",
+            format!("order {} took its place", new.order.id),
+        );
+        orders::fail(tx, &mut rival, Change::Supersede, failure).await?;
+        rival.save(tx).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,161 @@
+//! From a new order to the request for its money.
+
+mod charge;
+mod create;
+pub(crate) mod token;
+
+use std::sync::Arc;
+
+use sea_orm::ConnectionTrait;
+
+use super::sync::sync_or_defer;
+use super::{App, Error, Next};
+use crate::domain::actor::Actor;
+use crate::domain::ids::OrderId;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::payment::Provider;
+use crate::domain::product::order_type;
+use crate::gateways::{Buyer, Outcome, Sale};
+use crate::rules::facts::Facts;
+use crate::rules::registry::Judgement;
+use crate::steps::orders;
+use crate::store::entities::{order, order_item};
+use crate::store::{queries, resources};
+pub(crate) use charge::{Card, charge, resend};
+pub(crate) use create::{NewOrder, create};
+
+/// KCP takes no more, and the others take this or cut it themselves.
+const MAX_ORDER_NAME_BYTES: usize = 100;
+
+/// The order as its buyer sees it, from our rows alone.
+pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Error> {
+    let (db, order) = (app.store.reader(), app.order(id).await?);
+    with_checkout(app, db, &order, &queries::items(db, [id]).await?).await
+}
+
+/// The browser came back from the gateway's window. Whatever happens, the order's state answers.
+pub(crate) async fn confirm(app: &Arc<App>, id: &OrderId) -> Result<(), Error> {
+    let order = app.order(id).await?;
+    if let Some(provider) = order
+        .gateway
+        .filter(|_| order.status.is_open() || order.status == OrderStatus::Failed)
+    {
+        let shared = Arc::clone(app);
+        // On an error the sync has been left to a job.
+        app.patiently(provider, async move {
+            sync_or_defer(&shared, &order.id, provider).await
+        })
+        .await
+        .ok();
+    }
+    Ok(())
+}
+
+pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
+    let (mut tx, mut file) = app.lock(actor, &app.order(id).await?).await?;
+    orders::fail(
+        &mut tx,
+        &mut file,
+        Change::Abandon,
+        Failure::new("abandoned", "the buyer left the checkout"),
+    )
+    .await?;
+    Ok(file.commit(tx).await?)
+}
+
+/// Closes a failed order's virtual account. If the gateway will not, a late deposit is still
+/// found and sent back.
+pub(crate) async fn close_account(
+    app: &App,
+    id: &OrderId,
+    provider: Provider,
+) -> Result<Next, Error> {
+    let detail = match app.gateways.get(provider)?.close_account(id).await {
+        Outcome::Done(()) => "closed".to_owned(),
+        Outcome::Refused(refusal) => format!("not closed: {}", refusal.detail),
+        Outcome::Unknown(error) => return Err(error.into()),
+    };
+    let mut tx = app.store.begin(&Actor::System).await?;
+    tx.note(id, "virtual_account", detail);
+    tx.commit().await?;
+    Ok(Next::Done)
+}
+
+/// What the validators would hold against a payment, asked before any money moves.
+fn objection(app: &App, facts: &Facts) -> Result<Option<Failure>, Error> {
+    app.rules.processor(&facts.order.order_type)?;
+    match app.rules.judge(facts) {
+        Judgement::Pass => Ok(None),
+        Judgement::Skip(why) | Judgement::Reject(why) => Ok(Some(why)),
+        Judgement::Fault(fault) => Err(fault.into()),
+    }
+}
+
+async fn with_checkout(
+    app: &App,
+    db: &impl ConnectionTrait,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Result<resources::Order, Error> {
+    let mut resource = resources::Order::new(order, items, app.store.now());
+    if order.status == OrderStatus::Pending
+        && let Some(gateway) = order
+            .gateway
+            .and_then(|provider| app.gateways.get(provider).ok())
+    {
+        resource.checkout = Some(gateway.checkout(&sale(db, order, items).await?));
+    }
+    Ok(resource)
+}
+
+pub(super) async fn sale<'a>(
+    db: &impl ConnectionTrait,
+    order: &'a order::Model,
+    items: &[order_item::Model],
+) -> Result<Sale<'a>, Error> {
+    let customer = queries::customer(db, &order.customer_id).await?;
+    Ok(Sale {
+        order_id: &order.id,
+        name: order_name(
+            items.first().map_or("", |item| &item.product.name),
+            items.len(),
+        ),
+        amount: order.total(),
+        tax_free_amount: order.tax_free_amount,
+        route: order.route.as_deref(),
+        method: order.method,
+        recurring: order_type::is_recurring(&order.order_type),
+        expires_at: order.expires_at,
+        buyer: Buyer {
+            id: customer.id,
+            name: customer.name,
+            email: customer.email,
+            phone: customer.phone,
+        },
+    })
+}
+
+/// As Korean receipts have it: the first item "and N more".
+fn order_name(first: &str, items: usize) -> String {
+    let more = if items > 1 {
+        format!(" 외 {}건", items - 1)
+    } else {
+        String::new()
+    };
+    let (kept, _) = first.split_at(first.floor_char_boundary(MAX_ORDER_NAME_BYTES - more.len()));
+    format!("{kept}{more}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_name_is_cut_between_characters_and_keeps_its_count() {
+        assert_eq!(order_name("러스트", 1), "러스트");
+        assert_eq!(
+            order_name(&"가".repeat(50), 3),
+            format!("{} 외 2건", "가".repeat(30))
+        );
+    }
+}

@@ -1,0 +1,85 @@
+//! What an operator can do about an incident.
+
+use sea_orm::EntityTrait;
+
+use super::sync::sync;
+use super::{App, Error, refunds};
+use crate::domain::actor::Actor;
+use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentAction;
+use crate::steps::incidents;
+use crate::store::entities::incident;
+use crate::store::queries;
+
+pub(crate) async fn find(app: &App, id: &str) -> Result<incident::Model, Error> {
+    incident::Entity::find_by_id(id)
+        .one(app.store.reader())
+        .await?
+        .ok_or(Error::NotFound("incident"))
+}
+
+/// Runs the incident's action.
+pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
+    let incident = find(app, id).await?;
+    if incident.resolved_at.is_some() {
+        return Ok(());
+    }
+    match (incident.cause.action(), &incident.order_id) {
+        (IncidentAction::RetryRefund, _) => refunds::retry(app, actor, &incident.subject).await,
+        (IncidentAction::RetryJob, _) => {
+            let Some(job) = app.store.find_job(&incident.subject).await? else {
+                return Ok(());
+            };
+            let mut tx = app.store.begin(actor).await?;
+            tx.enqueue_now(job);
+            Ok(tx.commit().await?)
+        }
+        (IncidentAction::Sync | IncidentAction::RetryGrant, Some(order_id)) => {
+            sync_now(app, actor, order_id).await
+        }
+        _ => Err(Error::conflict(
+            "nothing_to_retry",
+            "this incident is for a person to review; resolve it with a note",
+        )),
+    }
+}
+
+/// Closes an incident that a person has reviewed.
+pub(crate) async fn resolve(app: &App, actor: &Actor, id: &str, note: &str) -> Result<(), Error> {
+    let incident = find(app, id).await?;
+    if incident.resolved_at.is_some() {
+        return Ok(());
+    }
+    // Closing any other by hand would hide money that is still undecided.
+    if incident.cause.action() != IncidentAction::Review {
+        return Err(Error::conflict(
+            "resolves_itself",
+            "this incident closes when its cause is gone; mend that and retry it",
+        ));
+    }
+    let mut tx = app.store.begin(actor).await?;
+    incidents::resolve(&tx, &[incident.cause], &incident.subject, note).await?;
+    if let Some(order_id) = &incident.order_id {
+        tx.note(order_id, "incident_resolved", format!("{id}: {note}"));
+    }
+    Ok(tx.commit().await?)
+}
+
+/// Asks every gateway that has had to do with the order.
+pub(crate) async fn sync_now(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
+    let mut providers: Vec<_> = app.order(id).await?.gateway.into_iter().collect();
+    providers.extend(
+        queries::payments(app.store.reader(), id)
+            .await?
+            .iter()
+            .map(|payment| payment.gateway),
+    );
+    providers.dedup();
+    let mut tx = app.store.begin(actor).await?;
+    tx.note(id, "sync_requested", "asking the gateway");
+    tx.commit().await?;
+    for provider in providers {
+        sync(app, id, provider).await?;
+    }
+    Ok(())
+}

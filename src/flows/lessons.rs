@@ -1,0 +1,84 @@
+//! Takes a lesson from a ticket, or gives it back.
+
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+
+use super::{App, Error};
+use crate::domain::access::GrantKind;
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use crate::steps::lock_learner;
+use crate::store::entities::{grant, lesson_use};
+use crate::store::resources::Ticket;
+
+/// Makes `lesson_id` count against the ticket, or not. Repeating either changes nothing.
+pub(crate) async fn set_used(
+    app: &App,
+    actor: &Actor,
+    ticket_id: &str,
+    lesson_id: &str,
+    used: bool,
+) -> Result<Ticket, Error> {
+    let learner_id = ticket(app.store.reader(), ticket_id).await?.learner_id;
+    let mut tx = app.store.begin(actor).await?;
+    lock_learner(&tx, &learner_id).await?;
+    let mut ticket = ticket(tx.db(), ticket_id).await?;
+    let earlier = lesson_use::Entity::find_by_id((ticket_id.to_owned(), lesson_id.to_owned()))
+        .one(tx.db())
+        .await?;
+    if earlier.as_ref().is_some_and(|earlier| !earlier.given_back) == used {
+        return Ok(Ticket::new(&ticket, tx.now));
+    }
+    if used {
+        check_usable(&ticket, tx.now)?;
+    }
+    ticket.lessons_left += if used { -1 } else { 1 };
+    tx.update(&ticket).await?;
+    let row = lesson_use::Model {
+        ticket_id: ticket_id.to_owned(),
+        lesson_id: lesson_id.to_owned(),
+        given_back: !used,
+        updated_at: tx.now,
+        updated_by: tx.by(),
+    };
+    match earlier {
+        Some(_) => tx.update(&row).await?,
+        None => tx.insert([row]).await?,
+    }
+    if let Some(order_id) = &ticket.order_id {
+        let kind = if used {
+            "lesson_used"
+        } else {
+            "lesson_given_back"
+        };
+        tx.note(
+            order_id,
+            kind,
+            format!("{lesson_id} on {ticket_id}; {} left", ticket.lessons_left),
+        );
+    }
+    let answer = Ticket::new(&ticket, tx.now);
+    tx.commit().await?;
+    Ok(answer)
+}
+
+async fn ticket(db: &impl ConnectionTrait, id: &str) -> Result<grant::Model, Error> {
+    let found = grant::Entity::find_by_id(id).filter(grant::Column::Kind.eq(GrantKind::Ticket));
+    found.one(db).await?.ok_or(Error::NotFound("ticket"))
+}
+
+fn check_usable(ticket: &grant::Model, now: Timestamp) -> Result<(), Error> {
+    let (code, message) = if ticket.revoked_at.is_some() {
+        ("ticket_not_active", "the ticket was revoked")
+    } else if now < ticket.valid_from {
+        ("ticket_not_active", "the ticket has not started")
+    } else if ticket.valid_until.is_some_and(|end| end <= now) {
+        ("ticket_not_active", "the ticket has expired")
+    } else if ticket.frozen_by.is_some() {
+        ("ticket_frozen", "a refund of the ticket is pending")
+    } else if ticket.lessons_left == 0 {
+        ("no_lessons_left", "the ticket has no lessons left")
+    } else {
+        return Ok(());
+    };
+    Err(Error::conflict(code, message))
+}

@@ -1,0 +1,24 @@
+//! What hanbeon does, start to finish. Flows own the transactions and the calls out, and never
+//! make a call inside a transaction.
+
+mod app;
+pub(crate) mod billing;
+pub(crate) mod catalog;
+pub(crate) mod checkout;
+mod error;
+pub(crate) mod incidents;
+pub(crate) mod lessons;
+pub(crate) mod notify;
+pub(crate) mod recovery;
+pub(crate) mod refunds;
+pub(crate) mod sync;
+pub(crate) mod webhooks;
+
+pub(crate) use app::{App, StartError};
+pub(crate) use error::Error;
+
+/// What a job wants once it has run without error.
+pub(crate) enum Next {
+    Done,
+    At(crate::Timestamp),
+}

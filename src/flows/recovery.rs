@@ -1,0 +1,147 @@
+//! The recovery sweep. Every order has a job that asks about it until its fate is certain, so a
+//! lost webhook costs time and never money.
+
+use super::billing::schedule;
+use super::sync::sync;
+use super::{App, Error, Next, checkout};
+use crate::domain::actor::Actor;
+use crate::domain::cadence::{
+    FIRST_LOOK, RESEND_WINDOW, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE, sweep_interval, urgent_interval,
+};
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentCause;
+use crate::domain::order::{Change, OrderStatus};
+use crate::domain::payment::{Decision, Provider};
+use crate::domain::report::Stage;
+use crate::steps::{incidents, orders};
+use crate::store::entities::order;
+use crate::store::queries;
+
+pub(crate) async fn watch(app: &App, id: &OrderId, provider: Provider) -> Result<Next, Error> {
+    let (order, now) = (app.order(id).await?, app.store.now());
+    if !is_watched(&order) || is_held(app, id).await? {
+        return Ok(Next::Done);
+    }
+    if let Some(due) = order.due_at {
+        if now < due {
+            return Ok(Next::At(due));
+        }
+        fall_due(app, &order).await?;
+        if now < due + FIRST_LOOK {
+            return Ok(Next::At(due + FIRST_LOOK));
+        }
+    }
+    let asked = ask(app, id, provider).await;
+    let order = app.order(id).await?;
+    flag_if_overdue(app, &order, now).await?;
+    asked?;
+    Ok(next_look(&order, now).map_or(Next::Done, Next::At))
+}
+
+/// Tries again to grant a held payment.
+pub(crate) async fn retry_grant(
+    app: &App,
+    id: &OrderId,
+    provider: Provider,
+) -> Result<Next, Error> {
+    sync(app, id, provider).await?;
+    if is_held(app, id).await? {
+        return Err(Error::conflict(
+            "payment_held",
+            "the payment still cannot be granted",
+        ));
+    }
+    Ok(Next::Done)
+}
+
+async fn ask(app: &App, id: &OrderId, provider: Provider) -> Result<(), Error> {
+    let reports = sync(app, id, provider).await?;
+    let order = app.order(id).await?;
+    let gateway_has_it = reports
+        .iter()
+        .any(|report| matches!(report.stage, Stage::Processing | Stage::Captured));
+    if order.status != OrderStatus::Confirming || gateway_has_it {
+        Ok(())
+    } else if order.period.is_some() {
+        schedule::check_overdue(app, &order, provider).await
+    } else if app.store.now() < order.status_since + RESEND_WINDOW {
+        checkout::resend(app, &order, provider).await
+    } else {
+        Ok(())
+    }
+}
+
+fn is_watched(order: &order::Model) -> bool {
+    order.status.is_open() || order.status == OrderStatus::Failed
+}
+
+async fn is_held(app: &App, id: &OrderId) -> Result<bool, Error> {
+    Ok(queries::payments(app.store.reader(), id)
+        .await?
+        .iter()
+        .any(|payment| payment.decision == Decision::Held))
+}
+
+/// `asked_at` is when the last successful inquiry began.
+fn next_look(order: &order::Model, asked_at: Timestamp) -> Option<Timestamp> {
+    let age = asked_at - order.status_since;
+    let usual = asked_at + sweep_interval(age);
+    match order.status {
+        OrderStatus::Confirming if order.period.is_none() => Some(asked_at + urgent_interval(age)),
+        OrderStatus::Failed => Some(order.status_since + WATCH_AFTER_FAILURE)
+            .filter(|&end| asked_at < end)
+            .map(|end| usual.min(end)),
+        status if status.is_open() => Some(
+            order
+                .expires_at
+                .filter(|&end| asked_at < end)
+                .map_or(usual, |end| usual.min(end)),
+        ),
+        _ => None,
+    }
+}
+
+async fn fall_due(app: &App, renewal: &order::Model) -> Result<(), Error> {
+    if renewal.status == OrderStatus::Scheduled {
+        let (mut tx, mut file) = app.lock(&Actor::System, renewal).await?;
+        orders::advance(&mut tx, &mut file, Change::Ask, "the renewal fell due").await?;
+        file.commit(tx).await?;
+    }
+    Ok(())
+}
+
+fn is_overdue(order: &order::Model, now: Timestamp) -> bool {
+    let unknown_since = if order.status == OrderStatus::Confirming {
+        Some(order.status_since)
+    } else {
+        order.expires_at
+    };
+    order.status.is_open()
+        && !order.needs_person
+        && unknown_since.is_some_and(|since| now >= since + UNKNOWN_LIMIT)
+}
+
+async fn flag_if_overdue(app: &App, order: &order::Model, now: Timestamp) -> Result<(), Error> {
+    if !is_overdue(order, now) {
+        return Ok(());
+    }
+    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
+    if is_overdue(&file.order, now) {
+        file.order.needs_person = true;
+        let summary = format!(
+            "For 72 hours the gateway has not said whether customer {} paid {}. Look the order up in its console.",
+            order.customer_id,
+            order.total(),
+        );
+        incidents::open(
+            &mut tx,
+            IncidentCause::ResultUnknown,
+            order.id.as_str(),
+            Some(&order.id),
+            &summary,
+        )
+        .await?;
+    }
+    Ok(file.commit(tx).await?)
+}

@@ -1,0 +1,188 @@
+//! Runs the validators and the processor on money that was taken, and acts on what they say:
+//! grant it, send it back, or hold it.
+
+use super::is_ours;
+use crate::config::OnError;
+use crate::domain::cadence::SOON;
+use crate::domain::incident::IncidentCause;
+use crate::domain::order::{Change, Failure, storable_text};
+use crate::domain::payment::Decision;
+use crate::domain::report::{Report, Stage};
+use crate::flows::{App, Error};
+use crate::rules::grant::Grant;
+use crate::rules::registry::{Fault, Judgement};
+use crate::steps::{OrderFile, access, facts, incidents, orders, payments};
+use crate::store::entities::payment;
+use crate::store::job::Task;
+use crate::store::{StoreError, Tx};
+
+pub(super) async fn decide(
+    app: &App,
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    report: &Report,
+    grants_refused: Option<&str>,
+) -> Result<(), Error> {
+    if report.stage != Stage::Captured {
+        return Ok(());
+    }
+    let live = app.config.is_live();
+    let facts = facts::of_payment(tx, file, live, report).await?;
+    let payment = payments::row(tx, file, report, live);
+    let case = Case {
+        tx,
+        file,
+        report,
+        payment,
+    };
+    let plan = match app.rules.judge(&facts) {
+        Judgement::Skip(_) if case.payment.decision != Decision::Held => return Ok(()),
+        Judgement::Skip(why) if !is_ours(app, report) => return Ok(case.leave_alone(why).await?),
+        Judgement::Skip(_) if report.held() == 0 => return Ok(case.already_returned().await?),
+        Judgement::Skip(why) => {
+            return Ok(case
+                .hold(&format!(
+                    "a validator skipped it ({}: {})",
+                    why.code, why.message
+                ))
+                .await?);
+        }
+        Judgement::Reject(why) => return Ok(case.compensate(why.clone(), &why.message).await?),
+        Judgement::Fault(fault) => Err(fault),
+        Judgement::Pass => match grants_refused {
+            Some(why) => Err(Fault::Refused(why.to_owned())),
+            None => app.rules.plan(&facts),
+        },
+    };
+    match plan {
+        Ok(plan) => case.grant(plan).await,
+        Err(fault) => Ok(case.after_fault(app.config.on_error, &fault).await?),
+    }
+}
+
+/// One payment that is new or held.
+struct Case<'a> {
+    tx: &'a mut Tx,
+    file: &'a mut OrderFile,
+    report: &'a Report,
+    payment: payment::Model,
+}
+
+impl Case<'_> {
+    async fn grant(mut self, plan: Vec<Grant>) -> Result<(), Error> {
+        payments::decide(self.tx, self.file, &mut self.payment, Decision::Granted).await?;
+        self.file
+            .order
+            .receipt_url
+            .clone_from(&self.report.receipt_url);
+        match access::grant(self.tx, self.file, Some(&self.payment), plan).await {
+            Err(error) if error.is_refusal() => Err(Fault::Refused(error.to_string()).into()),
+            other => Ok(other?),
+        }
+    }
+
+    async fn after_fault(mut self, on_error: OnError, fault: &Fault) -> Result<(), StoreError> {
+        tracing::error!(order_id = %self.file.order.id, %fault, "granting failed");
+        // Once held, it stays held: the brake letting go must not refund what it saved.
+        if self.file.payment_in(self.report).is_some() {
+            return Ok(());
+        }
+        self.payment.grant_failed_at = Some(self.tx.now);
+        let held_because = match (on_error, fault) {
+            (OnError::Hold, _) | (_, Fault::NoProcessor(_)) => fault.to_string(),
+            _ if payments::brake_is_on(self.tx).await? => {
+                format!("{fault}. Such errors keep coming, so the brake is on")
+            }
+            _ => {
+                let for_buyer = Failure::new(
+                    "grant_failed",
+                    "the purchase could not be completed, so the payment goes back",
+                );
+                return self.compensate(for_buyer, &fault.to_string()).await;
+            }
+        };
+        self.tx.enqueue(
+            Task::RetryGrant.job(&self.file.order.id, self.report.provider),
+            self.tx.now + SOON,
+        );
+        self.hold(&held_because).await
+    }
+
+    /// Marks the payment for return and alerts. Recording its cancels then opens the refund, in
+    /// this same commit.
+    async fn compensate(mut self, failure: Failure, cause: &str) -> Result<(), StoreError> {
+        let (order, payment) = (&self.file.order, &self.payment);
+        let alert = format!(
+            "Payment cancelled automatically\nOrder: {}\nCustomer: {}\nAmount: {}\nCause: {} ({})\n\
+             Done: nothing was granted for this payment, and all of it is being cancelled at {}.",
+            order.id,
+            order.customer_id,
+            payment.total(),
+            failure.code,
+            storable_text(cause),
+            payment.gateway,
+        );
+        incidents::alert(self.tx, alert);
+        self.reject(failure, cause).await
+    }
+
+    /// The gateway cancelled all of it before we decided. It is still booked both ways.
+    async fn already_returned(mut self) -> Result<(), StoreError> {
+        let message = "the payment was cancelled at the gateway before it was granted";
+        self.reject(Failure::new("canceled_at_gateway", message), message)
+            .await
+    }
+
+    async fn reject(&mut self, failure: Failure, cause: &str) -> Result<(), StoreError> {
+        payments::decide(self.tx, self.file, &mut self.payment, Decision::Rejected).await?;
+        let detail = format!("{}: {cause}", failure.code);
+        // A payment too many leaves a granted order as it is.
+        if self.file.order.paid_at.is_some() {
+            self.tx
+                .note(&self.file.order.id, "payment_rejected", detail);
+            return Ok(());
+        }
+        self.file.order.failure = Some(failure);
+        orders::advance(self.tx, self.file, Change::Reject, &detail)
+            .await
+            .map(drop)
+    }
+
+    async fn hold(mut self, why: &str) -> Result<(), StoreError> {
+        payments::decide(self.tx, self.file, &mut self.payment, Decision::Held).await?;
+        orders::advance(self.tx, self.file, Change::Hold, "the payment is held").await?;
+        let order = &self.file.order;
+        let summary = format!(
+            "{} from customer {} is held: {why}. Nothing was granted or cancelled. Mend the cause and retry, or cancel the payment in the gateway's console.",
+            self.payment.total(),
+            order.customer_id,
+        );
+        incidents::open(
+            self.tx,
+            IncidentCause::PaymentHeld,
+            &self.payment.id,
+            Some(&order.id),
+            &summary,
+        )
+        .await
+    }
+
+    async fn leave_alone(self, why: Failure) -> Result<(), StoreError> {
+        if self.report.held() == 0 {
+            return Ok(());
+        }
+        let subject = format!("{}:{}", self.report.provider, self.report.transaction_id);
+        let summary = format!(
+            "{} was paid under this order's id, but {}. It was not granted, booked or cancelled.",
+            self.report.amount, why.message
+        );
+        incidents::open(
+            self.tx,
+            IncidentCause::ForeignPayment,
+            &subject,
+            Some(&self.file.order.id),
+            &summary,
+        )
+        .await
+    }
+}

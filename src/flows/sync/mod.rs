@@ -1,0 +1,110 @@
+//! The pipeline: brings an order in line with its gateway.
+//!
+//! A webhook, the browser's return, a charge's own reply, the recovery sweep and an operator all
+//! come here, and none of them brings anything but the order's id.
+
+mod cancels;
+mod decide;
+mod unpaid;
+
+use std::sync::Arc;
+
+use super::{App, Error};
+use crate::domain::actor::Actor;
+use crate::domain::cadence::SOON;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::payment::Provider;
+use crate::domain::report::Report;
+use crate::rules::registry::Fault;
+use crate::steps::orders;
+use crate::store::entities::order;
+use crate::store::job::Task;
+
+/// An order changes a handful of times in its life, so losing this many races in a row is a fault.
+const MAX_INQUIRIES: u32 = 5;
+
+/// A gateway's answer, and how things stood just before we asked.
+struct Inquiry {
+    order: order::Model,
+    provider: Provider,
+    asked_at: Timestamp,
+    reports: Arc<[Report]>,
+}
+
+/// Gives what the gateway said, once all that follows from it is committed.
+pub(crate) async fn sync(
+    app: &App,
+    order_id: &OrderId,
+    provider: Provider,
+) -> Result<Arc<[Report]>, Error> {
+    let gateway = app.gateways.get(provider)?;
+    let work = async {
+        for _ in 0..MAX_INQUIRIES {
+            let (order, asked_at) = (app.order(order_id).await?, app.store.now());
+            let inquiry = Inquiry {
+                order,
+                provider,
+                asked_at,
+                reports: gateway.inquire(order_id.as_str()).await?.into(),
+            };
+            let settled = match settle(app, &inquiry, None).await {
+                // That transaction is rolled back whole. A second one decides what to do instead.
+                Err(Error::Rule(Fault::Refused(why))) => settle(app, &inquiry, Some(&why)).await,
+                other => other,
+            };
+            if settled? {
+                return Ok(inquiry.reports);
+            }
+        }
+        Err(Error::Busy)
+    };
+    app.locks
+        .merged(format!("{provider}:{order_id}"), work)
+        .await
+}
+
+/// For callers that will not come back by themselves: if the sync fails, a job takes it over.
+pub(crate) async fn sync_or_defer(
+    app: &App,
+    order_id: &OrderId,
+    provider: Provider,
+) -> Result<(), Error> {
+    let Err(error) = sync(app, order_id, provider).await else {
+        return Ok(());
+    };
+    tracing::warn!(%order_id, %error, "sync did not finish");
+    // Without a database there is no job to leave, and the sweep is still there.
+    if !matches!(error, Error::Store(_)) {
+        let mut tx = app.store.begin(&Actor::System).await?;
+        tx.enqueue(Task::Sync.job(order_id, provider), tx.now + SOON);
+        tx.commit().await?;
+    }
+    Err(error)
+}
+
+/// The one transaction. False if the order moved since before the inquiry: the answer may then be
+/// older than what another worker has recorded, and nothing is written.
+async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> Result<bool, Error> {
+    let (mut tx, mut file) = app.lock(&Actor::System, &inquiry.order).await?;
+    if file.order.version != inquiry.order.version {
+        return Ok(false);
+    }
+    for report in inquiry.reports.iter() {
+        decide::decide(app, &mut tx, &mut file, report, grants_refused).await?;
+        cancels::record(&mut tx, &mut file, report).await?;
+    }
+    orders::follow_refunds(&mut tx, &mut file).await?;
+    unpaid::conclude(app, &mut tx, &mut file, inquiry).await?;
+    file.commit(tx).await?;
+    if file.order.status != inquiry.order.status {
+        tracing::info!(order_id = %file.order.id, status = %file.order.status, "order moved");
+    }
+    Ok(true)
+}
+
+/// False for money that another installation may be handling: another store's, or live money seen
+/// in test mode.
+fn is_ours(app: &App, report: &Report) -> bool {
+    report.own_store && (app.config.is_live() || !report.live)
+}

@@ -1,0 +1,93 @@
+//! What follows for an order when a successful inquiry shows no money: a virtual account, a
+//! decline, or a deadline that has passed. No timer fails an order without such an inquiry.
+
+use super::{Inquiry, is_ours};
+use crate::domain::cadence::ANSWER_DEADLINE;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::report::{Deposit, Stage};
+use crate::flows::App;
+use crate::rules::facts::KeyUsed;
+use crate::steps::{OrderFile, facts, orders};
+use crate::store::job::Task;
+use crate::store::{StoreError, Tx};
+
+pub(super) async fn conclude(
+    app: &App,
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    inquiry: &Inquiry,
+) -> Result<(), StoreError> {
+    // Another gateway's silence says nothing about this order.
+    if file.order.gateway != Some(inquiry.provider) || !file.payments().is_empty() {
+        return Ok(());
+    }
+    for report in inquiry.reports.iter() {
+        match &report.stage {
+            Stage::Processing => return Ok(()),
+            Stage::AwaitingDeposit(deposit) if is_ours(app, report) => {
+                await_deposit(tx, file, inquiry, deposit).await?
+            }
+            // A card declined in the gateway's window is no answer to a charge of ours.
+            Stage::Declined(why)
+                if facts::key_used(tx, &file.order, report).await? == KeyUsed::Expected =>
+            {
+                orders::fail(tx, file, Change::Decline, Failure::new("declined", why)).await?;
+            }
+            _ => {}
+        }
+    }
+    let order = &file.order;
+    // A renewal has no deadline here: its schedule may still run, and billing asks about that.
+    if order.status == OrderStatus::Confirming
+        && order.period.is_none()
+        && inquiry.asked_at >= order.status_since + ANSWER_DEADLINE
+    {
+        orders::fail(
+            tx,
+            file,
+            Change::Decline,
+            Failure::new("not_charged", "the gateway never took the money"),
+        )
+        .await
+    } else if order.expires_at.is_some_and(|end| inquiry.asked_at >= end) {
+        orders::fail(
+            tx,
+            file,
+            Change::Expire,
+            Failure::new("expired", "the order was not paid in time"),
+        )
+        .await
+    } else {
+        Ok(())
+    }
+}
+
+async fn await_deposit(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    inquiry: &Inquiry,
+    deposit: &Deposit,
+) -> Result<(), StoreError> {
+    let order = &mut file.order;
+    // An account opened in the browser is no answer to a charge of ours either.
+    if order.deposit.as_ref() == Some(deposit) || order.payment_method_id.is_some() {
+        return Ok(());
+    }
+    order.deposit = Some(deposit.clone());
+    if !order.status.is_open() {
+        tx.enqueue_now(Task::CloseAccount.job(&order.id, inquiry.provider));
+        return Ok(());
+    }
+    order.expires_at = deposit.due_at.or(order.expires_at);
+    if let Some(end) = order.expires_at {
+        tx.enqueue(Task::Watch.job(&order.id, inquiry.provider), end);
+    }
+    orders::advance(
+        tx,
+        file,
+        Change::IssueAccount,
+        "a virtual account was issued",
+    )
+    .await
+    .map(drop)
+}

@@ -1,0 +1,290 @@
+//! PortOne's `Payment`, and its translation into a [`Report`]. Enums are read as text, since
+//! PortOne adds values without notice.
+
+use serde::Deserialize;
+
+use super::PROVIDER;
+use crate::domain::calendar::{Timestamp, is_storable};
+use crate::domain::money::{Currency, Money};
+use crate::domain::order::storable_text;
+use crate::domain::payment::Method;
+use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage};
+use crate::domain::secret::Secret;
+use crate::gateways::GatewayError;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Payment {
+    pub id: String,
+    status: String,
+    transaction_id: String,
+    store_id: String,
+    amount: Amount,
+    currency: Currency,
+    channel: Option<Channel>,
+    #[serde(default)]
+    method: PaymentMethod,
+    billing_key: Option<Secret>,
+    paid_at: Option<Timestamp>,
+    receipt_url: Option<String>,
+    failure: Option<PaymentFailure>,
+    #[serde(default)]
+    cancellations: Vec<Cancellation>,
+    #[serde(default)]
+    disputes: Vec<Dispute>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Amount {
+    total: i64,
+    tax_free: i64,
+    discount: i64,
+    cancelled: i64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Channel {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub key: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PaymentMethod {
+    #[serde(rename = "type")]
+    kind: String,
+    provider: Option<String>,
+    bank: Option<String>,
+    account_number: Option<String>,
+    remittee_name: Option<String>,
+    expired_at: Option<Timestamp>,
+    refund_status: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PaymentFailure {
+    reason: Option<String>,
+    pg_message: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Cancellation {
+    pub id: String,
+    status: String,
+    total_amount: i64,
+    tax_free_amount: i64,
+    reason: String,
+    requested_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Dispute {
+    status: String,
+}
+
+impl Cancellation {
+    pub(super) fn state(&self) -> CancelState {
+        match self.status.as_str() {
+            "SUCCEEDED" => CancelState::Succeeded,
+            "FAILED" => CancelState::Failed,
+            _ => CancelState::Requested,
+        }
+    }
+}
+
+impl Payment {
+    pub(super) fn report(mut self, our_store: &str) -> Result<Report, GatewayError> {
+        let unreadable = |field: &str| GatewayError::Unreadable(PROVIDER, field.to_owned());
+        let amounts = [
+            self.amount.total,
+            self.amount.tax_free,
+            self.amount.cancelled,
+        ];
+        if amounts
+            .into_iter()
+            .chain(self.cancellations.iter().map(|c| c.total_amount))
+            .any(i64::is_negative)
+        {
+            return Err(unreadable("amount"));
+        }
+        let stage = self.stage();
+        let live = match self.channel.as_ref().map(|channel| channel.kind.as_str()) {
+            Some("LIVE") => true,
+            Some("TEST") => false,
+            // Guessing would either grant test money or send real money back unbooked.
+            _ if stage == Stage::Captured => return Err(unreadable("channel.type")),
+            _ => false,
+        };
+        self.cancellations
+            .sort_by_key(|cancellation| cancellation.requested_at);
+        Ok(Report {
+            provider: PROVIDER,
+            stage,
+            amount: Money::new(self.amount.total, self.currency),
+            tax_free_amount: self.amount.tax_free,
+            balance: self.amount.total - self.amount.cancelled,
+            discounted: self.amount.discount > 0,
+            method: self.method.ours(),
+            live,
+            own_store: self.store_id == our_store,
+            cancels: self.cancels(),
+            disputed: self
+                .disputes
+                .iter()
+                .any(|dispute| dispute.status != "RESOLVED"),
+            transaction_id: storable_text(&self.transaction_id),
+            billing_key: self.billing_key,
+            paid_at: self.paid_at.filter(|&at| is_storable(at)),
+            receipt_url: self.receipt_url.as_deref().map(storable_text),
+        })
+    }
+
+    fn stage(&self) -> Stage {
+        let text = |field: &Option<String>| field.as_deref().map(storable_text);
+        match self.status.as_str() {
+            "READY" => Stage::Unpaid,
+            // What a closed virtual account shows is unconfirmed; it may be this.
+            "CANCELLED"
+                if self.paid_at.is_none() && self.method.ours() == Method::VirtualAccount =>
+            {
+                Stage::Unpaid
+            }
+            "PAID" | "PARTIAL_CANCELLED" | "CANCELLED" => Stage::Captured,
+            "FAILED" => {
+                let words = self
+                    .failure
+                    .as_ref()
+                    .and_then(|why| text(&why.pg_message).or(text(&why.reason)));
+                Stage::Declined(words.unwrap_or_else(|| "the payment was declined".to_owned()))
+            }
+            "VIRTUAL_ACCOUNT_ISSUED" => Stage::AwaitingDeposit(Deposit {
+                bank: text(&self.method.bank),
+                account_number: text(&self.method.account_number).unwrap_or_default(),
+                holder: text(&self.method.remittee_name),
+                due_at: self.method.expired_at.filter(|&at| is_storable(at)),
+            }),
+            _ => Stage::Processing,
+        }
+    }
+
+    fn cancels(&self) -> Vec<Cancel> {
+        let mut cancels: Vec<Cancel> = (self.cancellations.iter())
+            .map(|cancellation| Cancel {
+                id: storable_text(&cancellation.id),
+                state: cancellation.state(),
+                amount: cancellation.total_amount,
+                tax_free_amount: cancellation.tax_free_amount,
+                reason: storable_text(&cancellation.reason),
+            })
+            .collect();
+        let succeeded = |cancel: &&mut Cancel| cancel.state == CancelState::Succeeded;
+        let returned = cancels
+            .iter_mut()
+            .filter(succeeded)
+            .fold(0, |sum: i64, cancel| sum.saturating_add(cancel.amount));
+        if let Some(last) = cancels.iter_mut().rfind(succeeded) {
+            // Whether cancels count a card issuer's discount is unconfirmed. CANCELLED means all.
+            if self.status == "CANCELLED" && self.amount.discount > 0 {
+                last.amount += (self.amount.total - returned).max(0);
+            }
+            // A virtual account's refund is a bank transfer that follows the cancel, and can fail.
+            last.state = match self.method.refund_status.as_deref() {
+                None | Some("COMPLETED") => CancelState::Succeeded,
+                Some("FAILED" | "PARTIAL_REFUND_FAILED") => CancelState::Failed,
+                Some(_) => CancelState::Requested,
+            };
+        }
+        cancels
+    }
+}
+
+impl PaymentMethod {
+    fn ours(&self) -> Method {
+        match (self.kind.as_str(), self.provider.as_deref()) {
+            ("PaymentMethodCard", _) => Method::Card,
+            ("PaymentMethodTransfer", _) => Method::Transfer,
+            ("PaymentMethodVirtualAccount", _) => Method::VirtualAccount,
+            ("PaymentMethodEasyPay", Some("KAKAOPAY")) => Method::KakaoPay,
+            ("PaymentMethodEasyPay", Some("NAVERPAY")) => Method::NaverPay,
+            ("PaymentMethodEasyPay", Some("TOSSPAY")) => Method::TossPay,
+            _ => Method::Other,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn read(fields: Value) -> Result<Report, GatewayError> {
+        let mut payment = json!({
+            "id": "order1", "status": "PAID", "transactionId": "tx", "storeId": "store", "currency": "KRW",
+            "amount": {"total": 1000, "taxFree": 0, "discount": 0, "cancelled": 0}, "channel": {"type": "LIVE"},
+        });
+        payment
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
+        serde_json::from_value::<Payment>(payment)
+            .unwrap()
+            .report("store")
+    }
+
+    fn cancellation(amount: i64) -> Value {
+        json!([{"id": "c", "status": "SUCCEEDED", "totalAmount": amount, "taxFreeAmount": 0, "reason": "",
+                "requestedAt": "2027-01-01T00:00:00Z"}])
+    }
+
+    #[test]
+    fn a_status_from_the_future_decides_nothing() {
+        assert_eq!(
+            read(json!({"status": "ON_THE_MOON"})).unwrap().stage,
+            Stage::Processing
+        );
+    }
+
+    #[test]
+    fn money_on_an_unknown_kind_of_channel_is_not_guessed_at() {
+        assert!(read(json!({"channel": {"type": "STAGING"}})).is_err());
+    }
+
+    #[test]
+    fn a_closed_virtual_account_never_held_money() {
+        let closed =
+            json!({"status": "CANCELLED", "method": {"type": "PaymentMethodVirtualAccount"}});
+        assert_eq!(read(closed).unwrap().stage, Stage::Unpaid);
+    }
+
+    #[test]
+    fn a_discounted_payment_is_wholly_cancelled_under_either_reading() {
+        for cancelled in [900, 1000] {
+            let amount =
+                json!({"total": 1000, "taxFree": 0, "discount": 100, "cancelled": cancelled});
+            let report = read(
+                json!({"status": "CANCELLED", "amount": amount, "cancellations": cancellation(cancelled)}),
+            );
+            assert_eq!(report.unwrap().cancels[0].amount, 1000);
+        }
+    }
+
+    #[test]
+    fn a_virtual_account_s_refund_waits_for_its_transfer() {
+        let held = |refund_status| {
+            let method =
+                json!({"type": "PaymentMethodVirtualAccount", "refundStatus": refund_status});
+            let fields = json!({"status": "CANCELLED", "paidAt": "2027-01-01T00:00:00Z", "method": method,
+                                "cancellations": cancellation(1000)});
+            read(fields).unwrap().held()
+        };
+        assert_eq!(
+            ["PENDING", "FAILED", "COMPLETED"].map(held),
+            [1000, 1000, 0]
+        );
+    }
+}

@@ -1,0 +1,90 @@
+//! HTTP to one gateway, with a bound on how much of it is under way, so that no caller can make us
+//! flood the gateway and a gateway that hangs holds up only its own calls.
+
+use std::time::Duration;
+
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+use url::Url;
+
+use super::GatewayError;
+use crate::config::ConfigError;
+use crate::domain::payment::Provider;
+use crate::net;
+
+const MAX_QUEUED_CALLS: usize = 500;
+/// Bounds how late a call can leave, which an order's answer deadline relies on.
+const MAX_QUEUE_WAIT: Duration = Duration::from_secs(30);
+
+pub(super) struct Transport {
+    provider: Provider,
+    base: Url,
+    http: reqwest::Client,
+    running: Semaphore,
+    admitted: Semaphore,
+}
+
+pub(super) struct Reply {
+    provider: Provider,
+    pub status: StatusCode,
+    body: Vec<u8>,
+}
+
+impl Transport {
+    pub(super) fn new(
+        provider: Provider,
+        base: &str,
+        timeout_ms: u32,
+        max_concurrency: u32,
+    ) -> Result<Self, ConfigError> {
+        let bad = |problem: String| ConfigError::setting(format!("{provider}.api_url"), problem);
+        let base = Url::parse(base).map_err(|error| bad(error.to_string()))?;
+        let http = net::client(&base, Duration::from_millis(timeout_ms.into()))
+            .map_err(|error| bad(net::describe(error)))?;
+        let running = usize::from(u16::try_from(max_concurrency).unwrap_or(u16::MAX));
+        Ok(Self {
+            provider,
+            base,
+            http,
+            running: Semaphore::new(running),
+            admitted: Semaphore::new(running + MAX_QUEUED_CALLS),
+        })
+    }
+
+    /// Each of `path` is percent-encoded as one segment.
+    pub(super) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.base.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(path);
+        }
+        self.http.request(method, url)
+    }
+
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Reply, GatewayError> {
+        let overloaded = GatewayError::Overloaded(self.provider);
+        let Ok(_admitted) = self.admitted.try_acquire() else {
+            return Err(overloaded);
+        };
+        let Ok(Ok(_running)) = tokio::time::timeout(MAX_QUEUE_WAIT, self.running.acquire()).await
+        else {
+            return Err(overloaded);
+        };
+        let unreachable = |error| GatewayError::Unreachable(self.provider, net::describe(error));
+        let response = request.send().await.map_err(unreachable)?;
+        let status = response.status();
+        Ok(Reply {
+            provider: self.provider,
+            status,
+            body: response.bytes().await.map_err(unreachable)?.into(),
+        })
+    }
+}
+
+impl Reply {
+    /// The error names the field and not its value, which could be a billing key.
+    pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, GatewayError> {
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&self.body))
+            .map_err(|error| GatewayError::Unreadable(self.provider, error.path().to_string()))
+    }
+}

@@ -1,0 +1,3 @@
+//! Clients of the services that tell people what happened.
+
+pub(crate) mod slack;

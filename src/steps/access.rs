@@ -1,0 +1,146 @@
+//! Applies a processor's plan, and takes access back.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use serde_json::json;
+
+use super::{OrderFile, orders, subscriptions};
+use crate::domain::access::GrantKind;
+use crate::domain::ids::new_id;
+use crate::domain::order::Change;
+use crate::rules::grant::Grant;
+use crate::store::entities::{grant, payment};
+use crate::store::resources::Entitlement;
+use crate::store::{StoreError, Tx};
+
+/// Gives everything in `plan` and marks the order paid. `payment` is `None` for a free order.
+pub(crate) async fn grant(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    payment: Option<&payment::Model>,
+    plan: Vec<Grant>,
+) -> Result<(), StoreError> {
+    if let Some(ticket) = plan.iter().find(|grant| grant.period.is_some()) {
+        subscriptions::start_period(tx, file, ticket).await?;
+    }
+    let mut rows: Vec<grant::Model> = Vec::with_capacity(plan.len());
+    for grant in plan {
+        let mut row = row(tx, file, payment, grant)?;
+        if row.kind == GrantKind::Ticket {
+            let before = rows
+                .iter()
+                .rfind(|before| before.kind == row.kind && before.item == row.item);
+            row.previous_id = row.previous_id.or_else(|| Some(before?.id.clone()));
+        }
+        tx.emit(
+            "access.granted",
+            &row.learner_id,
+            Entitlement::new(&row, tx.now),
+        );
+        rows.push(row);
+    }
+    let detail = format!("granted {}", listed(&rows));
+    tx.insert(rows).await?;
+    file.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
+    if orders::advance(tx, file, Change::Grant, &detail).await? {
+        Ok(())
+    } else {
+        Err(StoreError::Moved("order"))
+    }
+}
+
+/// Ends all access that the order gave.
+pub(crate) async fn revoke_all(tx: &mut Tx, file: &OrderFile, why: &str) -> Result<(), StoreError> {
+    let mut rows = in_force(tx, file).await?;
+    for row in &mut rows {
+        (row.revoked_at, row.frozen_by) = (Some(tx.now), None);
+        tx.update(row).await?;
+        tx.emit(
+            "access.revoked",
+            &row.learner_id,
+            Entitlement::new(row, tx.now),
+        );
+        if let Some((subscription_id, period)) = row.subscription_id.as_ref().zip(row.period) {
+            subscriptions::end_with_period(tx, subscription_id, period).await?;
+        }
+    }
+    if !rows.is_empty() {
+        tx.note(
+            &file.order.id,
+            "access_revoked",
+            format!("revoked {}: {why}", listed(&rows)),
+        );
+    }
+    Ok(())
+}
+
+async fn in_force(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
+    let rows = grant::Entity::find()
+        .filter(grant::Column::OrderId.eq(&file.order.id))
+        .filter(grant::Column::RevokedAt.is_null());
+    Ok(rows
+        .order_by_asc(grant::Column::ValidFrom)
+        .all(tx.db())
+        .await?)
+}
+
+fn row(
+    tx: &Tx,
+    file: &OrderFile,
+    payment: Option<&payment::Model>,
+    grant: Grant,
+) -> Result<grant::Model, StoreError> {
+    let item = file
+        .items
+        .iter()
+        .find(|item| item.position == grant.item)
+        .ok_or(StoreError::Missing("order item"))?;
+    let lessons = grant.lessons.unwrap_or(0).into();
+    Ok(grant::Model {
+        id: new_id(match grant.kind {
+            GrantKind::Ticket => "tk",
+            GrantKind::Enrollment => "en",
+            GrantKind::Booking => "bk",
+            GrantKind::Custom => "gr",
+        }),
+        kind: grant.kind,
+        learner_id: file.order.learner_id.clone(),
+        product_id: item.product.id.clone(),
+        subject: item.product.subject_or_id().to_owned(),
+        order_id: Some(file.order.id.clone()),
+        item: Some(grant.item),
+        payment_id: payment.map(|payment| payment.id.clone()),
+        subscription_id: grant.period.and(file.order.subscription_id.clone()),
+        period: grant.period,
+        previous_id: grant.previous_id,
+        trial: grant.trial,
+        lessons,
+        lessons_left: lessons,
+        level: grant.level,
+        lesson_settings: grant.lesson_settings,
+        lesson_at: grant.lesson_at,
+        progress: 0,
+        custom: grant
+            .custom
+            .map(|(name, data)| json!({ "name": name, "data": data })),
+        valid_from: grant.valid_from.unwrap_or(tx.now),
+        valid_until: grant.valid_until,
+        frozen_by: None,
+        revoked_at: None,
+        created_at: tx.now,
+        created_by: tx.by(),
+    })
+}
+
+/// Such as `1 ticket, 1 booking`.
+fn listed(rows: &[grant::Model]) -> String {
+    let count = |kind: &GrantKind| match rows.iter().filter(|row| row.kind == *kind).count() {
+        0 => None,
+        1 => Some(format!("1 {kind}")),
+        several => Some(format!("{several} {kind}s")),
+    };
+    GrantKind::ALL
+        .iter()
+        .filter_map(count)
+        .collect::<Vec<_>>()
+        .join(", ")
+}

@@ -1,0 +1,130 @@
+//! Gathers what the rules may look at.
+
+use super::OrderFile;
+use crate::domain::money::Money;
+use crate::domain::payment::Decision;
+use crate::domain::report::Report;
+use crate::rules::facts::{Customer, Facts, Holding, Item, KeyUsed, Order, Payment, Subscription};
+use crate::store::entities::{customer, grant, order, subscription};
+use crate::store::{StoreError, Tx, queries};
+
+/// The facts of an order, before any payment.
+pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Facts, StoreError> {
+    let order = &file.order;
+    let payer = if order.customer_id == file.learner.id {
+        file.learner.clone()
+    } else {
+        queries::customer(tx.db(), &order.customer_id).await?
+    };
+    let money = |minor| Money::new(minor, order.currency);
+    let items = file.items.iter().map(|item| Item {
+        product: item.product.clone(),
+        amount: money(item.amount),
+        position: item.position,
+    });
+    Ok(Facts {
+        now: tx.now,
+        live,
+        order: Order {
+            id: order.id.to_string(),
+            order_type: order.order_type.clone(),
+            status: order.status,
+            amount: order.total(),
+            tax_free_amount: money(order.tax_free_amount),
+            items: items.collect(),
+            method: order.method,
+            lesson_at: order.lesson_at,
+            lesson_settings: order.lesson_settings.clone(),
+            metadata: order.metadata.clone(),
+            renews: order.subscription_id.clone().zip(order.period),
+            already_granted: file.payment_that_is(Decision::Granted).is_some(),
+        },
+        customer: person(payer),
+        learner: person(file.learner.clone()),
+        holdings: queries::grants(tx.db(), &order.learner_id)
+            .await?
+            .into_iter()
+            .map(holding)
+            .collect(),
+        subscriptions: queries::subscriptions(tx.db(), &order.learner_id)
+            .await?
+            .into_iter()
+            .map(subscribed)
+            .collect(),
+        payment: None,
+    })
+}
+
+/// The facts of an order and of the payment in `report`.
+pub(crate) async fn of_payment(
+    tx: &Tx,
+    file: &OrderFile,
+    live: bool,
+    report: &Report,
+) -> Result<Facts, StoreError> {
+    let payment = Payment {
+        amount: report.amount,
+        tax_free_amount: Money::new(report.tax_free_amount, report.amount.currency()),
+        method: report.method,
+        holds_money: report.held() > 0,
+        decided: file
+            .payment_in(report)
+            .is_some_and(|known| known.decision != Decision::Held),
+        live: report.live,
+        own_store: report.own_store,
+        key: key_used(tx, &file.order, report).await?,
+    };
+    Ok(Facts {
+        payment: Some(payment),
+        ..of_order(tx, file, live).await?
+    })
+}
+
+pub(crate) async fn key_used(
+    tx: &Tx,
+    order: &order::Model,
+    report: &Report,
+) -> Result<KeyUsed, StoreError> {
+    Ok(match (&report.billing_key, &order.payment_method_id) {
+        (None, _) => KeyUsed::None,
+        (Some(key), Some(id))
+            if queries::payment_method(tx.db(), id).await?.fingerprint == key.fingerprint() =>
+        {
+            KeyUsed::Expected
+        }
+        (Some(_), _) => KeyUsed::Other,
+    })
+}
+
+fn person(row: customer::Model) -> Customer {
+    Customer {
+        id: row.id,
+        level: row.level,
+    }
+}
+
+fn holding(row: grant::Model) -> Holding {
+    Holding {
+        id: row.id,
+        kind: row.kind,
+        product_id: row.product_id,
+        subject: row.subject,
+        valid_until: row.valid_until,
+        revoked: row.revoked_at.is_some(),
+        trial: row.trial,
+        lessons_used: row.lessons - row.lessons_left,
+        level: row.level,
+        subscription_id: row.subscription_id,
+    }
+}
+
+fn subscribed(row: subscription::Model) -> Subscription {
+    Subscription {
+        subject: row.product.subject_or_id().to_owned(),
+        id: row.id,
+        status: row.status,
+        anchor: row.anchor,
+        periods_paid: row.periods_paid,
+        lesson_settings: row.lesson_settings,
+    }
+}

@@ -1,0 +1,13 @@
+//! Writes inside a transaction that the caller owns. Nothing here touches the network.
+
+pub(crate) mod access;
+pub(crate) mod facts;
+pub(crate) mod idempotency;
+pub(crate) mod incidents;
+mod order_file;
+pub(crate) mod orders;
+pub(crate) mod payments;
+pub(crate) mod refunds;
+pub(crate) mod subscriptions;
+
+pub(crate) use order_file::{OrderFile, lock_learner};

@@ -1,0 +1,190 @@
+//! An order with its payments and refunds, locked for one transaction.
+//!
+//! Locks are taken in one order: the learner, then the order. The learner's row stands for their
+//! subscriptions and grants too, so two orders of one learner are never decided at once.
+
+use sea_orm::sea_query::LockType;
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
+};
+
+use crate::domain::ledger::Share;
+use crate::domain::payment::Decision;
+use crate::domain::refund::RefundStatus;
+use crate::domain::report::Report;
+use crate::store::entities::{customer, order, order_item, payment, refund};
+use crate::store::{StoreError, Tx, queries, resources};
+
+/// Steps change `order` in place; [`Self::save`] or [`Self::commit`] writes it once.
+pub(crate) struct OrderFile {
+    pub order: order::Model,
+    pub items: Vec<order_item::Model>,
+    pub learner: customer::Model,
+    payments: Vec<payment::Model>,
+    refunds: Vec<refund::Model>,
+    stored: order::Model,
+    money_moved: bool,
+}
+
+/// `None` if there is no such customer.
+pub(crate) async fn lock_learner(tx: &Tx, id: &str) -> Result<Option<customer::Model>, StoreError> {
+    // Unlike FOR UPDATE, this lets other transactions insert rows that refer to the learner.
+    Ok(customer::Entity::find_by_id(id)
+        .lock(LockType::NoKeyUpdate)
+        .one(tx.db())
+        .await?)
+}
+
+impl OrderFile {
+    /// Locks `order` and reads it again.
+    pub(crate) async fn lock(tx: &Tx, order: &order::Model) -> Result<Self, StoreError> {
+        let learner = lock_learner(tx, &order.learner_id)
+            .await?
+            .ok_or(StoreError::Missing("learner"))?;
+        let locked = order::Entity::find_by_id(order.id.clone()).lock(LockType::NoKeyUpdate);
+        let order = locked
+            .one(tx.db())
+            .await?
+            .ok_or(StoreError::Missing("order"))?;
+        let items = queries::items(tx.db(), [&order.id]).await?;
+        let mut file = Self::new(order, items, learner);
+        // Every payment bumps the version, so an untouched order has none.
+        if file.order.version > 0 {
+            file.payments = queries::payments(tx.db(), &file.order.id).await?;
+            file.refunds = queries::refunds(tx.db(), &file.order.id).await?;
+        }
+        Ok(file)
+    }
+
+    /// For an order that this transaction is creating.
+    pub(crate) fn new(
+        order: order::Model,
+        items: Vec<order_item::Model>,
+        learner: customer::Model,
+    ) -> Self {
+        Self {
+            stored: order.clone(),
+            order,
+            items,
+            learner,
+            payments: Vec::new(),
+            refunds: Vec::new(),
+            money_moved: false,
+        }
+    }
+
+    pub(crate) fn payments(&self) -> &[payment::Model] {
+        &self.payments
+    }
+
+    pub(crate) fn refunds(&self) -> &[refund::Model] {
+        &self.refunds
+    }
+
+    pub(crate) fn payment(&self, id: &str) -> Result<payment::Model, StoreError> {
+        self.payments
+            .iter()
+            .find(|payment| payment.id == id)
+            .cloned()
+            .ok_or(StoreError::Missing("payment"))
+    }
+
+    pub(crate) fn refund(&self, id: &str) -> Result<refund::Model, StoreError> {
+        self.refunds
+            .iter()
+            .find(|refund| refund.id == id)
+            .cloned()
+            .ok_or(StoreError::Missing("refund"))
+    }
+
+    pub(crate) fn payment_in(&self, report: &Report) -> Option<&payment::Model> {
+        self.payments.iter().find(|payment| {
+            payment.gateway == report.provider && payment.transaction_id == report.transaction_id
+        })
+    }
+
+    pub(crate) fn payment_that_is(&self, decision: Decision) -> Option<&payment::Model> {
+        self.payments
+            .iter()
+            .find(|payment| payment.decision == decision)
+    }
+
+    /// Each item's share of the amount, less its share of the refunds in any of `statuses`.
+    pub(crate) fn shares_after(&self, statuses: &[RefundStatus]) -> Vec<Share> {
+        let counted = || {
+            self.refunds
+                .iter()
+                .filter(|refund| statuses.contains(&refund.status))
+        };
+        let share = |(at, item): (usize, &order_item::Model)| Share {
+            amount: item.amount
+                - counted()
+                    .filter_map(|refund| refund.shares.0.get(at))
+                    .sum::<i64>(),
+            tax_free: item.product.tax_free,
+            seller_id: item.product.seller_id.clone(),
+        };
+        self.items.iter().enumerate().map(share).collect()
+    }
+
+    pub(crate) fn resource(&self, tx: &Tx) -> resources::Order {
+        resources::Order::new(&self.order, &self.items, tx.now)
+    }
+
+    pub(super) async fn put_payment(
+        &mut self,
+        tx: &Tx,
+        payment: &payment::Model,
+    ) -> Result<(), StoreError> {
+        self.money_moved = true;
+        if let Some(known) = self
+            .payments
+            .iter_mut()
+            .find(|known| known.id == payment.id)
+        {
+            known.clone_from(payment);
+            return tx.update(payment).await;
+        }
+        self.payments.push(payment.clone());
+        tx.insert([payment.clone()]).await
+    }
+
+    pub(super) async fn put_refund(
+        &mut self,
+        tx: &Tx,
+        refund: &refund::Model,
+    ) -> Result<(), StoreError> {
+        self.money_moved = true;
+        if let Some(known) = self.refunds.iter_mut().find(|known| known.id == refund.id) {
+            known.clone_from(refund);
+            return tx.update(refund).await;
+        }
+        self.refunds.push(refund.clone());
+        tx.insert([refund.clone()]).await
+    }
+
+    /// Writes the order under its next version, if it or its money has changed.
+    pub(crate) async fn save(&mut self, tx: &Tx) -> Result<(), StoreError> {
+        if self.order == self.stored && !self.money_moved {
+            return Ok(());
+        }
+        self.order.version += 1;
+        let written = order::Entity::update_many()
+            .set(self.order.clone().into_active_model().reset_all())
+            .filter(order::Column::Id.eq(&self.order.id))
+            .filter(order::Column::Version.eq(self.stored.version))
+            .exec(tx.db())
+            .await?;
+        (self.stored, self.money_moved) = (self.order.clone(), false);
+        if written.rows_affected == 1 {
+            Ok(())
+        } else {
+            Err(StoreError::Moved("order"))
+        }
+    }
+
+    pub(crate) async fn commit(&mut self, tx: Tx) -> Result<(), StoreError> {
+        self.save(&tx).await?;
+        tx.commit().await
+    }
+}

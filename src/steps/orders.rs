@@ -1,0 +1,207 @@
+//! Opens orders and moves them through their states.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use super::{OrderFile, incidents, subscriptions};
+use crate::domain::cadence::FIRST_LOOK;
+use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentCause;
+use crate::domain::money::Currency;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::payment::Decision;
+use crate::domain::product::Product;
+use crate::store::entities::{order, order_item, refund};
+use crate::store::job::Task;
+use crate::store::{StoreError, Tx};
+
+/// A pending order for `products`, each at its share of the amount. Nothing is written yet.
+pub(crate) fn draft(
+    tx: &Tx,
+    id: OrderId,
+    customer_id: &str,
+    learner_id: &str,
+    products: Vec<(Product, i64)>,
+) -> (order::Model, Vec<order_item::Model>) {
+    let item = |((product, amount), position)| order_item::Model {
+        order_id: id.clone(),
+        position,
+        product,
+        amount,
+    };
+    let items: Vec<_> = products.into_iter().zip(0..).map(item).collect();
+    let first = items.first().map(|item| &item.product);
+    let order = order::Model {
+        id,
+        order_type: first
+            .map(Product::order_type)
+            .unwrap_or_default()
+            .to_owned(),
+        status: OrderStatus::Pending,
+        version: 0,
+        customer_id: customer_id.to_owned(),
+        learner_id: learner_id.to_owned(),
+        subscription_id: None,
+        period: None,
+        currency: first.map_or(Currency::KRW, |product| product.currency),
+        amount: items.iter().map(|item| item.amount).sum(),
+        tax_free_amount: items
+            .iter()
+            .filter(|item| item.product.tax_free)
+            .map(|item| item.amount)
+            .sum(),
+        refunded_amount: 0,
+        gateway: None,
+        route: None,
+        method: None,
+        payment_method_id: None,
+        schedule_id: None,
+        deposit: None,
+        receipt_url: None,
+        failure: None,
+        needs_person: false,
+        lesson_at: None,
+        lesson_settings: None,
+        reference: None,
+        metadata: None,
+        due_at: None,
+        expires_at: None,
+        paid_at: None,
+        status_since: tx.now,
+        created_at: tx.now,
+        created_by: tx.by(),
+    };
+    (order, items)
+}
+
+/// Writes a drafted order, and the job that watches it from now on.
+pub(crate) async fn open(
+    tx: &mut Tx,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Result<(), StoreError> {
+    tx.insert([order.clone()]).await?;
+    tx.insert(items.to_vec()).await?;
+    tx.note(
+        &order.id,
+        "created",
+        format!("{} order of {}", order.order_type, order.total()),
+    );
+    if let Some(gateway) = order.gateway {
+        tx.enqueue(
+            Task::Watch.job(&order.id, gateway),
+            order.due_at.unwrap_or(tx.now + FIRST_LOOK),
+        );
+    }
+    Ok(())
+}
+
+/// The open orders that meet `filter`.
+pub(crate) async fn still_open(
+    tx: &Tx,
+    filter: sea_orm::sea_query::Expr,
+) -> Result<Vec<order::Model>, StoreError> {
+    let open = OrderStatus::ALL
+        .iter()
+        .copied()
+        .filter(|status| status.is_open());
+    Ok(order::Entity::find()
+        .filter(filter)
+        .filter(order::Column::Status.is_in(open))
+        .all(tx.db())
+        .await?)
+}
+
+/// Applies `change` and says whether the state machine allowed it.
+pub(crate) async fn advance(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    change: Change,
+    detail: &str,
+) -> Result<bool, StoreError> {
+    let order = &mut file.order;
+    let Some(next) = order.status.after(change) else {
+        return Ok(false);
+    };
+    let before = std::mem::replace(&mut order.status, next);
+    order.status_since = tx.now;
+    tx.note(&order.id, next.as_str(), detail);
+    if std::mem::take(&mut order.needs_person) {
+        incidents::resolve(
+            tx,
+            &[IncidentCause::ResultUnknown],
+            order.id.as_str(),
+            detail,
+        )
+        .await?;
+    }
+    let ends_ungranted =
+        before.is_open() && matches!(next, OrderStatus::Failed | OrderStatus::Refunding);
+    if ends_ungranted && order.period.is_some() {
+        subscriptions::lapse(tx, order).await?;
+    }
+    let event = match next {
+        OrderStatus::AwaitingDeposit => Some("order.account_issued"),
+        OrderStatus::Paid => Some("order.paid"),
+        OrderStatus::PartiallyRefunded => Some("order.partially_refunded"),
+        OrderStatus::Failed => Some("order.failed"),
+        OrderStatus::Refunding => Some("order.rejected"),
+        OrderStatus::Refunded => Some("order.refunded"),
+        OrderStatus::Pending | OrderStatus::Scheduled | OrderStatus::Confirming => None,
+    };
+    if let Some(event) = event {
+        tx.emit(event, &file.order.customer_id, file.resource(tx));
+    }
+    Ok(true)
+}
+
+/// Ends the order unpaid, if `change` may. It stays watched, since an old tab can still pay it.
+pub(crate) async fn fail(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    change: Change,
+    failure: Failure,
+) -> Result<(), StoreError> {
+    // A held payment keeps its order confirming whatever else is heard.
+    if file.order.status.after(change).is_none() || file.payment_that_is(Decision::Held).is_some() {
+        return Ok(());
+    }
+    let order = &mut file.order;
+    if let Some(gateway) = order.gateway {
+        tx.enqueue(Task::Watch.job(&order.id, gateway), tx.now + FIRST_LOOK);
+        if order.status == OrderStatus::AwaitingDeposit {
+            tx.enqueue_now(Task::CloseAccount.job(&order.id, gateway));
+        }
+    }
+    let detail = format!("{}: {}", failure.code, failure.message);
+    order.failure = Some(failure);
+    advance(tx, file, change, &detail).await.map(drop)
+}
+
+/// Brings the order's status and refunded amount in line with its refunds.
+pub(crate) async fn follow_refunds(tx: &mut Tx, file: &mut OrderFile) -> Result<(), StoreError> {
+    let payments = file.payments();
+    let (refunded, change) = match file.payment_that_is(Decision::Granted) {
+        Some(granted) if granted.refunded_amount == 0 => (0, None),
+        Some(granted) if granted.left() > 0 => (granted.refunded_amount, Some(Change::RefundPart)),
+        Some(granted) => (granted.refunded_amount, Some(Change::RefundAll)),
+        None => (
+            (payments
+                .iter()
+                .filter(|payment| payment.currency == file.order.currency))
+            .map(|payment| payment.refunded_amount)
+            .sum(),
+            payments
+                .iter()
+                .all(|payment| payment.left() == 0)
+                .then_some(Change::Return),
+        ),
+    };
+    file.order.refunded_amount = refunded;
+    if let Some(change) = change {
+        advance(tx, file, change, "the money has gone back").await?;
+    }
+    if file.order.status == OrderStatus::Refunding {
+        file.order.needs_person = file.refunds().iter().any(refund::Model::is_stalled);
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! Records money that a gateway took, with its decision and its posting.
+
+use chrono::TimeDelta;
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
+
+use super::{OrderFile, incidents};
+use crate::domain::ids::new_id;
+use crate::domain::incident::IncidentCause;
+use crate::domain::ledger::{Account, Posting};
+use crate::domain::payment::Decision;
+use crate::domain::report::Report;
+use crate::store::entities::payment;
+use crate::store::{StoreError, Tx};
+
+const BRAKE_ERRORS: u64 = 5;
+const BRAKE_WINDOW: TimeDelta = TimeDelta::minutes(10);
+
+/// The row for the payment in `report`: the known one, or a new one that is not written yet.
+pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> payment::Model {
+    file.payment_in(report)
+        .cloned()
+        .unwrap_or_else(|| payment::Model {
+            id: new_id("pay"),
+            order_id: file.order.id.clone(),
+            gateway: report.provider,
+            transaction_id: report.transaction_id.clone(),
+            decision: Decision::Held,
+            method: report.method,
+            currency: report.amount.currency(),
+            amount: report.amount.minor(),
+            tax_free_amount: report.tax_free_amount,
+            refunded_amount: 0,
+            booked: report.live == live,
+            grant_failed_at: None,
+            paid_at: report.paid_at.unwrap_or(tx.now),
+            created_at: tx.now,
+        })
+}
+
+/// Writes a new or held payment under `decision`, and books it.
+pub(crate) async fn decide(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    payment: &mut payment::Model,
+    decision: Decision,
+) -> Result<(), StoreError> {
+    let was_held = file.payment(&payment.id).is_ok();
+    if was_held && decision == Decision::Held {
+        return Ok(());
+    }
+    payment.decision = decision;
+    file.put_payment(tx, payment).await?;
+    let detail = format!(
+        "{} at {} ({}): {decision}",
+        payment.total(),
+        payment.gateway,
+        payment.transaction_id
+    );
+    tx.note(&file.order.id, "payment", &detail);
+    if was_held {
+        incidents::resolve(tx, &[IncidentCause::PaymentHeld], &payment.id, &detail).await?;
+    }
+    match (was_held, decision) {
+        (false, Decision::Granted) => {
+            tx.post(
+                &Posting::sale(
+                    &Account::Receivable(payment.gateway),
+                    &file.shares_after(&[]),
+                ),
+                payment,
+                None,
+            );
+        }
+        (false, _) => tx.post(
+            &Posting::capture(payment.gateway, payment.amount),
+            payment,
+            None,
+        ),
+        (true, Decision::Granted) => super::refunds::book_late_sale(tx, file, payment).await?,
+        (true, _) => {}
+    }
+    Ok(())
+}
+
+/// Whether grants have failed so often, in any process, that the fault is probably a bad deploy.
+pub(crate) async fn brake_is_on(tx: &Tx) -> Result<bool, StoreError> {
+    tx.take_turn("brake").await?;
+    let recent =
+        payment::Entity::find().filter(payment::Column::GrantFailedAt.gt(tx.now - BRAKE_WINDOW));
+    Ok(recent.count(tx.db()).await? >= BRAKE_ERRORS)
+}

@@ -1,0 +1,268 @@
+//! A refund's life: opened, sent, then succeeded, failed or stalled until a person acts.
+
+use chrono::TimeDelta;
+
+use super::{OrderFile, incidents};
+use crate::domain::ids::new_id;
+use crate::domain::incident::IncidentCause;
+use crate::domain::ledger::{Account, Posting};
+use crate::domain::order::{Failure, storable_text};
+use crate::domain::payment::Decision;
+use crate::domain::refund::{RefundCause, RefundStatus, Shares, spread};
+use crate::store::entities::{payment, refund};
+use crate::store::job::Task;
+use crate::store::{StoreError, Tx, resources};
+
+/// A gateway may replay an error for as long as it keeps the key, so a key is not reused for ever.
+/// A new one is safe, because every cancel is conditional on the balance.
+const KEY_REUSE: TimeDelta = TimeDelta::hours(1);
+
+const WHILE_PENDING: &[IncidentCause] =
+    &[IncidentCause::RefundStalled, IncidentCause::RefundOverdue];
+
+/// A pending refund of `payment`. Nothing is written yet.
+pub(crate) fn draft(
+    tx: &Tx,
+    payment: &payment::Model,
+    cause: RefundCause,
+    reason: &str,
+    amount: i64,
+    tax_free_amount: i64,
+) -> refund::Model {
+    refund::Model {
+        id: new_id("rf"),
+        order_id: payment.order_id.clone(),
+        payment_id: payment.id.clone(),
+        status: RefundStatus::Pending,
+        cause,
+        reason: storable_text(reason),
+        currency: payment.currency,
+        amount,
+        tax_free_amount,
+        shares: Shares::default(),
+        attempt: 1,
+        expected_balance: None,
+        sent_at: None,
+        cancel_id: None,
+        failure: None,
+        finished_at: None,
+        created_at: tx.now,
+        created_by: tx.by(),
+    }
+}
+
+/// Writes a drafted refund, and the job that sends it.
+pub(crate) async fn open(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    refund: &refund::Model,
+) -> Result<(), StoreError> {
+    tx.note(
+        &refund.order_id,
+        "refund_opened",
+        format!("{} of {}: {}", refund.id, refund.total(), refund.reason),
+    );
+    tx.emit(
+        "refund.created",
+        &file.order.customer_id,
+        resources::Refund::from(refund),
+    );
+    tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));
+    file.put_refund(tx, refund).await
+}
+
+/// Records the intent to send, with its idempotency key and the balance that it relies on.
+pub(crate) async fn begin_attempt(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    refund: &mut refund::Model,
+    balance: i64,
+) -> Result<(), StoreError> {
+    match refund.sent_at {
+        Some(at) if refund.expected_balance == Some(balance) && tx.now - at < KEY_REUSE => {
+            return Ok(());
+        }
+        Some(_) => refund.attempt += 1,
+        None => {}
+    }
+    (refund.sent_at, refund.expected_balance) = (Some(tx.now), Some(balance));
+    tx.note(
+        &refund.order_id,
+        "refund_sent",
+        format!("{}, attempt {}", refund.id, refund.attempt),
+    );
+    file.put_refund(tx, refund).await
+}
+
+/// The gateway has the cancel on record. From here on it is followed, and never sent again.
+pub(crate) async fn accept(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    mut refund: refund::Model,
+    cancel_id: &str,
+) -> Result<(), StoreError> {
+    if refund.cancel_id.as_deref() == Some(cancel_id) {
+        return Ok(());
+    }
+    refund.cancel_id = Some(cancel_id.to_owned());
+    tx.note(
+        &refund.order_id,
+        "refund_accepted",
+        format!("{} is cancel {cancel_id} at the gateway", refund.id),
+    );
+    file.put_refund(tx, &refund).await
+}
+
+/// The money has reached the buyer.
+pub(crate) async fn succeed(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    mut refund: refund::Model,
+) -> Result<(), StoreError> {
+    let mut payment = file.payment(&refund.payment_id)?;
+    let source = Account::Receivable(payment.gateway);
+    let before = file.shares_after(&[RefundStatus::Succeeded]);
+    refund.failure = None;
+    finish(tx, file, &mut refund, RefundStatus::Succeeded).await?;
+    payment.refunded_amount += refund.amount;
+    file.put_payment(tx, &payment).await?;
+    let posting = match payment.decision {
+        Decision::Granted => Posting::refund(
+            &source,
+            &before,
+            &file.shares_after(&[RefundStatus::Succeeded]),
+        ),
+        Decision::Held | Decision::Rejected => Posting::return_owed(source, refund.amount),
+    };
+    tx.post(&posting, &payment, Some(&refund.id));
+    Ok(())
+}
+
+/// The refund will never be made.
+pub(crate) async fn fail(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    mut refund: refund::Model,
+    failure: Failure,
+) -> Result<(), StoreError> {
+    (refund.failure, refund.cancel_id) = (Some(failure), None);
+    finish(tx, file, &mut refund, RefundStatus::Failed).await
+}
+
+async fn finish(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    refund: &mut refund::Model,
+    status: RefundStatus,
+) -> Result<(), StoreError> {
+    (refund.status, refund.finished_at) = (status, Some(tx.now));
+    let why = refund
+        .failure
+        .as_ref()
+        .map_or(&refund.reason, |failure| &failure.message);
+    let detail = format!(
+        "{} of {} ({}) {status}: {why}",
+        refund.id,
+        refund.total(),
+        refund.cause
+    );
+    tx.note(&refund.order_id, &format!("refund_{status}"), &detail);
+    tx.emit(
+        &format!("refund.{status}"),
+        &file.order.customer_id,
+        resources::Refund::from(&*refund),
+    );
+    incidents::resolve(tx, WHILE_PENDING, &refund.id, &detail).await?;
+    file.put_refund(tx, refund).await
+}
+
+/// The gateway will not make the refund as it stands. It stays pending, and waits for a person.
+pub(crate) async fn stall(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    mut refund: refund::Model,
+    failure: Failure,
+) -> Result<(), StoreError> {
+    if refund.is_stalled() {
+        return Ok(());
+    }
+    let summary = format!(
+        "Refund {} of {} to customer {} has not been made: {}. Mend the cause and retry it, or cancel the payment in the gateway's console.",
+        refund.id,
+        refund.total(),
+        file.order.customer_id,
+        failure.message,
+    );
+    incidents::open(
+        tx,
+        IncidentCause::RefundStalled,
+        &refund.id,
+        Some(&refund.order_id),
+        &summary,
+    )
+    .await?;
+    refund.failure = Some(failure);
+    file.put_refund(tx, &refund).await
+}
+
+/// Sends a stalled refund again, as a new attempt.
+pub(crate) async fn resume(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    mut refund: refund::Model,
+) -> Result<(), StoreError> {
+    refund.attempt += 1;
+    (
+        refund.failure,
+        refund.cancel_id,
+        refund.sent_at,
+        refund.expected_balance,
+    ) = (None, None, None, None);
+    tx.note(&refund.order_id, "refund_retried", &refund.id);
+    incidents::resolve(tx, WHILE_PENDING, &refund.id, "retried").await?;
+    tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));
+    file.put_refund(tx, &refund).await
+}
+
+/// The items' shares of a cancel that names none. Pending refunds keep theirs if there is room.
+pub(crate) fn shares_of_cancel(file: &OrderFile, amount: i64, tax_free_amount: i64) -> Shares {
+    let unreserved = file.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
+    let fits = unreserved.iter().map(|share| share.amount).sum::<i64>() >= amount;
+    let left = if fits {
+        unreserved
+    } else {
+        file.shares_after(&[RefundStatus::Succeeded])
+    };
+    Shares(spread(amount, tax_free_amount, &left))
+}
+
+/// Books the sale of a payment that had been held. What was cancelled meanwhile now falls on the
+/// items, and only the rest is earned.
+pub(super) async fn book_late_sale(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    payment: &payment::Model,
+) -> Result<(), StoreError> {
+    let returned = |refund: &&refund::Model| {
+        refund.payment_id == payment.id && refund.status == RefundStatus::Succeeded
+    };
+    for mut refund in file
+        .refunds()
+        .iter()
+        .filter(returned)
+        .cloned()
+        .collect::<Vec<_>>()
+    {
+        refund.shares = shares_of_cancel(file, refund.amount, refund.tax_free_amount);
+        file.put_refund(tx, &refund).await?;
+    }
+    tx.post(
+        &Posting::sale(
+            &Account::RefundsOwed,
+            &file.shares_after(&[RefundStatus::Succeeded]),
+        ),
+        payment,
+        None,
+    );
+    Ok(())
+}
