@@ -5,14 +5,17 @@
 //! [`Validator`] or a [`Processor`], registers it with `inventory::submit!` and calls [`run`].
 //! `examples/study_room.rs` is such a program.
 
+mod cli;
 mod config;
 mod domain;
 mod flows;
 mod gateways;
+mod http;
 mod jobs;
 mod net;
 mod notifiers;
 mod rules;
+mod sandbox;
 mod steps;
 mod store;
 
@@ -23,6 +26,7 @@ mod processors;
 #[path = "../validators/mod.rs"]
 mod validators;
 
+pub use cli::run;
 pub use domain::access::{GrantKind, SubscriptionStatus};
 pub use domain::calendar::Timestamp;
 pub use domain::money::{Currency, Money};

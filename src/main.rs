@@ -1,1 +1,5 @@
-fn main() {}
+//! The `hanbeon` command.
+
+fn main() -> std::process::ExitCode {
+    hanbeon::run()
+}

@@ -1,0 +1,25 @@
+//! `hanbeon audit`.
+
+use std::process::ExitCode;
+
+use super::{CliError, say};
+use crate::config::Config;
+use crate::store::Store;
+use crate::store::audit::CHECKS;
+
+pub(super) async fn run(config: &Config) -> Result<ExitCode, CliError> {
+    let findings = Store::open_existing(config).await?.audit().await?;
+    for finding in &findings {
+        say(format!("{}: {}", finding.problem, finding.ids.join(", ")));
+    }
+    say(format!(
+        "audit: {} of {} checks hold",
+        CHECKS.len() - findings.len(),
+        CHECKS.len()
+    ));
+    Ok(if findings.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}

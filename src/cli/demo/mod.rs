@@ -1,0 +1,63 @@
+//! `hanbeon demo`: the real service and the sandbox in one process, on loopback, with a database
+//! that is deleted on exit.
+
+mod client;
+mod play;
+
+use std::net::Ipv4Addr;
+use std::process::ExitCode;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::{CliError, listen, on_stop_signal, say, serve};
+use crate::config::Config;
+use crate::flows::App;
+use crate::sandbox;
+use client::Client;
+
+const API_KEY: &str = "demo-key-for-this-machine-only";
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The service's port on 127.0.0.1
+    #[arg(long, default_value_t = 8080)]
+    port: u16,
+    /// The sandbox's port on 127.0.0.1
+    #[arg(long, default_value_t = 8081)]
+    sandbox_port: u16,
+}
+
+pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
+    let stop = on_stop_signal()?;
+    let (listener, url) = listen((Ipv4Addr::LOCALHOST, args.port).into()).await?;
+    let (sandbox_listener, sandbox_url) =
+        listen((Ipv4Addr::LOCALHOST, args.sandbox_port).into()).await?;
+    tokio::spawn(axum::serve(sandbox_listener, sandbox::start(&url, false)?).into_future());
+
+    let folder = tempfile::tempdir()?;
+    let settings = format!(
+        "public_url = '{url}'\nmode = 'test'\ndatabase_url = {}\nencryption_keys = ['{}']\n\
+         api_keys = [{{ name = 'demo', key = '{API_KEY}' }}]\n{}",
+        toml::Value::from(format!(
+            "sqlite://{}",
+            folder.path().join("demo.db").display()
+        )),
+        BASE64_STANDARD.encode(rand::random::<[u8; 32]>()),
+        sandbox::configuration(&sandbox_url),
+    );
+    // The environment is left out, so that no variable can point the demo at a real gateway.
+    let app = App::start(Config::parse(&settings, [])?).await?;
+    say(format!(
+        "hanbeon is listening on {url}, with its sandbox on {sandbox_url}\n"
+    ));
+
+    let client = Client::new(url, sandbox_url)?;
+    let played = async {
+        stop.run_until_cancelled(play::play(&client))
+            .await
+            .transpose()
+    };
+    tokio::try_join!(serve::serve(app, listener, stop.clone()), played)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,143 @@
+//! The command line, one file a command.
+
+mod audit;
+mod demo;
+mod sandbox;
+mod serve;
+
+use std::io::Write;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use crate::config::{Config, ConfigError};
+use crate::flows::StartError;
+use crate::store::{OpenError, StoreError};
+
+/// Exit code 1 is kept for a check's findings.
+const COULD_NOT_RUN: u8 = 2;
+
+/// A self-hosted payment service: every won ends, exactly once, as access granted or money returned.
+#[derive(Parser)]
+#[command(name = "hanbeon", version)]
+enum Command {
+    /// Play sample purchases against the sandbox, then keep serving. Needs no configuration
+    Demo(demo::Args),
+    /// Migrate the database, then serve HTTP and run jobs until SIGTERM
+    Serve(Configured),
+    /// Check the database's invariants. Exits 1 with the findings, if there are any
+    Audit(Configured),
+    /// Serve a simulated PortOne and Slack, to test against offline
+    Sandbox(sandbox::Args),
+}
+
+#[derive(clap::Args)]
+struct Configured {
+    /// The TOML configuration. HANBEON_ variables override it, or can stand in for it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Configured {
+    fn load(&self) -> Result<Config, ConfigError> {
+        Config::load(self.config.as_deref())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum CliError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Start(#[from] StartError),
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("cannot listen on {0}: {1}; choose another port")]
+    Listen(SocketAddr, std::io::Error),
+    #[error("the demo stopped: {0}")]
+    Demo(String),
+    #[error(transparent)]
+    Http(#[from] reqwest::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// Runs the `hanbeon` command line, with every validator and processor that is linked into this
+/// binary. Return its result from `main`, which must not be `async`.
+pub fn run() -> ExitCode {
+    let command = Command::parse();
+    let level = if matches!(command, Command::Demo(_)) {
+        "error"
+    } else {
+        "warn,hanbeon=info"
+    };
+    // A merchant's program may have set up either of these already.
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .try_init()
+        .ok();
+    #[allow(
+        deprecated,
+        reason = "sqlx links ring already, and a second provider would double the C build"
+    )]
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .ok();
+
+    let run = async {
+        match command {
+            Command::Demo(args) => demo::run(args).await,
+            Command::Serve(args) => serve::run(args.load()?).await,
+            Command::Audit(args) => audit::run(&args.load()?).await,
+            Command::Sandbox(args) => sandbox::run(args).await,
+        }
+    };
+    let outcome = tokio::runtime::Runtime::new()
+        .map_err(CliError::from)
+        .and_then(|runtime| runtime.block_on(run));
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(COULD_NOT_RUN)
+    })
+}
+
+/// Prints a line. Unlike `println!`, it does not panic when the reader has gone.
+fn say(line: impl std::fmt::Display) {
+    writeln!(std::io::stdout(), "{line}").ok();
+}
+
+/// Gives the listener and its URL, which shows the port if 0 was asked for.
+async fn listen(address: SocketAddr) -> Result<(TcpListener, String), CliError> {
+    let listener = TcpListener::bind(address)
+        .await
+        .map_err(|error| CliError::Listen(address, error))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    Ok((listener, url))
+}
+
+/// A token that SIGTERM or Ctrl-C cancels.
+fn on_stop_signal() -> std::io::Result<CancellationToken> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    let stop = CancellationToken::new();
+    let signalled = stop.clone();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+        signalled.cancel();
+    });
+    Ok(stop)
+}

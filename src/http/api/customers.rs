@@ -1,0 +1,127 @@
+use axum::Json;
+use sea_orm::{EntityTrait, IntoActiveModel};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::flows::{App, Error, catalog};
+use crate::http::auth::{Key, Orders, Read};
+use crate::http::extract::{Body, Ids};
+use crate::http::{Answer, State, fields};
+use crate::store::entities::customer;
+use crate::store::queries;
+use crate::store::resources::Entitlements;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CustomerInput {
+    name: Option<String>,
+    email: Option<String>,
+    /// 8 to 15 digits. Spaces, hyphens, dots, brackets and a plus are dropped.
+    phone: Option<String>,
+    /// The result of the learner's level test, which new tickets carry.
+    level: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Customer {
+    id: String,
+    name: Option<String>,
+    email: Option<String>,
+    phone: Option<String>,
+    level: Option<String>,
+}
+
+impl From<customer::Model> for Customer {
+    fn from(row: customer::Model) -> Self {
+        Self {
+            id: row.id,
+            name: row.name,
+            email: row.email,
+            phone: row.phone,
+            level: row.level,
+        }
+    }
+}
+
+/// Create or replace a customer
+///
+/// A learner whom someone else pays for is a customer too. KG Inicis and NHN KCP need the name,
+/// e-mail and phone to charge a billing key.
+#[utoipa::path(put, path = "/v1/customers/{id}", tag = "customers", security(("api_key" = ["orders"])), params(("id" = String, Path)), request_body = CustomerInput, responses((status = 200, description = "The customer", body = Customer)))]
+pub(super) async fn put_customer(
+    app: State,
+    key: Key<Orders>,
+    Ids(id): Ids<String>,
+    Body(input): Body<CustomerInput>,
+) -> Answer<Customer> {
+    fields::line("name", &input.name, 100)?;
+    fields::line("email", &input.email, 254)?;
+    fields::line("level", &input.level, 64)?;
+    if input
+        .email
+        .as_ref()
+        .is_some_and(|email| !email.contains('@'))
+    {
+        return Err(Error::invalid("email", "must be an e-mail address").into());
+    }
+    let row = customer::Model {
+        id,
+        name: input.name,
+        email: input.email,
+        phone: input.phone.as_deref().map(digits).transpose()?,
+        level: input.level,
+        updated_at: app.store.now(),
+        updated_by: key.actor.name().to_owned(),
+    };
+    catalog::put(&app, &key.actor, row.clone().into_active_model()).await?;
+    Ok(Json(row.into()))
+}
+
+/// Get a customer
+#[utoipa::path(get, path = "/v1/customers/{id}", tag = "customers", security(("api_key" = ["read"])), params(("id" = String, Path)), responses((status = 200, description = "The customer", body = Customer)))]
+pub(super) async fn get_customer(
+    app: State,
+    _: Key<Read>,
+    Ids(id): Ids<String>,
+) -> Answer<Customer> {
+    Ok(Json(find(&app, &id).await?.into()))
+}
+
+/// List what a learner holds
+///
+/// Ended and revoked access is listed too. What a parent buys for a child is under the child's id.
+#[utoipa::path(get, path = "/v1/customers/{id}/entitlements", tag = "access", security(("api_key" = ["read"])), params(("id" = String, Path)), responses((status = 200, description = "The entitlements", body = Entitlements)))]
+pub(super) async fn get_entitlements(
+    app: State,
+    _: Key<Read>,
+    Ids(id): Ids<String>,
+) -> Answer<Entitlements> {
+    let (db, learner) = (app.store.reader(), find(&app, &id).await?);
+    let (subscriptions, grants) = (
+        queries::subscriptions(db, &learner.id).await?,
+        queries::grants(db, &learner.id).await?,
+    );
+    Ok(Json(Entitlements::new(
+        &subscriptions,
+        &grants,
+        app.store.now(),
+    )))
+}
+
+async fn find(app: &App, id: &str) -> Result<customer::Model, Error> {
+    customer::Entity::find_by_id(id)
+        .one(app.store.reader())
+        .await?
+        .ok_or(Error::NotFound("customer"))
+}
+
+/// Gateways take a phone number as digits alone.
+fn digits(phone: &str) -> Result<String, Error> {
+    let digits = phone.replace([' ', '-', '.', '(', ')', '+'], "");
+    let fits = (8..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
+    if fits {
+        Ok(digits)
+    } else {
+        Err(Error::invalid("phone", "must have 8 to 15 digits"))
+    }
+}

@@ -1,0 +1,71 @@
+//! Lists and their cursors.
+
+use axum::Json;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::flows::Error;
+use crate::http::fields;
+
+const DEFAULT_LIMIT: u16 = 100;
+const MAX_LIMIT: u16 = 500;
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct List<T> {
+    data: Vec<T>,
+    /// Pass it as `after` for the next page. Null on the last one.
+    next_cursor: Option<String>,
+}
+
+/// A page's size.
+#[derive(Clone, Copy)]
+pub(super) struct Limit(u16);
+
+impl Limit {
+    pub(super) fn new(asked: Option<&str>) -> Result<Self, Error> {
+        let limit = asked.map_or(DEFAULT_LIMIT, |text| text.parse().unwrap_or(0));
+        fields::within("limit", limit, 1..=MAX_LIMIT).map(Self)
+    }
+
+    /// One row more than a page, which shows whether another follows.
+    pub(super) fn rows(self) -> u64 {
+        u64::from(self.0) + 1
+    }
+
+    /// `rows` is `None` if the cursor named nothing.
+    pub(super) fn page<R>(
+        self,
+        rows: Option<Vec<R>>,
+        id: impl Fn(&R) -> String,
+    ) -> Result<List<R>, Error> {
+        let mut data =
+            rows.ok_or_else(|| Error::invalid("after", "is not the id of anything in this list"))?;
+        let more = data.len() > self.0.into();
+        data.truncate(self.0.into());
+        Ok(List {
+            next_cursor: data.last().filter(|_| more).map(id),
+            data,
+        })
+    }
+}
+
+impl<R> List<R> {
+    /// A list that is never long enough to need pages.
+    pub(super) const fn whole(data: Vec<R>) -> Self {
+        Self {
+            data,
+            next_cursor: None,
+        }
+    }
+
+    pub(super) fn rows(&self) -> &[R] {
+        &self.data
+    }
+
+    pub(super) fn render<T>(self, show: impl FnMut(R) -> T) -> Json<List<T>> {
+        Json(List {
+            data: self.data.into_iter().map(show).collect(),
+            next_cursor: self.next_cursor,
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! The merchant's API. A handler's doc comment is its entry in the OpenAPI document.
+
+mod clock;
+mod customers;
+mod events;
+mod health;
+mod incidents;
+mod list;
+mod orders;
+mod products;
+mod refunds;
+mod sellers;
+mod subscriptions;
+mod tickets;
+
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use utoipa_axum::routes;
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    orders::routes()
+        .routes(routes!(health::readiness))
+        .routes(routes!(products::put_product, products::get_product))
+        .routes(routes!(sellers::put_seller))
+        .routes(routes!(customers::put_customer, customers::get_customer))
+        .routes(routes!(customers::get_entitlements))
+        .routes(routes!(tickets::use_lesson, tickets::give_back_lesson))
+        .routes(routes!(subscriptions::get_subscription))
+        .routes(routes!(subscriptions::put_lesson_settings))
+        .routes(routes!(refunds::get_refund))
+        .routes(routes!(refunds::list_refunds))
+        .routes(routes!(events::list_events))
+        .routes(routes!(incidents::list_incidents))
+        .routes(routes!(incidents::retry_incident))
+        .routes(routes!(incidents::resolve_incident))
+        .routes(routes!(clock::move_clock))
+}
+
+/// The body of a route that takes no fields.
+#[derive(serde::Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Empty {}
+
+/// A 201 with JSON that was kept under an idempotency key.
+fn created(json: String) -> Response {
+    (
+        StatusCode::CREATED,
+        [(CONTENT_TYPE, "application/json")],
+        json,
+    )
+        .into_response()
+}

@@ -1,0 +1,85 @@
+use axum::response::Response;
+use chrono::{DateTime, SubsecRound, Utc};
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::domain::payment::{Method, Provider};
+use crate::flows::Error;
+use crate::flows::checkout::{self, NewOrder};
+use crate::http::api::created;
+use crate::http::auth::{Key, Orders};
+use crate::http::extract::Keyed;
+use crate::http::problem::Problem;
+use crate::http::{State, fields};
+use crate::store::resources::Order;
+
+const MAX_ITEMS: usize = 50;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OrderInput {
+    customer_id: String,
+    /// Who gets the access, if not the customer. Ownership and scope go by learner.
+    learner_id: Option<String>,
+    /// One product, or up to 50 courses.
+    items: Vec<ItemInput>,
+    gateway: Option<Provider>,
+    /// The only method that may pay. Without it any may, and `checkout` asks for a card.
+    method: Option<Method>,
+    /// Books a trial's lesson.
+    lesson_at: Option<DateTime<Utc>>,
+    /// Copied to the tickets.
+    #[schema(value_type = Option<Object>)]
+    lesson_settings: Option<Value>,
+    /// Your own id for the order, to find it by.
+    reference: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    metadata: Option<Value>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ItemInput {
+    product_id: String,
+}
+
+impl OrderInput {
+    fn checked(self) -> Result<NewOrder, Error> {
+        if !(1..=MAX_ITEMS).contains(&self.items.len()) {
+            return Err(Error::invalid(
+                "items",
+                format!("must have 1 to {MAX_ITEMS} items"),
+            ));
+        }
+        fields::line("reference", &self.reference, 255)?;
+        fields::object("lesson_settings", self.lesson_settings.as_ref())?;
+        fields::object("metadata", self.metadata.as_ref())?;
+        Ok(NewOrder {
+            customer_id: self.customer_id,
+            learner_id: self.learner_id,
+            product_ids: self.items.into_iter().map(|item| item.product_id).collect(),
+            gateway: self.gateway,
+            method: self.method,
+            lesson_at: self.lesson_at.map(|at| at.trunc_subsecs(0)),
+            lesson_settings: self.lesson_settings,
+            reference: self.reference,
+            metadata: self.metadata,
+        })
+    }
+}
+
+/// Create an order
+///
+/// Prices come from the catalogue. It supersedes the learner's unpaid orders in the same scope.
+/// 409 `payment_in_progress`, `already_owned`, or the code of a merchant's own validator.
+#[utoipa::path(post, path = "/v1/orders", tag = "orders", security(("api_key" = ["orders"])), params(("Idempotency-Key" = String, Header)), request_body = OrderInput, responses((status = 201, description = "The order, with its `client_token`", body = Order)))]
+pub(super) async fn create_order(
+    app: State,
+    key: Key<Orders>,
+    Keyed(request, input): Keyed<OrderInput>,
+) -> Result<Response, Problem> {
+    Ok(created(
+        checkout::create(&app, &key.actor, &request, input.checked()?).await?,
+    ))
+}

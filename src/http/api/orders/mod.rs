@@ -1,0 +1,27 @@
+//! Orders, one action a file.
+
+mod abandon;
+mod charge;
+mod confirm;
+mod create;
+mod list;
+mod show;
+mod sync;
+mod timeline;
+mod token;
+
+use utoipa_axum::routes;
+
+use crate::http::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(create::create_order, list::list_orders))
+        .routes(routes!(show::get_order))
+        .routes(routes!(confirm::confirm_order))
+        .routes(routes!(charge::charge_order))
+        .routes(routes!(abandon::abandon_order))
+        .routes(routes!(token::issue_client_token))
+        .routes(routes!(timeline::get_timeline))
+        .routes(routes!(sync::sync_order))
+}

@@ -1,0 +1,104 @@
+//! Who is calling. A handler names what it needs in its signature, so none can forget to check.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::StatusCode;
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+
+use super::extract::OrderPath;
+use super::problem::Problem;
+use crate::config::Scope;
+use crate::domain::actor::Actor;
+use crate::domain::ids::OrderId;
+use crate::flows::App;
+use crate::flows::checkout::token;
+
+pub(super) trait Needs {
+    const SCOPE: Scope;
+}
+
+macro_rules! scopes {
+    ($($name:ident),+) => {$(
+        pub(super) struct $name;
+
+        impl Needs for $name {
+            const SCOPE: Scope = Scope::$name;
+        }
+    )+};
+}
+
+scopes!(Read, Catalog, Orders, Lessons, Operate);
+
+/// An API key with the scope `S`.
+pub(super) struct Key<S> {
+    pub actor: Actor,
+    scope: PhantomData<S>,
+}
+
+/// The same, or the client token of the order in the path.
+pub(super) struct KeyOrBuyer<S> {
+    pub actor: Actor,
+    pub order_id: OrderId,
+    scope: PhantomData<S>,
+}
+
+fn bearer(parts: &Parts) -> &str {
+    let header = parts
+        .headers
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
+    header
+        .split_once(' ')
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map_or("", |(_, token)| token.trim())
+}
+
+impl<S: Needs> FromRequestParts<Arc<App>> for Key<S> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
+        // Every key is compared, so the time taken does not show which one matched.
+        let found = app.config.api_keys.iter().fold(None, |found, key| {
+            if key.key.matches(bearer(parts)) {
+                Some(key)
+            } else {
+                found
+            }
+        });
+        let key = found.ok_or_else(|| {
+            let detail = "send `Authorization: Bearer KEY`; a client token opens only its own order, and expires";
+            Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
+        })?;
+        if !key.scopes.contains(&S::SCOPE) {
+            let detail = format!("the key `{}` lacks the `{}` scope", key.name, S::SCOPE);
+            return Err(Problem::new(StatusCode::FORBIDDEN, "missing_scope", detail));
+        }
+        Ok(Self {
+            actor: Actor::Key(key.name.clone()),
+            scope: PhantomData,
+        })
+    }
+}
+
+impl<S: Needs> FromRequestParts<Arc<App>> for KeyOrBuyer<S> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
+        let order_id = OrderPath::from_request_parts(parts, app)
+            .await
+            .map(|path| path.0);
+        let actor = match (&order_id, token::verify(app, bearer(parts))) {
+            (Ok(wanted), Some(opened)) if *wanted == opened => Actor::Buyer,
+            _ => Key::<S>::from_request_parts(parts, app).await?.actor,
+        };
+        Ok(Self {
+            actor,
+            order_id: order_id?,
+            scope: PhantomData,
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! Reads a request's parts. Whatever is wrong with one is a 4xx that names it.
+
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, RawPathParams, Request};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::fields;
+use super::problem::Problem;
+use crate::domain::ids::OrderId;
+use crate::domain::secret::fingerprint;
+use crate::flows::Error;
+use crate::steps::idempotency::Idempotency;
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
+
+/// The body as it was sent.
+pub(super) struct Raw(pub Bytes);
+
+/// A JSON object. An empty body counts as `{}`.
+pub(super) struct Body<T>(pub T);
+
+/// A JSON object under an `Idempotency-Key`.
+pub(super) struct Keyed<T>(pub Idempotency, pub T);
+
+/// The query string.
+pub(super) struct Params<T>(pub T);
+
+/// The ids in the path.
+pub(super) struct Ids<T>(pub T);
+
+pub(super) struct OrderPath(pub OrderId);
+
+impl<S: Send + Sync> FromRequest<S> for Raw {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state)).await {
+            Ok(Ok(bytes)) => Ok(Self(bytes)),
+            Ok(Err(error)) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                Err(
+                    Problem::new(error.status(), "body_too_large", "the body is over 256 KiB")
+                        .at("body"),
+                )
+            }
+            Ok(Err(_)) => Err(Problem::new(
+                StatusCode::BAD_REQUEST,
+                "unreadable_body",
+                "the body was cut short",
+            )
+            .at("body")),
+            Err(_) => Err(Problem::new(
+                StatusCode::REQUEST_TIMEOUT,
+                "body_too_slow",
+                "the body took over 10 s to arrive",
+            )
+            .at("body")),
+        }
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        Ok(Self(typed(object(
+            &Raw::from_request(request, state).await?.0,
+        )?)?))
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Keyed<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let key = request
+            .headers()
+            .get(IDEMPOTENCY_KEY)
+            .and_then(|value| value.to_str().ok());
+        let key = key
+            .filter(|key| (1..=255).contains(&key.len()))
+            .map(str::to_owned)
+            .ok_or_else(|| {
+                let detail =
+                    "this route needs an `Idempotency-Key` header of 1 to 255 ASCII characters";
+                Problem::new(StatusCode::BAD_REQUEST, "idempotency_key_required", detail)
+                    .at(IDEMPOTENCY_KEY)
+            })?;
+        let path = request.uri().path().to_owned();
+        let mut body = object(&Raw::from_request(request, state).await?.0)?;
+        // A client that serialises the same request again may order its fields differently.
+        body.sort_all_objects();
+        let fingerprint = fingerprint(format!("{path} {body}").as_bytes());
+        Ok(Self(Idempotency { key, fingerprint }, typed(body)?))
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        // `?after=` with nothing behind it is no filter.
+        let given = pairs.filter(|(_, value)| !value.is_empty());
+        Ok(Self(typed(
+            given
+                .map(|(name, value)| (name.into_owned(), Value::from(value)))
+                .collect(),
+        )?))
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Ids<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let not_text = || Error::invalid("id", "is not UTF-8");
+        for (name, id) in &RawPathParams::from_request_parts(parts, state)
+            .await
+            .map_err(|_| not_text())?
+        {
+            fields::id(name, id)?;
+        }
+        Ok(Self(
+            Path::from_request_parts(parts, state)
+                .await
+                .map_err(|_| not_text())?
+                .0,
+        ))
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for OrderPath {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let Ids(id) = Ids::<String>::from_request_parts(parts, state).await?;
+        Ok(Self(id.parse().map_err(|_| Error::NotFound("order"))?))
+    }
+}
+
+fn object(bytes: &[u8]) -> Result<Value, Problem> {
+    let parsed =
+        serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map(Value::Object);
+    parsed.map_err(|error| {
+        Problem::new(
+            StatusCode::BAD_REQUEST,
+            "malformed_json",
+            format!("the body is not a JSON object: {error}"),
+        )
+        .at("body")
+    })
+}
+
+fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
+    if let Some(path) = find_nul(&value) {
+        return Err(Error::invalid(
+            path.trim_start_matches('.'),
+            "contains a NUL character",
+        ));
+    }
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let (path, problem) = (error.path().to_string(), error.inner().to_string());
+        match problem.strip_prefix("missing field ") {
+            Some(name) => Error::invalid(
+                format!("{path}.{}", name.trim_matches('`')).trim_start_matches('.'),
+                "is required",
+            ),
+            None => Error::invalid(path, format!("is not accepted: {problem}")),
+        }
+    })
+}
+
+/// PostgreSQL stores NUL neither in text nor in JSON, so it is refused for both databases.
+fn find_nul(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => text.contains('\0').then(String::new),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(at, item)| Some(format!("[{at}]{}", find_nul(item)?))),
+        Value::Object(fields) => fields.iter().find_map(|(name, field)| {
+            if name.contains('\0') {
+                Some(format!(".{}", name.escape_debug()))
+            } else {
+                Some(format!(".{name}{}", find_nul(field)?))
+            }
+        }),
+        _ => None,
+    }
+}

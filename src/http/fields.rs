@@ -1,0 +1,97 @@
+//! Limits on the values of fields.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use serde_json::Value;
+
+use crate::domain::ids::{PLAIN_ID, is_plain_id};
+use crate::flows::Error;
+
+const MAX_OBJECT_BYTES: usize = 8 * 1024;
+/// An object is stored inside others, such as events, and all of it must still parse.
+const MAX_OBJECT_DEPTH: usize = 16;
+
+pub(super) fn id(field: &str, id: &str) -> Result<(), Error> {
+    if is_plain_id(id) {
+        Ok(())
+    } else {
+        Err(Error::invalid(field, format!("must be {PLAIN_ID}")))
+    }
+}
+
+/// One line of text, if it is given.
+pub(super) fn line<'a>(
+    field: &str,
+    text: impl Into<Option<&'a String>>,
+    max_chars: usize,
+) -> Result<(), Error> {
+    match text.into() {
+        Some(text)
+            if text.trim().is_empty()
+                || text.chars().count() > max_chars
+                || text.contains(char::is_control) =>
+        {
+            Err(Error::invalid(
+                field,
+                format!("must be one line of 1 to {max_chars} characters"),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn within<T: PartialOrd + Display>(
+    field: &str,
+    number: T,
+    range: RangeInclusive<T>,
+) -> Result<T, Error> {
+    if range.contains(&number) {
+        Ok(number)
+    } else {
+        Err(Error::invalid(
+            field,
+            format!("must be from {} to {}", range.start(), range.end()),
+        ))
+    }
+}
+
+/// A JSON object of the merchant's own, if it is given.
+pub(super) fn object(field: &str, value: Option<&Value>) -> Result<(), Error> {
+    match value {
+        Some(value)
+            if !value.is_object()
+                || depth(value) > MAX_OBJECT_DEPTH
+                || value.to_string().len() > MAX_OBJECT_BYTES =>
+        {
+            Err(Error::invalid(
+                field,
+                "must be a JSON object of at most 8 KiB and 16 levels",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// A key that a gateway gave the browser. It becomes one segment of a URL's path.
+pub(super) fn gateway_token(field: &str, token: &str) -> Result<(), Error> {
+    let fits = token.len() <= 300
+        && token.bytes().all(|byte| byte.is_ascii_graphic())
+        && token.contains(|c| c != '.');
+    if fits {
+        Ok(())
+    } else {
+        Err(Error::invalid(
+            field,
+            "must be as the gateway gave it: up to 300 ASCII characters",
+        ))
+    }
+}

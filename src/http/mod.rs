@@ -1,0 +1,72 @@
+//! The HTTP interface. A handler parses, authorises, calls one flow and renders.
+
+mod api;
+mod auth;
+mod extract;
+mod fields;
+mod openapi;
+mod problem;
+mod webhooks;
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+
+use crate::flows::App;
+use problem::Problem;
+
+const MAX_BODY_BYTES: usize = 256 * 1024;
+
+type Routes = utoipa_axum::router::OpenApiRouter<Arc<App>>;
+type State = axum::extract::State<Arc<App>>;
+type Answer<T> = Result<Json<T>, Problem>;
+
+pub(crate) fn router(app: &Arc<App>) -> Router {
+    let (router, generated) = api::routes().merge(webhooks::routes()).split_for_parts();
+    let document = Json(openapi::complete(generated));
+    router
+        .route("/openapi.json", get(async move || document))
+        .fallback(async || {
+            Problem::new(
+                StatusCode::NOT_FOUND,
+                "not_found",
+                "no such route; see /openapi.json",
+            )
+        })
+        .method_not_allowed_fallback(async || {
+            Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "method_not_allowed",
+                "this route takes another method",
+            )
+        })
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(from_fn_with_state(Arc::clone(app), run_to_the_end))
+        .with_state(Arc::clone(app))
+}
+
+/// A client that hangs up cancels its handler, so anything that writes runs on a task of its own.
+async fn run_to_the_end(app: State, request: Request, next: Next) -> Response {
+    if let Err(error) = app.store.follow_test_clock().await {
+        return Problem::from(error).into_response();
+    }
+    if request.method().is_safe() {
+        return next.run(request).await;
+    }
+    app.tasks
+        .spawn(next.run(request))
+        .await
+        .unwrap_or_else(|_| {
+            Problem::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "internal_error",
+                "the request failed; see the server's log",
+            )
+            .into_response()
+        })
+}

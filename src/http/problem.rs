@@ -1,0 +1,117 @@
+//! Errors as `application/problem+json`.
+
+use axum::Json;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::flows::Error;
+use crate::gateways::GatewayError;
+use crate::store::StoreError;
+
+pub(super) const MEDIA_TYPE: &str = "application/problem+json";
+const RETRY_AFTER_SECONDS: u16 = 5;
+
+/// An error, as RFC 9457 shapes it.
+#[derive(Debug, Serialize, ToSchema)]
+pub(super) struct Problem {
+    status: u16,
+    #[schema(value_type = String)]
+    title: &'static str,
+    /// Stable, for programs.
+    code: String,
+    /// For people.
+    detail: String,
+    /// The field, header or parameter at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<String>,
+}
+
+impl Problem {
+    pub(super) fn new(status: StatusCode, code: &str, detail: impl Into<String>) -> Self {
+        let title = status.canonical_reason().unwrap_or_default();
+        Self {
+            status: status.as_u16(),
+            title,
+            code: code.to_owned(),
+            detail: detail.into(),
+            field: None,
+        }
+    }
+
+    pub(super) fn at(self, field: impl Into<String>) -> Self {
+        Self {
+            field: Some(field.into()),
+            ..self
+        }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let detail = error.to_string();
+        // What went wrong inside is for the log: the caller may be a buyer's browser.
+        let hidden = |status, code, instead: &str| {
+            tracing::error!(error = detail, "request failed");
+            Self::new(status, code, instead)
+        };
+        match error {
+            Error::NotFound(_) => Self::new(StatusCode::NOT_FOUND, "not_found", detail),
+            Error::Invalid { code, field, .. } => {
+                Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, detail).at(field)
+            }
+            Error::Conflict(failure) => Self::new(StatusCode::CONFLICT, &failure.code, detail),
+            Error::Busy => Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail),
+            Error::Gateway(GatewayError::Overloaded(_)) => {
+                Self::new(StatusCode::TOO_MANY_REQUESTS, "gateway_busy", detail)
+            }
+            Error::Gateway(_) | Error::Slack(_) => hidden(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "gateway_unavailable",
+                "the gateway is not answering; try again",
+            ),
+            Error::Store(_) => hidden(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "database_unavailable",
+                "the database is not answering; try again",
+            ),
+            Error::Rule(_) => hidden(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "rule_failed",
+                "a validator or processor failed; see the server's log",
+            ),
+        }
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<sea_orm::DbErr> for Problem {
+    fn from(error: sea_orm::DbErr) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response();
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => {
+                Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
+            }
+            StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS => {
+                Some((RETRY_AFTER, RETRY_AFTER_SECONDS.into()))
+            }
+            _ => None,
+        };
+        response.headers_mut().extend(advice);
+        response
+    }
+}

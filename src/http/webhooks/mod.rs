@@ -1,0 +1,22 @@
+//! Where gateways tell us to look at a payment.
+
+mod portone;
+
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::problem::Problem;
+use crate::flows::Error;
+use crate::gateways::GatewayError;
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(portone::portone_webhook))
+}
+
+/// Gateways retry a 503; whether they retry a 429 is unconfirmed.
+fn try_again(error: Error) -> Problem {
+    match error {
+        Error::Gateway(GatewayError::Overloaded(_)) => Error::Busy.into(),
+        other => other.into(),
+    }
+}

@@ -1,0 +1,48 @@
+use axum::http::{HeaderMap, StatusCode};
+use chrono::Utc;
+
+use super::try_again;
+use crate::domain::payment::Provider;
+use crate::flows::{Error, webhooks};
+use crate::gateways::portone::webhook::WebhookError;
+use crate::http::State;
+use crate::http::extract::Raw;
+use crate::http::problem::Problem;
+
+/// Receive a PortOne V2 webhook
+///
+/// Signed as Standard Webhooks, in body version 2024-04-25 or 2024-01-01. A 200 comes after the
+/// commit. 401 is a missing, stale or wrong signature, 400 an unreadable body, 503 "try again".
+#[utoipa::path(post, path = "/webhooks/portone", tag = "webhooks", request_body = Object, responses((status = 200, description = "Done, or ignored")))]
+pub(super) async fn portone_webhook(
+    app: State,
+    headers: HeaderMap,
+    Raw(body): Raw,
+) -> Result<(), Problem> {
+    let portone = app
+        .gateways
+        .portone()
+        .map_err(|_| Error::NotFound("gateway"))?;
+    // The real time: the test clock does not move signatures.
+    let payment_id = portone
+        .webhooks
+        .read(&headers, &body, Utc::now().timestamp())
+        .map_err(|error| match error {
+            WebhookError::Unreadable => Problem::new(
+                StatusCode::BAD_REQUEST,
+                "unreadable_webhook",
+                error.to_string(),
+            ),
+            _ => Problem::new(
+                StatusCode::UNAUTHORIZED,
+                "invalid_signature",
+                error.to_string(),
+            ),
+        })?;
+    match payment_id {
+        Some(payment_id) => webhooks::look_at(&app, Provider::PortOne, payment_id)
+            .await
+            .map_err(try_again),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,102 @@
+//! The `/sandbox` routes, by which a test steers and inspects the sandbox.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::RawPathParams;
+use axum::routing::{MethodRouter, get, post};
+use chrono::{DateTime, Datelike, Utc};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::calls::Reply;
+use super::faults::Fault;
+use super::{Routes, Sandbox, State, World, portone, with};
+
+const SETTLE_POLL: Duration = Duration::from_millis(5);
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .route("/sandbox/clock", action(move_clock))
+        .route("/sandbox/faults", action(add_fault).delete(clear_faults))
+        .route("/sandbox/release", post(release))
+        .route("/sandbox/settle", post(settle))
+        .route("/sandbox/calls", list(|world| world.calls.log()))
+        .route("/sandbox/webhooks", list(|world| world.outbox.attempts()))
+}
+
+/// A POST that changes the world. It answers once the webhooks that it caused have been answered,
+/// and lists them. Any content type is read as JSON, which keeps `curl -d` short.
+pub(super) fn action<T: DeserializeOwned + Send + 'static>(
+    change: fn(&mut World, &str, T) -> Result<Value, Reply>,
+) -> MethodRouter<std::sync::Arc<Sandbox>> {
+    post(
+        async move |sandbox: State, params: RawPathParams, body: Bytes| {
+            let id = params.iter().next().map_or("", |(_, id)| id);
+            let mut json =
+                serde_json::Deserializer::from_slice(if body.is_empty() { b"{}" } else { &body });
+            let input = serde_path_to_error::deserialize(&mut json)
+                .map_err(|error| misuse(error.to_string()))?;
+            let (result, webhooks) = sandbox.act(|world| change(world, id, input));
+            Ok::<_, Reply>(Json(with(
+                result?,
+                json!({ "webhooks": webhooks.answered().await }),
+            )))
+        },
+    )
+}
+
+pub(super) fn list(read: fn(&World) -> Value) -> MethodRouter<std::sync::Arc<Sandbox>> {
+    get(async move |sandbox: State| Json(json!({ "data": read(&sandbox.world()) })))
+}
+
+pub(super) fn misuse(message: impl Into<String>) -> Reply {
+    Reply {
+        status: 400,
+        body: json!({ "error": message.into() }),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ClockMove {
+    to: DateTime<Utc>,
+}
+
+fn move_clock(world: &mut World, _: &str, ClockMove { to }: ClockMove) -> Result<Value, Reply> {
+    if to <= world.now() || to.year() > 9000 {
+        return Err(misuse(format!(
+            "`to` must be after {}, and before the year 9000",
+            world.stamp()
+        )));
+    }
+    world.clock_offset = to - Utc::now();
+    portone::run_due_schedules(world);
+    Ok(json!({ "now": world.stamp() }))
+}
+
+fn add_fault(world: &mut World, _: &str, fault: Fault) -> Result<Value, Reply> {
+    fault.check().map_err(misuse)?;
+    world.faults.push(fault);
+    Ok(json!({}))
+}
+
+async fn clear_faults(sandbox: State) -> Json<Value> {
+    sandbox.world().faults.clear();
+    Json(json!({}))
+}
+
+async fn release(sandbox: State) -> Json<Value> {
+    sandbox.release.send_replace(());
+    Json(json!({}))
+}
+
+/// Answers once no webhook is on its way. Each one times out, so this ends.
+async fn settle(sandbox: State) -> Json<Value> {
+    while !sandbox.world().outbox.is_idle() {
+        tokio::time::sleep(SETTLE_POLL).await;
+    }
+    Json(json!({}))
+}

@@ -1,0 +1,94 @@
+//! Faults that a test asks for.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{World, portone, slack};
+
+pub(super) const WEBHOOK: &str = "webhook";
+
+#[derive(Deserialize)]
+pub(super) struct Fault {
+    operation: String,
+    /// Limits it to the calls and webhooks about one payment.
+    order_id: Option<String>,
+    #[serde(default = "once")]
+    times: u32,
+    #[serde(flatten)]
+    effect: Effect,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(tag = "effect", rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Effect {
+    /// Answers this, without acting.
+    Respond {
+        status: u16,
+        #[serde(default)]
+        body: Value,
+    },
+    DropRequest,
+    DropReply,
+    /// Acts, and answers late.
+    Delay {
+        ms: u64,
+    },
+    HoldRequest,
+    HoldReply,
+    /// Waits for the answers to the call's webhooks before answering the call.
+    WebhookFirst,
+    Decline,
+    AlterAmount {
+        amount: i64,
+    },
+    CancelRequested,
+    CancelFailed,
+    Lose,
+    Duplicate,
+    /// Sends it after the next webhook.
+    Reorder,
+}
+
+const fn once() -> u32 {
+    1
+}
+
+impl Fault {
+    /// A fault that could never fire would let a test pass without testing anything.
+    pub(super) fn check(&self) -> Result<(), String> {
+        let operation = self.operation.as_str();
+        let calls: Vec<_> = portone::OPERATIONS
+            .iter()
+            .map(|operation| operation.name)
+            .chain([slack::POST.name])
+            .collect();
+        let (_, action) = operation.split_once('.').unwrap_or_default();
+        let fits = match self.effect {
+            Effect::Lose | Effect::Duplicate | Effect::Reorder => operation == WEBHOOK,
+            _ if !calls.contains(&operation) => false,
+            Effect::Decline => ["charge", "cancel"].contains(&action),
+            Effect::AlterAmount { .. } => action == "charge",
+            Effect::CancelRequested | Effect::CancelFailed => action == "cancel",
+            _ => true,
+        };
+        fits.then_some(()).ok_or_else(|| {
+            format!(
+                "that effect does not apply to `{operation}`; the operations are {WEBHOOK}, {}",
+                calls.join(", ")
+            )
+        })
+    }
+}
+
+impl World {
+    /// Uses up one firing of the oldest fault that matches.
+    pub(super) fn take_fault(&mut self, operation: &str, order_id: &str) -> Option<Effect> {
+        self.faults.retain(|fault| fault.times > 0);
+        let matches = |fault: &&mut Fault| {
+            fault.operation == operation && fault.order_id.as_ref().is_none_or(|id| id == order_id)
+        };
+        let fault = self.faults.iter_mut().find(matches)?;
+        fault.times -= 1;
+        Some(fault.effect.clone())
+    }
+}

@@ -1,0 +1,123 @@
+//! A stateful PortOne and a Slack inbox, served over HTTP. `docs/sandbox.md` is its manual.
+//!
+//! It shares no type with the rest of the crate, so a mistake in our client cannot be mirrored
+//! here and cancel out.
+
+mod calls;
+mod control;
+mod faults;
+mod outbox;
+mod portone;
+mod slack;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::Router;
+use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use rand::distr::{Alphanumeric, SampleString};
+use tokio::sync::watch;
+
+const TICK: Duration = Duration::from_secs(1);
+/// Gateways give a webhook's receiver this long.
+const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(30);
+
+type Routes = Router<Arc<Sandbox>>;
+type State = axum::extract::State<Arc<Sandbox>>;
+
+struct Sandbox {
+    world: Mutex<World>,
+    http: reqwest::Client,
+    /// Lets go of the calls that a `hold` fault is keeping.
+    release: watch::Sender<()>,
+}
+
+/// All state, behind one lock that is never held across an await.
+#[derive(Default)]
+struct World {
+    clock_offset: TimeDelta,
+    live: bool,
+    service_url: String,
+    faults: Vec<faults::Fault>,
+    calls: calls::Calls,
+    outbox: outbox::Outbox,
+    portone: portone::PortOne,
+    slack: Vec<serde_json::Value>,
+}
+
+/// Starts the sandbox's clockwork, and gives its routes. Webhooks go to `service_url`.
+pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
+    let http = reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .redirect(reqwest::redirect::Policy::none());
+    let world = World {
+        live,
+        service_url: service_url.trim_end_matches('/').to_owned(),
+        ..World::default()
+    };
+    let sandbox = Arc::new(Sandbox {
+        world: Mutex::new(world),
+        http: http.timeout(WEBHOOK_TIMEOUT).build()?,
+        release: watch::Sender::new(()),
+    });
+    let ticking = Arc::clone(&sandbox);
+    tokio::spawn(async move {
+        loop {
+            tokio::time::sleep(TICK).await;
+            ticking.act(portone::run_due_schedules);
+        }
+    });
+    Ok(control::routes()
+        .merge(portone::routes())
+        .merge(slack::routes())
+        .with_state(sandbox))
+}
+
+/// The tables of a hanbeon configuration that uses the sandbox at `url`.
+pub(crate) fn configuration(url: &str) -> String {
+    format!(
+        "{}\n{}",
+        portone::configuration(url),
+        slack::configuration(url)
+    )
+}
+
+impl Sandbox {
+    fn world(&self) -> MutexGuard<'_, World> {
+        self.world.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes the world, and starts delivering the webhooks that are then due.
+    fn act<T>(self: &Arc<Self>, change: impl FnOnce(&mut World) -> T) -> (T, outbox::Deliveries) {
+        let mut world = self.world();
+        let result = change(&mut world);
+        (result, outbox::deliver_due(self, &mut world))
+    }
+}
+
+impl World {
+    fn now(&self) -> DateTime<Utc> {
+        Utc::now() + self.clock_offset
+    }
+
+    fn stamp(&self) -> String {
+        self.now().to_rfc3339_opts(SecondsFormat::Millis, true)
+    }
+}
+
+fn random_id(prefix: &str) -> String {
+    format!(
+        "{prefix}-{}",
+        Alphanumeric.sample_string(&mut rand::rng(), 24)
+    )
+}
+
+/// Sets `object`'s fields from `more`, leaving out the nulls.
+fn with(mut object: serde_json::Value, more: serde_json::Value) -> serde_json::Value {
+    if let (Some(fields), serde_json::Value::Object(more)) = (object.as_object_mut(), more) {
+        fields.extend(more);
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}
