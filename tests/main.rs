@@ -1,1 +1,36 @@
-//! Tests.
+//! Drives the real binary over HTTP, against the sandbox. Each test has its own processes and
+//! database, and ends with `hanbeon audit`.
+//!
+//! The database is SQLite, unless `TEST_POSTGRES_URL` names a server; `TEST_REDIS_URL` adds Redis.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::indexing_slicing,
+    reason = "tests fail by panicking"
+)]
+
+mod support;
+
+mod access;
+mod audit;
+mod auth;
+mod bad_input;
+mod cancels;
+mod charges;
+mod commands;
+mod compensation;
+mod events;
+mod extension;
+mod hold;
+mod jobs;
+mod layers;
+mod orders;
+mod races;
+mod recovery;
+mod redis;
+mod sandbox;
+mod subscriptions;
+mod virtual_accounts;
+mod webhooks;

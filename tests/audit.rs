@@ -1,0 +1,135 @@
+//! The audit can fail: each of its checks finds the damage that it is for.
+
+use std::collections::BTreeSet;
+
+use crate::support::*;
+
+const COURSE: &str = "(SELECT order_id FROM payments WHERE amount = 100000)";
+
+#[test]
+fn each_check_finds_its_kind_of_damage() {
+    let shop = Shop::open().without_closing_audit();
+    shop.buy("rust");
+    shop.buy("package");
+    shop.subscribe();
+    shop.sandbox.outage("portone.cancel");
+    shop.sandbox
+        .pay_with(&shop.order("sql"), json!({ "totalAmount": 1_000 }));
+    shop.order("trial");
+    shop.kill();
+    let healthy = shop.audit();
+    assert!(healthy.status.success());
+
+    let damages = [
+        (
+            "UPDATE grants SET lessons_left = 0".into(),
+            "lessons left disagree",
+        ),
+        (
+            "UPDATE grants SET created_at = valid_from".into(),
+            "granted twice",
+        ),
+        (
+            "UPDATE order_items SET amount = 1".into(),
+            "items do not add up",
+        ),
+        (
+            "UPDATE orders SET schedule_id = NULL".into(),
+            "neither registered",
+        ),
+        (
+            "DELETE FROM jobs WHERE key LIKE 'watch:%'".into(),
+            "not being watched",
+        ),
+        ("DELETE FROM jobs".into(), "pending refund has no job"),
+        (
+            "UPDATE orders SET status = 'failed' WHERE status = 'scheduled'".into(),
+            "exactly one next charge",
+        ),
+        (
+            "UPDATE refunds SET status = 'failed'".into(),
+            "neither granted nor returned",
+        ),
+        (
+            format!("UPDATE orders SET status = 'failed' WHERE id = {COURSE}"),
+            "status disagrees",
+        ),
+        (
+            "UPDATE refunds SET status = 'succeeded'".into(),
+            "disagree with its refunded amount",
+        ),
+        (
+            format!(
+                "UPDATE refunds SET amount = 100000, payment_id = (SELECT id FROM payments WHERE order_id = {COURSE})"
+            ),
+            "returned all of its payment",
+        ),
+        (
+            "UPDATE grants SET item = 9 WHERE period = 1".into(),
+            "no grant for an item",
+        ),
+        (
+            "UPDATE grants SET payment_id = NULL WHERE period = 1".into(),
+            "without a granted payment",
+        ),
+        (
+            "UPDATE payments SET amount = amount + 1".into(),
+            "ledger disagrees",
+        ),
+        (
+            "INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, posted_at)
+             SELECT 'po_x', kind, 'bank', currency, 1, posted_at FROM ledger_entries"
+                .into(),
+            "does not balance: po_x",
+        ),
+    ];
+    let mut found = BTreeSet::new();
+    for (sql, finding) in &damages {
+        shop.db.run(sql);
+        let audit = shop.audit();
+        let said = String::from_utf8(audit.stdout).unwrap();
+        let line = said
+            .lines()
+            .find(|line| line.contains(finding))
+            .unwrap_or_else(|| panic!("{sql}\n{said}"));
+        assert_eq!(audit.status.code(), Some(1));
+        found.insert(line.split(':').next().unwrap().to_owned());
+    }
+    assert_eq!(
+        String::from_utf8(healthy.stdout).unwrap(),
+        format!("audit: {0} of {0} checks hold\n", found.len())
+    );
+}
+
+#[test]
+fn the_database_keeps_the_ledger_and_the_timeline_append_only() {
+    let shop = Shop::open();
+    shop.buy("rust");
+    for sql in [
+        "UPDATE ledger_entries SET amount = 1",
+        "DELETE FROM ledger_entries",
+        "UPDATE timeline SET actor = 'x'",
+        "DELETE FROM timeline",
+    ] {
+        assert!(
+            shop.db
+                .try_run(sql)
+                .unwrap_err()
+                .to_string()
+                .contains("append-only"),
+            "{sql}"
+        );
+    }
+}
+
+#[test]
+fn the_database_grants_a_period_once() {
+    let shop = Shop::open();
+    shop.subscribe();
+    shop.renew();
+    let error = shop.db.try_run("UPDATE grants SET period = 1").unwrap_err();
+    assert!(
+        error.to_string().to_lowercase().contains("unique"),
+        "{error}"
+    );
+}

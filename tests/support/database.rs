@@ -1,0 +1,160 @@
+//! A test's own database, and the ways in which a test can break it.
+
+use std::path::Path;
+
+use sea_orm::{ConnectOptions, ConnectionTrait, DatabaseConnection, DbErr, Statement};
+use tokio::runtime::Runtime;
+
+use super::Proxy;
+
+pub struct Database {
+    /// What the service connects to.
+    pub url: String,
+    connection: DatabaseConnection,
+    postgres: Option<Postgres>,
+    runtime: Runtime,
+}
+
+struct Postgres {
+    server: DatabaseConnection,
+    name: String,
+    direct_url: String,
+    proxy: Proxy,
+}
+
+impl Database {
+    pub fn create(folder: &Path) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        let connect = |url: &str| {
+            let options = ConnectOptions::new(url)
+                .max_connections(1)
+                .connect_lazy(url.starts_with("postgres"))
+                .to_owned();
+            runtime
+                .block_on(sea_orm::Database::connect(options))
+                .unwrap()
+        };
+        let Ok(server_url) = std::env::var("TEST_POSTGRES_URL") else {
+            let url = format!("sqlite://{}", folder.join("hanbeon.db").display());
+            return Self {
+                connection: connect(&format!("{url}?mode=rwc")),
+                url,
+                postgres: None,
+                runtime,
+            };
+        };
+        let (server, name) = (
+            connect(&server_url),
+            format!("hanbeon_test_{:x}", rand::random::<u64>()),
+        );
+        runtime
+            .block_on(server.execute_unprepared(&format!("CREATE DATABASE {name}")))
+            .unwrap();
+        let direct_url = url::Url::parse(&server_url)
+            .unwrap()
+            .join(&name)
+            .unwrap()
+            .to_string();
+        let (proxy, url) = Proxy::before(&direct_url);
+        Self {
+            url,
+            connection: connect(&direct_url),
+            postgres: Some(Postgres {
+                server,
+                name,
+                direct_url,
+                proxy,
+            }),
+            runtime,
+        }
+    }
+
+    pub fn try_run(&self, sql: &str) -> Result<(), DbErr> {
+        self.runtime
+            .block_on(self.connection.execute_unprepared(sql))
+            .map(drop)
+    }
+
+    #[track_caller]
+    pub fn run(&self, sql: &str) {
+        self.try_run(sql).unwrap();
+    }
+
+    /// The first column of each row, which must be text.
+    pub fn column(&self, sql: &str) -> Vec<String> {
+        let statement = Statement::from_string(self.connection.get_database_backend(), sql);
+        let rows = self
+            .runtime
+            .block_on(self.connection.query_all_raw(statement))
+            .unwrap();
+        rows.iter()
+            .map(|row| row.try_get_by_index(0).unwrap())
+            .collect()
+    }
+
+    pub fn count(&self, table: &str) -> usize {
+        self.column(&format!("SELECT CAST(COUNT(*) AS TEXT) FROM {table}"))[0]
+            .parse()
+            .unwrap()
+    }
+
+    /// Each account that is not at zero, as `account balance`.
+    pub fn balances(&self) -> Vec<String> {
+        self.column("SELECT account || ' ' || SUM(amount) FROM ledger_entries GROUP BY account HAVING SUM(amount) <> 0 ORDER BY account")
+    }
+
+    pub fn postings(&self) -> usize {
+        self.column("SELECT DISTINCT posting_id FROM ledger_entries")
+            .len()
+    }
+
+    /// Makes the database refuse every `change`, such as `INSERT ON grants`.
+    pub fn refuse(&self, change: &str) {
+        self.run(&if self.postgres.is_some() {
+            format!(
+                "CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION 'refused'; END $$;
+                 CREATE TRIGGER refusing BEFORE {change} FOR EACH ROW EXECUTE FUNCTION refusing()"
+            )
+        } else {
+            format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT RAISE(ABORT, 'refused'); END")
+        });
+    }
+
+    pub fn stop_refusing(&self) {
+        self.run(if self.postgres.is_some() {
+            "DROP FUNCTION refusing CASCADE"
+        } else {
+            "DROP TRIGGER refusing"
+        });
+    }
+
+    /// Runs `work` while the service cannot write: PostgreSQL is cut off, or SQLite is locked.
+    pub fn during_outage<T>(&self, work: impl FnOnce() -> T) -> T {
+        match &self.postgres {
+            Some(postgres) => postgres.proxy.cut(),
+            None => self.run("BEGIN IMMEDIATE"),
+        }
+        let result = work();
+        match &self.postgres {
+            Some(postgres) => postgres.proxy.point_at(&postgres.direct_url),
+            None => self.run("ROLLBACK"),
+        }
+        result
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        self.runtime.block_on(self.connection.close_by_ref()).ok();
+        if let Some(Postgres { server, name, .. }) = &self.postgres {
+            self.runtime
+                .block_on(server.execute_unprepared(&format!("DROP DATABASE {name} WITH (FORCE)")))
+                .ok();
+            self.runtime.block_on(server.close_by_ref()).ok();
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! One installation: a server, its database and its sandbox.
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::sync::Mutex;
+
+use chrono::Utc;
+use hanbeon::Timestamp;
+use tempfile::TempDir;
+
+use super::database::Database;
+use super::sandbox::Sandbox;
+use super::{HANBEON, Http, Process, Proxy, TimeDelta, command, example, json};
+
+pub const API_KEY: &str = "test-key-0123456789abcdefgh";
+pub const PHONE: &str = "01000000000";
+
+pub struct Shop {
+    /// With the API key. It reaches the server through `front`, so it survives a restart.
+    pub api: Http,
+    pub server: Mutex<Option<Process>>,
+    pub sandbox: Sandbox,
+    pub db: Database,
+    front: Proxy,
+    program: Mutex<Program>,
+    skew: Mutex<TimeDelta>,
+    live: bool,
+    audited: bool,
+    folder: TempDir,
+}
+
+struct Program {
+    path: PathBuf,
+    env: Vec<(String, String)>,
+}
+
+pub struct Builder {
+    program: Program,
+    live: bool,
+}
+
+impl Builder {
+    pub fn live(self) -> Self {
+        Self { live: true, ..self }
+    }
+
+    pub fn example(mut self, name: &str) -> Self {
+        self.program.path = example(name);
+        self
+    }
+
+    /// Runs the fixture whose rules misbehave as `fault` says.
+    pub fn faulty(mut self, fault: &str) -> Self {
+        self.program.env.push(("FAULT".into(), fault.into()));
+        self.example("faulty")
+    }
+
+    /// Sets a key such as `portone.timeout_ms`.
+    pub fn set(mut self, key: &str, value: &str) -> Self {
+        self.program.env.push((
+            format!("HANBEON_{}", key.replace('.', "__").to_uppercase()),
+            value.into(),
+        ));
+        self
+    }
+
+    pub fn open(self) -> Shop {
+        let (folder, front) = (tempfile::tempdir().unwrap(), Proxy::new());
+        let url = format!("http://{}", front.address);
+        let (db, sandbox) = (
+            Database::create(folder.path()),
+            Sandbox::start(&url, self.live, &folder.path().join("log")),
+        );
+        let redis = std::env::var("TEST_REDIS_URL")
+            .map(|url| format!("redis_url = '{url}'"))
+            .unwrap_or_default();
+        let config = format!(
+            "listen = '127.0.0.1:0'\npublic_url = '{url}'\nmode = '{}'\ndatabase_url = '{}'\n{redis}\n\
+             api_keys = [{{ name = 'app', key = '{API_KEY}' }}]\n\
+             encryption_keys = ['MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=']\n{}",
+            if self.live { "live" } else { "test" },
+            db.url,
+            sandbox.tables,
+        );
+        std::fs::write(folder.path().join("hanbeon.toml"), config).unwrap();
+        let (api, program) = (Http::new(&url).bearer(API_KEY), self.program.into());
+        let shop = Shop {
+            api,
+            server: None.into(),
+            sandbox,
+            db,
+            front,
+            program,
+            skew: Mutex::default(),
+            live: self.live,
+            audited: true,
+            folder,
+        };
+        shop.restart();
+        shop.stock();
+        shop
+    }
+}
+
+impl Shop {
+    pub fn build() -> Builder {
+        Builder {
+            program: Program {
+                path: HANBEON.into(),
+                env: Vec::new(),
+            },
+            live: false,
+        }
+    }
+
+    pub fn open() -> Self {
+        Self::build().open()
+    }
+
+    /// One of the program's commands, on this shop's configuration.
+    pub fn command(&self, name: &str) -> Command {
+        let program = self.program.lock().unwrap();
+        let mut command = command(&program.path);
+        command
+            .arg(name)
+            .arg("--config")
+            .arg(self.folder.path().join("hanbeon.toml"))
+            .envs(program.env.clone());
+        command
+    }
+
+    /// Another server on the same database.
+    pub fn spawn_server(&self) -> Process {
+        Process::start(&mut self.command("serve"), &self.folder.path().join("log"))
+    }
+
+    pub fn kill(&self) {
+        self.server.lock().unwrap().take();
+    }
+
+    pub fn restart(&self) {
+        self.kill();
+        let server = self.spawn_server();
+        self.front.point_at(&server.url);
+        *self.server.lock().unwrap() = Some(server);
+    }
+
+    /// Restarts as another program, or with other settings.
+    pub fn redeploy(&self, builder: Builder) {
+        *self.program.lock().unwrap() = builder.program;
+        self.restart();
+    }
+
+    pub fn now(&self) -> Timestamp {
+        Utc::now() + *self.skew.lock().unwrap()
+    }
+
+    /// Moves the sandbox's clock and then the service's, and waits for all that follows.
+    pub fn pass(&self, span: TimeDelta) {
+        *self.skew.lock().unwrap() += span;
+        self.sandbox.act("clock", json!({ "to": self.now() }));
+        self.api
+            .post("/v1/test/clock", json!({ "to": self.now() }))
+            .ok();
+        self.settle();
+    }
+
+    pub fn pass_until(&self, moment: Timestamp) {
+        self.pass(moment - self.now());
+    }
+
+    /// Waits until no webhook is on its way and no job is due, without moving a clock.
+    pub fn settle(&self) {
+        let is_due = |run_at: &String| {
+            run_at
+                .replace(' ', "T")
+                .replace("+00", "Z")
+                .replace("Z:00", "Z")
+                .parse::<Timestamp>()
+                .unwrap()
+                <= self.now()
+        };
+        let jobs_are_done = || {
+            !self
+                .db
+                .column("SELECT CAST(run_at AS TEXT) FROM jobs")
+                .iter()
+                .any(is_due)
+        };
+        for _ in 0..2 {
+            self.sandbox.http.post("/sandbox/settle", json!({})).ok();
+            super::until(jobs_are_done);
+        }
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    pub fn audit(&self) -> Output {
+        self.command("audit").output().unwrap()
+    }
+
+    /// For a test that damages the rows on purpose.
+    pub fn without_closing_audit(mut self) -> Self {
+        self.audited = false;
+        self
+    }
+
+    fn closing_checks(&self) {
+        let audit = self.audit();
+        let said = [audit.stdout, audit.stderr].concat();
+        assert!(
+            audit.status.success() || !self.audited,
+            "{}",
+            String::from_utf8_lossy(&said)
+        );
+        let told = format!("{}{:?}", self.log(), self.sandbox.alerts());
+        for secret in [
+            API_KEY,
+            PHONE,
+            "billing-key-",
+            "sandbox-api-secret",
+            "/services/T0",
+        ] {
+            assert!(
+                !told.contains(secret),
+                "{secret} was logged or sent to Slack:\n{told}"
+            );
+        }
+        // `.ci/run` checks all of it against the gateway's OpenAPI document.
+        if let Ok(folder) = std::env::var("TEST_TRAFFIC_DIR") {
+            let calls = self.sandbox.http.get("/sandbox/calls").ok().to_string();
+            std::fs::write(format!("{folder}/{:x}.json", rand::random::<u64>()), calls).unwrap();
+        }
+    }
+}
+
+impl Drop for Shop {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!(
+                "--- the log, in {} mode ---\n{}",
+                if self.live { "live" } else { "test" },
+                self.log()
+            );
+        } else {
+            self.closing_checks();
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! An account number is not money.
+
+use crate::support::*;
+
+fn awaiting_deposit(shop: &Shop, edits: Value) -> Value {
+    let order = shop
+        .try_order("rust", json!({ "method": "virtual_account" }))
+        .ok();
+    shop.sandbox.pay_with(&order, edits);
+    assert_eq!(shop.status(&order), "awaiting_deposit");
+    order
+}
+
+#[test]
+fn access_comes_with_the_deposit_and_not_with_the_account() {
+    let shop = Shop::open();
+    let order = awaiting_deposit(&shop, json!({}));
+    let shown = shop.on_order(&order, "abandon", json!({})).ok();
+    assert_eq!(
+        fields(&shown, ["next_action", "deposit/bank"]),
+        json!(["deposit", "SHINHAN"])
+    );
+    assert_eq!((shop.held("enrollments").len(), shop.db.postings()), (0, 0));
+
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    assert_eq!(
+        (shop.status(&order), shop.held("enrollments").len()),
+        ("paid".into(), 1)
+    );
+}
+
+#[test]
+fn the_account_s_own_deadline_fails_the_order_and_closes_it() {
+    let shop = Shop::open();
+    let order = awaiting_deposit(
+        &shop,
+        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now() + days(3) } } }),
+    );
+    shop.pass(hours(71));
+    assert_eq!(shop.status(&order), "awaiting_deposit");
+    shop.pass(hours(1));
+    assert_eq!(
+        (
+            shop.status(&order),
+            shop.sandbox.calls("portone.close_account").len()
+        ),
+        ("failed (expired)".into(), 1)
+    );
+
+    shop.pass(hours(1));
+    assert_eq!(
+        (shop.status(&order), shop.db.postings()),
+        ("failed (expired)".into(), 0)
+    );
+}
+
+#[test]
+fn a_new_order_supersedes_one_awaiting_a_deposit_and_closes_its_account() {
+    let shop = Shop::open();
+    let old = awaiting_deposit(&shop, json!({}));
+    shop.order("rust");
+    shop.settle();
+    assert_eq!(shop.status(&old), "failed (superseded)");
+    assert_eq!(
+        shop.sandbox.calls("portone.close_account")[0]["reply"]["status"],
+        200
+    );
+}
+
+#[test]
+fn an_account_that_an_old_tab_opens_for_a_failed_order_is_closed() {
+    let shop = Shop::open();
+    let order = shop
+        .try_order("rust", json!({ "method": "virtual_account" }))
+        .ok();
+    shop.on_order(&order, "abandon", json!({})).ok();
+    shop.sandbox.pay(&order);
+    shop.settle();
+    assert_eq!(
+        (
+            shop.status(&order),
+            shop.sandbox.calls("portone.close_account").len()
+        ),
+        ("failed (abandoned)".into(), 1)
+    );
+}
+
+#[test]
+fn a_deposit_that_cannot_be_honoured_needs_a_person() {
+    let shop = Shop::open();
+    let order = awaiting_deposit(&shop, json!({ "totalAmount": 1_000 }));
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    shop.settle();
+    assert_eq!(
+        fields(&shop.get(&order), ["status", "next_action"]),
+        json!(["refunding", "contact_support"])
+    );
+    assert_eq!(
+        shop.refunds(&order)[0]["failure"]["code"],
+        "refund_account_needed"
+    );
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["refund_stalled"]));
+}
