@@ -223,3 +223,60 @@ fn a_partial_console_cancel_is_booked_ends_no_access_and_opens_an_incident() {
     );
     assert_eq!(shop.db.balances().len(), 0);
 }
+
+#[test]
+fn a_console_cancel_that_is_under_way_is_followed_without_any_webhook() {
+    let shop = Shop::open();
+    let (ends, fails) = (shop.buy("rust"), shop.buy("sql"));
+    for order in [&ends, &fails] {
+        shop.sandbox
+            .on_payment(order, "cancel", json!({ "pending": true }));
+        assert_eq!(each(&shop.refunds(order), "status"), json!(["pending"]));
+    }
+    shop.sandbox.lose_all_webhooks();
+    shop.sandbox
+        .on_payment(&ends, "finish-cancel", json!({ "status": "SUCCEEDED" }));
+    shop.sandbox
+        .on_payment(&fails, "finish-cancel", json!({ "status": "FAILED" }));
+    shop.pass(hours(1));
+    assert_eq!(
+        [shop.status(&ends), shop.status(&fails)],
+        ["refunded", "paid"]
+    );
+    assert_eq!(shop.statuses("enrollments"), json!(["revoked", "active"]));
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["cancel_failed"]));
+    assert!(shop.sandbox.calls("portone.cancel").is_empty());
+}
+
+#[test]
+fn a_payment_that_is_already_on_its_way_back_is_not_granted() {
+    let shop = Shop::open();
+    let order = shop.order("rust");
+    shop.sandbox.pay_silently(&order, json!({}));
+    shop.sandbox
+        .on_payment(&order, "cancel", json!({ "pending": true }));
+    assert_eq!(shop.status(&order), "confirming");
+    shop.sandbox
+        .on_payment(&order, "finish-cancel", json!({ "status": "SUCCEEDED" }));
+    assert_eq!(shop.status(&order), "refunded (canceled_at_gateway)");
+    assert_eq!(
+        (shop.held("enrollments").len(), shop.incidents().len()),
+        (0, 0)
+    );
+}
+
+#[test]
+fn a_cancelled_payment_that_lists_no_cancel_is_not_granted() {
+    let shop = Shop::open();
+    let order = shop.order("rust");
+    shop.sandbox.pay_silently(&order, json!({}));
+    let paid = shop
+        .sandbox
+        .portone()
+        .get(&format!("/payments/{}", id(&order)))
+        .ok();
+    let reply = json!({ "status": 200, "body": with(&paid, json!({ "status": "CANCELLED" })), "times": 100 });
+    shop.sandbox.fault_with("portone.get", "respond", reply);
+    assert_eq!(shop.sandbox.notify(&order, "Paid"), json!([503]));
+    assert_eq!(shop.status(&order), "pending");
+}

@@ -259,3 +259,14 @@ fn without_a_committed_intent_there_is_no_call() {
     );
     assert_eq!(shop.sandbox.calls("portone.charge").len(), 0);
 }
+
+#[test]
+fn a_pg_error_with_no_failed_payment_behind_it_is_unknown() {
+    let shop = Shop::open();
+    let error = json!({ "status": 502, "body": { "type": "PG_PROVIDER", "pgCode": "99", "pgMessage": "시간 초과" } });
+    shop.sandbox.fault_with("portone.charge", "respond", error);
+    let answer = shop
+        .charge(&shop.order("monthly"), &shop.sandbox.issue_key("c1"))
+        .ok();
+    assert_eq!(answer["status"], "confirming");
+}

@@ -214,3 +214,14 @@ fn no_cancel_is_sent_unless_its_refund_is_committed() {
     shop.pass(minutes(2));
     assert_returned(&shop, &order, "amount_mismatch", 1_000);
 }
+
+#[test]
+fn a_wallet_in_the_card_window_pays_a_card_order() {
+    let shop = Shop::open();
+    let order = shop.try_order("rust", json!({ "method": "card" })).ok();
+    shop.sandbox.pay_with(
+        &order,
+        json!({ "payMethod": "EASY_PAY", "easyPay": { "easyPayProvider": "SAMSUNGPAY" } }),
+    );
+    assert_eq!(shop.status(&order), "paid");
+}

@@ -76,6 +76,7 @@ fn a_part_cancelled_while_held_is_not_earned_later() {
     shop.redeploy(Shop::build().faulty("none"));
     shop.pass(hours(1));
     assert_eq!(shop.status(&order), "partially_refunded");
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["partial_cancel"]));
     assert_eq!(
         shop.db.balances(),
         ["receivable:portone 5500", "revenue -5000", "vat -500"]

@@ -101,3 +101,20 @@ fn a_deposit_that_cannot_be_honoured_needs_a_person() {
     );
     assert_eq!(each(&shop.incidents(), "cause"), json!(["refund_stalled"]));
 }
+
+#[test]
+fn an_account_that_could_not_be_closed_is_watched_until_its_deadline() {
+    let shop = Shop::open();
+    let due =
+        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now() + days(14) } } });
+    let old = awaiting_deposit(&shop, due);
+    let refusal = json!({ "status": 502, "body": { "type": "PG_PROVIDER", "pgCode": "1", "pgMessage": "점검" } });
+    shop.sandbox
+        .fault_with("portone.close_account", "respond", refusal);
+    shop.order("rust");
+    shop.pass(days(4));
+    shop.sandbox.lose_all_webhooks();
+    shop.sandbox.on_payment(&old, "deposit", json!({}));
+    shop.pass(hours(6));
+    assert_eq!(shop.status(&old), "refunding (order_closed)");
+}

@@ -40,7 +40,7 @@ impl Validator for Card {
                 "method_not_allowed",
                 "a subscription must be paid with a billing key",
             ),
-            (KeyUsed::None, Some(method)) if method != payment.method => Verdict::reject(
+            (KeyUsed::None, Some(method)) if !method.allows(payment.method) => Verdict::reject(
                 "method_not_allowed",
                 format!(
                     "the order was for {method} and was paid by {}",

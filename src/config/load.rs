@@ -1,6 +1,7 @@
 //! Reads the TOML file and lays the environment over it. No error repeats a value, since any
 //! value may be a secret.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::de::Error as _;
@@ -23,6 +24,14 @@ pub(crate) enum ConfigError {
     Syntax { line: usize, problem: String },
     #[error("setting `{key}`: {problem}")]
     Setting { key: String, problem: String },
+    #[error(
+        "setting `{key}`, from {name}: {problem}. In a variable, `__` follows a table's name, and a list is written [\"…\"]"
+    )]
+    Variable {
+        name: String,
+        key: String,
+        problem: String,
+    },
     #[error("the configuration is incomplete: {0}. Pass --config FILE, or set HANBEON_ variables")]
     Incomplete(String),
 }
@@ -70,17 +79,22 @@ impl Config {
                 problem: error.message().to_owned(),
             }
         })?;
+        let mut variables = BTreeMap::new();
         for (name, value) in environment {
             if let Some(key) = name.strip_prefix(ENV_PREFIX) {
                 set(&mut table, &key.to_lowercase(), value)
                     .map_err(|problem| ConfigError::setting(&name, problem))?;
+                variables.insert(key.to_lowercase().replace("__", "."), name);
             }
         }
         let config = serde_path_to_error::deserialize(table).map_err(|error| {
             let problem = without_value(error.inner().message());
             match error.path().to_string() {
                 root if root == "." => ConfigError::Incomplete(problem),
-                key => ConfigError::setting(key, problem),
+                key => match variables.remove(&key) {
+                    Some(name) => ConfigError::Variable { name, key, problem },
+                    None => ConfigError::setting(key, problem),
+                },
             }
         })?;
         check::check(&config)?;
@@ -113,7 +127,11 @@ fn set(table: &mut Table, key: &str, text: String) -> Result<(), &'static str> {
 /// serde and url quote the value that they could not use.
 fn without_value(message: &str) -> String {
     match message.rsplit_once(", expected ") {
-        Some((found, expected)) if found.starts_with("invalid ") => format!("expected {expected}"),
+        Some((found, expected))
+            if found.starts_with("invalid ") || found.starts_with("unknown variant") =>
+        {
+            format!("expected {expected}")
+        }
         _ => message.split(": \"").next().unwrap_or(message).to_owned(),
     }
 }

@@ -6,6 +6,8 @@ use chrono::TimeDelta;
 pub(crate) const FIRST_LOOK: TimeDelta = TimeDelta::minutes(5);
 /// A failed order is watched this long, since an old tab can still pay it.
 pub(crate) const WATCH_AFTER_FAILURE: TimeDelta = TimeDelta::hours(72);
+/// The limit for one that the gateway still shows as payable. No virtual account lasts longer.
+pub(crate) const WATCH_WHILE_PAYABLE: TimeDelta = TimeDelta::days(366);
 /// An unknown result becomes an incident after this long.
 pub(crate) const UNKNOWN_LIMIT: TimeDelta = TimeDelta::hours(72);
 /// A request for money may be sent again, under the same key, for this long.

@@ -66,7 +66,7 @@ pub(crate) fn new_id(prefix: &str) -> String {
 }
 
 /// What [`is_plain_id`] accepts, for error messages.
-pub(crate) const PLAIN_ID: &str = "1 to 64 letters, digits or any of - _ . @ = :";
+pub(crate) const PLAIN_ID: &str = "1 to 64 ASCII letters, digits or any of - _ . @ = :";
 
 /// Whether a merchant may use `text` as the id of a customer, product, seller or lesson.
 pub(crate) fn is_plain_id(text: &str) -> bool {

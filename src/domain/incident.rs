@@ -13,6 +13,8 @@ text_enum! {
         PaymentDisputed = "payment_disputed",
         /// Part of a payment was cancelled at the gateway, and no access has ended.
         PartialCancel = "partial_cancel",
+        /// A cancel that was made at the gateway did not reach the buyer.
+        CancelFailed = "cancel_failed",
         ResultUnknown = "result_unknown",
         /// The gateway refused a request for money because of our credentials or set-up.
         RequestRefused = "request_refused",
@@ -42,6 +44,7 @@ impl IncidentCause {
             | Self::ForeignPayment
             | Self::PaymentDisputed
             | Self::PartialCancel
+            | Self::CancelFailed
             | Self::RequestRefused
             | Self::RenewalFailed => IncidentAction::Review,
             Self::ResultUnknown | Self::RefundOverdue => IncidentAction::Sync,

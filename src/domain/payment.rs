@@ -25,8 +25,33 @@ text_enum! {
         NaverPay = "naver_pay",
         /// Toss Pay.
         TossPay = "toss_pay",
-        /// Any other that a gateway reports. An order cannot ask for it.
+        /// Another wallet. An order cannot ask for this or the next two.
+        OtherWallet = "other_wallet",
+        /// Another method that a gateway names, such as a phone bill.
         Other = "other",
+        /// The gateway did not say.
+        Unknown = "unknown",
+    }
+}
+
+impl Method {
+    /// Those that an order can ask for.
+    pub(crate) const OFFERED: [Self; 6] = [
+        Self::Card,
+        Self::Transfer,
+        Self::VirtualAccount,
+        Self::KakaoPay,
+        Self::NaverPay,
+        Self::TossPay,
+    ];
+
+    /// Whether an order for this method may be paid by `used`. A card window offers wallets too.
+    pub(crate) fn allows(self, used: Self) -> bool {
+        let wallet = matches!(
+            used,
+            Self::KakaoPay | Self::NaverPay | Self::TossPay | Self::OtherWallet
+        );
+        used == self || used == Self::Unknown || (self == Self::Card && wallet)
     }
 }
 

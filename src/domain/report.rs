@@ -74,17 +74,35 @@ pub(crate) enum CancelState {
 impl Report {
     /// The money that was taken and has not gone back.
     pub(crate) fn held(&self) -> i64 {
+        self.taken_less(&[CancelState::Succeeded])
+    }
+
+    /// The money that was taken and is not on its way back either.
+    pub(crate) fn kept(&self) -> i64 {
+        self.taken_less(&[CancelState::Succeeded, CancelState::Requested])
+    }
+
+    fn taken_less(&self, states: &[CancelState]) -> i64 {
         if self.stage != Stage::Captured {
             return 0;
         }
-        let returned = self
+        let counted = self
             .cancels
             .iter()
-            .filter(|cancel| cancel.state == CancelState::Succeeded);
-        returned
+            .filter(|cancel| states.contains(&cancel.state));
+        counted
             .fold(self.amount.minor(), |left, cancel| {
                 left.saturating_sub(cancel.amount)
             })
             .max(0)
+    }
+
+    /// Whether the gateway may yet take money for it without being asked.
+    pub(crate) fn can_still_pay(&self, now: Timestamp) -> bool {
+        match &self.stage {
+            Stage::Processing => true,
+            Stage::AwaitingDeposit(deposit) => deposit.due_at.is_none_or(|due| now < due),
+            _ => false,
+        }
     }
 }

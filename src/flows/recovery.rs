@@ -1,19 +1,22 @@
 //! The recovery sweep. Every order has a job that asks about it until its fate is certain, so a
 //! lost webhook costs time and never money.
 
+use std::sync::Arc;
+
 use super::billing::schedule;
 use super::sync::sync;
 use super::{App, Error, Next, checkout};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::{
-    FIRST_LOOK, RESEND_WINDOW, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE, sweep_interval, urgent_interval,
+    FIRST_LOOK, RESEND_WINDOW, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE, WATCH_WHILE_PAYABLE,
+    sweep_interval, urgent_interval,
 };
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{Decision, Provider};
-use crate::domain::report::Stage;
+use crate::domain::report::{Report, Stage};
 use crate::steps::{incidents, orders};
 use crate::store::entities::order;
 use crate::store::queries;
@@ -35,8 +38,8 @@ pub(crate) async fn watch(app: &App, id: &OrderId, provider: Provider) -> Result
     let asked = ask(app, id, provider).await;
     let order = app.order(id).await?;
     flag_if_overdue(app, &order, now).await?;
-    asked?;
-    Ok(next_look(&order, now).map_or(Next::Done, Next::At))
+    let payable = asked?.iter().any(|report| report.can_still_pay(now));
+    Ok(next_look(&order, now, payable).map_or(Next::Done, Next::At))
 }
 
 /// Tries again to grant a held payment.
@@ -55,21 +58,20 @@ pub(crate) async fn retry_grant(
     Ok(Next::Done)
 }
 
-async fn ask(app: &App, id: &OrderId, provider: Provider) -> Result<(), Error> {
+async fn ask(app: &App, id: &OrderId, provider: Provider) -> Result<Arc<[Report]>, Error> {
     let reports = sync(app, id, provider).await?;
     let order = app.order(id).await?;
     let gateway_has_it = reports
         .iter()
         .any(|report| matches!(report.stage, Stage::Processing | Stage::Captured));
-    if order.status != OrderStatus::Confirming || gateway_has_it {
-        Ok(())
-    } else if order.period.is_some() {
-        schedule::check_overdue(app, &order, provider).await
-    } else if app.store.now() < order.status_since + RESEND_WINDOW {
-        checkout::resend(app, &order, provider).await
-    } else {
-        Ok(())
+    if order.status == OrderStatus::Confirming && !gateway_has_it {
+        if order.period.is_some() {
+            schedule::check_overdue(app, &order, provider).await?;
+        } else if app.store.now() < order.status_since + RESEND_WINDOW {
+            checkout::resend(app, &order, provider).await?;
+        }
     }
+    Ok(reports)
 }
 
 fn is_watched(order: &order::Model) -> bool {
@@ -84,11 +86,12 @@ async fn is_held(app: &App, id: &OrderId) -> Result<bool, Error> {
 }
 
 /// `asked_at` is when the last successful inquiry began.
-fn next_look(order: &order::Model, asked_at: Timestamp) -> Option<Timestamp> {
+fn next_look(order: &order::Model, asked_at: Timestamp, payable: bool) -> Option<Timestamp> {
     let age = asked_at - order.status_since;
     let usual = asked_at + sweep_interval(age);
     match order.status {
         OrderStatus::Confirming if order.period.is_none() => Some(asked_at + urgent_interval(age)),
+        OrderStatus::Failed if payable && age < WATCH_WHILE_PAYABLE => Some(usual),
         OrderStatus::Failed => Some(order.status_since + WATCH_AFTER_FAILURE)
             .filter(|&end| asked_at < end)
             .map(|end| usual.min(end)),

@@ -3,8 +3,11 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
+use utoipa::ToSchema;
 
+use crate::domain::calendar::{Timestamp, is_storable};
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 use crate::flows::Error;
 
@@ -93,5 +96,21 @@ pub(super) fn gateway_token(field: &str, token: &str) -> Result<(), Error> {
             field,
             "must be as the gateway gave it: up to 300 ASCII characters",
         ))
+    }
+}
+
+/// A time that both databases can store.
+#[derive(Clone, Copy, ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub(super) struct Time(pub Timestamp);
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let time = String::deserialize(deserializer)?
+            .parse()
+            .ok()
+            .filter(|&time| is_storable(time));
+        time.map(Self)
+            .ok_or_else(|| de::Error::custom("expected a time such as 2027-01-31T09:00:00+09:00"))
     }
 }

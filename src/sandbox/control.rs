@@ -25,6 +25,22 @@ pub(super) fn routes() -> Routes {
         .route("/sandbox/settle", post(settle))
         .route("/sandbox/calls", list(|world| world.calls.log()))
         .route("/sandbox/webhooks", list(|world| world.outbox.attempts()))
+        .fallback(async || Reply {
+            status: 404,
+            ..misuse("no such route; see docs/sandbox.md")
+        })
+}
+
+/// A cancel in any gateway's console.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct ConsoleCancel {
+    pub reason: Option<String>,
+    pub amount: Option<i64>,
+    pub tax_free_amount: Option<i64>,
+    /// Leaves it under way.
+    #[serde(default)]
+    pub pending: bool,
 }
 
 /// A POST that changes the world. It answers once the webhooks that it caused have been answered,

@@ -66,7 +66,7 @@ pub(crate) async fn of_payment(
         amount: report.amount,
         tax_free_amount: Money::new(report.tax_free_amount, report.amount.currency()),
         method: report.method,
-        holds_money: report.held() > 0,
+        holds_money: report.kept() > 0,
         decided: file
             .payment_in(report)
             .is_some_and(|known| known.decision != Decision::Held),

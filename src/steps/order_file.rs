@@ -81,6 +81,15 @@ impl OrderFile {
         &self.refunds
     }
 
+    pub(crate) fn refunds_of<'a>(
+        &'a self,
+        payment: &'a payment::Model,
+    ) -> impl Iterator<Item = &'a refund::Model> {
+        self.refunds
+            .iter()
+            .filter(|refund| refund.payment_id == payment.id)
+    }
+
     pub(crate) fn payment(&self, id: &str) -> Result<payment::Model, StoreError> {
         self.payments
             .iter()

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::{OrderFile, incidents};
+use super::{OrderFile, access, incidents};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
@@ -135,7 +135,37 @@ pub(crate) async fn succeed(
         Decision::Held | Decision::Rejected => Posting::return_owed(source, refund.amount),
     };
     tx.post(&posting, &payment, Some(&refund.id));
+    if payment.decision == Decision::Granted {
+        review_access(tx, file, &payment, &refund).await?;
+    }
     Ok(())
+}
+
+/// A full cancel at the gateway ends the access. A partial one names no item, so a person must judge.
+async fn review_access(
+    tx: &mut Tx,
+    file: &OrderFile,
+    payment: &payment::Model,
+    refund: &refund::Model,
+) -> Result<(), StoreError> {
+    if payment.left() == 0 {
+        return access::revoke_all(tx, file, "the payment was cancelled at the gateway").await;
+    }
+    let summary = format!(
+        "{} of customer {}'s {} was cancelled at the gateway ({}). It is booked, and no access has ended.",
+        refund.total(),
+        file.order.customer_id,
+        payment.total(),
+        refund.reason,
+    );
+    incidents::open(
+        tx,
+        IncidentCause::PartialCancel,
+        &refund.id,
+        Some(&payment.order_id),
+        &summary,
+    )
+    .await
 }
 
 /// The refund will never be made.
@@ -243,18 +273,15 @@ pub(super) async fn book_late_sale(
     file: &mut OrderFile,
     payment: &payment::Model,
 ) -> Result<(), StoreError> {
-    let returned = |refund: &&refund::Model| {
-        refund.payment_id == payment.id && refund.status == RefundStatus::Succeeded
-    };
-    for mut refund in file
-        .refunds()
-        .iter()
-        .filter(returned)
-        .cloned()
-        .collect::<Vec<_>>()
-    {
+    let counted = file
+        .refunds_of(payment)
+        .filter(|refund| refund.status != RefundStatus::Failed);
+    for mut refund in counted.cloned().collect::<Vec<_>>() {
         refund.shares = shares_of_cancel(file, refund.amount, refund.tax_free_amount);
         file.put_refund(tx, &refund).await?;
+        if refund.status == RefundStatus::Succeeded {
+            review_access(tx, file, payment, &refund).await?;
+        }
     }
     tx.post(
         &Posting::sale(

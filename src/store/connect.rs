@@ -21,7 +21,9 @@ const MODE_SETTING: &str = "mode";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum OpenError {
-    #[error("cannot open the database that `database_url` names: {0}")]
+    #[error(
+        "cannot open the database that `database_url` names: {0}. A SQLite file's folder must exist, and only `serve` creates the file"
+    )]
     Connect(DbErr),
     #[error("cannot migrate the database; if a newer hanbeon has used it, run that version: {0}")]
     Migrate(DbErr),

@@ -168,7 +168,9 @@ fn check_fit(order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(),
         _ => {}
     }
     match new.method {
-        Some(Method::Other) => Err(Error::invalid("method", "must name a method")),
+        Some(method) if !Method::OFFERED.contains(&method) => {
+            Err(Error::invalid("method", "cannot be asked for"))
+        }
         Some(Method::Transfer | Method::VirtualAccount)
             if order_type::is_recurring(&order.order_type) =>
         {

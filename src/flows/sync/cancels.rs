@@ -2,12 +2,11 @@
 //! for them. Either way each is booked once.
 
 use crate::domain::incident::IncidentCause;
-use crate::domain::money::Money;
 use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus};
 use crate::domain::report::{Cancel, CancelState, Report};
-use crate::steps::{OrderFile, access, incidents, refunds};
+use crate::steps::{OrderFile, incidents, refunds};
 use crate::store::entities::{payment, refund};
 use crate::store::{StoreError, Tx};
 
@@ -16,46 +15,14 @@ pub(super) async fn record(
     file: &mut OrderFile,
     report: &Report,
 ) -> Result<(), StoreError> {
-    let Some(payment) = file.payment_in(report).cloned() else {
+    let Some(payment_id) = file.payment_in(report).map(|payment| payment.id.clone()) else {
         return Ok(());
     };
-    let mut made_at_gateway = None;
     for cancel in &report.cancels {
-        let booked = |refund: &refund::Model| {
-            refund.status == RefundStatus::Succeeded
-                && refund.cancel_id.as_ref() == Some(&cancel.id)
-        };
-        if refunds_of(file, &payment).any(booked) {
-            continue;
-        }
-        let ours = refunds_of(file, &payment)
-            .find(|refund| refund.is_pending() && is_for(refund, cancel))
-            .cloned();
-        match ours {
-            Some(refund)
-                if cancel.state != CancelState::Succeeded || refund.amount == cancel.amount =>
-            {
-                follow_ours(tx, file, refund, cancel).await?
-            }
-            _ if cancel.state != CancelState::Succeeded => {}
-            _ => {
-                if let Some(refund) = ours {
-                    let failure = Failure::new(
-                        "amount_differs",
-                        "the gateway cancelled another amount, which is booked as its own refund",
-                    );
-                    refunds::fail(tx, file, refund, failure).await?;
-                }
-                book_theirs(tx, file, &payment, cancel).await?;
-                made_at_gateway = Some(cancel);
-            }
-        }
+        let payment = file.payment(&payment_id)?;
+        record_one(tx, file, &payment, cancel).await?;
     }
-    let payment = file.payment(&payment.id)?;
-    if let Some(cancel) = made_at_gateway {
-        fail_overtaken(tx, file, &payment).await?;
-        review_access(tx, file, &payment, cancel).await?;
-    }
+    let payment = file.payment(&payment_id)?;
     if payment.decision == Decision::Rejected {
         return_the_rest(tx, file, &payment).await?;
     }
@@ -76,53 +43,75 @@ pub(super) async fn record(
     Ok(())
 }
 
-fn refunds_of<'a>(
-    file: &'a OrderFile,
-    payment: &'a payment::Model,
-) -> impl Iterator<Item = &'a refund::Model> {
-    file.refunds()
-        .iter()
-        .filter(|refund| refund.payment_id == payment.id)
-}
-
-fn is_for(refund: &refund::Model, cancel: &Cancel) -> bool {
-    cancel.reason.contains(&refund.id) || refund.cancel_id.as_ref() == Some(&cancel.id)
-}
-
-async fn follow_ours(
+async fn record_one(
     tx: &mut Tx,
     file: &mut OrderFile,
-    refund: refund::Model,
+    payment: &payment::Model,
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
-    let is_current = cancel.reason.contains(&refund.attempt_tag())
-        || refund.cancel_id.as_ref() == Some(&cancel.id);
+    let has_its_id = |refund: &refund::Model| refund.cancel_id.as_ref() == Some(&cancel.id);
+    if file
+        .refunds_of(payment)
+        .any(|refund| refund.status == RefundStatus::Succeeded && has_its_id(refund))
+    {
+        return Ok(());
+    }
+    let known = file
+        .refunds_of(payment)
+        .find(|refund| {
+            refund.is_pending() && (has_its_id(refund) || cancel.reason.contains(&refund.id))
+        })
+        .cloned();
+    let Some(mut refund) = known else {
+        return record_theirs(tx, file, payment, cancel).await;
+    };
     match cancel.state {
+        CancelState::Succeeded if refund.amount == cancel.amount => {
+            refund.cancel_id = Some(cancel.id.clone());
+            refunds::succeed(tx, file, refund).await
+        }
         CancelState::Succeeded => {
-            refunds::succeed(
-                tx,
-                file,
-                refund::Model {
-                    cancel_id: Some(cancel.id.clone()),
-                    ..refund
-                },
-            )
-            .await
+            let message = "the gateway cancelled another amount, which is booked as its own refund";
+            refunds::fail(tx, file, refund, Failure::new("amount_differs", message)).await?;
+            record_theirs(tx, file, payment, cancel).await
         }
         CancelState::Requested => refunds::accept(tx, file, refund, &cancel.id).await,
-        CancelState::Failed if is_current => {
+        CancelState::Failed if refund.cause == RefundCause::Gateway => {
+            let summary = format!(
+                "A cancel of {} that was made at the gateway has failed. The buyer has not got it.",
+                refund.total()
+            );
+            incidents::open(
+                tx,
+                IncidentCause::CancelFailed,
+                &refund.id,
+                Some(&refund.order_id),
+                &summary,
+            )
+            .await?;
+            refunds::fail(tx, file, refund, Failure::cancel_failed()).await
+        }
+        CancelState::Failed
+            if has_its_id(&refund) || cancel.reason.contains(&refund.attempt_tag()) =>
+        {
             refunds::stall(tx, file, refund, Failure::cancel_failed()).await
         }
         CancelState::Failed => Ok(()),
     }
 }
 
-async fn book_theirs(
+/// One that is still under way becomes a pending refund, which is followed like any other: its end
+/// may raise no webhook.
+async fn record_theirs(
     tx: &mut Tx,
     file: &mut OrderFile,
     payment: &payment::Model,
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
+    if cancel.state == CancelState::Failed {
+        return Ok(());
+    }
+    make_room(tx, file, payment, cancel.amount).await?;
     let mut refund = refunds::draft(
         tx,
         payment,
@@ -135,64 +124,35 @@ async fn book_theirs(
     if payment.decision == Decision::Granted {
         refund.shares = refunds::shares_of_cancel(file, cancel.amount, cancel.tax_free_amount);
     }
-    refunds::succeed(tx, file, refund).await
+    match cancel.state {
+        CancelState::Succeeded => refunds::succeed(tx, file, refund).await,
+        _ => refunds::open(tx, file, &refund).await,
+    }
 }
 
-/// Fails pending refunds, newest first, until the rest fit in what the gateway's cancel has left.
-async fn fail_overtaken(
+/// Fails pending refunds, newest first, until the rest fit beside the gateway's cancel of `amount`.
+async fn make_room(
     tx: &mut Tx,
     file: &mut OrderFile,
     payment: &payment::Model,
+    amount: i64,
 ) -> Result<(), StoreError> {
-    let mut pending: Vec<_> = refunds_of(file, payment)
+    let mut pending: Vec<_> = file
+        .refunds_of(payment)
         .filter(|refund| refund.is_pending())
         .cloned()
         .collect();
-    while pending.iter().map(|refund| refund.amount).sum::<i64>() > payment.left()
+    pending.sort_by_key(|refund| refund.cancel_id.is_none());
+    while pending.iter().map(|refund| refund.amount).sum::<i64>() > payment.left() - amount
         && let Some(refund) = pending.pop()
     {
-        refunds::fail(
-            tx,
-            file,
-            refund,
-            Failure::new(
-                "overtaken",
-                "a cancel made at the gateway returned this money first",
-            ),
-        )
-        .await?;
+        let failure = Failure::new(
+            "overtaken",
+            "a cancel made at the gateway returned this money first",
+        );
+        refunds::fail(tx, file, refund, failure).await?;
     }
     Ok(())
-}
-
-/// A full cancel ends the access. A partial one names no item, so a person must judge.
-async fn review_access(
-    tx: &mut Tx,
-    file: &OrderFile,
-    payment: &payment::Model,
-    cancel: &Cancel,
-) -> Result<(), StoreError> {
-    if payment.decision != Decision::Granted {
-        return Ok(());
-    }
-    if payment.left() == 0 {
-        return access::revoke_all(tx, file, "the payment was cancelled at the gateway").await;
-    }
-    let summary = format!(
-        "{} of customer {}'s {} was cancelled at the gateway ({}). It is booked, and no access has ended.",
-        Money::new(cancel.amount, payment.currency),
-        file.order.customer_id,
-        payment.total(),
-        cancel.reason,
-    );
-    incidents::open(
-        tx,
-        IncidentCause::PartialCancel,
-        &cancel.id,
-        Some(&payment.order_id),
-        &summary,
-    )
-    .await
 }
 
 /// Every won of a rejected payment has gone back, or is in a pending refund.
@@ -201,8 +161,10 @@ async fn return_the_rest(
     file: &mut OrderFile,
     payment: &payment::Model,
 ) -> Result<(), StoreError> {
-    let counted =
-        || refunds_of(file, payment).filter(|refund| refund.status != RefundStatus::Failed);
+    let counted = || {
+        file.refunds_of(payment)
+            .filter(|refund| refund.status != RefundStatus::Failed)
+    };
     let amount = payment.amount - counted().map(|refund| refund.amount).sum::<i64>();
     if amount <= 0 {
         return Ok(());

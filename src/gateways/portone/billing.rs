@@ -149,9 +149,9 @@ impl Billing for PortOne {
             // Usually a decline, but the PG's own timeout looks the same. The payment tells.
             Err(error) if error.is("PG_PROVIDER") => match self.inquire(order_id).await {
                 Ok(reports)
-                    if reports
-                        .iter()
-                        .all(|report| matches!(report.stage, Stage::Declined(_))) =>
+                    if reports.iter().any(|report| {
+                        matches!(report.stage, Stage::Declined(_)) && report.billing_key.is_some()
+                    }) =>
                 {
                     error.outcome(&["PG_PROVIDER"])
                 }

@@ -20,7 +20,7 @@ impl PortOne {
             "customerId": buyer.id, "fullName": buyer.name, "phoneNumber": buyer.phone, "email": buyer.email,
         });
         let (pay_method, wallet) = match sale.method.unwrap_or(Method::Card) {
-            Method::Card | Method::Other => ("CARD", None),
+            Method::Card | Method::OtherWallet | Method::Other | Method::Unknown => ("CARD", None),
             Method::Transfer => ("TRANSFER", None),
             Method::VirtualAccount => ("VIRTUAL_ACCOUNT", None),
             Method::KakaoPay => ("EASY_PAY", Some("KAKAOPAY")),

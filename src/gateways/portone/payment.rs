@@ -112,6 +112,9 @@ impl Payment {
             return Err(unreadable("amount"));
         }
         let stage = self.stage();
+        if stage == Stage::Captured && !self.lists_its_cancels() {
+            return Err(unreadable("cancellations"));
+        }
         let live = match self.channel.as_ref().map(|channel| channel.kind.as_str()) {
             Some("LIVE") => true,
             Some("TEST") => false,
@@ -141,6 +144,23 @@ impl Payment {
             paid_at: self.paid_at.filter(|&at| is_storable(at)),
             receipt_url: self.receipt_url.as_deref().map(storable_text),
         })
+    }
+
+    /// Otherwise money that has gone back would look as if it were still there.
+    fn lists_its_cancels(&self) -> bool {
+        let gone = if self.status == "CANCELLED" {
+            self.amount.total
+        } else {
+            self.amount.cancelled
+        };
+        let listed = self
+            .cancellations
+            .iter()
+            .filter(|cancel| cancel.state() != CancelState::Failed);
+        let listed = listed.fold(0, |sum: i64, cancel| {
+            sum.saturating_add(cancel.total_amount)
+        });
+        listed >= gone.saturating_sub(self.amount.discount)
     }
 
     fn stage(&self) -> Stage {
@@ -211,6 +231,8 @@ impl PaymentMethod {
             ("PaymentMethodEasyPay", Some("KAKAOPAY")) => Method::KakaoPay,
             ("PaymentMethodEasyPay", Some("NAVERPAY")) => Method::NaverPay,
             ("PaymentMethodEasyPay", Some("TOSSPAY")) => Method::TossPay,
+            ("PaymentMethodEasyPay", _) => Method::OtherWallet,
+            ("", _) => Method::Unknown,
             _ => Method::Other,
         }
     }

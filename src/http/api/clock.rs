@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use crate::flows::Error;
 use crate::http::auth::{Key, Operate};
 use crate::http::extract::Body;
+use crate::http::fields::Time;
 use crate::http::{Answer, State};
 use crate::jobs;
 
@@ -15,7 +16,7 @@ const FURTHEST: TimeDelta = TimeDelta::days(100 * 365);
 #[serde(deny_unknown_fields)]
 pub(super) struct ClockMove {
     /// Later than the clock's time, and within 100 years.
-    to: DateTime<Utc>,
+    to: Time,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -31,7 +32,7 @@ pub(super) struct Clock {
 pub(super) async fn move_clock(
     app: State,
     _: Key<Operate>,
-    Body(ClockMove { to }): Body<ClockMove>,
+    Body(ClockMove { to: Time(to) }): Body<ClockMove>,
 ) -> Answer<Clock> {
     if app.config.is_live() {
         return Err(Error::NotFound("route in live mode").into());

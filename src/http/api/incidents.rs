@@ -106,6 +106,18 @@ pub(super) async fn list_incidents(
         .render(Incident::from))
 }
 
+/// Get an incident
+#[utoipa::path(get, path = "/v1/incidents/{id}", tag = "operations", security(("api_key" = ["read"])),
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The incident", body = Incident)))]
+pub(super) async fn get_incident(
+    app: State,
+    _: Key<Read>,
+    Ids(id): Ids<String>,
+) -> Answer<Incident> {
+    Ok(Json(incidents::find(&app, &id).await?.into()))
+}
+
 /// Run an incident's action
 ///
 /// 409 `nothing_to_retry` if its action is `review`.

@@ -34,6 +34,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(refunds::list_refunds))
         .routes(routes!(events::list_events))
         .routes(routes!(incidents::list_incidents))
+        .routes(routes!(incidents::get_incident))
         .routes(routes!(incidents::retry_incident))
         .routes(routes!(incidents::resolve_incident))
         .routes(routes!(clock::move_clock))

@@ -27,6 +27,7 @@ pub(super) async fn portone_webhook(
     let payment_id = portone
         .webhooks
         .read(&headers, &body, Utc::now().timestamp())
+        .inspect_err(|error| tracing::warn!(%error, "a PortOne webhook was refused"))
         .map_err(|error| match error {
             WebhookError::Unreadable => Problem::new(
                 StatusCode::BAD_REQUEST,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::payments::{self, Payment, Stage};
 use super::{input, invalid, pg_refusal, refusal, vat, webhooks};
 use crate::sandbox::calls::{Call, Reply};
-use crate::sandbox::control::misuse;
+use crate::sandbox::control::{ConsoleCancel, misuse};
 use crate::sandbox::faults::Effect;
 use crate::sandbox::{World, random_id, with};
 
@@ -84,8 +84,20 @@ pub(super) fn by_api(world: &mut World, call: &Call) -> Result<Value, Reply> {
     cancel(world, &call.id, request, outcome, "API")
 }
 
-pub(super) fn in_console(world: &mut World, id: &str, request: Request) -> Result<Value, Reply> {
-    cancel(world, id, request, Outcome::Succeeded, "CONSOLE")
+pub(super) fn in_console(world: &mut World, id: &str, form: ConsoleCancel) -> Result<Value, Reply> {
+    let request = Request {
+        reason: form.reason,
+        amount: form.amount,
+        tax_free_amount: form.tax_free_amount,
+        current_cancellable_amount: None,
+        refund_account: None,
+    };
+    let outcome = if form.pending {
+        Outcome::Requested
+    } else {
+        Outcome::Succeeded
+    };
+    cancel(world, id, request, outcome, "CONSOLE")
 }
 
 /// Ends a cancel that was answered `REQUESTED`.

@@ -1,5 +1,5 @@
 use axum::response::Response;
-use chrono::{DateTime, SubsecRound, Utc};
+use chrono::SubsecRound;
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -7,11 +7,12 @@ use utoipa::ToSchema;
 use crate::domain::payment::{Method, Provider};
 use crate::flows::Error;
 use crate::flows::checkout::{self, NewOrder};
+use crate::http::State;
 use crate::http::api::created;
 use crate::http::auth::{Key, Orders};
 use crate::http::extract::Keyed;
+use crate::http::fields::{self, Time};
 use crate::http::problem::Problem;
-use crate::http::{State, fields};
 use crate::store::resources::Order;
 
 const MAX_ITEMS: usize = 50;
@@ -28,7 +29,7 @@ pub(super) struct OrderInput {
     /// The only method that may pay. Without it any may, and `checkout` asks for a card.
     method: Option<Method>,
     /// Books a trial's lesson.
-    lesson_at: Option<DateTime<Utc>>,
+    lesson_at: Option<Time>,
     /// Copied to the tickets.
     #[schema(value_type = Option<Object>)]
     lesson_settings: Option<Value>,
@@ -61,7 +62,7 @@ impl OrderInput {
             product_ids: self.items.into_iter().map(|item| item.product_id).collect(),
             gateway: self.gateway,
             method: self.method,
-            lesson_at: self.lesson_at.map(|at| at.trunc_subsecs(0)),
+            lesson_at: self.lesson_at.map(|at| at.0.trunc_subsecs(0)),
             lesson_settings: self.lesson_settings,
             reference: self.reference,
             metadata: self.metadata,
