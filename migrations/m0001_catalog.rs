@@ -1,4 +1,4 @@
-//! What the merchant's app tells us: sellers, products, customers and their cards.
+//! What the merchant's app tells us: sellers, products, coupons, customers and their cards.
 
 pub(super) const MIGRATION: super::Migration = super::Migration {
     name: "m0001_catalog",
@@ -19,6 +19,14 @@ CREATE TABLE sellers (
 CREATE TABLE products (
     id         TEXT NOT NULL PRIMARY KEY,
     product    JSONB NOT NULL,
+    updated_at TIMESTAMPTZ NOT NULL,
+    updated_by TEXT NOT NULL
+);
+
+-- Redemptions are counted from the orders, so there is no counter to get wrong.
+CREATE TABLE coupons (
+    id         TEXT NOT NULL PRIMARY KEY,
+    coupon     JSONB NOT NULL,
     updated_at TIMESTAMPTZ NOT NULL,
     updated_by TEXT NOT NULL
 );

@@ -36,11 +36,13 @@ CREATE TABLE orders (
     amount            BIGINT NOT NULL CHECK (amount >= 0),
     tax_free_amount   BIGINT NOT NULL CHECK (tax_free_amount BETWEEN 0 AND amount),
     refunded_amount   BIGINT NOT NULL CHECK (refunded_amount >= 0),
+    coupon            TEXT REFERENCES coupons (id),
     gateway           TEXT,
     route             TEXT,
     method            TEXT,
     payment_method_id TEXT REFERENCES payment_methods (id),
     schedule_id       TEXT,
+    transaction_id    TEXT,
     deposit           JSONB,
     receipt_url       TEXT,
     failure           JSONB,
@@ -50,6 +52,7 @@ CREATE TABLE orders (
     reference         TEXT,
     metadata          JSONB,
     due_at            TIMESTAMPTZ,
+    asked_at          TIMESTAMPTZ,
     expires_at        TIMESTAMPTZ,
     paid_at           TIMESTAMPTZ,
     status_since      TIMESTAMPTZ NOT NULL,
@@ -61,6 +64,7 @@ CREATE INDEX orders_by_status ON orders (status, created_at, id);
 CREATE INDEX orders_by_customer ON orders (customer_id, created_at);
 CREATE INDEX orders_by_learner ON orders (learner_id);
 CREATE INDEX orders_by_reference ON orders (reference) WHERE reference IS NOT NULL;
+CREATE INDEX orders_by_coupon ON orders (coupon, customer_id) WHERE coupon IS NOT NULL;
 CREATE INDEX orders_by_subscription ON orders (subscription_id) WHERE subscription_id IS NOT NULL;
 
 CREATE TABLE order_items (
@@ -68,6 +72,7 @@ CREATE TABLE order_items (
     position INTEGER NOT NULL,
     product  JSONB NOT NULL,
     amount   BIGINT NOT NULL CHECK (amount >= 0),
+    extends  TEXT,
     PRIMARY KEY (order_id, position)
 );
 

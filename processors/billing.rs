@@ -20,7 +20,7 @@ impl Processor for Billing {
             .ok_or_else(|| PlanError::new("the order renews no subscription"))?;
         let last = (facts.holdings.iter())
             .filter(|held| held.subscription_id.as_ref() == Some(&subscription.id))
-            .max_by_key(|held| held.valid_until);
+            .max_by_key(|held| held.period);
         let level = facts.learner.level.clone().or_else(|| last?.level.clone());
         // Counted from the anchor, so a late payment does not move the billing day.
         let valid = nth_period(subscription.anchor, item.product.interval_months, period)?;

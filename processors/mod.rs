@@ -2,6 +2,7 @@
 
 mod billing;
 mod course;
+mod extension;
 mod first_billing;
 mod lump_sum;
 mod trial;

@@ -96,11 +96,27 @@ fn a_bad_setting_stops_the_start_up_and_is_named() {
             "`encryption_keys`",
         ),
         ("HANBEON_REDIS_URL", "localhost", "`redis_url`"),
-        ("HANBEON_MODE", "live", "belongs to test mode"),
+        (
+            "HANBEON_ROUTES",
+            "['inicis', 'nice']",
+            "`routes`: may name each of these once: inicis, kcp, toss_direct",
+        ),
+        (
+            "HANBEON_TOSS__SECRET_KEY",
+            "live_sk_x",
+            "`toss.secret_key`: must start with test_sk_",
+        ),
+        ("HANBEON_API_KEYS", "abc", "from HANBEON_API_KEYS"),
     ] {
         let said = refusal(shop.command("serve").env(variable, value));
         assert!(said.contains(named), "{said}");
     }
+    let live = [
+        ("HANBEON_MODE", "live"),
+        ("HANBEON_TOSS__SECRET_KEY", "live_sk_x"),
+        ("HANBEON_TOSS__CLIENT_KEY", "live_ck_x"),
+    ];
+    assert!(refusal(shop.command("serve").envs(live)).contains("belongs to test mode"));
 }
 
 #[test]

@@ -165,8 +165,7 @@ fn a_first_attempt_s_failure_arriving_after_the_second_s_payment_changes_nothing
 #[test]
 fn a_payment_for_no_order_is_an_incident_once_and_never_cancelled() {
     let shop = Shop::open();
-    let stranger =
-        json!({ "id": "legacy-1", "checkout": { "paymentId": "legacy-1", "totalAmount": 9_900 } });
+    let stranger = json!({ "id": "legacy-1", "gateway": "portone", "checkout": { "paymentId": "legacy-1", "totalAmount": 9_900 } });
     assert_eq!(shop.sandbox.notify(&stranger, "Paid"), json!([200]));
     assert_eq!(shop.incidents().len(), 0);
 

@@ -1,6 +1,6 @@
-//! A learner does not buy what they already have.
+//! A learner does not buy what they already have, nor extend what they do not.
 
-use crate::domain::product::order_type::{COURSE, FIRST_BILLING, TRIAL};
+use crate::domain::product::order_type::{COURSE, EXTENSION, FIRST_BILLING, TRIAL};
 use crate::{Facts, GrantKind, Product, Rule, Validator, Verdict};
 
 struct Lesson;
@@ -17,9 +17,16 @@ impl Validator for Lesson {
     }
 
     fn check(&self, facts: &Facts) -> Verdict {
-        let owned = facts
-            .order
-            .items
+        let items = &facts.order.items;
+        if facts.order.order_type == EXTENSION
+            && items.iter().any(|item| facts.extended(item).is_none())
+        {
+            return Verdict::reject(
+                "nothing_to_extend",
+                "the learner holds no such ticket or enrollment that this product can extend",
+            );
+        }
+        let owned = items
             .iter()
             .find_map(|item| already_owned(facts, &item.product));
         owned.map_or(Verdict::PASS, |message| {

@@ -21,6 +21,8 @@ use crate::store::{OpenError, StoreError};
 
 /// Exit code 1 is kept for a check's findings.
 const COULD_NOT_RUN: u8 = 2;
+/// As for a main thread. In a debug build the deepest flows come near tokio's 2 MiB.
+const STACK_BYTES: usize = 8 << 20;
 
 /// A self-hosted payment service: every won ends, exactly once, as access granted or money returned.
 #[derive(Parser)]
@@ -32,7 +34,7 @@ enum Command {
     Serve(Configured),
     /// Check the database's invariants. Exits 1 with the findings, if there are any
     Audit(Configured),
-    /// Serve a simulated PortOne and Slack, to test against offline
+    /// Serve simulated gateways and Slack, to test against offline
     Sandbox(sandbox::Args),
 }
 
@@ -101,7 +103,10 @@ pub fn run() -> ExitCode {
             Command::Sandbox(args) => sandbox::run(args).await,
         }
     };
-    let outcome = tokio::runtime::Runtime::new()
+    let outcome = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .build()
         .map_err(CliError::from)
         .and_then(|runtime| runtime.block_on(run));
     outcome.unwrap_or_else(|error| {

@@ -25,7 +25,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
     let router = sandbox::start(args.service.as_str(), args.live)?;
     say(format!(
         "# The sandbox is listening on {url}, and these tables point hanbeon at it.\n{}",
-        sandbox::configuration(&url)
+        sandbox::configuration(&url, args.live)
     ));
     stop.run_until_cancelled(axum::serve(listener, router).into_future())
         .await

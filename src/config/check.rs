@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use url::Url;
 
-use super::{ApiKey, Config, ConfigError, PortOne, is_loopback};
+use super::{ApiKey, Config, ConfigError, Mode, PortOne, TOSS_ROUTE, Toss, is_loopback};
 use crate::domain::actor::Actor;
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 
@@ -42,7 +42,33 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
         "must be at most 2160",
     )?;
     api_keys(&config.api_keys)?;
-    config.portone.iter().try_for_each(portone)
+    config.portone.iter().try_for_each(portone)?;
+    config
+        .toss
+        .iter()
+        .try_for_each(|settings| toss(settings, config.mode))
+}
+
+fn toss(toss: &Toss, mode: Mode) -> Result<(), ConfigError> {
+    base_url("toss.api_url", toss.api_url.as_ref())?;
+    // Nothing in Toss's answers tells test money from live: only the key does.
+    for (key, text, kind) in [
+        ("toss.secret_key", toss.secret_key.expose(), "sk"),
+        ("toss.client_key", &toss.client_key, "ck"),
+    ] {
+        token(key, text)?;
+        let prefix = format!("{mode}_{kind}_");
+        require(
+            text.starts_with(&prefix),
+            key,
+            &format!("must start with {prefix}: the payment window's key for {mode} mode"),
+        )?;
+    }
+    require(
+        toss.timeout_ms <= MAX_TIMEOUT_MS,
+        "toss.timeout_ms",
+        "must be at most 120000",
+    )
 }
 
 fn api_keys(keys: &[ApiKey]) -> Result<(), ConfigError> {
@@ -101,6 +127,11 @@ fn portone(portone: &PortOne) -> Result<(), ConfigError> {
             names.insert(&channel.name),
             &name_at,
             "is the name of an earlier channel",
+        )?;
+        require(
+            channel.name != TOSS_ROUTE,
+            &name_at,
+            "is the name of the route to Toss itself",
         )?;
         token(&format!("portone.channels[{at}].key"), &channel.key)?;
     }

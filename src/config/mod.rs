@@ -5,14 +5,15 @@ mod load;
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use load::{number, secret_url};
 use serde::Deserialize;
 use url::Url;
 
-use crate::domain::payment::Provider;
+use crate::domain::payment::{Method, Provider};
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
+
 pub(crate) use load::ConfigError;
-use load::{number, secret_url};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,7 +32,10 @@ pub(crate) struct Config {
     pub on_error: OnError,
     #[serde(default = "default::<24>", deserialize_with = "number")]
     pub order_expiry_hours: u32,
+    /// The names of the routes that new orders take, in order of preference.
+    pub routes: Option<Vec<String>>,
     pub portone: Option<PortOne>,
+    pub toss: Option<Toss>,
     pub slack: Option<Slack>,
 }
 
@@ -101,7 +105,34 @@ pub(crate) const PORTONE_API_URL: &str = "https://api.portone.io";
 pub(crate) struct Channel {
     pub name: String,
     pub key: String,
+    #[serde(default = "every_method")]
+    pub methods: Vec<Method>,
+    /// In won.
+    #[serde(default = "default::<100>", deserialize_with = "number")]
+    pub min_amount: u32,
 }
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Toss {
+    /// [`TOSS_API_URL`] if left out.
+    pub api_url: Option<Url>,
+    pub secret_key: Secret,
+    pub client_key: String,
+    #[serde(default = "every_method")]
+    pub methods: Vec<Method>,
+    #[serde(default = "default::<65_000>", deserialize_with = "number")]
+    pub timeout_ms: u32,
+    /// Toss waits 10 s for a webhook's answer.
+    #[serde(default = "default::<8_000>", deserialize_with = "number")]
+    pub answer_within_ms: u32,
+    #[serde(default = "default::<64>", deserialize_with = "number")]
+    pub max_concurrency: u32,
+}
+
+pub(crate) const TOSS_API_URL: &str = "https://api.tosspayments.com";
+/// Not `toss`, which is the natural name for PortOne's Toss channel.
+pub(crate) const TOSS_ROUTE: &str = "toss_direct";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -122,6 +153,7 @@ impl Config {
                 .portone
                 .as_ref()
                 .map(|portone| portone.answer_within_ms),
+            Provider::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
         };
         configured.unwrap_or(PORTONE_ANSWER_WITHIN_MS)
     }
@@ -147,6 +179,10 @@ const fn default<const VALUE: u32>() -> u32 {
 
 fn loopback() -> SocketAddr {
     (Ipv4Addr::LOCALHOST, 8080).into()
+}
+
+fn every_method() -> Vec<Method> {
+    Method::OFFERED.to_vec()
 }
 
 fn every_scope() -> Vec<Scope> {

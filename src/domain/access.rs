@@ -12,6 +12,8 @@ text_enum! {
         Enrollment = "enrollment",
         /// A lesson at a set time.
         Booking = "booking",
+        /// More time on a ticket or an enrollment.
+        Extension = "extension",
         /// Something that a merchant's own processor names.
         Custom = "custom",
     }

@@ -1,6 +1,6 @@
 //! Calendar rules, which run in Asia/Seoul whatever the server's zone.
 
-use chrono::{DateTime, Datelike, Months, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, Months, NaiveDateTime, TimeDelta, Utc};
 
 /// A moment in time.
 pub type Timestamp = DateTime<Utc>;
@@ -17,6 +17,16 @@ pub(crate) fn months_after(anchor: Timestamp, months: u32) -> Option<Timestamp> 
     local
         .checked_add_months(Months::new(months))?
         .checked_sub_signed(SEOUL_OFFSET)
+}
+
+/// What a clock in Seoul shows at `time`.
+pub(crate) fn in_seoul(time: Timestamp) -> NaiveDateTime {
+    time.naive_utc() + SEOUL_OFFSET
+}
+
+/// When a clock in Seoul shows `local`.
+pub(crate) fn from_seoul(local: NaiveDateTime) -> Option<Timestamp> {
+    local.and_utc().checked_sub_signed(SEOUL_OFFSET)
 }
 
 /// Whether both databases store and order `time` alike: SQLite compares times as text.

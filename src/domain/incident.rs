@@ -15,6 +15,10 @@ text_enum! {
         PartialCancel = "partial_cancel",
         /// A cancel that was made at the gateway did not reach the buyer.
         CancelFailed = "cancel_failed",
+        /// The bank reversed a deposit that had been refunded.
+        DepositReversed = "deposit_reversed",
+        /// A route's breaker is open.
+        RouteDown = "route_down",
         ResultUnknown = "result_unknown",
         /// The gateway refused a request for money because of our credentials or set-up.
         RequestRefused = "request_refused",
@@ -45,6 +49,8 @@ impl IncidentCause {
             | Self::PaymentDisputed
             | Self::PartialCancel
             | Self::CancelFailed
+            | Self::DepositReversed
+            | Self::RouteDown
             | Self::RequestRefused
             | Self::RenewalFailed => IncidentAction::Review,
             Self::ResultUnknown | Self::RefundOverdue => IncidentAction::Sync,
@@ -59,7 +65,10 @@ impl IncidentCause {
     pub(crate) const fn is_lasting(self) -> bool {
         matches!(
             self,
-            Self::UnknownPayment | Self::ForeignPayment | Self::PaymentDisputed
+            Self::UnknownPayment
+                | Self::ForeignPayment
+                | Self::PaymentDisputed
+                | Self::DepositReversed
         )
     }
 }

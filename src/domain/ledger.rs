@@ -37,6 +37,8 @@ text_enum! {
         Capture = "capture",
         Sale = "sale",
         Refund = "refund",
+        /// Undoes a sale or capture whose deposit the bank took back.
+        Reversal = "reversal",
     }
 }
 
@@ -108,6 +110,16 @@ impl Posting {
         Self::new(PostingKind::Refund)
             .earn(source, before, -1)
             .earn(source, after, 1)
+    }
+
+    pub(crate) fn reversed(mut self) -> Self {
+        self.lines
+            .values_mut()
+            .for_each(|amount| *amount = -*amount);
+        Self {
+            kind: PostingKind::Reversal,
+            ..self
+        }
     }
 
     pub(crate) const fn kind(&self) -> PostingKind {

@@ -4,6 +4,7 @@ pub(crate) mod access;
 pub(crate) mod actor;
 pub(crate) mod cadence;
 pub(crate) mod calendar;
+pub(crate) mod coupon;
 pub(crate) mod ids;
 pub(crate) mod incident;
 pub(crate) mod ledger;
@@ -15,3 +16,5 @@ pub(crate) mod refund;
 pub(crate) mod report;
 pub(crate) mod secret;
 pub(crate) mod text_enum;
+
+pub(crate) mod throttle;

@@ -49,6 +49,8 @@ pub(crate) enum Change {
     Return,
     RefundPart,
     RefundAll,
+    /// The bank took a deposit back.
+    Reverse,
 }
 
 impl OrderStatus {
@@ -58,6 +60,10 @@ impl OrderStatus {
             self,
             Self::Pending | Self::Scheduled | Self::Confirming | Self::AwaitingDeposit
         )
+    }
+
+    pub(crate) fn open() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(|status| status.is_open())
     }
 
     /// The status after `change`, or `None` if it does not move an order in this status.
@@ -73,6 +79,8 @@ impl OrderStatus {
             (_, Change::Grant) if self.is_open() => Paid,
             (Failed | Refunded, Change::Reject) => Refunding,
             (_, Change::Reject) if self.is_open() => Refunding,
+            (Paid | Confirming, Change::Reverse) => AwaitingDeposit,
+            (Refunding, Change::Reverse) => Failed,
             (Paid, Change::RefundPart) => PartiallyRefunded,
             (Refunding, Change::Return) | (Paid | PartiallyRefunded, Change::RefundAll) => Refunded,
             _ => return None,

@@ -6,6 +6,7 @@ text_enum! {
     /// A gateway. A payment is one (provider, transaction id).
     pub(crate) enum Provider {
         PortOne = "portone",
+        Toss = "toss",
     }
 }
 
@@ -45,6 +46,27 @@ impl Method {
         Self::TossPay,
     ];
 
+    /// A wallet's code, which PortOne and Toss share.
+    pub(crate) const fn wallet_code(self) -> Option<&'static str> {
+        match self {
+            Self::KakaoPay => Some("KAKAOPAY"),
+            Self::NaverPay => Some("NAVERPAY"),
+            Self::TossPay => Some("TOSSPAY"),
+            _ => None,
+        }
+    }
+
+    /// The wallet that a gateway names, by its code or in Korean.
+    pub(crate) fn of_wallet(name: Option<&str>) -> Self {
+        match name {
+            Some("KAKAOPAY" | "카카오페이") => Self::KakaoPay,
+            Some("NAVERPAY" | "네이버페이") => Self::NaverPay,
+            Some("TOSSPAY" | "토스페이") => Self::TossPay,
+            Some(_) => Self::OtherWallet,
+            None => Self::Unknown,
+        }
+    }
+
     /// Whether an order for this method may be paid by `used`. A card window offers wallets too.
     pub(crate) fn allows(self, used: Self) -> bool {
         let wallet = matches!(
@@ -63,5 +85,13 @@ text_enum! {
         Granted = "granted",
         /// It has gone back, or is on its way.
         Rejected = "rejected",
+        /// The bank took the deposit back. If it comes again, it is decided again.
+        Reversed = "reversed",
+    }
+}
+
+impl Decision {
+    pub(crate) const fn is_made(self) -> bool {
+        matches!(self, Self::Granted | Self::Rejected)
     }
 }

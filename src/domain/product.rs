@@ -11,6 +11,7 @@ pub(crate) mod order_type {
     pub(crate) const LUMP_SUM: &str = "lump_sum";
     pub(crate) const TRIAL: &str = "trial";
     pub(crate) const COURSE: &str = "course";
+    pub(crate) const EXTENSION: &str = "extension";
 
     pub(crate) fn is_recurring(order_type: &str) -> bool {
         [FIRST_BILLING, BILLING].contains(&order_type)
@@ -28,7 +29,7 @@ pub struct Product {
     pub id: String,
     /// The name that buyers see.
     pub name: String,
-    /// `subscription`, `lump_sum`, `trial`, `course`, or a type that a merchant's crate registers.
+    /// `subscription`, `lump_sum`, `trial`, `course`, `extension`, or a type that a merchant's crate registers.
     pub kind: String,
     /// The list price in minor units, VAT included.
     pub price: i64,
@@ -47,7 +48,7 @@ pub struct Product {
     pub interval_months: u16,
     /// Monthly tickets in a lump sum.
     pub ticket_count: u16,
-    /// Days that a trial's ticket or a course's enrollment lasts.
+    /// Days that a trial's ticket or a course's enrollment lasts, or that an extension adds.
     pub valid_days: Option<u16>,
     /// The seller whose sale it is, if not the merchant's own.
     pub seller_id: Option<String>,

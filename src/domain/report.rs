@@ -34,6 +34,8 @@ pub(crate) struct Report {
 pub(crate) enum Stage {
     /// No money, and none on its way.
     Unpaid,
+    /// The buyer has agreed, and the gateway takes nothing until we confirm.
+    Authenticated,
     /// The gateway itself does not know yet.
     Processing,
     AwaitingDeposit(Deposit),

@@ -13,6 +13,7 @@ use crate::domain::ids::OrderId;
 use crate::domain::payment::Provider;
 use crate::domain::report::Report;
 use crate::domain::secret::Secret;
+use crate::domain::throttle::Throttle;
 use crate::gateways::Gateways;
 use crate::notifiers::slack::Slack;
 use crate::rules::registry::{NameClash, Registry};
@@ -33,6 +34,7 @@ pub(crate) struct App {
     pub tasks: TaskTracker,
     pub(super) locks: Locks<Arc<[Report]>>,
     pub(super) slack: Option<Slack>,
+    pub(super) throttle: Throttle,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +56,7 @@ impl App {
             locks: Locks::new(config.redis_url.as_ref())?,
             slack: config.slack.as_ref().map(Slack::new).transpose()?,
             tasks: TaskTracker::new(),
+            throttle: Throttle::default(),
             // Last, so that a bad setting creates no database.
             store: Store::open(&config).await?,
             config,

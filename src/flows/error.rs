@@ -1,5 +1,7 @@
 //! Why a flow did not finish. The first three changed nothing and will not succeed if repeated.
 
+use chrono::TimeDelta;
+
 use crate::domain::order::Failure;
 use crate::gateways::GatewayError;
 use crate::notifiers::slack::SlackError;
@@ -23,6 +25,9 @@ pub(crate) enum Error {
     Conflict(Failure),
     #[error("the work is still going on; ask again")]
     Busy,
+    /// With how long to wait.
+    #[error("no route to a gateway is healthy; try again")]
+    RouteDown(TimeDelta),
     #[error(transparent)]
     Rule(#[from] Fault),
     #[error(transparent)]

@@ -6,6 +6,7 @@ pub(crate) mod billing;
 pub(crate) mod catalog;
 pub(crate) mod checkout;
 mod error;
+mod health;
 pub(crate) mod incidents;
 pub(crate) mod lessons;
 pub(crate) mod notify;

@@ -24,7 +24,7 @@ use crate::store::queries;
 pub(crate) async fn watch(app: &App, id: &OrderId, provider: Provider) -> Result<Next, Error> {
     let (order, now) = (app.order(id).await?, app.store.now());
     if !is_watched(&order) || is_held(app, id).await? {
-        return Ok(Next::Done);
+        return watch_request(app, &order, provider).await;
     }
     if let Some(due) = order.due_at {
         if now < due {
@@ -39,7 +39,33 @@ pub(crate) async fn watch(app: &App, id: &OrderId, provider: Provider) -> Result
     let order = app.order(id).await?;
     flag_if_overdue(app, &order, now).await?;
     let payable = asked?.iter().any(|report| report.can_still_pay(now));
+    if !is_watched(&order) {
+        return watch_request(app, &order, provider).await;
+    }
     Ok(next_look(&order, now, payable).map_or(Next::Done, Next::At))
+}
+
+/// Money from another gateway has settled the order while our own request for it was out.
+async fn watch_request(app: &App, order: &order::Model, provider: Provider) -> Result<Next, Error> {
+    let (now, payments) = (
+        app.store.now(),
+        queries::payments(app.store.reader(), &order.id).await?,
+    );
+    let answered = payments
+        .iter()
+        .any(|payment| payment.gateway == provider && payment.decision != Decision::Reversed);
+    let Some(since) = order
+        .asked_at
+        .filter(|_| order.gateway == Some(provider) && !answered)
+    else {
+        return Ok(Next::Done);
+    };
+    sync(app, &order.id, provider).await?;
+    Ok(if now < since + WATCH_AFTER_FAILURE {
+        Next::At(now + urgent_interval(now - since))
+    } else {
+        Next::Done
+    })
 }
 
 /// Tries again to grant a held payment.

@@ -1,27 +1,82 @@
-//! A verified webhook says only "look at this payment".
+//! A webhook says only "look at this payment".
 
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use super::sync::sync_or_defer;
 use super::{App, Error};
-use crate::domain::actor::Actor;
 use crate::domain::incident::IncidentCause;
 use crate::domain::payment::Provider;
-use crate::steps::incidents;
+use crate::domain::throttle::Rate;
+use crate::store::entities::order;
 use crate::store::queries;
 
-/// Any error means that the gateway should deliver the webhook again.
+// Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
+// made-up ones, or of one buyer's own, crowds out no other order's news.
+const FOR_ONE_ORDER: Rate = Rate {
+    burst: 10,
+    every: TimeDelta::seconds(10),
+};
+const FOR_ALL_ORDERS: Rate = Rate {
+    burst: 200,
+    every: TimeDelta::milliseconds(50),
+};
+const FOR_STRANGERS: Rate = Rate {
+    burst: 10,
+    every: TimeDelta::seconds(6),
+};
+
+/// For a signed webhook. Any error means that the gateway should deliver it again.
 pub(crate) async fn look_at(
     app: &Arc<App>,
     provider: Provider,
     payment_id: String,
 ) -> Result<(), Error> {
+    let order = find(app, &payment_id).await?;
+    follow(app, provider, payment_id, order).await
+}
+
+/// The same for an unsigned one.
+pub(crate) async fn take_hint(
+    app: &Arc<App>,
+    provider: Provider,
+    payment_id: String,
+) -> Result<(), Error> {
+    let allows = |key: &str, rate| {
+        app.throttle
+            .allows(&format!("{provider} {key}"), rate, app.store.now())
+    };
+    let order = find(app, &payment_id).await?;
+    let allowed = match &order {
+        // PortOne's Toss channel can share our Toss account, and its payments are PortOne's to report.
+        Some(order) if order.gateway != Some(provider) => return Ok(()),
+        Some(order) => {
+            allows(order.id.as_str(), FOR_ONE_ORDER) && allows("all orders", FOR_ALL_ORDERS)
+        }
+        None => allows("all strangers", FOR_STRANGERS),
+    };
+    if !allowed {
+        return Err(Error::Busy);
+    }
+    follow(app, provider, payment_id, order).await
+}
+
+async fn find(app: &App, payment_id: &str) -> Result<Option<order::Model>, Error> {
+    match payment_id.parse() {
+        Ok(id) => Ok(queries::order(app.store.reader(), &id).await?),
+        Err(_) => Ok(None),
+    }
+}
+
+async fn follow(
+    app: &Arc<App>,
+    provider: Provider,
+    payment_id: String,
+    order: Option<order::Model>,
+) -> Result<(), Error> {
     let shared = Arc::clone(app);
     let work = async move {
-        let order = match payment_id.parse() {
-            Ok(id) => queries::order(shared.store.reader(), &id).await?,
-            Err(_) => None,
-        };
         match order {
             Some(order) => sync_or_defer(&shared, &order.id, provider).await,
             None => report_stranger(&shared, provider, &payment_id).await,
@@ -32,7 +87,11 @@ pub(crate) async fn look_at(
 
 /// Never cancels: another system may share the store.
 async fn report_stranger(app: &App, provider: Provider, payment_id: &str) -> Result<(), Error> {
-    let reports = app.gateways.get(provider)?.inquire(payment_id).await?;
+    let reports = app
+        .gateways
+        .get(provider)?
+        .inquire(payment_id, None)
+        .await?;
     let Some(report) = reports.iter().find(|report| report.held() > 0) else {
         return Ok(());
     };
@@ -40,14 +99,10 @@ async fn report_stranger(app: &App, provider: Provider, payment_id: &str) -> Res
         "{provider} holds {} for payment {payment_id}, which is no order here. It was not cancelled, since another system may own it.",
         report.amount,
     );
-    let mut tx = app.store.begin(&Actor::System).await?;
-    incidents::open(
-        &mut tx,
+    app.report(
         IncidentCause::UnknownPayment,
         &format!("{provider}:{payment_id}"),
-        None,
         &summary,
     )
-    .await?;
-    Ok(tx.commit().await?)
+    .await
 }

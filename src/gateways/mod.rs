@@ -1,33 +1,65 @@
 //! What hanbeon needs of a payment gateway. No gateway's JSON leaves this module, except the
 //! opaque `checkout` that is meant for its own browser SDK.
 
+mod breaker;
+mod error;
+mod outcome;
 pub(crate) mod portone;
+mod routing;
+pub(crate) mod toss;
 mod transport;
 
-use async_trait::async_trait;
+pub(crate) use breaker::{BreakerState, Call};
+pub(crate) use outcome::{Blame, GatewayError, Health, Outcome, Refusal};
+pub(crate) use routing::{NoRoute, Wanted};
 
+use async_trait::async_trait;
+use portone::PortOne;
+
+use self::routing::Routes;
+use self::toss::Toss;
 use crate::config::{Config, ConfigError};
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
-use crate::domain::order::Failure;
 use crate::domain::payment::{Method, Provider};
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
-use portone::PortOne;
 
 #[async_trait]
 pub(crate) trait Gateway: Send + Sync {
     /// The argument for the gateway's browser SDK.
     fn checkout(&self, sale: &Sale<'_>) -> serde_json::Value;
 
-    /// Everything that the gateway knows under this order id.
-    async fn inquire(&self, order_id: &str) -> Result<Vec<Report>, GatewayError>;
+    /// Whether its bulkhead has room for one more call.
+    fn check_room(&self) -> Result<(), GatewayError>;
+
+    /// Everything that the gateway knows under this order id. `transaction_id` is one that must
+    /// not be missed, for a gateway that shows only an order's latest.
+    async fn inquire(
+        &self,
+        order_id: &str,
+        transaction_id: Option<&str>,
+    ) -> Result<Vec<Report>, GatewayError>;
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted>;
 
     /// Closes an unpaid virtual account, so that nobody pays into it.
-    async fn close_account(&self, order_id: &OrderId) -> Outcome<()>;
+    async fn close_account(&self, order_id: &OrderId, account: &Report) -> Outcome<()>;
+}
+
+/// A gateway that takes no money until the merchant's server confirms.
+#[async_trait]
+pub(crate) trait Confirming: Send + Sync {
+    /// The payment, and the order id that it was made under. `None` if the gateway does not show it.
+    async fn inspect_payment(
+        &self,
+        transaction_id: &str,
+    ) -> Result<Option<(String, Report)>, GatewayError>;
+
+    /// Safe to repeat: the gateway confirms a payment at most once.
+    async fn confirm(&self, order_id: &OrderId, transaction_id: &str, amount: Money)
+    -> Outcome<()>;
 }
 
 /// A gateway that charges billing keys, at once or on a schedule.
@@ -53,58 +85,6 @@ pub(crate) trait Billing: Send + Sync {
     async fn revoke_schedule(&self, schedule_id: &str) -> Outcome<()>;
 }
 
-/// The result of a call that changes something at a gateway.
-#[must_use]
-pub(crate) enum Outcome<T> {
-    Done(T),
-    /// This call did nothing.
-    Refused(Refusal),
-    /// It may have acted. Only an inquiry can tell.
-    Unknown(GatewayError),
-}
-
-#[derive(Debug)]
-pub(crate) struct Refusal {
-    pub blame: Blame,
-    /// The gateway's code and words.
-    pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Blame {
-    /// The card, the bank or the payment's state.
-    Declined,
-    /// Our credentials, set-up or request.
-    Ours,
-}
-
-impl Refusal {
-    /// What the order says. Our own faults are for the operator to read, not the buyer.
-    pub(crate) fn failure(&self) -> Failure {
-        match self.blame {
-            Blame::Declined => Failure::new("declined", &self.detail),
-            Blame::Ours => Failure::new(
-                "gateway_error",
-                "the gateway refused the request; nothing was charged",
-            ),
-        }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum GatewayError {
-    #[error("{0} is not configured in this process; add its table to the configuration")]
-    NotConfigured(Provider),
-    #[error("too many calls are waiting for {0}")]
-    Overloaded(Provider),
-    #[error("{0} did not answer: {1}")]
-    Unreachable(Provider, String),
-    #[error("{0} answered {1}")]
-    Answered(Provider, String),
-    #[error("{0}'s answer could not be read at `{1}`")]
-    Unreadable(Provider, String),
-}
-
 /// An order, as a gateway needs to see it.
 pub(crate) struct Sale<'a> {
     pub order_id: &'a OrderId,
@@ -121,6 +101,8 @@ pub(crate) struct Sale<'a> {
 
 pub(crate) struct Buyer {
     pub id: String,
+    /// Stands for `id` where a gateway wants one that cannot be guessed.
+    pub alias: String,
     pub name: Option<String>,
     pub email: Option<String>,
     pub phone: Option<String>,
@@ -165,20 +147,14 @@ pub(crate) enum ScheduleState {
     Revoked,
 }
 
-/// One way to take a payment: a gateway, and a channel of it.
-pub(crate) struct Route {
-    pub name: String,
-    pub gateway: Provider,
-}
-
 pub(crate) struct Gateways {
     portone: Option<PortOne>,
-    routes: Vec<Route>,
+    toss: Option<Toss>,
+    pub routes: Routes,
 }
 
 impl Gateways {
     pub(crate) fn new(config: &Config) -> Result<Self, ConfigError> {
-        let channels = config.portone.iter().flat_map(|portone| &portone.channels);
         let notice_url = config.public("/webhooks/portone");
         Ok(Self {
             portone: config
@@ -186,12 +162,12 @@ impl Gateways {
                 .as_ref()
                 .map(|portone| PortOne::new(portone, notice_url))
                 .transpose()?,
-            routes: channels
-                .map(|channel| Route {
-                    name: channel.name.clone(),
-                    gateway: Provider::PortOne,
-                })
-                .collect(),
+            toss: config
+                .toss
+                .as_ref()
+                .map(|toss| Toss::new(toss, config.is_live()))
+                .transpose()?,
+            routes: Routes::new(config)?,
         })
     }
 
@@ -201,22 +177,34 @@ impl Gateways {
             .ok_or(GatewayError::NotConfigured(Provider::PortOne))
     }
 
+    fn toss(&self) -> Result<&Toss, GatewayError> {
+        self.toss
+            .as_ref()
+            .ok_or(GatewayError::NotConfigured(Provider::Toss))
+    }
+
     pub(crate) fn get(&self, provider: Provider) -> Result<&dyn Gateway, GatewayError> {
         match provider {
             Provider::PortOne => Ok(self.portone()?),
+            Provider::Toss => Ok(self.toss()?),
         }
     }
 
     pub(crate) fn billing(&self, provider: Provider) -> Result<&dyn Billing, GatewayError> {
         match provider {
             Provider::PortOne => Ok(self.portone()?),
+            Provider::Toss => Err(GatewayError::NotConfigured(provider)),
         }
     }
 
-    /// The route for a new order.
-    pub(crate) fn route(&self, gateway: Option<Provider>) -> Option<&Route> {
-        self.routes
-            .iter()
-            .find(|route| gateway.is_none_or(|wanted| route.gateway == wanted))
+    /// `None` for a gateway that takes the money in its own window.
+    pub(crate) fn confirming(
+        &self,
+        provider: Provider,
+    ) -> Result<Option<&dyn Confirming>, GatewayError> {
+        match provider {
+            Provider::PortOne => Ok(None),
+            Provider::Toss => Ok(Some(self.toss()?)),
+        }
     }
 }

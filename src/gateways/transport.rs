@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -61,6 +62,14 @@ impl Transport {
         self.http.request(method, url)
     }
 
+    /// Lets a caller refuse new work before committing to it.
+    pub(super) fn check_room(&self) -> Result<(), GatewayError> {
+        match self.admitted.available_permits() {
+            0 => Err(GatewayError::Overloaded(self.provider)),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Reply, GatewayError> {
         let overloaded = GatewayError::Overloaded(self.provider);
         let Ok(_admitted) = self.admitted.try_acquire() else {
@@ -86,5 +95,16 @@ impl Reply {
     pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, GatewayError> {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&self.body))
             .map_err(|error| GatewayError::Unreadable(self.provider, error.path().to_string()))
+    }
+}
+
+/// Gateways' schemas allow a field to be absent, not null.
+pub(super) fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => (fields.into_iter())
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name, without_nulls(value)))
+            .collect(),
+        other => other,
     }
 }

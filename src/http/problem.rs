@@ -12,7 +12,7 @@ use crate::gateways::GatewayError;
 use crate::store::StoreError;
 
 pub(super) const MEDIA_TYPE: &str = "application/problem+json";
-const RETRY_AFTER_SECONDS: u16 = 5;
+const RETRY_AFTER_SECONDS: i64 = 5;
 
 /// An error, as RFC 9457 shapes it.
 #[derive(Debug, Serialize, ToSchema)]
@@ -27,6 +27,8 @@ pub(super) struct Problem {
     /// The field, header or parameter at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
+    #[serde(skip)]
+    retry_after_seconds: i64,
 }
 
 impl Problem {
@@ -38,6 +40,7 @@ impl Problem {
             code: code.to_owned(),
             detail: detail.into(),
             field: None,
+            retry_after_seconds: RETRY_AFTER_SECONDS,
         }
     }
 
@@ -64,13 +67,17 @@ impl From<Error> for Problem {
             }
             Error::Conflict(failure) => Self::new(StatusCode::CONFLICT, &failure.code, detail),
             Error::Busy => Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail),
+            Error::RouteDown(wait) => Self {
+                retry_after_seconds: wait.num_seconds() + 1,
+                ..Self::new(StatusCode::SERVICE_UNAVAILABLE, "no_healthy_route", detail)
+            },
             Error::Gateway(GatewayError::Overloaded(_)) => {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, "gateway_busy", detail)
             }
             Error::Gateway(_) | Error::Slack(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "gateway_unavailable",
-                "the gateway is not answering; try again",
+                "the call to the gateway failed; try again. The server's log has the cause",
             ),
             Error::Store(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -101,13 +108,14 @@ impl From<sea_orm::DbErr> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let retry_after = self.retry_after_seconds;
         let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response();
         let advice = match status {
             StatusCode::UNAUTHORIZED => {
                 Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
             }
             StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS => {
-                Some((RETRY_AFTER, RETRY_AFTER_SECONDS.into()))
+                Some((RETRY_AFTER, retry_after.into()))
             }
             _ => None,
         };

@@ -39,10 +39,15 @@ pub(super) async fn attempt(app: Arc<App>, row: Model) {
         }
         Some(job) => match under_lease(&app, &row, job).await {
             Some(Ok(next)) => succeed(&app, &row, next).await,
-            // Waiting for a lock or for room at the gateway uses no attempt.
+            // Waiting for a lock, for room at the gateway or for a breaker uses no attempt.
             Some(Err(Error::Busy | Error::Gateway(GatewayError::Overloaded(_)))) => {
                 app.store
                     .postpone(&row, app.store.now() + jittered(SOON), row.failures)
+                    .await
+            }
+            Some(Err(Error::RouteDown(wait))) => {
+                app.store
+                    .postpone(&row, app.store.now() + wait, row.failures)
                     .await
             }
             // Slack will say the same until someone mends the webhook.

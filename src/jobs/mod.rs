@@ -38,6 +38,12 @@ pub(crate) async fn drain(app: &App) -> Result<(), Error> {
 }
 
 async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
+    if let Job::Order {
+        order_id, gateway, ..
+    } = job
+    {
+        app.check_route(order_id, *gateway).await?;
+    }
     match job {
         Job::Alert { text, .. } => notify::alert(app, text).await,
         Job::Order {

@@ -72,6 +72,8 @@ pub struct Item {
     /// Its share of the order's amount.
     pub amount: Money,
     pub(crate) position: i32,
+    /// For an extension, the id of what it extends.
+    pub(crate) extends: Option<String>,
 }
 
 /// A customer or learner.
@@ -100,6 +102,8 @@ pub struct Holding {
     pub valid_until: Option<Timestamp>,
     /// Whether it was taken back.
     pub revoked: bool,
+    pub(crate) frozen: bool,
+    pub(crate) period: Option<i32>,
     pub(crate) trial: bool,
     pub(crate) lessons_used: i32,
     pub(crate) level: Option<String>,
@@ -180,6 +184,13 @@ impl Facts {
             .max_by_key(|held| held.valid_until)
     }
 
+    /// What the extension in `item` is for, if that can be extended by it.
+    pub(crate) fn extended(&self, item: &Item) -> Option<&Holding> {
+        self.holdings
+            .iter()
+            .find(|held| item.extends.as_ref() == Some(&held.id) && held.takes(&item.product))
+    }
+
     /// When a new package of `product`'s subject starts: now, or when the running one ends.
     pub(crate) fn next_start(&self, product: &Product) -> Timestamp {
         let running = self
@@ -190,6 +201,16 @@ impl Facts {
 }
 
 impl Holding {
+    /// Whether `extension` can add time to it. One that has expired can be brought back.
+    pub(crate) fn takes(&self, extension: &Product) -> bool {
+        matches!(self.kind, GrantKind::Ticket | GrantKind::Enrollment)
+            && self.valid_until.is_some()
+            && !(self.revoked || self.frozen)
+            && extension
+                .subject
+                .as_ref()
+                .is_none_or(|subject| *subject == self.subject)
+    }
     /// Whether it is neither revoked nor over at `now`.
     pub fn is_current(&self, now: Timestamp) -> bool {
         !self.revoked && self.valid_until.is_none_or(|end| now < end)

@@ -23,7 +23,8 @@ pub struct Grant {
     pub(crate) lesson_at: Option<Timestamp>,
     pub(crate) custom: Option<(&'static str, Value)>,
     pub(crate) trial: bool,
-    /// The ticket that this one continues. Within a plan, the core links each to the one before.
+    /// The ticket that this one continues, or what an extension extends. Within a plan, the core
+    /// links each ticket to the one before.
     pub(crate) previous_id: Option<String>,
     /// The subscription period that this ticket is. The first one starts the subscription.
     pub(crate) period: Option<i32>,
@@ -67,6 +68,16 @@ impl Grant {
         Self {
             lesson_at: Some(lesson_at),
             ..Self::new(GrantKind::Booking, item)
+        }
+    }
+
+    /// Adds the span `added` to the grant whose id is `extended`.
+    pub(crate) fn extension(item: &Item, extended: &str, added: Range<Timestamp>) -> Self {
+        Self {
+            valid_from: Some(added.start),
+            valid_until: Some(added.end),
+            previous_id: Some(extended.to_owned()),
+            ..Self::new(GrantKind::Extension, item)
         }
     }
 

@@ -28,10 +28,11 @@ pub(super) struct Operation {
     pub method: MethodFilter,
     pub path: &'static str,
     /// Checks the credentials and the idempotency key, then runs `act`.
-    pub gate: fn(&mut World, &Call, Act) -> Reply,
+    pub gate: Gate,
     pub act: Act,
 }
 
+type Gate = fn(&mut World, &Call, Act) -> Reply;
 pub(super) type Act = fn(&mut World, &Call) -> Result<Value, Reply>;
 
 pub(super) struct Call {
@@ -75,6 +76,24 @@ pub(super) struct Kept {
     pub request: Value,
     pub reply: Reply,
     until: DateTime<Utc>,
+}
+
+impl Operation {
+    pub(super) const fn new(
+        name: &'static str,
+        method: MethodFilter,
+        path: &'static str,
+        gate: Gate,
+        act: Act,
+    ) -> Self {
+        Self {
+            name,
+            method,
+            path,
+            gate,
+            act,
+        }
+    }
 }
 
 impl Call {
@@ -195,12 +214,13 @@ fn receive(
 ) -> (Call, u64) {
     // PortOne's GET and DELETE carry their JSON in the query, and its SDK posts JSON as text/plain.
     let mut query = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-    let body = match query.find(|(name, _)| name == "requestBody") {
+    let body: Value = match query.find(|(name, _)| name == "requestBody") {
         Some((_, text)) => serde_json::from_str(&text).unwrap_or_default(),
         None if body.is_empty() => json!({}),
         None => serde_json::from_slice(body).unwrap_or_default(),
     };
-    let effect = world.take_fault(operation.name, &id);
+    let order_id = body.get("orderId").and_then(Value::as_str).unwrap_or(&id);
+    let effect = world.take_fault(operation.name, order_id);
     let call = Call {
         operation: operation.name,
         id,

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::calls::Reply;
 use super::faults::Fault;
-use super::{Routes, Sandbox, State, World, portone, with};
+use super::{Routes, Sandbox, State, World, with};
 
 const SETTLE_POLL: Duration = Duration::from_millis(5);
 
@@ -89,7 +89,7 @@ fn move_clock(world: &mut World, _: &str, ClockMove { to }: ClockMove) -> Result
         )));
     }
     world.clock_offset = to - Utc::now();
-    portone::run_due_schedules(world);
+    world.tick();
     Ok(json!({ "now": world.stamp() }))
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{World, portone, slack};
+use super::{World, portone, slack, toss};
 
 pub(super) const WEBHOOK: &str = "webhook";
 
@@ -38,6 +38,8 @@ pub(super) enum Effect {
     /// Waits for the answers to the call's webhooks before answering the call.
     WebhookFirst,
     Decline,
+    /// An error that says nothing about money, and that the idempotency key then replays.
+    ProviderError,
     AlterAmount {
         amount: i64,
     },
@@ -59,6 +61,7 @@ impl Fault {
         let operation = self.operation.as_str();
         let calls: Vec<_> = portone::OPERATIONS
             .iter()
+            .chain(toss::OPERATIONS)
             .map(|operation| operation.name)
             .chain([slack::POST.name])
             .collect();
@@ -66,7 +69,8 @@ impl Fault {
         let fits = match self.effect {
             Effect::Lose | Effect::Duplicate | Effect::Reorder => operation == WEBHOOK,
             _ if !calls.contains(&operation) => false,
-            Effect::Decline => ["charge", "cancel"].contains(&action),
+            Effect::Decline => ["charge", "confirm", "cancel"].contains(&action),
+            Effect::ProviderError => operation == "toss.confirm",
             Effect::AlterAmount { .. } => action == "charge",
             Effect::CancelRequested | Effect::CancelFailed => action == "cancel",
             _ => true,

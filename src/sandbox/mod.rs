@@ -1,4 +1,4 @@
-//! A stateful PortOne and a Slack inbox, served over HTTP. `docs/sandbox.md` is its manual.
+//! Stateful gateways and a Slack inbox, served over HTTP. `docs/sandbox.md` is its manual.
 //!
 //! It shares no type with the rest of the crate, so a mistake in our client cannot be mirrored
 //! here and cancel out.
@@ -9,6 +9,7 @@ mod faults;
 mod outbox;
 mod portone;
 mod slack;
+mod toss;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -42,6 +43,7 @@ struct World {
     calls: calls::Calls,
     outbox: outbox::Outbox,
     portone: portone::PortOne,
+    toss: toss::Toss,
     slack: Vec<serde_json::Value>,
 }
 
@@ -65,22 +67,24 @@ pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(TICK).await;
-            ticking.act(portone::run_due_schedules);
+            ticking.act(World::tick);
         }
     });
     Ok(control::routes()
         .merge(portone::routes())
+        .merge(toss::routes())
         .merge(slack::routes())
         .with_state(sandbox))
 }
 
 /// The tables of a hanbeon configuration that uses the sandbox at `url`.
-pub(crate) fn configuration(url: &str) -> String {
-    format!(
-        "{}\n{}",
+pub(crate) fn configuration(url: &str, live: bool) -> String {
+    [
         portone::configuration(url),
-        slack::configuration(url)
-    )
+        toss::configuration(url, live),
+        slack::configuration(url),
+    ]
+    .join("\n")
 }
 
 impl Sandbox {
@@ -97,6 +101,11 @@ impl Sandbox {
 }
 
 impl World {
+    /// Does what the passing of time has made due.
+    fn tick(&mut self) {
+        portone::run_due_schedules(self);
+        toss::expire_sessions(self);
+    }
     fn now(&self) -> DateTime<Utc> {
         Utc::now() + self.clock_offset
     }
@@ -120,4 +129,8 @@ fn with(mut object: serde_json::Value, more: serde_json::Value) -> serde_json::V
         fields.retain(|_, value| !value.is_null());
     }
     object
+}
+
+const fn vat(amount: i64, tax_free: i64) -> i64 {
+    amount.saturating_sub(tax_free).saturating_add(5) / 11
 }

@@ -10,9 +10,6 @@ use tokio::task::JoinHandle;
 use super::faults::{Effect, WEBHOOK};
 use super::{Sandbox, World, random_id};
 
-/// The wait before each retry.
-const RETRY_MINUTES: [i64; 5] = [1, 4, 16, 64, 256];
-
 #[derive(Clone)]
 pub(super) struct Webhook {
     pub order_id: String,
@@ -20,6 +17,8 @@ pub(super) struct Webhook {
     pub url: String,
     pub content_type: &'static str,
     pub body: String,
+    /// The wait before each retry.
+    pub retry_minutes: &'static [i64],
     /// Makes the headers of one attempt, from the message's id and body.
     pub sign: fn(&str, &str) -> Vec<(&'static str, String)>,
 }
@@ -143,7 +142,8 @@ async fn deliver(sandbox: &Sandbox, message: Message) -> Attempt {
         status: status.map(u16::from),
     };
     let mut world = sandbox.world();
-    if let Some(&minutes) = RETRY_MINUTES
+    if let Some(&minutes) = webhook
+        .retry_minutes
         .get(*retries)
         .filter(|_| !status.is_some_and(|status| status.is_success()))
     {

@@ -7,6 +7,7 @@ use super::{OrderFile, orders, subscriptions};
 use crate::domain::access::GrantKind;
 use crate::domain::ids::new_id;
 use crate::domain::order::Change;
+use crate::domain::payment::Method;
 use crate::rules::grant::Grant;
 use crate::store::entities::{grant, payment};
 use crate::store::resources::Entitlement;
@@ -19,6 +20,39 @@ pub(crate) async fn grant(
     payment: Option<&payment::Model>,
     plan: Vec<Grant>,
 ) -> Result<(), StoreError> {
+    // A deposit that comes again gets back the very grants that its reversal took.
+    let returning = payment.is_some_and(|payment| payment.method == Method::VirtualAccount);
+    let mut rows = if returning {
+        of_order(tx, file).await?
+    } else {
+        Vec::new()
+    };
+    rows.retain(|row| row.payment_id.as_ref() == payment.map(|payment| &payment.id));
+    for row in &mut rows {
+        row.revoked_at = None;
+        tx.update(row).await?;
+    }
+    if rows.is_empty() {
+        rows = create(tx, file, payment, plan).await?;
+    }
+    for row in &rows {
+        announce(tx, "access.granted", row).await?;
+    }
+    let detail = format!("granted {}", listed(&rows));
+    file.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
+    if orders::advance(tx, file, Change::Grant, &detail).await? {
+        Ok(())
+    } else {
+        Err(StoreError::Moved("order"))
+    }
+}
+
+async fn create(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    payment: Option<&payment::Model>,
+    plan: Vec<Grant>,
+) -> Result<Vec<grant::Model>, StoreError> {
     if let Some(ticket) = plan.iter().find(|grant| grant.period.is_some()) {
         subscriptions::start_period(tx, file, ticket).await?;
     }
@@ -31,34 +65,45 @@ pub(crate) async fn grant(
                 .rfind(|before| before.kind == row.kind && before.item == row.item);
             row.previous_id = row.previous_id.or_else(|| Some(before?.id.clone()));
         }
-        tx.emit(
-            "access.granted",
-            &row.learner_id,
-            Entitlement::new(&row, tx.now),
-        );
         rows.push(row);
     }
-    let detail = format!("granted {}", listed(&rows));
-    tx.insert(rows).await?;
-    file.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
-    if orders::advance(tx, file, Change::Grant, &detail).await? {
-        Ok(())
-    } else {
-        Err(StoreError::Moved("order"))
-    }
+    tx.insert(rows.clone()).await?;
+    Ok(rows)
+}
+
+/// Tells of a grant that came or went. If it is an extension, what it extends moves with it.
+async fn announce(tx: &mut Tx, event: &str, row: &grant::Model) -> Result<(), StoreError> {
+    tx.emit(event, &row.learner_id, Entitlement::new(row, tx.now));
+    let (GrantKind::Extension, Some(id), Some(until)) =
+        (row.kind, &row.previous_id, row.valid_until)
+    else {
+        return Ok(());
+    };
+    let mut extended = grant::Entity::find_by_id(id)
+        .one(tx.db())
+        .await?
+        .ok_or(StoreError::Missing("grant"))?;
+    let added = until - row.valid_from;
+    extended.valid_until = extended.valid_until.map(|end| match row.revoked_at {
+        None => end.max(row.valid_from) + added,
+        Some(_) => end - added,
+    });
+    tx.emit(
+        "access.updated",
+        &extended.learner_id,
+        Entitlement::new(&extended, tx.now),
+    );
+    tx.update(&extended).await
 }
 
 /// Ends all access that the order gave.
 pub(crate) async fn revoke_all(tx: &mut Tx, file: &OrderFile, why: &str) -> Result<(), StoreError> {
-    let mut rows = in_force(tx, file).await?;
+    let mut rows = of_order(tx, file).await?;
+    rows.retain(|row| row.revoked_at.is_none());
     for row in &mut rows {
         (row.revoked_at, row.frozen_by) = (Some(tx.now), None);
         tx.update(row).await?;
-        tx.emit(
-            "access.revoked",
-            &row.learner_id,
-            Entitlement::new(row, tx.now),
-        );
+        announce(tx, "access.revoked", row).await?;
         if let Some((subscription_id, period)) = row.subscription_id.as_ref().zip(row.period) {
             subscriptions::end_with_period(tx, subscription_id, period).await?;
         }
@@ -73,10 +118,8 @@ pub(crate) async fn revoke_all(tx: &mut Tx, file: &OrderFile, why: &str) -> Resu
     Ok(())
 }
 
-async fn in_force(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
-    let rows = grant::Entity::find()
-        .filter(grant::Column::OrderId.eq(&file.order.id))
-        .filter(grant::Column::RevokedAt.is_null());
+async fn of_order(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
+    let rows = grant::Entity::find().filter(grant::Column::OrderId.eq(&file.order.id));
     Ok(rows
         .order_by_asc(grant::Column::ValidFrom)
         .all(tx.db())
@@ -100,6 +143,7 @@ fn row(
             GrantKind::Ticket => "tk",
             GrantKind::Enrollment => "en",
             GrantKind::Booking => "bk",
+            GrantKind::Extension => "ex",
             GrantKind::Custom => "gr",
         }),
         kind: grant.kind,

@@ -3,7 +3,7 @@
 use super::OrderFile;
 use crate::domain::money::Money;
 use crate::domain::payment::Decision;
-use crate::domain::report::Report;
+use crate::domain::report::{Report, Stage};
 use crate::rules::facts::{Customer, Facts, Holding, Item, KeyUsed, Order, Payment, Subscription};
 use crate::store::entities::{customer, grant, order, subscription};
 use crate::store::{StoreError, Tx, queries};
@@ -21,6 +21,7 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
         product: item.product.clone(),
         amount: money(item.amount),
         position: item.position,
+        extends: item.extends.clone(),
     });
     Ok(Facts {
         now: tx.now,
@@ -44,6 +45,8 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
         holdings: queries::grants(tx.db(), &order.learner_id)
             .await?
             .into_iter()
+            // What a reversed deposit had granted must not stand in the way of its return.
+            .filter(|grant| grant.order_id.as_ref() != Some(&order.id))
             .map(holding)
             .collect(),
         subscriptions: queries::subscriptions(tx.db(), &order.learner_id)
@@ -69,7 +72,7 @@ pub(crate) async fn of_payment(
         holds_money: report.kept() > 0,
         decided: file
             .payment_in(report)
-            .is_some_and(|known| known.decision != Decision::Held),
+            .is_some_and(|known| known.decision.is_made()),
         live: report.live,
         own_store: report.own_store,
         key: key_used(tx, &file.order, report).await?,
@@ -78,6 +81,25 @@ pub(crate) async fn of_payment(
         payment: Some(payment),
         ..of_order(tx, file, live).await?
     })
+}
+
+/// The facts as they would be if the gateway took the payment in `report`.
+pub(crate) async fn if_taken(
+    tx: &Tx,
+    file: &OrderFile,
+    live: bool,
+    report: &Report,
+) -> Result<Facts, StoreError> {
+    of_payment(
+        tx,
+        file,
+        live,
+        &Report {
+            stage: Stage::Captured,
+            ..report.clone()
+        },
+    )
+    .await
 }
 
 pub(crate) async fn key_used(
@@ -103,7 +125,7 @@ fn person(row: customer::Model) -> Customer {
     }
 }
 
-fn holding(row: grant::Model) -> Holding {
+pub(crate) fn holding(row: grant::Model) -> Holding {
     Holding {
         id: row.id,
         kind: row.kind,
@@ -111,6 +133,8 @@ fn holding(row: grant::Model) -> Holding {
         subject: row.subject,
         valid_until: row.valid_until,
         revoked: row.revoked_at.is_some(),
+        frozen: row.frozen_by.is_some(),
+        period: row.period,
         trial: row.trial,
         lessons_used: row.lessons - row.lessons_left,
         level: row.level,

@@ -1,6 +1,7 @@
 //! Writes inside a transaction that the caller owns. Nothing here touches the network.
 
 pub(crate) mod access;
+pub(crate) mod coupons;
 pub(crate) mod facts;
 pub(crate) mod idempotency;
 pub(crate) mod incidents;

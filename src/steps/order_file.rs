@@ -73,8 +73,11 @@ impl OrderFile {
         }
     }
 
-    pub(crate) fn payments(&self) -> &[payment::Model] {
-        &self.payments
+    /// Without reversed deposits, which are no money.
+    pub(crate) fn payments(&self) -> impl Iterator<Item = &payment::Model> {
+        self.payments
+            .iter()
+            .filter(|payment| payment.decision != Decision::Reversed)
     }
 
     pub(crate) fn refunds(&self) -> &[refund::Model] {

@@ -27,6 +27,7 @@ pub(crate) fn draft(
         position,
         product,
         amount,
+        extends: None,
     };
     let items: Vec<_> = products.into_iter().zip(0..).map(item).collect();
     let first = items.first().map(|item| &item.product);
@@ -50,6 +51,9 @@ pub(crate) fn draft(
             .map(|item| item.amount)
             .sum(),
         refunded_amount: 0,
+        coupon: None,
+        transaction_id: None,
+        asked_at: None,
         gateway: None,
         route: None,
         method: None,
@@ -100,13 +104,9 @@ pub(crate) async fn still_open(
     tx: &Tx,
     filter: sea_orm::sea_query::Expr,
 ) -> Result<Vec<order::Model>, StoreError> {
-    let open = OrderStatus::ALL
-        .iter()
-        .copied()
-        .filter(|status| status.is_open());
     Ok(order::Entity::find()
         .filter(filter)
-        .filter(order::Column::Status.is_in(open))
+        .filter(order::Column::Status.is_in(OrderStatus::open()))
         .all(tx.db())
         .await?)
 }
@@ -140,6 +140,7 @@ pub(crate) async fn advance(
         subscriptions::lapse(tx, order).await?;
     }
     let event = match next {
+        OrderStatus::AwaitingDeposit if change == Change::Reverse => Some("order.deposit_reversed"),
         OrderStatus::AwaitingDeposit => Some("order.account_issued"),
         OrderStatus::Paid => Some("order.paid"),
         OrderStatus::PartiallyRefunded => Some("order.partially_refunded"),
@@ -179,7 +180,7 @@ pub(crate) async fn fail(
 
 /// Brings the order's status and refunded amount in line with its refunds.
 pub(crate) async fn follow_refunds(tx: &mut Tx, file: &mut OrderFile) -> Result<(), StoreError> {
-    let payments = file.payments();
+    let payments: Vec<_> = file.payments().collect();
     let (refunded, change) = match file.payment_that_is(Decision::Granted) {
         Some(granted) if granted.refunded_amount == 0 => (0, None),
         Some(granted) if granted.left() > 0 => (granted.refunded_amount, Some(Change::RefundPart)),

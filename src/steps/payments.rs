@@ -17,10 +17,12 @@ const BRAKE_WINDOW: TimeDelta = TimeDelta::minutes(10);
 
 /// The row for the payment in `report`: the known one, or a new one that is not written yet.
 pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> payment::Model {
-    file.payment_in(report)
+    let known = file.payment_in(report);
+    known
+        .filter(|known| known.decision != Decision::Reversed)
         .cloned()
         .unwrap_or_else(|| payment::Model {
-            id: new_id("pay"),
+            id: known.map_or_else(|| new_id("pay"), |reversed| reversed.id.clone()),
             order_id: file.order.id.clone(),
             gateway: report.provider,
             transaction_id: report.transaction_id.clone(),
@@ -44,7 +46,7 @@ pub(crate) async fn decide(
     payment: &mut payment::Model,
     decision: Decision,
 ) -> Result<(), StoreError> {
-    let was_held = file.payment(&payment.id).is_ok();
+    let was_held = file.payments().any(|known| known.id == payment.id);
     if was_held && decision == Decision::Held {
         return Ok(());
     }
@@ -61,25 +63,39 @@ pub(crate) async fn decide(
         incidents::resolve(tx, &[IncidentCause::PaymentHeld], &payment.id, &detail).await?;
     }
     match (was_held, decision) {
-        (false, Decision::Granted) => {
-            tx.post(
-                &Posting::sale(
-                    &Account::Receivable(payment.gateway),
-                    &file.shares_after(&[]),
-                ),
-                payment,
-                None,
-            );
-        }
-        (false, _) => tx.post(
-            &Posting::capture(payment.gateway, payment.amount),
-            payment,
-            None,
-        ),
+        (false, _) => tx.post(&first_posting(file, payment), payment, None),
         (true, Decision::Granted) => super::refunds::book_late_sale(tx, file, payment).await?,
         (true, _) => {}
     }
     Ok(())
+}
+
+/// Takes a payment of which nothing has gone back off the books.
+pub(crate) async fn reverse(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    mut payment: payment::Model,
+) -> Result<(), StoreError> {
+    tx.post(&first_posting(file, &payment).reversed(), &payment, None);
+    payment.decision = Decision::Reversed;
+    incidents::resolve(
+        tx,
+        &[IncidentCause::PaymentHeld],
+        &payment.id,
+        "the deposit was reversed",
+    )
+    .await?;
+    file.put_payment(tx, &payment).await
+}
+
+fn first_posting(file: &OrderFile, payment: &payment::Model) -> Posting {
+    match payment.decision {
+        Decision::Granted => Posting::sale(
+            &Account::Receivable(payment.gateway),
+            &file.shares_after(&[]),
+        ),
+        _ => Posting::capture(payment.gateway, payment.amount),
+    }
 }
 
 /// Whether grants have failed so often, in any process, that the fault is probably a bad deploy.

@@ -132,7 +132,7 @@ pub(crate) async fn succeed(
             &before,
             &file.shares_after(&[RefundStatus::Succeeded]),
         ),
-        Decision::Held | Decision::Rejected => Posting::return_owed(source, refund.amount),
+        _ => Posting::return_owed(source, refund.amount),
     };
     tx.post(&posting, &payment, Some(&refund.id));
     if payment.decision == Decision::Granted {

@@ -22,7 +22,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     ),
     (
         "a payment is neither granted nor returned, and no job or incident is open for it",
-        "SELECT p.id FROM payments p WHERE p.decision <> 'granted' AND p.refunded_amount < p.amount
+        "SELECT p.id FROM payments p WHERE p.decision IN ('held', 'rejected') AND p.refunded_amount < p.amount
            AND NOT (p.decision = 'held' AND EXISTS (
              SELECT 1 FROM incidents n WHERE n.subject = p.id AND n.cause = 'payment_held' AND n.resolved_at IS NULL))
            AND NOT EXISTS (SELECT 1 FROM refunds r WHERE r.payment_id = p.id AND r.status = 'pending')",
@@ -86,9 +86,9 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "SELECT p.id FROM payments p LEFT JOIN ledger_entries e ON e.payment_id = p.id
          GROUP BY p.id, p.booked, p.decision, p.amount, p.refunded_amount
          HAVING SUM(CASE WHEN e.account = 'receivable:' || p.gateway THEN e.amount ELSE 0 END)
-             <> CASE WHEN p.booked THEN p.amount - p.refunded_amount ELSE 0 END
+             <> CASE WHEN p.booked AND p.decision <> 'reversed' THEN p.amount - p.refunded_amount ELSE 0 END
            OR SUM(CASE WHEN e.account = 'refunds_owed' THEN e.amount ELSE 0 END)
-             <> CASE WHEN p.booked AND p.decision <> 'granted' THEN p.refunded_amount - p.amount ELSE 0 END",
+             <> CASE WHEN p.booked AND p.decision IN ('held', 'rejected') THEN p.refunded_amount - p.amount ELSE 0 END",
     ),
     (
         "a renewing subscription does not have exactly one next charge, and has no incident",

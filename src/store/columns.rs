@@ -4,6 +4,7 @@ use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeEr
 use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
 
 use crate::domain::access::{GrantKind, SubscriptionStatus};
+use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::PostingKind;
@@ -70,7 +71,7 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 stored_as!(String, to_text, from_text::<Self>;
     Currency, Decision, GrantKind, IncidentCause, Method, OrderId, OrderStatus, PostingKind, Provider,
     RefundCause, RefundStatus, SubscriptionStatus);
-stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Deposit, Failure, Product, Shares);
+stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Coupon, Deposit, Failure, Product, Shares);
 
 impl From<&OrderId> for Value {
     fn from(id: &OrderId) -> Self {

@@ -74,9 +74,29 @@ impl Shop {
     #[track_caller]
     pub fn buy_with(&self, products: &str, fields: Value) -> Value {
         let order = self.try_order(products, fields).ok();
-        self.sandbox.pay(&order);
-        assert_eq!(self.status(&order), "paid");
+        assert_eq!(self.pay(&order)["status"], "paid");
         order
+    }
+
+    #[track_caller]
+    pub fn order_at(&self, gateway: &str, products: &str) -> Value {
+        self.try_order(products, json!({ "gateway": gateway })).ok()
+    }
+
+    /// The buyer goes through the order's own gateway. Gives the order as it is then.
+    #[track_caller]
+    pub fn pay(&self, order: &Value) -> Value {
+        if order["gateway"] == "toss" {
+            return self
+                .confirm(order, &self.sandbox.authenticate(order, json!({})))
+                .ok();
+        }
+        self.sandbox.pay(order);
+        self.get(order)
+    }
+
+    pub fn confirm(&self, order: &Value, redirect: &Value) -> Reply {
+        self.on_order(order, "confirm", redirect.clone())
     }
 
     pub fn on_order(&self, order: &Value, action: &str, body: Value) -> Reply {

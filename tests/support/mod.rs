@@ -19,6 +19,19 @@ pub use self::process::{HANBEON, Process, command, example};
 pub use self::proxy::Proxy;
 pub use self::shop::{API_KEY, Shop};
 
+/// Makes each of these functions a test for every gateway, whose name it is given.
+macro_rules! on_every_gateway {
+    ($($test:ident),+ $(,)?) => {
+        mod portone { $(#[test] fn $test() { super::$test("portone") })+ }
+        mod toss { $(#[test] fn $test() { super::$test("toss") })+ }
+    };
+}
+pub(crate) use on_every_gateway;
+
+pub fn seconds(count: i64) -> TimeDelta {
+    TimeDelta::seconds(count)
+}
+
 pub fn minutes(count: i64) -> TimeDelta {
     TimeDelta::minutes(count)
 }

@@ -73,12 +73,43 @@ impl Sandbox {
 
     #[track_caller]
     pub fn on_payment(&self, order: &Value, action: &str, body: Value) -> Value {
-        self.act(&format!("portone/payments/{}/{action}", id(order)), body)
+        self.act(
+            &format!(
+                "{}/payments/{}/{action}",
+                text(&order["gateway"]),
+                id(order)
+            ),
+            body,
+        )
     }
 
     #[track_caller]
     pub fn notify(&self, order: &Value, event: &str) -> Value {
         self.on_payment(order, "notify", json!({ "event": event }))
+    }
+
+    /// The buyer edits Toss's request and finishes its window. Gives the body of the confirm.
+    pub fn authenticate(&self, order: &Value, edits: Value) -> Value {
+        let request = with(&order["checkout"]["request"], edits);
+        let redirect = self
+            .http
+            .post("/sandbox/toss/authenticate", json!({ "request": request }))
+            .ok();
+        json!({ "payment_key": redirect["paymentKey"], "amount": redirect["amount"] })
+    }
+
+    /// What Toss holds for the order, over all payments that were made under its id.
+    pub fn kept_by_toss(&self, order: &Value) -> i64 {
+        let payments = self.http.list("/sandbox/toss/payments");
+        let taken = |payment: &&Value| {
+            payment["orderId"] == order["id"]
+                && ["DONE", "PARTIAL_CANCELED"].contains(&text(&payment["status"]))
+        };
+        payments
+            .iter()
+            .filter(taken)
+            .map(|payment| payment["balanceAmount"].as_i64().unwrap())
+            .sum()
     }
 
     pub fn issue_key(&self, customer: &str) -> String {
@@ -137,8 +168,17 @@ impl Sandbox {
         until(|| self.calls(operation).len() >= count);
     }
 
-    /// How much of the order's PortOne payment has gone back.
+    /// How much of the order's payment has gone back.
     pub fn returned(&self, order: &Value) -> i64 {
+        if order["gateway"] == "toss" {
+            let payments = self.http.list("/sandbox/toss/payments");
+            let payment = payments
+                .iter()
+                .rfind(|payment| payment["orderId"] == order["id"])
+                .unwrap();
+            return payment["totalAmount"].as_i64().unwrap()
+                - payment["balanceAmount"].as_i64().unwrap();
+        }
         let payments = self.http.list("/sandbox/portone/payments");
         payments
             .iter()

@@ -221,6 +221,7 @@ impl Shop {
             PHONE,
             "billing-key-",
             "sandbox-api-secret",
+            "_sk_sandbox",
             "/services/T0",
         ] {
             assert!(

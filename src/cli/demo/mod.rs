@@ -44,7 +44,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
             folder.path().join("demo.db").display()
         )),
         BASE64_STANDARD.encode(rand::random::<[u8; 32]>()),
-        sandbox::configuration(&sandbox_url),
+        sandbox::configuration(&sandbox_url, false),
     );
     // The environment is left out, so that no variable can point the demo at a real gateway.
     let app = App::start(Config::parse(&settings, [])?).await?;

@@ -5,13 +5,12 @@ use chrono::TimeDelta;
 
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::order::{Change, Failure};
+use crate::domain::order::Failure;
 use crate::domain::payment::Provider;
-use crate::flows::checkout::sale;
+use crate::flows::checkout::{fail, sale};
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, Next};
 use crate::gateways::{Blame, GatewayError, Outcome, Schedule, ScheduleState};
-use crate::steps::orders;
 use crate::store::entities::order;
 use crate::store::{StoreError, queries};
 
@@ -60,7 +59,7 @@ pub(crate) async fn check_overdue(
 
 async fn register(app: &App, order: &order::Model, provider: Provider) -> Result<(), Error> {
     let db = app.store.reader();
-    let sale = sale(db, order, &queries::items(db, [&order.id]).await?).await?;
+    let sale = sale(app, db, order, &queries::items(db, [&order.id]).await?).await?;
     let soonest = app.store.now() + LEAD;
     let at = order.due_at.map_or(soonest, |due| due.max(soonest));
     let schedule_id = match app
@@ -143,10 +142,4 @@ async fn find(
         .billing(provider)?
         .find_schedule(&order.id, &key, due - SEARCH..due.max(now) + SEARCH)
         .await?)
-}
-
-async fn fail(app: &App, order: &order::Model, failure: Failure) -> Result<(), Error> {
-    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
-    orders::fail(&mut tx, &mut file, Change::Decline, failure).await?;
-    Ok(file.commit(tx).await?)
 }

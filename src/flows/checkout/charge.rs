@@ -1,32 +1,21 @@
-//! Pays an order with a billing key: check whose key it is, commit the intent, call, then sync.
-//!
-//! No lock is held during the call, because the gateway may deliver its webhook, and wait for our
-//! answer, before it answers us.
+//! Pays an order with a billing key: check whose key it is, then ask for the money.
 
 use std::sync::Arc;
 
-use chrono::TimeDelta;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
 
-use super::{objection, sale};
+use super::{request, sale};
 use crate::domain::actor::Actor;
-use crate::domain::cadence::SOON;
 use crate::domain::ids::{OrderId, new_id};
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::{Change, OrderStatus};
+use crate::domain::order::OrderStatus;
 use crate::domain::payment::Provider;
 use crate::domain::secret::Secret;
-use crate::flows::sync::sync;
 use crate::flows::{App, Error};
-use crate::gateways::{Blame, KeyInfo, Outcome, Refusal};
-use crate::steps::{facts, incidents, orders};
+use crate::gateways::{Call, Health, KeyInfo, Outcome};
+use crate::steps::access;
 use crate::store::entities::{order, payment_method};
-use crate::store::job::Task;
 use crate::store::{StoreError, Tx, queries};
-
-/// If this process dies around the call, the sweep takes over after this long.
-const TAKE_OVER_AFTER: TimeDelta = TimeDelta::seconds(90);
 
 pub(crate) enum Card {
     Key(Provider, Secret),
@@ -46,96 +35,33 @@ pub(crate) async fn charge(
     }
     let (provider, key, info) = check_owner(app, &order, card).await?;
 
-    let (mut tx, mut file) = app.lock(actor, &order).await?;
-    if file.order.status != OrderStatus::Pending {
+    let Some((mut tx, mut file, facts)) = request::prepare(app, actor, &order, provider).await?
+    else {
         return Ok(());
-    }
-    if let Some(why) = objection(
-        app,
-        &facts::of_order(&tx, &file, app.config.is_live()).await?,
-    )? {
-        orders::fail(&mut tx, &mut file, Change::Abandon, why).await?;
-        return Ok(file.commit(tx).await?);
-    }
+    };
     (file.order.gateway, file.order.route) = (Some(provider), info.route.clone());
     file.order.payment_method_id =
         Some(keep(app, &tx, &order.customer_id, provider, &key, info).await?);
-    orders::advance(&mut tx, &mut file, Change::Ask, "charging the billing key").await?;
-    tx.enqueue(Task::Watch.job(id, provider), tx.now + TAKE_OVER_AFTER);
-    file.commit(tx).await?;
-
-    let shared = Arc::clone(app);
-    // From here on the order's state is the answer, and the sweep follows up any error.
-    app.patiently(provider, async move {
-        first_send(&shared, &file.order, provider).await
-    })
-    .await
-    .ok();
-    Ok(())
+    if order.amount > 0 {
+        return request::send(app, tx, file, provider, "charging the billing key").await;
+    }
+    // A free first period only needed the card.
+    access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?;
+    Ok(file.commit(tx).await?)
 }
 
-async fn first_send(app: &App, order: &order::Model, provider: Provider) -> Result<(), Error> {
-    if let Outcome::Refused(refusal) = call(app, order, provider).await? {
-        return refuse(app, order, provider, &refusal).await;
-    }
-    if sync(app, &order.id, provider).await.is_err()
-        || app.order(&order.id).await?.status == OrderStatus::Confirming
-    {
-        let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue(Task::Watch.job(&order.id, provider), tx.now + SOON);
-        tx.commit().await?;
-    }
-    Ok(())
-}
-
-/// Asks again, under the same id and key, for money that an inquiry did not show. A refusal here
-/// says nothing about the first call, so only an inquiry ends the order.
-pub(crate) async fn resend(
+pub(super) async fn call(
     app: &App,
     order: &order::Model,
     provider: Provider,
-) -> Result<(), Error> {
-    let _ = call(app, order, provider).await?;
-    sync(app, &order.id, provider).await.map(drop)
-}
-
-async fn call(app: &App, order: &order::Model, provider: Provider) -> Result<Outcome<()>, Error> {
+) -> Result<Outcome<()>, Error> {
     let db = app.store.reader();
-    let sale = sale(db, order, &queries::items(db, [&order.id]).await?).await?;
-    let outcome = app
+    let sale = sale(app, db, order, &queries::items(db, [&order.id]).await?).await?;
+    Ok(app
         .gateways
         .billing(provider)?
         .charge(&sale, &app.billing_key(order).await?)
-        .await;
-    if let Outcome::Unknown(error) = &outcome {
-        tracing::warn!(order_id = %order.id, %error, "the charge's result is unknown");
-    }
-    Ok(outcome)
-}
-
-async fn refuse(
-    app: &App,
-    order: &order::Model,
-    provider: Provider,
-    refusal: &Refusal,
-) -> Result<(), Error> {
-    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
-    orders::fail(&mut tx, &mut file, Change::Decline, refusal.failure()).await?;
-    if refusal.blame == Blame::Ours {
-        let summary = format!(
-            "{provider} refused to charge: {}. Check the credentials and the channel.",
-            refusal.detail
-        );
-        incidents::open(
-            &mut tx,
-            IncidentCause::RequestRefused,
-            provider.as_str(),
-            Some(&order.id),
-            &summary,
-        )
-        .await?;
-    }
-    Ok(file.commit(tx).await?)
+        .await)
 }
 
 /// A billing key comes from the browser, so the gateway is asked whose it is.
@@ -167,16 +93,14 @@ async fn check_owner(
             )
         }
     };
-    let info = app
-        .gateways
-        .billing(provider)?
-        .inspect_key(&key)
-        .await?
-        .filter(|info| {
-            info.own_store
-                && info.live == app.config.is_live()
-                && info.customer_id.as_ref() == Some(&order.customer_id)
-        });
+    let answer = app.gateways.billing(provider)?.inspect_key(&key).await;
+    app.observe(order.route_at(provider), Call::Inquiry, Health::of(&answer))
+        .await;
+    let info = answer?.filter(|info| {
+        info.own_store
+            && info.live == app.config.is_live()
+            && info.customer_id.as_ref() == Some(&order.customer_id)
+    });
     Ok((provider, key, info.ok_or_else(not_theirs)?))
 }
 

@@ -1,27 +1,29 @@
 //! Creates an order from our own rows, if the validators would let it be paid.
 
 use chrono::TimeDelta;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait};
 use serde_json::Value;
 
+use super::basket::{self, NewItem};
 use super::{objection, token, with_checkout};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::money::Money;
 use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::{Method, Provider};
-use crate::domain::product::{Product, order_type};
+use crate::domain::product::order_type;
 use crate::flows::{App, Error};
+use crate::gateways::{NoRoute, Wanted};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::{OrderFile, access, facts, lock_learner, orders};
+use crate::steps::{OrderFile, access, coupons, facts, lock_learner, orders};
 use crate::store::Tx;
-use crate::store::entities::{customer, order, product};
+use crate::store::entities::{customer, order};
 
 pub(crate) struct NewOrder {
     pub customer_id: String,
     pub learner_id: Option<String>,
-    pub product_ids: Vec<String>,
+    pub items: Vec<NewItem>,
+    pub coupon: Option<String>,
     pub gateway: Option<Provider>,
     pub method: Option<Method>,
     pub lesson_at: Option<Timestamp>,
@@ -42,19 +44,29 @@ pub(crate) async fn create(
         return Ok(answer);
     }
     let learner = lock_people(&tx, &new).await?;
-    let products = basket(&tx, &new.product_ids).await?;
-    let priced = products
-        .into_iter()
-        .map(|product| (product.clone(), product.price));
-    let (draft, items) = orders::draft(
+    let products = basket::products(&tx, &new.items).await?;
+    let coupon = match &new.coupon {
+        Some(typed) => Some(basket::coupon(&tx, typed, &products).await?),
+        None => None,
+    };
+    let amounts = match &coupon {
+        Some(coupon) => coupon.apply(&products),
+        None => products.iter().map(|product| product.price).collect(),
+    };
+    let priced = products.into_iter().zip(amounts).collect();
+    let (draft, mut items) = orders::draft(
         &tx,
         OrderId::random(),
         &new.customer_id,
         &learner.id,
-        priced.collect(),
+        priced,
     );
     check_fit(&draft, &new, tx.now)?;
-    let mut order = order::Model {
+    for (item, asked) in items.iter_mut().zip(new.items) {
+        basket::aim(&tx, &learner.id, item, asked.entitlement_id).await?;
+    }
+    let order = order::Model {
+        coupon: coupon.as_ref().map(|coupon| coupon.code.clone()),
         method: new.method,
         lesson_at: new.lesson_at,
         lesson_settings: new.lesson_settings,
@@ -62,21 +74,21 @@ pub(crate) async fn create(
         metadata: new.metadata,
         ..draft
     };
-    if order.amount > 0 {
-        let route = (app.gateways.route(new.gateway)).ok_or_else(|| {
-            Error::unusable("no_route", "gateway", "names no gateway that is configured")
-        })?;
-        (order.gateway, order.route) = (Some(route.gateway), Some(route.name.clone()));
-        order.expires_at = Some(tx.now + TimeDelta::hours(app.config.order_expiry_hours.into()));
-    }
-
     let mut file = OrderFile::new(order, items, learner);
     let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
     if let Some(why) = objection(app, &facts)? {
         return Err(Error::Conflict(why));
     }
+    // First, since a superseded order gives its coupon back.
     supersede_rivals(&mut tx, &file).await?;
+    if let Some(coupon) = &coupon
+        && let Some(why) = coupons::reserve(&tx, coupon, &file.order.customer_id).await?
+    {
+        return Err(Error::Conflict(why));
+    }
+    route(app, &mut file.order, new.gateway)?;
     orders::open(&mut tx, &file.order, &file.items).await?;
+
     if file.order.gateway.is_none() {
         access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?;
         file.save(&tx).await?;
@@ -110,46 +122,55 @@ async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> 
         .ok_or_else(|| unknown("learner_id"))
 }
 
-/// The products, in the order given, if they can share an order.
-async fn basket(tx: &Tx, ids: &[String]) -> Result<Vec<Product>, Error> {
-    let rows = product::Entity::find()
-        .filter(product::Column::Id.is_in(ids))
-        .all(tx.db())
-        .await?;
-    let (mut basket, mut total) = (Vec::<Product>::new(), None::<Money>);
-    for (at, id) in ids.iter().enumerate() {
-        let field = format!("items[{at}].product_id");
-        let Some(product) = rows
-            .iter()
-            .find(|row| &row.id == id)
-            .map(|row| &row.product)
-        else {
-            return Err(Error::unusable(
-                "unknown_product",
-                field,
-                "names no product",
-            ));
-        };
-        if basket.iter().any(|earlier| &earlier.id == id) {
-            return Err(Error::invalid(field, "is in the order twice"));
-        }
-        if ids.len() > 1 && product.kind != order_type::COURSE {
-            return Err(Error::invalid(
-                field,
-                "is not a course, and only courses share an order",
-            ));
-        }
-        let price = Money::new(product.price, product.currency);
-        let sum = total.map_or(Some(price), |total| total.checked_add(price));
-        total = Some(sum.ok_or_else(|| {
-            Error::invalid(
-                field,
-                "is in another currency, or takes the total past the largest amount",
-            )
-        })?);
-        basket.push(product.clone());
+/// An order that costs nothing needs no route, unless it is to register a card.
+fn route(app: &App, order: &mut order::Model, gateway: Option<Provider>) -> Result<(), Error> {
+    let (now, recurring) = (
+        order.created_at,
+        order_type::is_recurring(&order.order_type),
+    );
+    if order.amount == 0 && !recurring {
+        return Ok(());
     }
-    Ok(basket)
+    let wanted = Wanted {
+        gateway,
+        method: order.method.unwrap_or(Method::Card),
+        amount: order.total(),
+        recurring,
+    };
+    let route = app
+        .gateways
+        .routes
+        .choose(&wanted, now)
+        .map_err(|why| match why {
+            NoRoute::NoneSuits => Error::unusable(
+                "no_route",
+                if gateway.is_some() {
+                    "gateway"
+                } else {
+                    "method"
+                },
+                format!(
+                    "leaves no configured route that takes this order by {}",
+                    wanted.method
+                ),
+            ),
+            NoRoute::BelowMinimum(least) => Error::unusable(
+                "amount_below_minimum",
+                if order.coupon.is_some() {
+                    "coupon"
+                } else {
+                    "items"
+                },
+                format!(
+                    "makes a total of {}, and the gateway takes no less than {least}",
+                    wanted.amount
+                ),
+            ),
+            NoRoute::AllDown(until) => Error::RouteDown(until - now),
+        })?;
+    (order.gateway, order.route) = (Some(route.gateway), Some(route.name.clone()));
+    order.expires_at = Some(now + TimeDelta::hours(app.config.order_expiry_hours.into()));
+    Ok(())
 }
 
 /// The fields that suit only some types of order.

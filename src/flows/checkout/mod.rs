@@ -1,28 +1,34 @@
 //! From a new order to the request for its money.
 
+mod basket;
 mod charge;
+mod confirm;
 mod create;
+mod request;
 pub(crate) mod token;
-
-use std::sync::Arc;
 
 use sea_orm::ConnectionTrait;
 
-use super::sync::sync_or_defer;
+use super::sync::sync;
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::Provider;
 use crate::domain::product::order_type;
+use crate::domain::report::Stage;
 use crate::gateways::{Buyer, Outcome, Sale};
 use crate::rules::facts::Facts;
 use crate::rules::registry::Judgement;
 use crate::steps::orders;
 use crate::store::entities::{order, order_item};
 use crate::store::{queries, resources};
-pub(crate) use charge::{Card, charge, resend};
+
+pub(crate) use basket::NewItem;
+pub(crate) use charge::{Card, charge};
+pub(crate) use confirm::{Redirect, confirm};
 pub(crate) use create::{NewOrder, create};
+pub(super) use request::{fail, resend};
 
 /// KCP takes no more, and the others take this or cut it themselves.
 const MAX_ORDER_NAME_BYTES: usize = 100;
@@ -31,24 +37,6 @@ const MAX_ORDER_NAME_BYTES: usize = 100;
 pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Error> {
     let (db, order) = (app.store.reader(), app.order(id).await?);
     with_checkout(app, db, &order, &queries::items(db, [id]).await?).await
-}
-
-/// The browser came back from the gateway's window. Whatever happens, the order's state answers.
-pub(crate) async fn confirm(app: &Arc<App>, id: &OrderId) -> Result<(), Error> {
-    let order = app.order(id).await?;
-    if let Some(provider) = order
-        .gateway
-        .filter(|_| order.status.is_open() || order.status == OrderStatus::Failed)
-    {
-        let shared = Arc::clone(app);
-        // On an error the sync has been left to a job.
-        app.patiently(provider, async move {
-            sync_or_defer(&shared, &order.id, provider).await
-        })
-        .await
-        .ok();
-    }
-    Ok(())
 }
 
 pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
@@ -70,7 +58,14 @@ pub(crate) async fn close_account(
     id: &OrderId,
     provider: Provider,
 ) -> Result<Next, Error> {
-    let detail = match app.gateways.get(provider)?.close_account(id).await {
+    let reports = sync(app, id, provider).await?;
+    let Some(account) = reports
+        .iter()
+        .find(|report| matches!(report.stage, Stage::AwaitingDeposit(_)))
+    else {
+        return Ok(Next::Done);
+    };
+    let detail = match app.gateways.get(provider)?.close_account(id, account).await {
         Outcome::Done(()) => "closed".to_owned(),
         Outcome::Refused(refusal) => format!("not closed: {}", refusal.detail),
         Outcome::Unknown(error) => return Err(error.into()),
@@ -103,12 +98,13 @@ async fn with_checkout(
             .gateway
             .and_then(|provider| app.gateways.get(provider).ok())
     {
-        resource.checkout = Some(gateway.checkout(&sale(db, order, items).await?));
+        resource.checkout = Some(gateway.checkout(&sale(app, db, order, items).await?));
     }
     Ok(resource)
 }
 
 pub(super) async fn sale<'a>(
+    app: &App,
     db: &impl ConnectionTrait,
     order: &'a order::Model,
     items: &[order_item::Model],
@@ -127,6 +123,10 @@ pub(super) async fn sale<'a>(
         recurring: order_type::is_recurring(&order.order_type),
         expires_at: order.expires_at,
         buyer: Buyer {
+            alias: format!(
+                "c_{}",
+                app.cipher.sign(&format!("customer {}", customer.id))
+            ),
             id: customer.id,
             name: customer.name,
             email: customer.email,

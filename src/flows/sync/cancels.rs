@@ -5,7 +5,7 @@ use crate::domain::incident::IncidentCause;
 use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus};
-use crate::domain::report::{Cancel, CancelState, Report};
+use crate::domain::report::{Cancel, CancelState, Report, Stage};
 use crate::steps::{OrderFile, incidents, refunds};
 use crate::store::entities::{payment, refund};
 use crate::store::{StoreError, Tx};
@@ -15,7 +15,10 @@ pub(super) async fn record(
     file: &mut OrderFile,
     report: &Report,
 ) -> Result<(), StoreError> {
-    let Some(payment_id) = file.payment_in(report).map(|payment| payment.id.clone()) else {
+    let booked = file
+        .payment_in(report)
+        .filter(|_| report.stage == Stage::Captured);
+    let Some(payment_id) = booked.map(|payment| payment.id.clone()) else {
         return Ok(());
     };
     for cancel in &report.cancels {

@@ -1,12 +1,14 @@
 //! Runs the validators and the processor on money that was taken, and acts on what they say:
 //! grant it, send it back, or hold it.
 
+use chrono::TimeDelta;
+
 use super::is_ours;
 use crate::config::OnError;
 use crate::domain::cadence::SOON;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, Failure, storable_text};
-use crate::domain::payment::Decision;
+use crate::domain::payment::{Decision, Method};
 use crate::domain::report::{Report, Stage};
 use crate::flows::{App, Error};
 use crate::rules::grant::Grant;
@@ -15,6 +17,9 @@ use crate::steps::{OrderFile, access, facts, incidents, orders, payments};
 use crate::store::entities::payment;
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx};
+
+/// A paid order is not swept, so a deposit gets one more look in case its reversal's webhook is lost.
+const LOOK_FOR_REVERSAL: TimeDelta = TimeDelta::hours(1);
 
 pub(super) async fn decide(
     app: &App,
@@ -36,7 +41,7 @@ pub(super) async fn decide(
         payment,
     };
     let plan = match app.rules.judge(&facts) {
-        Judgement::Skip(_) if case.payment.decision != Decision::Held => return Ok(()),
+        Judgement::Skip(_) if case.payment.decision.is_made() => return Ok(()),
         Judgement::Skip(why) if !is_ours(app, report) => return Ok(case.leave_alone(why).await?),
         Judgement::Skip(_) if report.held() == 0 => return Ok(case.already_returned().await?),
         Judgement::Skip(why) => {
@@ -75,6 +80,10 @@ impl Case<'_> {
             .order
             .receipt_url
             .clone_from(&self.report.receipt_url);
+        if self.report.method == Method::VirtualAccount {
+            let job = Task::Sync.job(&self.file.order.id, self.report.provider);
+            self.tx.enqueue(job, self.tx.now + LOOK_FOR_REVERSAL);
+        }
         match access::grant(self.tx, self.file, Some(&self.payment), plan).await {
             Err(error) if error.is_refusal() => Err(Fault::Refused(error.to_string()).into()),
             other => Ok(other?),
@@ -84,7 +93,11 @@ impl Case<'_> {
     async fn after_fault(mut self, on_error: OnError, fault: &Fault) -> Result<(), StoreError> {
         tracing::error!(order_id = %self.file.order.id, %fault, "granting failed");
         // Once held, it stays held: the brake letting go must not refund what it saved.
-        if self.file.payment_in(self.report).is_some() {
+        if self
+            .file
+            .payments()
+            .any(|known| known.id == self.payment.id)
+        {
             return Ok(());
         }
         self.payment.grant_failed_at = Some(self.tx.now);

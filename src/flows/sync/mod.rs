@@ -5,6 +5,7 @@
 
 mod cancels;
 mod decide;
+mod reversal;
 mod unpaid;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::payment::Provider;
 use crate::domain::report::Report;
+use crate::gateways::{Call, Health};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
 use crate::store::entities::order;
@@ -42,11 +44,18 @@ pub(crate) async fn sync(
     let work = async {
         for _ in 0..MAX_INQUIRIES {
             let (order, asked_at) = (app.order(order_id).await?, app.store.now());
+            let transaction_id = order
+                .transaction_id
+                .as_deref()
+                .filter(|_| order.gateway == Some(provider));
+            let answer = gateway.inquire(order_id.as_str(), transaction_id).await;
+            app.observe(order.route_at(provider), Call::Inquiry, Health::of(&answer))
+                .await;
             let inquiry = Inquiry {
                 order,
                 provider,
                 asked_at,
-                reports: gateway.inquire(order_id.as_str()).await?.into(),
+                reports: answer?.into(),
             };
             let settled = match settle(app, &inquiry, None).await {
                 // That transaction is rolled back whole. A second one decides what to do instead.
@@ -60,7 +69,7 @@ pub(crate) async fn sync(
         Err(Error::Busy)
     };
     app.locks
-        .merged(format!("{provider}:{order_id}"), work)
+        .merged(format!("{provider}:{order_id}"), Box::pin(work))
         .await
 }
 
@@ -91,6 +100,7 @@ async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> R
         return Ok(false);
     }
     for report in inquiry.reports.iter() {
+        reversal::record(&mut tx, &mut file, report).await?;
         decide::decide(app, &mut tx, &mut file, report, grants_refused).await?;
         cancels::record(&mut tx, &mut file, report).await?;
     }

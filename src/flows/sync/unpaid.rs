@@ -18,7 +18,15 @@ pub(super) async fn conclude(
     inquiry: &Inquiry,
 ) -> Result<(), StoreError> {
     // Another gateway's silence says nothing about this order.
-    if file.order.gateway != Some(inquiry.provider) || !file.payments().is_empty() {
+    if file.order.gateway != Some(inquiry.provider) {
+        return Ok(());
+    }
+    if file.payments().next().is_some() {
+        if inquiry.reports.iter().any(|report| {
+            matches!(report.stage, Stage::AwaitingDeposit(_)) && file.payment_in(report).is_none()
+        }) {
+            tx.enqueue_now(Task::CloseAccount.job(&file.order.id, inquiry.provider));
+        }
         return Ok(());
     }
     for report in inquiry.reports.iter() {
@@ -29,7 +37,8 @@ pub(super) async fn conclude(
             }
             // A card declined in the gateway's window is no answer to a charge of ours.
             Stage::Declined(why)
-                if facts::key_used(tx, &file.order, report).await? == KeyUsed::Expected =>
+                if file.order.transaction_id.as_ref() == Some(&report.transaction_id)
+                    || facts::key_used(tx, &file.order, report).await? == KeyUsed::Expected =>
             {
                 orders::fail(tx, file, Change::Decline, Failure::new("declined", why)).await?;
             }

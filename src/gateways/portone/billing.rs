@@ -147,7 +147,7 @@ impl Billing for PortOne {
         match self.call(request).await {
             Ok(IgnoredAny) => Outcome::Done(()),
             // Usually a decline, but the PG's own timeout looks the same. The payment tells.
-            Err(error) if error.is("PG_PROVIDER") => match self.inquire(order_id).await {
+            Err(error) if error.is("PG_PROVIDER") => match self.inquire(order_id, None).await {
                 Ok(reports)
                     if reports.iter().any(|report| {
                         matches!(report.stage, Stage::Declined(_)) && report.billing_key.is_some()

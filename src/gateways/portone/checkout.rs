@@ -19,13 +19,12 @@ impl PortOne {
         let customer = json!({
             "customerId": buyer.id, "fullName": buyer.name, "phoneNumber": buyer.phone, "email": buyer.email,
         });
-        let (pay_method, wallet) = match sale.method.unwrap_or(Method::Card) {
-            Method::Card | Method::OtherWallet | Method::Other | Method::Unknown => ("CARD", None),
-            Method::Transfer => ("TRANSFER", None),
-            Method::VirtualAccount => ("VIRTUAL_ACCOUNT", None),
-            Method::KakaoPay => ("EASY_PAY", Some("KAKAOPAY")),
-            Method::NaverPay => ("EASY_PAY", Some("NAVERPAY")),
-            Method::TossPay => ("EASY_PAY", Some("TOSSPAY")),
+        let wallet = sale.method.and_then(Method::wallet_code);
+        let pay_method = match sale.method {
+            Some(Method::Transfer) => "TRANSFER",
+            Some(Method::VirtualAccount) => "VIRTUAL_ACCOUNT",
+            _ if wallet.is_some() => "EASY_PAY",
+            _ => "CARD",
         };
         let easy_pay = wallet.map(|wallet| json!({ "easyPayProvider": wallet }));
         without_nulls(if sale.recurring {

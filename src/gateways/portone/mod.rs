@@ -7,17 +7,17 @@ mod payment;
 mod payments;
 pub(crate) mod webhook;
 
+use super::error::CallError;
 use reqwest::header::AUTHORIZATION;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use webhook::Verifier;
 
-use super::transport::Transport;
+use super::transport::{Transport, without_nulls};
 use crate::config::{self, Channel, ConfigError, PORTONE_API_URL};
 use crate::domain::payment::Provider;
 use crate::domain::secret::Secret;
-use error::CallError;
-use webhook::Verifier;
 
 const PROVIDER: Provider = Provider::PortOne;
 
@@ -82,18 +82,7 @@ impl PortOne {
         let reply = self.transport.send(request).await?;
         match reply.status {
             StatusCode::OK => Ok(reply.json()?),
-            _ => Err(CallError::read(&reply)),
+            _ => Err(error::read(&reply)),
         }
-    }
-}
-
-/// PortOne's schemas allow a field to be absent, not null.
-fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => (fields.into_iter())
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| (name, without_nulls(value)))
-            .collect(),
-        other => other,
     }
 }

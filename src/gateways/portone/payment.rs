@@ -224,15 +224,12 @@ impl Payment {
 
 impl PaymentMethod {
     fn ours(&self) -> Method {
-        match (self.kind.as_str(), self.provider.as_deref()) {
-            ("PaymentMethodCard", _) => Method::Card,
-            ("PaymentMethodTransfer", _) => Method::Transfer,
-            ("PaymentMethodVirtualAccount", _) => Method::VirtualAccount,
-            ("PaymentMethodEasyPay", Some("KAKAOPAY")) => Method::KakaoPay,
-            ("PaymentMethodEasyPay", Some("NAVERPAY")) => Method::NaverPay,
-            ("PaymentMethodEasyPay", Some("TOSSPAY")) => Method::TossPay,
-            ("PaymentMethodEasyPay", _) => Method::OtherWallet,
-            ("", _) => Method::Unknown,
+        match self.kind.as_str() {
+            "PaymentMethodCard" => Method::Card,
+            "PaymentMethodTransfer" => Method::Transfer,
+            "PaymentMethodVirtualAccount" => Method::VirtualAccount,
+            "PaymentMethodEasyPay" => Method::of_wallet(self.provider.as_deref()),
+            "" => Method::Unknown,
             _ => Method::Other,
         }
     }

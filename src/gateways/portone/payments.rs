@@ -38,7 +38,11 @@ impl Gateway for PortOne {
         self.browser_request(sale)
     }
 
-    async fn inquire(&self, order_id: &str) -> Result<Vec<Report>, GatewayError> {
+    fn check_room(&self) -> Result<(), GatewayError> {
+        self.transport.check_room()
+    }
+
+    async fn inquire(&self, order_id: &str, _: Option<&str>) -> Result<Vec<Report>, GatewayError> {
         match self
             .call::<Payment>(self.on_store(Method::GET, &["payments", order_id]))
             .await
@@ -78,7 +82,7 @@ impl Gateway for PortOne {
         }
     }
 
-    async fn close_account(&self, order_id: &OrderId) -> Outcome<()> {
+    async fn close_account(&self, order_id: &OrderId, _: &Report) -> Outcome<()> {
         let path = ["payments", order_id.as_str(), "virtual-account", "close"];
         match self.call(self.on_store(Method::POST, &path)).await {
             Ok(IgnoredAny) => Outcome::Done(()),

@@ -1,4 +1,12 @@
+use axum::Json;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::list::List;
+use crate::domain::payment::{Method, Provider};
+use crate::gateways::BreakerState;
 use crate::http::State;
+use crate::http::auth::{Key, Read};
 use crate::http::problem::Problem;
 
 /// Check readiness
@@ -8,4 +16,26 @@ use crate::http::problem::Problem;
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = 200, description = "Ready")))]
 pub(super) async fn readiness(app: State) -> Result<(), Problem> {
     Ok(app.store.reader().ping().await?)
+}
+
+/// One way to take a payment.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Route {
+    name: String,
+    gateway: Provider,
+    methods: Vec<Method>,
+    /// As the process that answers sees it.
+    breaker: BreakerState,
+}
+
+/// List routes
+#[utoipa::path(get, path = "/v1/routes", tag = "operations", security(("api_key" = ["read"])),
+    responses((status = 200, description = "All of them, in order of preference", body = List<Route>)))]
+pub(super) async fn list_routes(app: State, _: Key<Read>) -> Json<List<Route>> {
+    List::whole(app.gateways.routes.all().iter().collect()).render(|route| Route {
+        name: route.name.clone(),
+        gateway: route.gateway,
+        methods: route.methods.clone(),
+        breaker: route.state(app.store.now()),
+    })
 }

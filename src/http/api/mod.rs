@@ -1,6 +1,7 @@
 //! The merchant's API. A handler's doc comment is its entry in the OpenAPI document.
 
 mod clock;
+mod coupons;
 mod customers;
 mod events;
 mod health;
@@ -24,6 +25,8 @@ pub(super) fn routes() -> Routes {
     orders::routes()
         .routes(routes!(health::readiness))
         .routes(routes!(products::put_product, products::get_product))
+        .routes(routes!(health::list_routes))
+        .routes(routes!(coupons::put_coupon, coupons::get_coupon))
         .routes(routes!(sellers::put_seller))
         .routes(routes!(customers::put_customer, customers::get_customer))
         .routes(routes!(customers::get_entitlements))

@@ -15,7 +15,7 @@ use crate::store::entities::product;
 #[serde(deny_unknown_fields)]
 pub(super) struct ProductInput {
     name: String,
-    /// `subscription`, `lump_sum`, `trial`, `course`, or a type that a merchant's crate registers.
+    /// `subscription`, `lump_sum`, `trial`, `course`, `extension`, or a type that a merchant's crate registers.
     kind: String,
     /// In minor units, VAT included. Only a subscription cannot be free.
     price: i64,
@@ -33,7 +33,8 @@ pub(super) struct ProductInput {
     interval_months: Option<u16>,
     /// A lump sum's number of monthly tickets, 1 by default.
     ticket_count: Option<u16>,
-    /// How long a trial's ticket (30 by default) or a course's enrollment (for good) lasts.
+    /// How long a trial's ticket (30 by default) or a course's enrollment (for good) lasts, or how
+    /// much an extension adds.
     valid_days: Option<u16>,
     seller_id: Option<String>,
 }
@@ -46,6 +47,9 @@ impl ProductInput {
         let currency = self.currency.unwrap_or(Currency::KRW);
         if !Currency::SELLABLE.contains(&currency) {
             return Err(Error::invalid("currency", "must be KRW, JPY or USD"));
+        }
+        if self.kind == order_type::EXTENSION && self.valid_days.is_none() {
+            return Err(Error::invalid("valid_days", "is required for an extension"));
         }
         let least_price = i64::from(self.kind == SUBSCRIPTION_KIND);
         let usual_lessons = u16::from(self.kind == order_type::TRIAL);

@@ -1,7 +1,9 @@
 //! Where gateways tell us to look at a payment.
 
 mod portone;
+mod toss;
 
+use axum::http::StatusCode;
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -10,7 +12,17 @@ use crate::flows::Error;
 use crate::gateways::GatewayError;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(portone::portone_webhook))
+    Routes::new()
+        .routes(routes!(portone::portone_webhook))
+        .routes(routes!(toss::toss_webhook))
+}
+
+fn unreadable(error: impl ToString) -> Problem {
+    Problem::new(
+        StatusCode::BAD_REQUEST,
+        "unreadable_webhook",
+        error.to_string(),
+    )
 }
 
 /// Gateways retry a 503; whether they retry a 429 is unconfirmed.

@@ -1,7 +1,7 @@
 use axum::http::{HeaderMap, StatusCode};
 use chrono::Utc;
 
-use super::try_again;
+use super::{try_again, unreadable};
 use crate::domain::payment::Provider;
 use crate::flows::{Error, webhooks};
 use crate::gateways::portone::webhook::WebhookError;
@@ -29,11 +29,7 @@ pub(super) async fn portone_webhook(
         .read(&headers, &body, Utc::now().timestamp())
         .inspect_err(|error| tracing::warn!(%error, "a PortOne webhook was refused"))
         .map_err(|error| match error {
-            WebhookError::Unreadable => Problem::new(
-                StatusCode::BAD_REQUEST,
-                "unreadable_webhook",
-                error.to_string(),
-            ),
+            WebhookError::Unreadable => unreadable(error),
             _ => Problem::new(
                 StatusCode::UNAUTHORIZED,
                 "invalid_signature",

@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 
 use super::calls::{self, Act, Call, Operation, Reply};
 use super::control::{action, list};
-use super::{Routes, World};
+use super::{Routes, World, vat};
+
 pub(super) use schedules::run_due as run_due_schedules;
 
 const API_SECRET: &str = "sandbox-api-secret";
@@ -169,13 +170,7 @@ const fn operation(
     path: &'static str,
     act: Act,
 ) -> Operation {
-    Operation {
-        name,
-        method,
-        path,
-        gate,
-        act,
-    }
+    Operation::new(name, method, path, gate, act)
 }
 
 /// Where PortOne's handling of idempotency keys is unconfirmed, this takes the strict reading:
@@ -248,8 +243,4 @@ fn channel(key: Option<&str>, live: bool) -> Result<Value, Reply> {
 
 fn card() -> Value {
     json!({ "brand": "VISA", "number": "400000******0000" })
-}
-
-const fn vat(amount: i64, tax_free: i64) -> i64 {
-    amount.saturating_sub(tax_free).saturating_add(5) / 11
 }

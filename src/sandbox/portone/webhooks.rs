@@ -100,6 +100,7 @@ pub(super) fn raise(world: &mut World, payment_id: &str, event: &str) {
             url,
             content_type,
             body: body.clone(),
+            retry_minutes: &[1, 4, 16, 64, 256],
             sign,
         });
     }

@@ -10,6 +10,7 @@ macro_rules! plain_entity {
     };
 }
 
+pub(crate) mod coupon;
 pub(crate) mod customer;
 pub(crate) mod event;
 pub(crate) mod grant;

@@ -27,13 +27,16 @@ pub(crate) struct Model {
     pub amount: i64,
     pub tax_free_amount: i64,
     pub refunded_amount: i64,
-    /// `None` for an order that costs nothing.
+    pub coupon: Option<String>,
+    /// `None` for an order that needs no gateway.
     pub gateway: Option<Provider>,
     pub route: Option<String>,
     pub method: Option<Method>,
     pub payment_method_id: Option<String>,
     /// The gateway's id for a renewal's schedule, once that is registered.
     pub schedule_id: Option<String>,
+    /// The payment that we asked the gateway to confirm.
+    pub transaction_id: Option<String>,
     pub deposit: Option<Deposit>,
     pub receipt_url: Option<String>,
     pub failure: Option<Failure>,
@@ -44,6 +47,8 @@ pub(crate) struct Model {
     pub metadata: Option<Json>,
     /// When a renewal is to be charged.
     pub due_at: Option<Timestamp>,
+    /// When we first asked for the money.
+    pub asked_at: Option<Timestamp>,
     pub expires_at: Option<Timestamp>,
     pub paid_at: Option<Timestamp>,
     pub status_since: Timestamp,
@@ -54,6 +59,13 @@ pub(crate) struct Model {
 plain_entity!();
 
 impl Model {
+    /// Its route, unless money for it has turned up at another gateway and that one is meant.
+    pub(crate) fn route_at(&self, provider: Provider) -> Option<&str> {
+        self.route
+            .as_deref()
+            .filter(|_| self.gateway == Some(provider))
+    }
+
     pub(crate) const fn total(&self) -> crate::Money {
         crate::Money::new(self.amount, self.currency)
     }

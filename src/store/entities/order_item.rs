@@ -14,6 +14,8 @@ pub(crate) struct Model {
     pub position: i32,
     pub product: Product,
     pub amount: i64,
+    /// The ticket or enrollment that an extension is for.
+    pub extends: Option<String>,
 }
 
 plain_entity!();

@@ -17,6 +17,7 @@ pub(crate) struct Entitlements {
     tickets: Vec<Ticket>,
     enrollments: Vec<Enrollment>,
     bookings: Vec<Booking>,
+    extensions: Vec<Extension>,
     /// What a merchant's own processors granted.
     custom: Vec<CustomAccess>,
 }
@@ -101,6 +102,14 @@ pub(crate) struct Booking {
     lesson_at: Option<DateTime<Utc>>,
 }
 
+/// Time that was added to a ticket or an enrollment, whose own `valid_until` includes it.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Extension {
+    #[serde(flatten)]
+    access: Access,
+    entitlement_id: Option<String>,
+}
+
 /// Access of a merchant's own kind.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct CustomAccess {
@@ -117,6 +126,7 @@ pub(crate) enum Entitlement {
     Ticket(Ticket),
     Enrollment(Enrollment),
     Booking(Booking),
+    Extension(Extension),
     Custom(CustomAccess),
 }
 
@@ -173,6 +183,10 @@ impl Entitlement {
                 access,
                 lesson_at: grant.lesson_at,
             }),
+            GrantKind::Extension => Self::Extension(Extension {
+                access,
+                entitlement_id: grant.previous_id.clone(),
+            }),
             GrantKind::Custom => Self::Custom(CustomAccess {
                 access,
                 name: custom("name").and_then(Value::as_str).map(str::to_owned),
@@ -217,6 +231,7 @@ impl Entitlements {
                 Entitlement::Ticket(ticket) => all.tickets.push(ticket),
                 Entitlement::Enrollment(enrollment) => all.enrollments.push(enrollment),
                 Entitlement::Booking(booking) => all.bookings.push(booking),
+                Entitlement::Extension(extension) => all.extensions.push(extension),
                 Entitlement::Custom(custom) => all.custom.push(custom),
             }
         }

@@ -21,13 +21,14 @@ const PATIENCE: TimeDelta = TimeDelta::minutes(10);
 pub(crate) struct Order {
     /// Also the payment's id at the gateway.
     pub id: OrderId,
-    /// `first_billing`, `billing`, `lump_sum`, `trial`, `course`, or a merchant's own.
+    /// `first_billing`, `billing`, `lump_sum`, `trial`, `course`, `extension`, or a merchant's own.
     #[serde(rename = "type")]
     order_type: String,
     status: OrderStatus,
     next_action: NextAction,
-    /// When to ask again, while `next_action` is `wait`.
-    poll_after_ms: Option<u32>,
+    /// When to ask again: while `next_action` is `wait`, and from a confirm that could not reach
+    /// the gateway.
+    pub poll_after_ms: Option<u32>,
     /// Why it failed, or was cancelled automatically.
     failure: Option<Failure>,
     customer_id: String,
@@ -40,6 +41,7 @@ pub(crate) struct Order {
     /// paid order is not counted.
     refunded_amount: i64,
     currency: String,
+    coupon: Option<String>,
     gateway: Option<Provider>,
     route: Option<String>,
     method: Option<Method>,
@@ -77,6 +79,8 @@ struct OrderItem {
     /// Its share of the order's amount.
     amount: i64,
     tax_free: bool,
+    /// What an extension extends.
+    entitlement_id: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -114,6 +118,7 @@ impl Order {
                 price: item.product.price,
                 amount: item.amount,
                 tax_free: item.product.tax_free,
+                entitlement_id: item.extends.clone(),
             });
         Self {
             items: items.collect(),
@@ -130,6 +135,7 @@ impl Order {
             tax_free_amount: order.tax_free_amount,
             refunded_amount: order.refunded_amount,
             currency: order.currency.into(),
+            coupon: order.coupon,
             gateway: order.gateway,
             route: order.route,
             method: order.method,

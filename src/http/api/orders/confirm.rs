@@ -1,22 +1,55 @@
 use axum::Json;
+use chrono::TimeDelta;
+use serde::Deserialize;
+use utoipa::ToSchema;
 
-use crate::flows::checkout;
-use crate::http::api::Empty;
+use crate::domain::cadence::poll_after_ms;
+use crate::flows::checkout::{self, Redirect};
 use crate::http::auth::{KeyOrBuyer, Orders};
 use crate::http::extract::Body;
-use crate::http::{Answer, State};
+use crate::http::{Answer, State, fields};
 use crate::store::resources::Order;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Confirmation {
+    /// For Toss: the redirect's `paymentKey`.
+    payment_key: Option<String>,
+    /// For Toss: the redirect's `amount`.
+    amount: Option<i64>,
+}
 
 /// Confirm an order
 ///
-/// Call it when the buyer returns from the gateway's window. It asks the gateway at once, without
-/// waiting for the webhook. Safe to repeat.
-#[utoipa::path(post, path = "/v1/orders/{id}/confirm", tag = "orders", security(("api_key" = ["orders"]), ("client_token" = [])), params(("id" = String, Path)), request_body = Empty, responses((status = 200, description = "The order, whatever its state", body = Order)))]
+/// Call it when the buyer returns from the gateway's window. Toss takes the money only on this
+/// call; PortOne is asked at once whether it has. Safe to repeat. 422 `amount_mismatch`.
+#[utoipa::path(post, path = "/v1/orders/{id}/confirm", tag = "orders", security(("api_key" = ["orders"]), ("client_token" = [])), params(("id" = String, Path)), request_body = Confirmation, responses((status = 200, description = "The order, whatever its state", body = Order)))]
 pub(super) async fn confirm_order(
     app: State,
     caller: KeyOrBuyer<Orders>,
-    _: Body<Empty>,
+    Body(Confirmation {
+        payment_key,
+        amount,
+    }): Body<Confirmation>,
 ) -> Answer<Order> {
-    checkout::confirm(&app, &caller.order_id).await?;
-    Ok(Json(checkout::show(&app, &caller.order_id).await?))
+    if let Some(key) = &payment_key {
+        fields::gateway_token("payment_key", key)?;
+    }
+    let answered = checkout::confirm(
+        &app,
+        &caller.actor,
+        &caller.order_id,
+        Redirect {
+            payment_key,
+            amount,
+        },
+    )
+    .await?;
+    let mut order = checkout::show(&app, &caller.order_id).await?;
+    if !answered {
+        order.poll_after_ms = order
+            .poll_after_ms
+            .or(Some(poll_after_ms(TimeDelta::zero())));
+    }
+    Ok(Json(order))
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::domain::payment::{Method, Provider};
 use crate::flows::Error;
-use crate::flows::checkout::{self, NewOrder};
+use crate::flows::checkout::{self, NewItem, NewOrder};
 use crate::http::State;
 use crate::http::api::created;
 use crate::http::auth::{Key, Orders};
@@ -25,6 +25,9 @@ pub(super) struct OrderInput {
     learner_id: Option<String>,
     /// One product, or up to 50 courses.
     items: Vec<ItemInput>,
+    /// A coupon's code, in any case.
+    coupon: Option<String>,
+    /// Without it, the order takes the first healthy route.
     gateway: Option<Provider>,
     /// The only method that may pay. Without it any may, and `checkout` asks for a card.
     method: Option<Method>,
@@ -43,6 +46,9 @@ pub(super) struct OrderInput {
 #[serde(deny_unknown_fields)]
 struct ItemInput {
     product_id: String,
+    /// The ticket or enrollment that an extension is for. By default the learner's last one of the
+    /// product's subject.
+    entitlement_id: Option<String>,
 }
 
 impl OrderInput {
@@ -59,7 +65,20 @@ impl OrderInput {
         Ok(NewOrder {
             customer_id: self.customer_id,
             learner_id: self.learner_id,
-            product_ids: self.items.into_iter().map(|item| item.product_id).collect(),
+            items: self
+                .items
+                .into_iter()
+                .map(
+                    |ItemInput {
+                         product_id,
+                         entitlement_id,
+                     }| NewItem {
+                        product_id,
+                        entitlement_id,
+                    },
+                )
+                .collect(),
+            coupon: self.coupon,
             gateway: self.gateway,
             method: self.method,
             lesson_at: self.lesson_at.map(|at| at.0.trunc_subsecs(0)),
@@ -73,7 +92,8 @@ impl OrderInput {
 /// Create an order
 ///
 /// Prices come from the catalogue. It supersedes the learner's unpaid orders in the same scope.
-/// 409 `payment_in_progress`, `already_owned`, or the code of a merchant's own validator.
+/// 409 `payment_in_progress`, `already_owned`, `nothing_to_extend`, `coupon_exhausted`,
+/// `coupon_already_used`, or the code of a merchant's own validator. 503 `no_healthy_route`.
 #[utoipa::path(post, path = "/v1/orders", tag = "orders", security(("api_key" = ["orders"])), params(("Idempotency-Key" = String, Header)), request_body = OrderInput, responses((status = 201, description = "The order, with its `client_token`", body = Order)))]
 pub(super) async fn create_order(
     app: State,

@@ -1,0 +1,119 @@
+//! What an order is for, and what each item costs.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use crate::domain::coupon::{Coupon, canonical_code};
+use crate::domain::money::Money;
+use crate::domain::product::{Product, order_type};
+use crate::flows::Error;
+use crate::steps::facts;
+use crate::store::entities::{coupon, order_item, product};
+use crate::store::{Tx, queries};
+
+pub(crate) struct NewItem {
+    pub product_id: String,
+    /// What an extension is for.
+    pub entitlement_id: Option<String>,
+}
+
+/// The products, in the order given, if they can share an order.
+pub(super) async fn products(tx: &Tx, items: &[NewItem]) -> Result<Vec<Product>, Error> {
+    let ids = items.iter().map(|item| &item.product_id);
+    let rows = product::Entity::find()
+        .filter(product::Column::Id.is_in(ids))
+        .all(tx.db())
+        .await?;
+    let (mut basket, mut total) = (Vec::<Product>::new(), None::<Money>);
+    for (at, item) in items.iter().enumerate() {
+        let field = format!("items[{at}].product_id");
+        let Some(product) = rows
+            .iter()
+            .find(|row| row.id == item.product_id)
+            .map(|row| &row.product)
+        else {
+            return Err(Error::unusable(
+                "unknown_product",
+                field,
+                "names no product",
+            ));
+        };
+        if basket.iter().any(|earlier| earlier.id == product.id) {
+            return Err(Error::invalid(field, "is in the order twice"));
+        }
+        if items.len() > 1 && product.kind != order_type::COURSE {
+            return Err(Error::invalid(
+                field,
+                "is not a course, and only courses share an order",
+            ));
+        }
+        if item.entitlement_id.is_some() && product.kind != order_type::EXTENSION {
+            return Err(Error::invalid(
+                format!("items[{at}].entitlement_id"),
+                "is for an extension",
+            ));
+        }
+        let price = Money::new(product.price, product.currency);
+        let sum = total.map_or(Some(price), |total| total.checked_add(price));
+        total = Some(sum.ok_or_else(|| {
+            Error::invalid(
+                field,
+                "is in another currency, or takes the total past the largest amount",
+            )
+        })?);
+        basket.push(product.clone());
+    }
+    Ok(basket)
+}
+
+/// The coupon that was `typed`, if it is good for at least one of `products`.
+pub(super) async fn coupon(tx: &Tx, typed: &str, products: &[Product]) -> Result<Coupon, Error> {
+    let refuse = |code, problem| Err(Error::unusable(code, "coupon", problem));
+    let row = coupon::Entity::find_by_id(canonical_code(typed))
+        .one(tx.db())
+        .await?;
+    match row.map(|row| row.coupon) {
+        None => refuse("unknown_coupon", "names no coupon"),
+        Some(coupon) if coupon.expires_at.is_some_and(|end| end <= tx.now) => {
+            refuse("coupon_expired", "has expired")
+        }
+        Some(coupon) if !products.iter().any(|product| coupon.covers(product)) => {
+            refuse("coupon_not_applicable", "is for none of these products")
+        }
+        Some(coupon) => Ok(coupon),
+    }
+}
+
+/// Points an extension at the entitlement that was `named`, or else at the suitable one that ends
+/// last. All extensions of one entitlement share a scope. The `lesson` validator judges the result.
+pub(super) async fn aim(
+    tx: &Tx,
+    learner_id: &str,
+    item: &mut order_item::Model,
+    named: Option<String>,
+) -> Result<(), Error> {
+    if item.product.kind != order_type::EXTENSION {
+        return Ok(());
+    }
+    let holdings = queries::grants(tx.db(), learner_id)
+        .await?
+        .into_iter()
+        .map(facts::holding);
+    let suitable: Vec<_> = holdings.filter(|held| held.takes(&item.product)).collect();
+    if named.is_none()
+        && suitable
+            .iter()
+            .any(|held| suitable.iter().any(|other| other.subject != held.subject))
+    {
+        return Err(Error::invalid(
+            "items[0].entitlement_id",
+            "is required: the learner holds several subjects that this could extend",
+        ));
+    }
+    item.extends =
+        named.or_else(|| Some(suitable.into_iter().max_by_key(|held| held.valid_until)?.id));
+    item.product.scope = format!(
+        "extension of {}",
+        item.extends.as_deref().unwrap_or_default()
+    );
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! The browser came back from the gateway's window.
+
+use std::sync::Arc;
+
+use super::{objection, request};
+use crate::domain::actor::Actor;
+use crate::domain::ids::OrderId;
+use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::payment::Provider;
+use crate::domain::report::Stage;
+use crate::flows::sync::sync_or_defer;
+use crate::flows::{App, Error};
+use crate::gateways::{Call, Health};
+use crate::steps::facts;
+use crate::store::entities::order;
+
+/// What the gateway's redirect carried. None of it is trusted.
+pub(crate) struct Redirect {
+    pub payment_key: Option<String>,
+    pub amount: Option<i64>,
+}
+
+/// Safe to repeat. False if the gateway could not be asked, so that the order's state may be stale.
+pub(crate) async fn confirm(
+    app: &Arc<App>,
+    actor: &Actor,
+    id: &OrderId,
+    redirect: Redirect,
+) -> Result<bool, Error> {
+    let order = app.order(id).await?;
+    if redirect.amount.is_some_and(|amount| amount != order.amount) {
+        return Err(Error::unusable(
+            "amount_mismatch",
+            "amount",
+            format!(
+                "is not the order's {}; nothing was confirmed",
+                order.total()
+            ),
+        ));
+    }
+    let Some(provider) = order.gateway else {
+        return Ok(true);
+    };
+    if app.gateways.confirming(provider)?.is_none() {
+        return look(app, order, provider).await;
+    }
+    if order.status != OrderStatus::Pending {
+        return Ok(true);
+    }
+    let required = |field| Error::invalid(field, format!("is required to confirm at {provider}"));
+    let payment_key = redirect
+        .payment_key
+        .ok_or_else(|| required("payment_key"))?;
+    redirect.amount.ok_or_else(|| required("amount"))?;
+    if let Some((tx, mut file, _)) = request::prepare(app, actor, &order, provider).await? {
+        file.order.transaction_id = Some(payment_key);
+        request::send(app, tx, file, provider, "confirming the payment").await?;
+    }
+    Ok(true)
+}
+
+/// For a gateway that has taken the money already, if there is any.
+async fn look(app: &Arc<App>, order: order::Model, provider: Provider) -> Result<bool, Error> {
+    if !order.status.is_open() && order.status != OrderStatus::Failed {
+        return Ok(true);
+    }
+    app.gateways.get(provider)?.check_room()?;
+    let shared = Arc::clone(app);
+    // On an error the sync has been left to a job.
+    let synced = app.patiently(provider, async move {
+        sync_or_defer(&shared, &order.id, provider).await
+    });
+    Ok(synced.await.is_ok())
+}
+
+/// What the validators would hold against the payment that we are about to confirm. The buyer can
+/// edit its method and tax-free share, and this spares them a charge and a refund.
+///
+/// A gateway need not show an unconfirmed payment. The validators see it afterwards in any case.
+pub(super) async fn objection_to_payment(
+    app: &App,
+    order: &order::Model,
+    provider: Provider,
+) -> Result<Option<Failure>, Error> {
+    let Some((gateway, transaction_id)) = app
+        .gateways
+        .confirming(provider)?
+        .zip(order.transaction_id.as_ref())
+    else {
+        return Ok(None);
+    };
+    let answer = gateway.inspect_payment(transaction_id).await;
+    app.observe(order.route_at(provider), Call::Inquiry, Health::of(&answer))
+        .await;
+    match answer {
+        Ok(Some((order_id, _))) if order_id != order.id.as_str() => Ok(Some(Failure::new(
+            "payment_mismatch",
+            "the payment key belongs to another order",
+        ))),
+        Ok(Some((_, report))) if report.stage == Stage::Authenticated => {
+            let (tx, file) = app.lock(&Actor::System, order).await?;
+            objection(
+                app,
+                &facts::if_taken(&tx, &file, app.config.is_live(), &report).await?,
+            )
+        }
+        _ => Ok(None),
+    }
+}

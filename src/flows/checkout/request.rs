@@ -1,0 +1,164 @@
+//! Asks a gateway for an order's money, by a confirm or by a charge: commit the intent, call, then
+//! sync.
+//!
+//! No lock is held during the call, because the gateway may deliver its webhook, and wait for our
+//! answer, before it answers us.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+use super::{charge, confirm, objection};
+use crate::domain::actor::Actor;
+use crate::domain::cadence::SOON;
+use crate::domain::incident::IncidentCause;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::payment::Provider;
+use crate::flows::sync::sync;
+use crate::flows::{App, Error};
+use crate::gateways::{Blame, Call, Outcome, Refusal};
+use crate::rules::facts::Facts;
+use crate::steps::{OrderFile, facts, incidents, orders};
+use crate::store::Tx;
+use crate::store::entities::order;
+use crate::store::job::Task;
+
+/// If this process dies around the call, the sweep takes over after this long.
+const TAKE_OVER_AFTER: TimeDelta = TimeDelta::seconds(90);
+
+/// Locks a pending order, and gives its facts. `None` if there is nothing to ask for: another
+/// caller came first, or the validators would reject the payment and the order has failed.
+pub(super) async fn prepare(
+    app: &App,
+    actor: &Actor,
+    order: &order::Model,
+    provider: Provider,
+) -> Result<Option<(Tx, OrderFile, Facts)>, Error> {
+    app.gateways.get(provider)?.check_room()?;
+    let (mut tx, mut file) = app.lock(actor, order).await?;
+    if file.order.status != OrderStatus::Pending {
+        return Ok(None);
+    }
+    let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
+    let Some(why) = objection(app, &facts)? else {
+        return Ok(Some((tx, file, facts)));
+    };
+    orders::fail(&mut tx, &mut file, Change::Abandon, why).await?;
+    file.commit(tx).await?;
+    Ok(None)
+}
+
+/// From the commit on, the order's state is the answer, and the sweep follows up any error.
+pub(super) async fn send(
+    app: &Arc<App>,
+    mut tx: Tx,
+    mut file: OrderFile,
+    provider: Provider,
+    what: &str,
+) -> Result<(), Error> {
+    file.order.asked_at = Some(tx.now);
+    orders::advance(&mut tx, &mut file, Change::Ask, what).await?;
+    tx.enqueue(
+        Task::Watch.job(&file.order.id, provider),
+        tx.now + TAKE_OVER_AFTER,
+    );
+    file.commit(tx).await?;
+    let shared = Arc::clone(app);
+    app.patiently(provider, async move {
+        first_send(&shared, &file.order, provider).await
+    })
+    .await
+    .ok();
+    Ok(())
+}
+
+async fn first_send(app: &App, order: &order::Model, provider: Provider) -> Result<(), Error> {
+    if let Some(why) = confirm::objection_to_payment(app, order, provider).await? {
+        return fail(app, order, why).await;
+    }
+    if let Outcome::Refused(refusal) = call(app, order, provider).await? {
+        return refuse(app, order, provider, &refusal).await;
+    }
+    if sync(app, &order.id, provider).await.is_err()
+        || app.order(&order.id).await?.status == OrderStatus::Confirming
+    {
+        let mut tx = app.store.begin(&Actor::System).await?;
+        tx.enqueue(Task::Watch.job(&order.id, provider), tx.now + SOON);
+        tx.commit().await?;
+    }
+    Ok(())
+}
+
+/// Asks again, under the same id and key, for money that an inquiry did not show. A refusal here
+/// says nothing about the first call, so only an inquiry ends the order.
+pub(crate) async fn resend(
+    app: &App,
+    order: &order::Model,
+    provider: Provider,
+) -> Result<(), Error> {
+    if confirm::objection_to_payment(app, order, provider)
+        .await?
+        .is_none()
+    {
+        let _ = call(app, order, provider).await?;
+        sync(app, &order.id, provider).await?;
+    }
+    Ok(())
+}
+
+async fn call(app: &App, order: &order::Model, provider: Provider) -> Result<Outcome<()>, Error> {
+    let outcome = match app
+        .gateways
+        .confirming(provider)?
+        .zip(order.transaction_id.as_ref())
+    {
+        Some((gateway, transaction_id)) => {
+            gateway
+                .confirm(&order.id, transaction_id, order.total())
+                .await
+        }
+        None => charge::call(app, order, provider).await?,
+    };
+    if let Outcome::Unknown(error) = &outcome {
+        tracing::warn!(order_id = %order.id, %error, "the request's result is unknown");
+    }
+    app.observe(order.route_at(provider), Call::Request, outcome.health())
+        .await;
+    Ok(outcome)
+}
+
+async fn refuse(
+    app: &App,
+    order: &order::Model,
+    provider: Provider,
+    refusal: &Refusal,
+) -> Result<(), Error> {
+    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
+    orders::fail(&mut tx, &mut file, Change::Decline, refusal.failure()).await?;
+    if refusal.blame != Blame::Declined {
+        let summary = format!(
+            "{provider} refused to take a payment: {}. Check the credentials and the channel.",
+            refusal.detail
+        );
+        incidents::open(
+            &mut tx,
+            IncidentCause::RequestRefused,
+            provider.as_str(),
+            Some(&order.id),
+            &summary,
+        )
+        .await?;
+    }
+    Ok(file.commit(tx).await?)
+}
+
+/// Ends an order that was asked for or scheduled, on a definite no.
+pub(in crate::flows) async fn fail(
+    app: &App,
+    order: &order::Model,
+    failure: Failure,
+) -> Result<(), Error> {
+    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
+    orders::fail(&mut tx, &mut file, Change::Decline, failure).await?;
+    Ok(file.commit(tx).await?)
+}

@@ -1,0 +1,73 @@
+//! A bank can take a deposit back. The account then waits for it again.
+
+use crate::domain::cadence::FIRST_LOOK;
+use crate::domain::incident::IncidentCause;
+use crate::domain::order::{Change, Failure};
+use crate::domain::payment::Decision;
+use crate::domain::refund::RefundStatus;
+use crate::domain::report::{Report, Stage};
+use crate::steps::{OrderFile, access, incidents, orders, payments, refunds};
+use crate::store::entities::refund;
+use crate::store::job::Task;
+use crate::store::{StoreError, Tx};
+
+pub(super) async fn record(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    report: &Report,
+) -> Result<(), StoreError> {
+    let booked = file
+        .payment_in(report)
+        .filter(|payment| payment.decision != Decision::Reversed);
+    let (Stage::AwaitingDeposit(deposit), Some(payment)) = (&report.stage, booked.cloned()) else {
+        return Ok(());
+    };
+    let why = "the bank reversed the deposit";
+    if payment.decision == Decision::Granted {
+        access::revoke_all(tx, file, why).await?;
+    }
+    let made = |refund: &refund::Model| {
+        refund.status == RefundStatus::Succeeded || refund.cancel_id.is_some()
+    };
+    if file.refunds_of(&payment).any(made) {
+        let summary = format!(
+            "The bank reversed customer {}'s deposit of {} after a refund of it was made. Any access has ended, and the books are unchanged.",
+            file.order.customer_id,
+            payment.total(),
+        );
+        return incidents::open(
+            tx,
+            IncidentCause::DepositReversed,
+            &payment.id,
+            Some(&payment.order_id),
+            &summary,
+        )
+        .await;
+    }
+    let pending: Vec<_> = file
+        .refunds_of(&payment)
+        .filter(|refund| refund.is_pending())
+        .cloned()
+        .collect();
+    for refund in pending {
+        refunds::fail(tx, file, refund, Failure::new("deposit_reversed", why)).await?;
+    }
+    tx.note(
+        &file.order.id,
+        "payment",
+        format!("{}: {why}", payment.total()),
+    );
+    payments::reverse(tx, file, payment).await?;
+
+    let watch = Task::Watch.job(&file.order.id, report.provider);
+    tx.enqueue(watch, tx.now + FIRST_LOOK);
+    if file.payments().next().is_none() {
+        (file.order.paid_at, file.order.deposit) = (None, Some(deposit.clone()));
+        file.order.expires_at = deposit.due_at.or(file.order.expires_at);
+        orders::advance(tx, file, Change::Reverse, why).await?;
+    }
+    if !file.order.status.is_open() {
+        tx.enqueue_now(Task::CloseAccount.job(&file.order.id, report.provider));
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! Classes a gateway's errors by their codes. An HTTP status says nothing about money.
+
+use super::{Blame, GatewayError, Outcome, Refusal};
+use crate::domain::order::storable_text;
+use crate::domain::payment::Provider;
+
+/// The codes that mean the same on every call to one gateway.
+pub(super) struct Codes {
+    pub provider: Provider,
+    pub credentials: &'static [&'static str],
+    pub setup: &'static [&'static str],
+    pub request: &'static [&'static str],
+    pub inconclusive: &'static [&'static str],
+}
+
+pub(super) enum CallError {
+    Api {
+        codes: &'static Codes,
+        code: String,
+        /// The gateway's or the PG's words, where those cannot quote our request.
+        words: Option<String>,
+    },
+    Other(GatewayError),
+}
+
+impl CallError {
+    pub(super) fn is(&self, wanted: &str) -> bool {
+        matches!(self, Self::Api { code, .. } if code == wanted)
+    }
+
+    /// `declined` are the codes by which this call says a definite no. Any unlisted one is unknown.
+    pub(super) fn outcome<T>(self, declined: &[&str]) -> Outcome<T> {
+        if let Self::Api { codes, code, words } = &self {
+            let classes = [
+                (declined, Blame::Declined),
+                (codes.credentials, Blame::Setup),
+                (codes.setup, Blame::Setup),
+                (codes.request, Blame::Request),
+            ];
+            if let Some(&(_, blame)) = classes
+                .iter()
+                .find(|(listed, _)| listed.contains(&code.as_str()))
+            {
+                return Outcome::Refused(Refusal {
+                    blame,
+                    detail: detail(code, words.as_deref()),
+                });
+            }
+        }
+        Outcome::Unknown(self.into())
+    }
+}
+
+fn detail(code: &str, words: Option<&str>) -> String {
+    storable_text(format!("{code} {}", words.unwrap_or_default()).trim_end())
+}
+
+impl From<GatewayError> for CallError {
+    fn from(error: GatewayError) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl From<CallError> for GatewayError {
+    fn from(error: CallError) -> Self {
+        let (codes, code, words) = match error {
+            CallError::Api { codes, code, words } => (codes, code, words),
+            CallError::Other(error) => return error,
+        };
+        let among = |listed: &[&str]| listed.contains(&code.as_str());
+        let kind = if among(codes.credentials) {
+            Self::Credentials
+        } else if among(codes.inconclusive) || among(codes.request) {
+            Self::Inconclusive
+        } else {
+            Self::Answered
+        };
+        kind(codes.provider, detail(&code, words.as_deref()))
+    }
+}

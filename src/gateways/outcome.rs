@@ -1,0 +1,104 @@
+//! How a call to a gateway can end.
+
+use crate::domain::order::Failure;
+use crate::domain::payment::Provider;
+
+/// The result of a call that changes something at a gateway.
+#[must_use]
+pub(crate) enum Outcome<T> {
+    Done(T),
+    /// This call did nothing.
+    Refused(Refusal),
+    /// It may have acted. Only an inquiry can tell.
+    Unknown(GatewayError),
+}
+
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    pub blame: Blame,
+    /// The gateway's code and words.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Blame {
+    /// The card, the bank or the payment's state.
+    Declined,
+    /// Something in this request of ours.
+    Request,
+    /// Our credentials or set-up, so every such call would fail.
+    Setup,
+}
+
+impl Refusal {
+    /// What the order says. Our own faults are for the operator to read, not the buyer.
+    pub(crate) fn failure(&self) -> Failure {
+        match self.blame {
+            Blame::Declined => Failure::new("declined", &self.detail),
+            Blame::Request | Blame::Setup => Failure::new(
+                "gateway_error",
+                "the gateway refused the request; nothing was charged",
+            ),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum GatewayError {
+    #[error("{0} is not configured in this process; add its table to the configuration")]
+    NotConfigured(Provider),
+    #[error("too many calls are waiting for {0}")]
+    Overloaded(Provider),
+    #[error("{0} did not answer: {1}")]
+    Unreachable(Provider, String),
+    #[error("{0} answered {1}; check the keys under [{0}] in the configuration")]
+    Credentials(Provider, String),
+    #[error("{0} answered {1}")]
+    Answered(Provider, String),
+    /// The gateway is well, but this call was a repeat, came too soon or is still running.
+    #[error("{0} answered {1}")]
+    Inconclusive(Provider, String),
+    #[error("{0}'s answer could not be read at `{1}`")]
+    Unreadable(Provider, String),
+}
+
+/// What a call shows of its route.
+pub(crate) enum Health<'a> {
+    Good,
+    Failed(&'a GatewayError),
+    Misconfigured,
+    /// A decline, or anything else that is about one payment and that a buyer could bring about.
+    Nothing,
+}
+
+impl<'a> Health<'a> {
+    pub(crate) const fn of<T>(answer: &'a Result<T, GatewayError>) -> Self {
+        match answer {
+            Ok(_) => Self::Good,
+            Err(error) => Self::after(error),
+        }
+    }
+
+    const fn after(error: &'a GatewayError) -> Self {
+        match error {
+            GatewayError::Unreachable(..)
+            | GatewayError::Credentials(..)
+            | GatewayError::Answered(..) => Self::Failed(error),
+            _ => Self::Nothing,
+        }
+    }
+}
+
+impl<T> Outcome<T> {
+    pub(crate) const fn health(&self) -> Health<'_> {
+        match self {
+            Self::Done(_) => Health::Good,
+            Self::Refused(Refusal {
+                blame: Blame::Setup,
+                ..
+            }) => Health::Misconfigured,
+            Self::Refused(_) => Health::Nothing,
+            Self::Unknown(error) => Health::after(error),
+        }
+    }
+}

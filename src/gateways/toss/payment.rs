@@ -1,0 +1,273 @@
+//! Toss's `Payment`, and its translation into a [`Report`].
+
+use serde::Deserialize;
+
+use super::PROVIDER;
+use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
+use crate::domain::money::{Currency, Money};
+use crate::domain::order::storable_text;
+use crate::domain::payment::Method;
+use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage};
+use crate::gateways::GatewayError;
+
+/// The reason with which we close an unpaid account. Toss shows that as a cancel like any other.
+pub(super) const CLOSING_REASON: &str = "입금 전 가상계좌 반납";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Payment {
+    pub payment_key: String,
+    pub order_id: String,
+    pub total_amount: i64,
+    status: String,
+    currency: Currency,
+    balance_amount: i64,
+    /// Shrinks with each cancel.
+    tax_free_amount: i64,
+    method: Option<String>,
+    approved_at: Option<String>,
+    easy_pay: Option<EasyPay>,
+    virtual_account: Option<VirtualAccount>,
+    receipt: Option<Receipt>,
+    failure: Option<PaymentFailure>,
+    cancels: Option<Vec<TossCancel>>,
+}
+
+#[derive(Deserialize)]
+struct EasyPay {
+    provider: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct VirtualAccount {
+    account_number: String,
+    bank_code: Option<String>,
+    due_date: Option<String>,
+    refund_status: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Receipt {
+    url: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct PaymentFailure {
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TossCancel {
+    transaction_key: String,
+    cancel_amount: i64,
+    cancel_reason: String,
+    tax_free_amount: i64,
+    /// The balance after it.
+    refundable_amount: i64,
+    cancel_status: Option<String>,
+}
+
+/// Toss writes some times without an offset. Those are Seoul's.
+fn time(text: Option<&str>) -> Option<Timestamp> {
+    let text = text?;
+    text.parse()
+        .ok()
+        .or_else(|| from_seoul(text.parse().ok()?))
+        .filter(|&time| is_storable(time))
+}
+
+impl Payment {
+    pub(super) fn report(self, live: bool) -> Result<Report, GatewayError> {
+        let (stage, cancels) = (self.stage(), self.cancels());
+        let listed = self
+            .cancels
+            .iter()
+            .flatten()
+            .filter(|cancel| cancel.cancel_status.as_deref() != Some("ABORTED"));
+        let sum =
+            |part: fn(&TossCancel) -> i64| listed.clone().map(part).fold(0, i64::saturating_add);
+        let figures = [self.total_amount, self.balance_amount, self.tax_free_amount];
+        if figures
+            .into_iter()
+            .chain(cancels.iter().map(|cancel| cancel.amount))
+            .any(i64::is_negative)
+        {
+            return Err(GatewayError::Unreadable(PROVIDER, "totalAmount".to_owned()));
+        }
+        // Otherwise money that has gone back would look as if it were still there.
+        let gone = self.total_amount
+            - if self.status == "CANCELED" {
+                0
+            } else {
+                self.balance_amount
+            };
+        if stage == Stage::Captured && sum(|cancel| cancel.cancel_amount) < gone {
+            return Err(GatewayError::Unreadable(PROVIDER, "cancels".to_owned()));
+        }
+        Ok(Report {
+            provider: PROVIDER,
+            transaction_id: storable_text(&self.payment_key),
+            stage,
+            amount: Money::new(self.total_amount, self.currency),
+            tax_free_amount: self
+                .tax_free_amount
+                .saturating_add(sum(|cancel| cancel.tax_free_amount)),
+            balance: self.balance_amount,
+            discounted: false,
+            method: self.method(),
+            live,
+            own_store: true,
+            billing_key: None,
+            paid_at: time(self.approved_at.as_deref()),
+            receipt_url: self
+                .receipt
+                .and_then(|receipt| receipt.url)
+                .as_deref()
+                .map(storable_text),
+            cancels,
+            disputed: false,
+        })
+    }
+
+    fn stage(&self) -> Stage {
+        let closed_by_us = self
+            .cancels
+            .iter()
+            .flatten()
+            .any(|cancel| cancel.cancel_reason == CLOSING_REASON);
+        match (self.status.as_str(), &self.virtual_account) {
+            ("READY", _) => Stage::Unpaid,
+            ("IN_PROGRESS", _) => Stage::Authenticated,
+            ("WAITING_FOR_DEPOSIT", Some(account)) => Stage::AwaitingDeposit(Deposit {
+                bank: account.bank_code.as_deref().map(storable_text),
+                account_number: storable_text(&account.account_number),
+                holder: None,
+                due_at: time(account.due_date.as_deref()),
+            }),
+            ("CANCELED", Some(_)) if self.approved_at.is_none() || closed_by_us => Stage::Unpaid,
+            ("DONE" | "PARTIAL_CANCELED" | "CANCELED", _) => Stage::Captured,
+            ("ABORTED" | "EXPIRED", _) => {
+                let words = self
+                    .failure
+                    .as_ref()
+                    .and_then(|failure| failure.message.as_deref());
+                Stage::Declined(storable_text(
+                    words.unwrap_or("the payment was declined, or not confirmed in time"),
+                ))
+            }
+            _ => Stage::Processing,
+        }
+    }
+
+    fn method(&self) -> Method {
+        match self.method.as_deref() {
+            Some("카드") => Method::Card,
+            Some("계좌이체") => Method::Transfer,
+            Some("가상계좌") => Method::VirtualAccount,
+            Some("간편결제") => Method::of_wallet(
+                self.easy_pay
+                    .as_ref()
+                    .and_then(|wallet| wallet.provider.as_deref()),
+            ),
+            Some(_) => Method::Other,
+            None => Method::Unknown,
+        }
+    }
+
+    /// Oldest first.
+    fn cancels(&self) -> Vec<Cancel> {
+        let mut listed: Vec<_> = self.cancels.iter().flatten().collect();
+        listed.sort_by_key(|cancel| std::cmp::Reverse(cancel.refundable_amount));
+        let translate = |cancel: &TossCancel| Cancel {
+            id: storable_text(&cancel.transaction_key),
+            state: match cancel.cancel_status.as_deref() {
+                None | Some("DONE") => CancelState::Succeeded,
+                Some("ABORTED") => CancelState::Failed,
+                Some(_) => CancelState::Requested,
+            },
+            amount: cancel.cancel_amount,
+            tax_free_amount: cancel.tax_free_amount,
+            reason: storable_text(&cancel.cancel_reason),
+        };
+        let mut cancels: Vec<_> = listed.into_iter().map(translate).collect();
+        // A virtual account's refund is a bank transfer that follows the cancel, and can fail.
+        let last = cancels
+            .iter_mut()
+            .rfind(|cancel| cancel.state == CancelState::Succeeded);
+        if let (Some(last), Some(account)) = (last, &self.virtual_account) {
+            last.state = match account.refund_status.as_deref() {
+                Some("COMPLETED") => CancelState::Succeeded,
+                Some("FAILED" | "PARTIAL_FAILED") => CancelState::Failed,
+                _ => CancelState::Requested,
+            };
+        }
+        cancels
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn report(changes: Value) -> Result<Report, GatewayError> {
+        let mut payment = json!({
+            "paymentKey": "pk", "orderId": "order1", "status": "DONE", "currency": "KRW", "method": "카드",
+            "totalAmount": 1_000, "balanceAmount": 1_000, "taxFreeAmount": 0, "addedLater": true,
+        });
+        payment
+            .as_object_mut()
+            .unwrap()
+            .extend(changes.as_object().unwrap().clone());
+        serde_json::from_value::<Payment>(payment)
+            .unwrap()
+            .report(true)
+    }
+
+    fn cancel(amount: i64, reason: &str) -> Value {
+        json!([{ "transactionKey": "t", "cancelAmount": amount, "cancelReason": reason, "taxFreeAmount": amount, "refundableAmount": 1_000 - amount }])
+    }
+
+    #[test]
+    fn the_tax_free_share_is_that_of_the_payment_as_it_was_made() {
+        let part = json!({ "status": "PARTIAL_CANCELED", "balanceAmount": 600, "taxFreeAmount": 600, "cancels": cancel(400, "") });
+        let report = report(part).unwrap();
+        assert_eq!((report.tax_free_amount, report.held()), (1_000, 600));
+    }
+
+    #[test]
+    fn a_balance_that_the_cancels_do_not_explain_is_not_believed() {
+        assert!(report(json!({ "balanceAmount": 600 })).is_err());
+        assert!(report(json!({ "status": "CANCELED" })).is_err());
+    }
+
+    #[test]
+    fn a_closed_account_was_never_paid_even_if_it_keeps_its_approval_time() {
+        for (approved_at, reason) in [
+            (None, "관리자"),
+            (Some("2027-01-01T00:00:00+09:00"), CLOSING_REASON),
+        ] {
+            let closed = json!({
+                "status": "CANCELED", "balanceAmount": 0, "approvedAt": approved_at,
+                "virtualAccount": { "accountNumber": "1" }, "cancels": cancel(1_000, reason),
+            });
+            assert_eq!(report(closed).unwrap().stage, Stage::Unpaid);
+        }
+    }
+
+    #[test]
+    fn a_time_without_an_offset_is_seoul_s_and_a_new_status_is_no_answer() {
+        assert_eq!(
+            time(Some("2027-01-01T09:00:00.000000")),
+            time(Some("2027-01-01T00:00:00Z"))
+        );
+        assert!(time(Some("2027-01-01T09:00:00")).is_some());
+        assert_eq!(
+            report(json!({ "status": "NEW" })).unwrap().stage,
+            Stage::Processing
+        );
+    }
+}

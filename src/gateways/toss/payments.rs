@@ -1,0 +1,165 @@
+//! Confirms, inquiries and cancels.
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::error::{CANCEL_REFUSALS, DECLINES};
+use super::payment::{CLOSING_REASON, Payment};
+use super::{PROVIDER, Toss};
+use crate::domain::ids::{OrderId, new_id};
+use crate::domain::money::Money;
+use crate::domain::report::Report;
+use crate::gateways::error::CallError;
+use crate::gateways::{Accepted, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale};
+
+impl Toss {
+    async fn find(&self, path: &[&str]) -> Result<Option<Payment>, GatewayError> {
+        match self.call(self.transport.request(Method::GET, path)).await {
+            Ok(payment) => Ok(Some(payment)),
+            Err(error) if error.is("NOT_FOUND_PAYMENT") => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    async fn post_cancel(
+        &self,
+        payment: &Report,
+        idempotency_key: &str,
+        body: Value,
+    ) -> Result<Report, CallError> {
+        let path = ["v1", "payments", &payment.transaction_id, "cancel"];
+        let reply: Payment = self.call(self.post(&path, idempotency_key, body)).await?;
+        if reply.payment_key != payment.transaction_id {
+            return Err(about_another().into());
+        }
+        Ok(reply.report(self.live)?)
+    }
+}
+
+fn about_another() -> GatewayError {
+    GatewayError::Answered(PROVIDER, "about another payment".to_owned())
+}
+
+#[async_trait]
+impl Gateway for Toss {
+    fn checkout(&self, sale: &Sale<'_>) -> Value {
+        self.browser_request(sale)
+    }
+
+    fn check_room(&self) -> Result<(), GatewayError> {
+        self.transport.check_room()
+    }
+
+    /// A second tab can open another payment under the same order id, and which of them Toss then
+    /// shows is unconfirmed. So the one that we confirmed is also asked for by its key.
+    async fn inquire(
+        &self,
+        order_id: &str,
+        transaction_id: Option<&str>,
+    ) -> Result<Vec<Report>, GatewayError> {
+        let shown = self.find(&["v1", "payments", "orders", order_id]).await?;
+        if shown
+            .as_ref()
+            .is_some_and(|payment| payment.order_id != order_id)
+        {
+            return Err(about_another());
+        }
+        let hidden = transaction_id.filter(|&key| {
+            shown
+                .as_ref()
+                .is_none_or(|payment| payment.payment_key != key)
+        });
+        let by_key = match hidden {
+            Some(key) => self.find(&["v1", "payments", key]).await?,
+            None => None,
+        };
+        // The key came from a browser, and may be another order's.
+        let ours = by_key.filter(|payment| payment.order_id == order_id);
+        ours.into_iter()
+            .chain(shown)
+            .map(|payment| payment.report(self.live))
+            .collect()
+    }
+
+    async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted> {
+        let body = json!({
+            "cancelReason": request.reason,
+            "cancelAmount": request.amount,
+            "taxFreeAmount": request.tax_free_amount,
+            "refundableAmount": request.payment.balance,
+        });
+        match self
+            .post_cancel(request.payment, &request.idempotency_key, body)
+            .await
+        {
+            Ok(report) => match report
+                .cancels
+                .into_iter()
+                .rfind(|cancel| cancel.reason == request.reason)
+            {
+                Some(cancel) => Outcome::Done(Accepted {
+                    cancel_id: cancel.id,
+                    state: cancel.state,
+                }),
+                None => Outcome::Unknown(about_another()),
+            },
+            Err(error) => error.outcome(CANCEL_REFUSALS),
+        }
+    }
+
+    /// If the deposit has just come, Toss refuses this for want of an account to refund to.
+    async fn close_account(&self, _: &OrderId, account: &Report) -> Outcome<()> {
+        match self
+            .post_cancel(
+                account,
+                &new_id("close"),
+                json!({ "cancelReason": CLOSING_REASON }),
+            )
+            .await
+        {
+            Ok(_) => Outcome::Done(()),
+            Err(error) => error.outcome(CANCEL_REFUSALS),
+        }
+    }
+}
+
+#[async_trait]
+impl Confirming for Toss {
+    async fn inspect_payment(
+        &self,
+        transaction_id: &str,
+    ) -> Result<Option<(String, Report)>, GatewayError> {
+        let found = self.find(&["v1", "payments", transaction_id]).await?;
+        found
+            .map(|payment| Ok((payment.order_id.clone(), payment.report(self.live)?)))
+            .transpose()
+    }
+
+    async fn confirm(
+        &self,
+        order_id: &OrderId,
+        transaction_id: &str,
+        amount: Money,
+    ) -> Outcome<()> {
+        let body =
+            json!({ "paymentKey": transaction_id, "orderId": order_id, "amount": amount.minor() });
+        // An order is confirmed with one payment at most, so its id names the attempt.
+        let request = self.post(
+            &["v1", "payments", "confirm"],
+            &format!("confirm-{order_id}"),
+            body,
+        );
+        match self.call::<Payment>(request).await {
+            Ok(reply)
+                if reply.payment_key == transaction_id
+                    && reply.order_id == order_id.as_str()
+                    && reply.total_amount == amount.minor() =>
+            {
+                Outcome::Done(())
+            }
+            Ok(_) => Outcome::Unknown(about_another()),
+            Err(error) => error.outcome(DECLINES),
+        }
+    }
+}

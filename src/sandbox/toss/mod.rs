@@ -1,0 +1,170 @@
+//! Toss Payments' API, and the buyer, the bank and the operator on its far side.
+
+mod buyer;
+mod cancels;
+mod payments;
+mod webhooks;
+
+use axum::routing::MethodFilter;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use chrono::{DateTime, NaiveDateTime, SubsecRound, TimeDelta, Utc};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::calls::{self, Act, Call, Operation, Reply};
+use super::control::{action, list};
+use super::{Routes, World};
+
+pub(super) use payments::expire_sessions;
+
+const IDEMPOTENCY_LIFETIME: TimeDelta = TimeDelta::days(15);
+
+pub(super) const OPERATIONS: &[Operation] = &[
+    operation(
+        "toss.confirm",
+        MethodFilter::POST,
+        "/v1/payments/confirm",
+        payments::confirm,
+    ),
+    operation(
+        "toss.get",
+        MethodFilter::GET,
+        "/v1/payments/orders/{orderId}",
+        payments::by_order,
+    ),
+    operation(
+        "toss.get_by_key",
+        MethodFilter::GET,
+        "/v1/payments/{paymentKey}",
+        payments::by_key,
+    ),
+    operation(
+        "toss.cancel",
+        MethodFilter::POST,
+        "/v1/payments/{paymentKey}/cancel",
+        cancels::by_api,
+    ),
+];
+
+#[derive(Default)]
+pub(super) struct Toss {
+    /// Oldest first.
+    payments: Vec<payments::Payment>,
+    settings: Settings,
+}
+
+/// The other reading of what Toss leaves open.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    /// Inquiries find approved payments alone.
+    hides_unapproved: bool,
+}
+
+pub(super) fn routes() -> Routes {
+    let set = |world: &mut World, _: &str, settings| {
+        world.toss.settings = settings;
+        Ok(json!({}))
+    };
+    calls::routes(OPERATIONS)
+        .route("/sandbox/toss/authenticate", action(buyer::authenticate))
+        .route("/sandbox/toss/settings", action(set))
+        .route(
+            "/sandbox/toss/payments/{id}/deposit",
+            action(buyer::deposit),
+        )
+        .route(
+            "/sandbox/toss/payments/{id}/reverse",
+            action(buyer::reverse),
+        )
+        .route(
+            "/sandbox/toss/payments/{id}/cancel",
+            action(cancels::in_console),
+        )
+        .route(
+            "/sandbox/toss/payments/{id}/finish-cancel",
+            action(cancels::finish),
+        )
+        .route(
+            "/sandbox/toss/payments",
+            list(|world| {
+                world
+                    .toss
+                    .payments
+                    .iter()
+                    .map(payments::Payment::json)
+                    .collect()
+            }),
+        )
+}
+
+pub(super) fn configuration(url: &str, live: bool) -> String {
+    format!(
+        "[toss]\napi_url = \"{url}\"\nsecret_key = \"{}\"\nclient_key = \"{}\"\n",
+        key(live, "sk"),
+        key(live, "ck")
+    )
+}
+
+fn key(live: bool, kind: &str) -> String {
+    format!("{}_{kind}_sandbox", if live { "live" } else { "test" })
+}
+
+const fn operation(
+    name: &'static str,
+    method: MethodFilter,
+    path: &'static str,
+    act: Act,
+) -> Operation {
+    Operation::new(name, method, path, gate, act)
+}
+
+/// An idempotency key replays its first answer, an error too, whatever the body says.
+fn gate(world: &mut World, call: &Call, act: Act) -> Reply {
+    let expected = format!(
+        "Basic {}",
+        BASE64_STANDARD.encode(format!("{}:", key(world.live, "sk")))
+    );
+    if call.header("authorization") != Some(&expected) {
+        return refusal(401, "UNAUTHORIZED_KEY", "인증되지 않은 키입니다.");
+    }
+    let key = match call.header("idempotency-key") {
+        None => return Reply::of(act(world, call)),
+        Some(key) if key.len() > 300 => {
+            return refusal(400, "INVALID_IDEMPOTENCY_KEY", "멱등키가 너무 깁니다.");
+        }
+        Some(key) => format!("{} {} {key}", call.operation, call.id),
+    };
+    if let Some(kept) = world.kept(&key) {
+        return kept.reply.clone();
+    }
+    let reply = Reply::of(act(world, call));
+    world.keep(key, Value::Null, reply.clone(), IDEMPOTENCY_LIFETIME);
+    reply
+}
+
+fn input<T: DeserializeOwned>(call: &Call) -> Result<T, Reply> {
+    serde_path_to_error::deserialize(&call.body).map_err(|error| invalid(&error.to_string()))
+}
+
+fn refusal(status: u16, code: &str, message: &str) -> Reply {
+    Reply {
+        status,
+        body: json!({ "code": code, "message": message }),
+    }
+}
+
+fn invalid(message: &str) -> Reply {
+    refusal(400, "INVALID_REQUEST", message)
+}
+
+/// Seoul's time, without its offset.
+fn local(time: DateTime<Utc>) -> NaiveDateTime {
+    time.naive_utc().trunc_subsecs(0) + TimeDelta::hours(9)
+}
+
+fn stamp(time: DateTime<Utc>) -> String {
+    format!("{:?}+09:00", local(time))
+}
