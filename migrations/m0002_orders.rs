@@ -109,6 +109,9 @@ CREATE TABLE refunds (
     amount           BIGINT NOT NULL CHECK (amount >= 0),
     tax_free_amount  BIGINT NOT NULL,
     shares           JSONB NOT NULL,
+    ends_access      BOOLEAN NOT NULL,
+    sealed_account   TEXT,
+    transfer         TEXT,
     attempt          INTEGER NOT NULL,
     expected_balance BIGINT,
     sent_at          TIMESTAMPTZ,
@@ -116,9 +119,9 @@ CREATE TABLE refunds (
     failure          JSONB,
     finished_at      TIMESTAMPTZ,
     created_at       TIMESTAMPTZ NOT NULL,
-    created_by       TEXT NOT NULL,
-    UNIQUE (payment_id, cancel_id)
+    created_by       TEXT NOT NULL
 );
+CREATE UNIQUE INDEX refunds_one_per_cancel ON refunds (payment_id, cancel_id) WHERE status <> 'failed';
 CREATE INDEX refunds_by_order ON refunds (order_id);
 
 CREATE TABLE timeline (

@@ -1,4 +1,4 @@
-//! The ledger and the event log.
+//! The ledger, the banks' calendar and the event log.
 
 pub(super) const MIGRATION: super::Migration = super::Migration {
     name: "m0004_books",
@@ -18,6 +18,18 @@ CREATE TABLE ledger_entries (
     posted_at  TIMESTAMPTZ NOT NULL
 );
 CREATE INDEX ledger_by_payment ON ledger_entries (payment_id);
+
+-- Weekdays on which Korean banks are closed.
+CREATE TABLE holidays (
+    day TEXT NOT NULL PRIMARY KEY
+);
+INSERT INTO holidays (day) VALUES
+    ('2026-01-01'), ('2026-02-16'), ('2026-02-17'), ('2026-02-18'), ('2026-03-02'), ('2026-05-01'),
+    ('2026-05-05'), ('2026-05-25'), ('2026-06-03'), ('2026-07-17'), ('2026-08-17'), ('2026-09-24'),
+    ('2026-09-25'), ('2026-10-05'), ('2026-10-09'), ('2026-12-25'),
+    ('2027-01-01'), ('2027-02-08'), ('2027-02-09'), ('2027-03-01'), ('2027-05-03'), ('2027-05-05'),
+    ('2027-05-13'), ('2027-07-19'), ('2027-08-16'), ('2027-09-14'), ('2027-09-15'), ('2027-09-16'),
+    ('2027-10-04'), ('2027-10-11'), ('2027-12-27');
 
 -- position and sequence are given out after the commit: see store::events.
 CREATE TABLE events (

@@ -32,6 +32,7 @@ pub use domain::calendar::Timestamp;
 pub use domain::money::{Currency, Money};
 pub use domain::order::OrderStatus;
 pub use domain::payment::Method;
+pub use domain::policy::RefundPolicy;
 pub use domain::product::Product;
 pub use rules::facts::{Customer, Facts, Holding, Item, Order, Payment, Subscription};
 pub use rules::grant::Grant;

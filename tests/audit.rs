@@ -55,6 +55,10 @@ fn each_check_finds_its_kind_of_damage() {
             "status disagrees",
         ),
         (
+            "UPDATE grants SET frozen_by = (SELECT id FROM refunds)".into(),
+            "frozen by a refund that has ended",
+        ),
+        (
             "UPDATE refunds SET status = 'succeeded'".into(),
             "disagree with its refunded amount",
         ),

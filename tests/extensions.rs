@@ -126,3 +126,15 @@ fn an_extension_paid_after_its_enrollment_was_revoked_goes_back() {
     shop.settle();
     assert_eq!(shop.status(&order), "refunded (nothing_to_extend)");
 }
+
+#[test]
+fn an_extension_whose_enrollment_is_refunded_is_shown_to_an_operator() {
+    let shop = Shop::open();
+    enrolled(&shop);
+    let course = shop.api.list("/v1/orders").remove(0);
+    let extension = shop.buy("week");
+    shop.refund(&course, json!({})).ok();
+    shop.settle();
+    shop.sandbox
+        .assert_one_alert(&["extension_orphaned", id(&extension)]);
+}

@@ -30,6 +30,10 @@ fn access_is_given_withdrawn_and_given_and_the_books_show_one_payment() {
         (json!(["revoked"]), 0)
     );
     assert!(shop.audit().status.success());
+    assert_eq!(
+        each(&shop.incidents(), "cause"),
+        json!(["deposit_reversed"])
+    );
 
     shop.sandbox.on_payment(&order, "deposit", json!({}));
     let [ticket] = shop.held("tickets").try_into().unwrap();
@@ -85,4 +89,46 @@ fn a_rejected_deposit_that_is_reversed_needs_no_refund() {
     assert_eq!(shop.get(&order)["status"], "failed");
     assert_eq!(each(&shop.refunds(&order), "status"), json!(["failed"]));
     assert!(shop.incidents().is_empty() && shop.db.balances().is_empty());
+}
+
+#[test]
+fn an_account_closed_in_the_console_after_a_reversal_holds_no_money() {
+    let shop = Shop::open();
+    let order = deposited(&shop, "rust");
+    for action in ["reverse", "cancel"] {
+        shop.sandbox.on_payment(&order, action, json!({}));
+    }
+    shop.pass(hours(24));
+    assert_eq!(
+        (
+            shop.status(&order),
+            shop.db.balances().len(),
+            shop.incidents().len()
+        ),
+        ("failed (expired)".into(), 0, 0)
+    );
+}
+
+#[test]
+fn an_extension_that_comes_again_adds_its_days_and_no_more() {
+    let shop = Shop::open();
+    shop.product(
+        "toeic",
+        json!({ "kind": "course", "price": 80_000, "valid_days": 30 }),
+    );
+    shop.product(
+        "more",
+        json!({ "kind": "extension", "price": 9_000, "valid_days": 20 }),
+    );
+    shop.buy("toeic");
+    let (first, second) = (shop.buy("more"), deposited(&shop, "more"));
+    shop.sandbox.on_payment(&first, "cancel", json!({}));
+    for action in ["reverse", "deposit"] {
+        shop.sandbox.on_payment(&second, action, json!({}));
+    }
+    let held = shop.held("enrollments").remove(0);
+    assert_eq!(
+        time(&held["valid_until"]) - time(&held["valid_from"]),
+        days(50)
+    );
 }

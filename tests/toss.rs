@@ -335,3 +335,21 @@ fn our_own_fault_tells_the_operator_and_not_the_buyer() {
     shop.sandbox
         .assert_one_alert(&["NOT_FOUND_TERMINAL_ID", id(&order)]);
 }
+
+#[test]
+fn keys_that_are_no_keys_do_not_take_the_route_down() {
+    let shop = Shop::open();
+    for _ in 0..6 {
+        let order = shop.order_at("toss", "rust");
+        assert_eq!(
+            shop.confirm(
+                &order,
+                &json!({ "payment_key": "confirm", "amount": 100_000 })
+            )
+            .ok()["status"],
+            "failed"
+        );
+    }
+    shop.pass(minutes(6));
+    assert!(shop.incidents().is_empty());
+}

@@ -17,8 +17,8 @@ fn access_comes_with_the_deposit_and_not_with_the_account() {
     let order = awaiting_deposit(&shop, json!({}));
     let shown = shop.on_order(&order, "abandon", json!({})).ok();
     assert_eq!(
-        fields(&shown, ["next_action", "deposit/bank"]),
-        json!(["deposit", "SHINHAN"])
+        fields(&shown, ["next_action", "deposit/bank", "deposit/bank_name"]),
+        json!(["deposit", "088", "신한은행"])
     );
     assert_eq!((shop.held("enrollments").len(), shop.db.postings()), (0, 0));
 
@@ -88,7 +88,11 @@ fn an_account_that_an_old_tab_opens_for_a_failed_order_is_closed() {
 #[test]
 fn a_deposit_that_cannot_be_honoured_needs_a_person() {
     let shop = Shop::open();
-    let order = awaiting_deposit(&shop, json!({ "totalAmount": 1_000 }));
+    let order = shop
+        .try_order("rust", json!({ "method": "virtual_account" }))
+        .ok();
+    shop.sandbox
+        .pay_silently(&order, json!({ "totalAmount": 1_000 }));
     shop.sandbox.on_payment(&order, "deposit", json!({}));
     shop.settle();
     assert_eq!(
@@ -117,4 +121,31 @@ fn an_account_that_could_not_be_closed_is_watched_until_its_deadline() {
     shop.sandbox.on_payment(&old, "deposit", json!({}));
     shop.pass(hours(6));
     assert_eq!(shop.status(&old), "refunding (order_closed)");
+}
+
+#[test]
+fn an_account_whose_deposit_would_be_rejected_is_closed_at_once() {
+    let shop = Shop::open();
+    let order = shop.try_order("rust", json!({ "method": "card" })).ok();
+    shop.sandbox
+        .pay_with(&order, json!({ "payMethod": "VIRTUAL_ACCOUNT" }));
+    shop.settle();
+    assert_eq!(
+        (
+            shop.status(&order),
+            shop.sandbox.calls("portone.close_account").len()
+        ),
+        ("failed (method_not_allowed)".into(), 1)
+    );
+}
+
+#[test]
+fn a_buyer_cannot_keep_an_order_open_for_months() {
+    let shop = Shop::open();
+    let order = awaiting_deposit(
+        &shop,
+        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now() + days(89) } } }),
+    );
+    shop.pass(days(8));
+    assert_eq!(shop.status(&order), "failed (expired)");
 }

@@ -32,6 +32,9 @@ pub(crate) struct Config {
     pub on_error: OnError,
     #[serde(default = "default::<24>", deserialize_with = "number")]
     pub order_expiry_hours: u32,
+    /// A refund of an older payment waits for a person.
+    #[serde(default = "default::<90>", deserialize_with = "number")]
+    pub cancel_window_days: u32,
     /// The names of the routes that new orders take, in order of preference.
     pub routes: Option<Vec<String>>,
     pub portone: Option<PortOne>,
@@ -71,7 +74,7 @@ text_enum! {
         Catalog = "catalog",
         Orders = "orders",
         Lessons = "lessons",
-        Operate = "operate",
+        Refunds = "refunds", Operate = "operate",
     }
 }
 

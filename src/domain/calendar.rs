@@ -1,6 +1,8 @@
 //! Calendar rules, which run in Asia/Seoul whatever the server's zone.
 
-use chrono::{DateTime, Datelike, Months, NaiveDateTime, TimeDelta, Utc};
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, TimeDelta, Utc, Weekday};
 
 /// A moment in time.
 pub type Timestamp = DateTime<Utc>;
@@ -27,6 +29,34 @@ pub(crate) fn in_seoul(time: Timestamp) -> NaiveDateTime {
 /// When a clock in Seoul shows `local`.
 pub(crate) fn from_seoul(local: NaiveDateTime) -> Option<Timestamp> {
     local.and_utc().checked_sub_signed(SEOUL_OFFSET)
+}
+
+/// The days on which banks work.
+pub(crate) struct BusinessDays(BTreeSet<NaiveDate>);
+
+impl BusinessDays {
+    pub(crate) fn without(holidays: impl IntoIterator<Item = NaiveDate>) -> Self {
+        Self(holidays.into_iter().collect())
+    }
+
+    /// The `count`-th business day after `day`.
+    pub(crate) fn after(&self, day: NaiveDate, count: usize) -> NaiveDate {
+        let open = |day: &NaiveDate| {
+            !matches!(day.weekday(), Weekday::Sat | Weekday::Sun) && !self.0.contains(day)
+        };
+        day.iter_days()
+            .skip(1)
+            .filter(open)
+            .take(count)
+            .last()
+            .unwrap_or(day)
+    }
+
+    /// The same time of day, `count` business days later.
+    pub(crate) fn later(&self, time: Timestamp, count: usize) -> Timestamp {
+        let day = in_seoul(time).date();
+        time + (self.after(day, count) - day)
+    }
 }
 
 /// Whether both databases store and order `time` alike: SQLite compares times as text.
@@ -65,6 +95,17 @@ mod tests {
         assert_eq!(
             months_after(anchor, 1),
             Some(time("2027-04-01T00:30:00+09:00"))
+        );
+    }
+
+    #[test]
+    fn business_days_skip_weekends_and_holidays_in_seoul() {
+        let days =
+            BusinessDays::without(["2027-02-08", "2027-02-09"].map(|day| day.parse().unwrap()));
+        let friday: Timestamp = "2027-02-05T00:30:00+09:00".parse().unwrap();
+        assert_eq!(
+            in_seoul(days.later(friday, 3)).to_string(),
+            "2027-02-12 00:30:00"
         );
     }
 }

@@ -74,7 +74,7 @@ mod tests {
         let product = |(at, price): (usize, &i64)| {
             json!({
                 "id": format!("p{at}"), "name": "", "kind": "course", "price": price, "currency": "KRW",
-                "tax_free": false, "scope": "", "lessons": 0, "interval_months": 1, "ticket_count": 1,
+                "tax_free": false, "scope": "", "lessons": 0, "interval_months": 1, "ticket_count": 1, "refund_policy": "none",
             })
         };
         let products: Vec<Product> =

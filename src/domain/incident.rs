@@ -15,13 +15,17 @@ text_enum! {
         PartialCancel = "partial_cancel",
         /// A cancel that was made at the gateway did not reach the buyer.
         CancelFailed = "cancel_failed",
-        /// The bank reversed a deposit that had been refunded.
+        /// The bank reversed a deposit that had been used or refunded.
         DepositReversed = "deposit_reversed",
+        /// What an extension extends was revoked.
+        ExtensionOrphaned = "extension_orphaned",
         /// A route's breaker is open.
         RouteDown = "route_down",
         ResultUnknown = "result_unknown",
         /// The gateway refused a request for money because of our credentials or set-up.
         RequestRefused = "request_refused",
+        /// The gateway returned money that we had already returned by bank transfer.
+        RefundedTwice = "refunded_twice",
         RefundStalled = "refund_stalled",
         RefundOverdue = "refund_overdue",
         RenewalFailed = "renewal_failed",
@@ -51,6 +55,8 @@ impl IncidentCause {
             | Self::CancelFailed
             | Self::DepositReversed
             | Self::RouteDown
+            | Self::ExtensionOrphaned
+            | Self::RefundedTwice
             | Self::RequestRefused
             | Self::RenewalFailed => IncidentAction::Review,
             Self::ResultUnknown | Self::RefundOverdue => IncidentAction::Sync,
@@ -69,6 +75,7 @@ impl IncidentCause {
                 | Self::ForeignPayment
                 | Self::PaymentDisputed
                 | Self::DepositReversed
+                | Self::RefundedTwice
         )
     }
 }

@@ -11,6 +11,7 @@ use super::text_enum::text_enum;
 pub(crate) enum Account {
     /// What a gateway has taken for us.
     Receivable(Provider),
+    Bank,
     Revenue,
     Vat,
     /// A seller's sales, VAT included: the seller declares that.
@@ -23,6 +24,7 @@ impl fmt::Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Receivable(provider) => write!(f, "receivable:{provider}"),
+            Self::Bank => f.write_str("bank"),
             Self::Revenue => f.write_str("revenue"),
             Self::Vat => f.write_str("vat"),
             Self::Seller(id) => write!(f, "seller:{id}"),

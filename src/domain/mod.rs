@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod actor;
+pub(crate) mod bank;
 pub(crate) mod cadence;
 pub(crate) mod calendar;
 pub(crate) mod coupon;
@@ -11,6 +12,7 @@ pub(crate) mod ledger;
 pub(crate) mod money;
 pub(crate) mod order;
 pub(crate) mod payment;
+pub(crate) mod policy;
 pub(crate) mod product;
 pub(crate) mod refund;
 pub(crate) mod report;

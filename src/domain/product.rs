@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::money::Currency;
+use super::policy::RefundPolicy;
 
 /// The built-in order types. Except for the two of a subscription, they are product kinds too.
 pub(crate) mod order_type {
@@ -52,6 +53,8 @@ pub struct Product {
     pub valid_days: Option<u16>,
     /// The seller whose sale it is, if not the merchant's own.
     pub seller_id: Option<String>,
+    /// How much goes back when its buyer asks.
+    pub refund_policy: RefundPolicy,
 }
 
 impl Product {

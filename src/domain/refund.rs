@@ -14,10 +14,21 @@ text_enum! {
 
 text_enum! {
     pub(crate) enum RefundCause {
+        /// What the product's policy gives.
+        Policy = "policy",
+        /// An amount that an operator chose.
+        Manual = "manual",
         /// Money that could not be honoured.
         Automatic = "automatic",
         /// A cancel in the gateway's console, or a chargeback.
         Gateway = "gateway",
+    }
+}
+
+impl RefundCause {
+    /// Whether someone asked us for it, so that it can also be withdrawn.
+    pub(crate) const fn is_requested(self) -> bool {
+        matches!(self, Self::Policy | Self::Manual)
     }
 }
 

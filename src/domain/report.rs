@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calendar::Timestamp;
+use super::bank::Bank;
+use super::calendar::{Timestamp, is_storable};
 use super::money::Money;
+use super::order::storable_text;
 use super::payment::{Method, Provider};
 use super::secret::Secret;
 
@@ -47,8 +49,9 @@ pub(crate) enum Stage {
 /// The virtual account that the buyer should pay into.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub(crate) struct Deposit {
-    /// The gateway's code for the bank.
+    /// The bank's three-digit code, or the gateway's own for a bank that `GET /v1/banks` lacks.
     pub bank: Option<String>,
+    pub bank_name: Option<String>,
     pub account_number: String,
     pub holder: Option<String>,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -61,6 +64,8 @@ pub(crate) struct Cancel {
     pub state: CancelState,
     pub amount: i64,
     pub tax_free_amount: i64,
+    /// True for a virtual account's earlier cancels: the gateway reports only the last transfer.
+    pub presumed: bool,
     /// Carries our refund's id, if the cancel is ours.
     pub reason: String,
 }
@@ -71,6 +76,37 @@ pub(crate) enum CancelState {
     Requested,
     Succeeded,
     Failed,
+}
+
+/// A virtual account's refund is a bank transfer that follows the cancel, and can fail. `state` is
+/// that of the last one.
+pub(crate) fn follow_transfer(cancels: &mut [Cancel], state: CancelState) {
+    let mut made = cancels
+        .iter_mut()
+        .filter(|cancel| cancel.state == CancelState::Succeeded);
+    if let Some(last) = made.next_back() {
+        last.state = state;
+    }
+    made.for_each(|earlier| earlier.presumed = true);
+}
+
+impl Deposit {
+    /// From the gateway's own words.
+    pub(crate) fn new(
+        bank: Option<&str>,
+        account_number: &str,
+        holder: Option<&str>,
+        due_at: Option<Timestamp>,
+    ) -> Self {
+        let known = bank.and_then(Bank::find);
+        Self {
+            bank: known.map(Bank::code).or(bank).map(storable_text),
+            bank_name: known.map(|bank| bank.name().to_owned()),
+            account_number: storable_text(account_number),
+            holder: holder.map(storable_text),
+            due_at: due_at.filter(|&at| is_storable(at)),
+        }
+    }
 }
 
 impl Report {

@@ -25,7 +25,9 @@ pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Erro
         return Ok(());
     }
     match (incident.cause.action(), &incident.order_id) {
-        (IncidentAction::RetryRefund, _) => refunds::retry(app, actor, &incident.subject).await,
+        (IncidentAction::RetryRefund, _) => {
+            refunds::stalled::retry(app, actor, &incident.subject, None).await
+        }
         (IncidentAction::RetryJob, _) => {
             let Some(job) = app.store.find_job(&incident.subject).await? else {
                 return Ok(());

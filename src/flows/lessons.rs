@@ -1,4 +1,4 @@
-//! Takes a lesson from a ticket, or gives it back.
+//! Records what a learner has used: a ticket's lessons, and a course's progress.
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
 
@@ -8,7 +8,8 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::steps::lock_learner;
 use crate::store::entities::{grant, lesson_use};
-use crate::store::resources::Ticket;
+use crate::store::queries;
+use crate::store::resources::{Enrollment, Ticket};
 
 /// Makes `lesson_id` count against the ticket, or not. Repeating either changes nothing.
 pub(crate) async fn set_used(
@@ -57,6 +58,42 @@ pub(crate) async fn set_used(
         );
     }
     let answer = Ticket::new(&ticket, tx.now);
+    tx.commit().await?;
+    Ok(answer)
+}
+
+/// Sets the progress of the learner's latest enrollment in `product_id`.
+pub(crate) async fn set_progress(
+    app: &App,
+    actor: &Actor,
+    learner_id: &str,
+    product_id: &str,
+    percent: u8,
+) -> Result<Enrollment, Error> {
+    let mut tx = app.store.begin(actor).await?;
+    lock_learner(&tx, learner_id).await?;
+    let mut held = queries::grants(tx.db(), learner_id).await?.into_iter();
+    let mut enrollment = held
+        .rfind(|grant| {
+            grant.kind == GrantKind::Enrollment
+                && grant.product_id == product_id
+                && grant.revoked_at.is_none()
+        })
+        .ok_or(Error::NotFound("enrollment"))?;
+    if enrollment.progress != i32::from(percent) {
+        if enrollment.frozen_by.is_some() {
+            return Err(Error::conflict(
+                "enrollment_frozen",
+                "a refund of the enrollment is pending",
+            ));
+        }
+        enrollment.progress = percent.into();
+        tx.update(&enrollment).await?;
+        if let Some(order_id) = &enrollment.order_id {
+            tx.note(order_id, "progress", format!("{percent}% of {product_id}"));
+        }
+    }
+    let answer = Enrollment::new(&enrollment, tx.now);
     tx.commit().await?;
     Ok(answer)
 }

@@ -19,6 +19,7 @@ use portone::PortOne;
 use self::routing::Routes;
 use self::toss::Toss;
 use crate::config::{Config, ConfigError};
+use crate::domain::bank::BankAccount;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
@@ -116,6 +117,8 @@ pub(crate) struct CancelRequest<'a> {
     pub tax_free_amount: i64,
     pub reason: String,
     pub idempotency_key: String,
+    /// Where a virtual account's money goes back to.
+    pub account: Option<BankAccount>,
 }
 
 /// A cancel that the gateway has put on record, which does not mean that it succeeded.

@@ -30,11 +30,12 @@ macro_rules! scopes {
     )+};
 }
 
-scopes!(Read, Catalog, Orders, Lessons, Operate);
+scopes!(Read, Catalog, Orders, Lessons, Refunds, Operate);
 
 /// An API key with the scope `S`.
 pub(super) struct Key<S> {
     pub actor: Actor,
+    scopes: Vec<Scope>,
     scope: PhantomData<S>,
 }
 
@@ -73,14 +74,23 @@ impl<S: Needs> FromRequestParts<Arc<App>> for Key<S> {
             let detail = "send `Authorization: Bearer KEY`; a client token opens only its own order, and expires";
             Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
         })?;
-        if !key.scopes.contains(&S::SCOPE) {
-            let detail = format!("the key `{}` lacks the `{}` scope", key.name, S::SCOPE);
-            return Err(Problem::new(StatusCode::FORBIDDEN, "missing_scope", detail));
-        }
-        Ok(Self {
+        let key = Self {
             actor: Actor::Key(key.name.clone()),
+            scopes: key.scopes.clone(),
             scope: PhantomData,
-        })
+        };
+        key.needs(S::SCOPE)?;
+        Ok(key)
+    }
+}
+
+impl<S> Key<S> {
+    pub(super) fn needs(&self, scope: Scope) -> Result<(), Problem> {
+        if self.scopes.contains(&scope) {
+            return Ok(());
+        }
+        let detail = format!("the key `{}` lacks the `{scope}` scope", self.actor.name());
+        Err(Problem::new(StatusCode::FORBIDDEN, "missing_scope", detail))
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn paid(order_type: &str) -> Facts {
     let product = serde_json::from_value(serde_json::json!({
         "id": "p1", "name": "Product", "kind": order_type, "price": 10_000, "currency": "KRW",
         "tax_free": false, "subject": "english", "scope": "english",
-        "lessons": 8, "interval_months": 1, "ticket_count": 3,
+        "lessons": 8, "interval_months": 1, "ticket_count": 3, "refund_policy": "none",
     }));
     let customer = Customer {
         id: "c1".into(),

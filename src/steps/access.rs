@@ -3,15 +3,17 @@
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
-use super::{OrderFile, orders, subscriptions};
+use super::{OrderFile, incidents, orders, subscriptions};
 use crate::domain::access::GrantKind;
 use crate::domain::ids::new_id;
+use crate::domain::incident::IncidentCause;
 use crate::domain::order::Change;
 use crate::domain::payment::Method;
+use crate::domain::refund::RefundStatus;
 use crate::rules::grant::Grant;
-use crate::store::entities::{grant, payment};
+use crate::store::entities::{grant, payment, refund};
 use crate::store::resources::Entitlement;
-use crate::store::{StoreError, Tx};
+use crate::store::{StoreError, Tx, queries};
 
 /// Gives everything in `plan` and marks the order paid. `payment` is `None` for a free order.
 pub(crate) async fn grant(
@@ -85,7 +87,7 @@ async fn announce(tx: &mut Tx, event: &str, row: &grant::Model) -> Result<(), St
         .ok_or(StoreError::Missing("grant"))?;
     let added = until - row.valid_from;
     extended.valid_until = extended.valid_until.map(|end| match row.revoked_at {
-        None => end.max(row.valid_from) + added,
+        None => end.max(tx.now) + added,
         Some(_) => end - added,
     });
     tx.emit(
@@ -98,12 +100,71 @@ async fn announce(tx: &mut Tx, event: &str, row: &grant::Model) -> Result<(), St
 
 /// Ends all access that the order gave.
 pub(crate) async fn revoke_all(tx: &mut Tx, file: &OrderFile, why: &str) -> Result<(), StoreError> {
+    revoke(tx, file, in_force(tx, file).await?, why).await
+}
+
+/// Keeps the access of these `items` from being used until `refund_id` has succeeded or failed.
+pub(crate) async fn freeze(
+    tx: &mut Tx,
+    file: &OrderFile,
+    items: &[i32],
+    refund_id: &str,
+) -> Result<(), StoreError> {
+    let mut rows = in_force(tx, file).await?;
+    rows.retain(|row| row.item.is_some_and(|item| items.contains(&item)));
+    set_frozen(tx, rows, Some(refund_id)).await
+}
+
+/// Ends what `refund` froze, or gives it back if the refund failed.
+pub(super) async fn thaw(
+    tx: &mut Tx,
+    file: &OrderFile,
+    refund: &refund::Model,
+) -> Result<(), StoreError> {
+    let mut rows = in_force(tx, file).await?;
+    rows.retain(|row| row.frozen_by.as_ref() == Some(&refund.id));
+    match refund.status {
+        RefundStatus::Succeeded => {
+            revoke(tx, file, rows, &format!("refunded by {}", refund.id)).await
+        }
+        _ => set_frozen(tx, rows, None).await,
+    }
+}
+
+async fn set_frozen(
+    tx: &mut Tx,
+    rows: Vec<grant::Model>,
+    refund_id: Option<&str>,
+) -> Result<(), StoreError> {
+    for mut row in rows {
+        row.frozen_by = refund_id.map(str::to_owned);
+        tx.update(&row).await?;
+        tx.emit(
+            "access.updated",
+            &row.learner_id,
+            Entitlement::new(&row, tx.now),
+        );
+    }
+    Ok(())
+}
+
+pub(crate) async fn in_force(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
     let mut rows = of_order(tx, file).await?;
     rows.retain(|row| row.revoked_at.is_none());
+    Ok(rows)
+}
+
+async fn revoke(
+    tx: &mut Tx,
+    file: &OrderFile,
+    mut rows: Vec<grant::Model>,
+    why: &str,
+) -> Result<(), StoreError> {
     for row in &mut rows {
         (row.revoked_at, row.frozen_by) = (Some(tx.now), None);
         tx.update(row).await?;
         announce(tx, "access.revoked", row).await?;
+        report_orphans(tx, row).await?;
         if let Some((subscription_id, period)) = row.subscription_id.as_ref().zip(row.period) {
             subscriptions::end_with_period(tx, subscription_id, period).await?;
         }
@@ -114,6 +175,37 @@ pub(crate) async fn revoke_all(tx: &mut Tx, file: &OrderFile, why: &str) -> Resu
             "access_revoked",
             format!("revoked {}: {why}", listed(&rows)),
         );
+    }
+    Ok(())
+}
+
+/// An extension that is still to come buys nothing once what it extends has been revoked.
+async fn report_orphans(tx: &mut Tx, revoked: &grant::Model) -> Result<(), StoreError> {
+    let is_orphan = |row: &grant::Model| {
+        row.kind == GrantKind::Extension
+            && row.previous_id.as_ref() == Some(&revoked.id)
+            && row.payment_id.is_some()
+            && (row.revoked_at.is_none() && row.frozen_by.is_none())
+            && row.valid_until.is_some_and(|end| tx.now < end)
+    };
+    let orphans: Vec<_> = queries::grants(tx.db(), &revoked.learner_id)
+        .await?
+        .into_iter()
+        .filter(is_orphan)
+        .collect();
+    for orphan in orphans {
+        let summary = format!(
+            "This order extends {}, which has been revoked. Refund it, unless the learner has had their due.",
+            revoked.id
+        );
+        incidents::open(
+            tx,
+            IncidentCause::ExtensionOrphaned,
+            &orphan.id,
+            orphan.order_id.as_ref(),
+            &summary,
+        )
+        .await?;
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ pub(crate) mod incidents;
 mod order_file;
 pub(crate) mod orders;
 pub(crate) mod payments;
+pub(crate) mod quotes;
 pub(crate) mod refunds;
 pub(crate) mod subscriptions;
 

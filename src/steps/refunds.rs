@@ -40,6 +40,9 @@ pub(crate) fn draft(
         amount,
         tax_free_amount,
         shares: Shares::default(),
+        ends_access: false,
+        sealed_account: None,
+        transfer: None,
         attempt: 1,
         expected_balance: None,
         sent_at: None,
@@ -120,7 +123,10 @@ pub(crate) async fn succeed(
     mut refund: refund::Model,
 ) -> Result<(), StoreError> {
     let mut payment = file.payment(&refund.payment_id)?;
-    let source = Account::Receivable(payment.gateway);
+    let source = match refund.transfer {
+        Some(_) => Account::Bank,
+        None => Account::Receivable(payment.gateway),
+    };
     let before = file.shares_after(&[RefundStatus::Succeeded]);
     refund.failure = None;
     finish(tx, file, &mut refund, RefundStatus::Succeeded).await?;
@@ -135,7 +141,7 @@ pub(crate) async fn succeed(
         _ => Posting::return_owed(source, refund.amount),
     };
     tx.post(&posting, &payment, Some(&refund.id));
-    if payment.decision == Decision::Granted {
+    if payment.decision == Decision::Granted && refund.cause == RefundCause::Gateway {
         review_access(tx, file, &payment, &refund).await?;
     }
     Ok(())
@@ -175,7 +181,7 @@ pub(crate) async fn fail(
     mut refund: refund::Model,
     failure: Failure,
 ) -> Result<(), StoreError> {
-    (refund.failure, refund.cancel_id) = (Some(failure), None);
+    refund.failure = Some(failure);
     finish(tx, file, &mut refund, RefundStatus::Failed).await
 }
 
@@ -185,7 +191,10 @@ async fn finish(
     refund: &mut refund::Model,
     status: RefundStatus,
 ) -> Result<(), StoreError> {
-    (refund.status, refund.finished_at) = (status, Some(tx.now));
+    (refund.status, refund.finished_at, refund.sealed_account) = (status, Some(tx.now), None);
+    if refund.ends_access {
+        access::thaw(tx, file, refund).await?;
+    }
     let why = refund
         .failure
         .as_ref()
@@ -217,7 +226,7 @@ pub(crate) async fn stall(
         return Ok(());
     }
     let summary = format!(
-        "Refund {} of {} to customer {} has not been made: {}. Mend the cause and retry it, or cancel the payment in the gateway's console.",
+        "Refund {} of {} to customer {} has not been made: {}. Mend the cause and retry it, or pay it by bank transfer and record that.",
         refund.id,
         refund.total(),
         file.order.customer_id,
@@ -249,7 +258,7 @@ pub(crate) async fn resume(
         refund.expected_balance,
     ) = (None, None, None, None);
     tx.note(&refund.order_id, "refund_retried", &refund.id);
-    incidents::resolve(tx, WHILE_PENDING, &refund.id, "retried").await?;
+    incidents::resolve(tx, &[IncidentCause::RefundStalled], &refund.id, "retried").await?;
     tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));
     file.put_refund(tx, &refund).await
 }

@@ -78,6 +78,10 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
            OR SUM(CASE r.status WHEN 'succeeded' THEN r.amount ELSE 0 END) <> p.refunded_amount",
     ),
     (
+        "a grant is frozen by a refund that has ended",
+        "SELECT r.id FROM grants g JOIN refunds r ON r.id = g.frozen_by WHERE r.status <> 'pending'",
+    ),
+    (
         "a posting does not balance",
         "SELECT posting_id AS id FROM ledger_entries GROUP BY posting_id, currency HAVING SUM(amount) <> 0",
     ),
@@ -85,7 +89,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "the ledger disagrees with a payment",
         "SELECT p.id FROM payments p LEFT JOIN ledger_entries e ON e.payment_id = p.id
          GROUP BY p.id, p.booked, p.decision, p.amount, p.refunded_amount
-         HAVING SUM(CASE WHEN e.account = 'receivable:' || p.gateway THEN e.amount ELSE 0 END)
+         HAVING SUM(CASE WHEN e.account IN ('receivable:' || p.gateway, 'bank') THEN e.amount ELSE 0 END)
              <> CASE WHEN p.booked AND p.decision <> 'reversed' THEN p.amount - p.refunded_amount ELSE 0 END
            OR SUM(CASE WHEN e.account = 'refunds_owed' THEN e.amount ELSE 0 END)
              <> CASE WHEN p.booked AND p.decision IN ('held', 'rejected') THEN p.refunded_amount - p.amount ELSE 0 END",

@@ -7,9 +7,9 @@ use sea_orm::{
 
 use super::StoreError;
 use super::entities::{
-    customer, grant, order, order_item, payment, payment_method, refund, subscription,
+    customer, grant, holiday, order, order_item, payment, payment_method, refund, subscription,
 };
-use crate::domain::calendar::Timestamp;
+use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
 
 type Found<T> = Result<T, StoreError>;
@@ -74,6 +74,15 @@ pub(crate) async fn subscriptions(
         .order_by_asc(subscription::Column::CreatedAt)
         .all(db)
         .await?)
+}
+
+pub(crate) async fn business_days(db: &impl ConnectionTrait) -> Found<BusinessDays> {
+    let holidays = holiday::Entity::find().all(db).await?;
+    Ok(BusinessDays::without(
+        holidays
+            .iter()
+            .filter_map(|holiday| holiday.day.parse().ok()),
+    ))
 }
 
 // These three are reached through foreign keys, so they exist.

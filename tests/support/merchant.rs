@@ -175,6 +175,43 @@ impl Shop {
         each(&self.held(kind), "status")
     }
 
+    pub fn quote(&self, order: &Value) -> Value {
+        self.api
+            .get(&format!("/v1/orders/{}/refund-quote", id(order)))
+            .ok()
+    }
+
+    /// By policy, or manual if `fields` has an `amount`.
+    pub fn refund(&self, order: &Value, fields: Value) -> Reply {
+        let mode = match fields.get("amount") {
+            Some(_) => json!({ "mode": "manual", "reason": "보상" }),
+            None => json!({ "mode": "policy" }),
+        };
+        self.keyed().post(
+            &format!("/v1/orders/{}/refunds", id(order)),
+            with(&mode, fields),
+        )
+    }
+
+    pub fn on_refund(&self, refund: &Value, action: &str, body: Value) -> Reply {
+        self.api
+            .post(&format!("/v1/refunds/{}/{action}", id(refund)), body)
+    }
+
+    pub fn progress(&self, product: &str, percent: u8) -> Reply {
+        self.api.put(
+            &format!("/v1/customers/c1/enrollments/{product}/progress"),
+            json!({ "percent": percent }),
+        )
+    }
+
+    pub fn use_lesson(&self, ticket: &Value, lesson: &str) -> Reply {
+        self.api.put(
+            &format!("/v1/tickets/{}/lessons/{lesson}", id(ticket)),
+            json!({}),
+        )
+    }
+
     pub fn refunds(&self, order: &Value) -> Vec<Value> {
         self.api.list(&format!("/v1/orders/{}/refunds", id(order)))
     }

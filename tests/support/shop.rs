@@ -13,6 +13,7 @@ use super::sandbox::Sandbox;
 use super::{HANBEON, Http, Process, Proxy, TimeDelta, command, example, json};
 
 pub const API_KEY: &str = "test-key-0123456789abcdefgh";
+pub const ACCOUNT_NUMBER: &str = "11000000000042";
 pub const PHONE: &str = "01000000000";
 
 pub struct Shop {
@@ -222,6 +223,7 @@ impl Shop {
             "billing-key-",
             "sandbox-api-secret",
             "_sk_sandbox",
+            ACCOUNT_NUMBER,
             "/services/T0",
         ] {
             assert!(

@@ -1,13 +1,15 @@
 //! Money going back.
 
+pub(crate) mod request;
 pub(crate) mod send;
+pub(crate) mod stalled;
 
 use sea_orm::EntityTrait;
 
 use super::{App, Error};
-use crate::domain::actor::Actor;
-use crate::steps::{orders, refunds};
-use crate::store::entities::refund;
+use crate::domain::bank::BankAccount;
+use crate::domain::payment::Method;
+use crate::store::entities::{payment, refund};
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<refund::Model, Error> {
     refund::Entity::find_by_id(id)
@@ -16,14 +18,29 @@ pub(crate) async fn find(app: &App, id: &str) -> Result<refund::Model, Error> {
         .ok_or(Error::NotFound("refund"))
 }
 
-/// Sends a stalled refund again. Any other is left as it is.
-pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
-    let order = app.order(&find(app, id).await?.order_id).await?;
-    let (mut tx, mut file) = app.lock(actor, &order).await?;
-    let refund = file.refund(id)?;
-    if refund.is_stalled() {
-        refunds::resume(&mut tx, &mut file, refund).await?;
-        orders::follow_refunds(&mut tx, &mut file).await?;
+/// Stores the buyer's bank account on `refund`, encrypted.
+fn pay_into(
+    app: &App,
+    refund: &mut refund::Model,
+    payment: &payment::Model,
+    account: Option<BankAccount>,
+) -> Result<(), Error> {
+    match account {
+        Some(_) if payment.method != Method::VirtualAccount => Err(Error::invalid(
+            "bank_account",
+            "is only for a payment by virtual account",
+        )),
+        Some(account) => {
+            refund.sealed_account = Some(app.cipher.seal(&refund.id, &account.packed())?);
+            Ok(())
+        }
+        None if payment.method == Method::VirtualAccount && refund.sealed_account.is_none() => {
+            Err(Error::unusable(
+                "bank_account_required",
+                "bank_account",
+                "is required to refund a payment by virtual account",
+            ))
+        }
+        None => Ok(()),
     }
-    Ok(file.commit(tx).await?)
 }

@@ -7,11 +7,14 @@
 use chrono::TimeDelta;
 
 use crate::domain::actor::Actor;
+use crate::domain::bank::BankAccount;
 use crate::domain::cadence::urgent_interval;
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Failure;
 use crate::domain::payment::{Method, Provider};
+use crate::domain::refund::RefundStatus;
 use crate::domain::report::{CancelState, Report};
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, Next};
@@ -20,16 +23,16 @@ use crate::steps::{OrderFile, incidents, orders, refunds};
 use crate::store::entities::{order, refund};
 use crate::store::{Tx, queries};
 
-const OVERDUE_AFTER: TimeDelta = TimeDelta::hours(72);
+/// What the e-commerce act gives a merchant to refund.
+const OVERDUE_BUSINESS_DAYS: usize = 3;
 
 pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<Next, Error> {
-    if !queries::refunds(app.store.reader(), id)
-        .await?
-        .iter()
-        .any(refund::Model::is_pending)
-    {
+    let mut pending = queries::refunds(app.store.reader(), id).await?;
+    pending.retain(refund::Model::is_pending);
+    if pending.is_empty() {
         return Ok(Next::Done);
     }
+    let next_deadline = flag_overdue(app, id, &pending).await?;
     let reports = sync(app, id, provider).await?;
     let order = app.order(id).await?;
     let (mut tx, mut file) = app.lock(&Actor::System, &order).await?;
@@ -44,18 +47,21 @@ pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<N
             .iter()
             .any(|cancel| cancel.state == CancelState::Requested);
     if refund.is_stalled() || under_way {
-        let next = keep_waiting(&mut tx, &file, &refund).await?;
-        file.commit(tx).await?;
-        return Ok(next);
+        // A cancel's failure raises no webhook, and a person may settle a stalled one in the console.
+        let next = tx.now + urgent_interval(tx.now - refund.sent_at.unwrap_or(refund.created_at));
+        return Ok(Next::At(
+            next_deadline.map_or(next, |deadline| deadline.min(next)),
+        ));
     }
-    if report.method == Method::VirtualAccount {
-        let failure = Failure::new(
-            "refund_account_needed",
-            "a virtual account's refund needs the buyer's bank account",
-        );
+    if let Some(failure) = obstacle(app, &file, &refund, report)? {
         stall(tx, file, refund, failure).await?;
         return Ok(Next::At(app.store.now()));
     }
+    let account = refund
+        .sealed_account
+        .as_ref()
+        .map(|sealed| app.cipher.open(&refund.id, sealed))
+        .transpose()?;
     refunds::begin_attempt(&mut tx, &mut file, &mut refund, report.balance).await?;
     file.commit(tx).await?;
 
@@ -66,6 +72,7 @@ pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<N
         tax_free_amount: refund.tax_free_amount,
         reason: format!("환불 {}", refund.attempt_tag()),
         idempotency_key: refund.attempt_tag(),
+        account: account.as_ref().and_then(BankAccount::unpack),
     };
     match app.gateways.get(provider)?.cancel(&request).await {
         Outcome::Done(accepted) => note_accepted(app, &order, &refund, accepted).await?,
@@ -120,30 +127,82 @@ fn report_on<'a>(
     })
 }
 
-/// A cancel's failure raises no webhook, and a person may settle a stalled one in the console.
-async fn keep_waiting(
-    tx: &mut Tx,
+/// Why the refund should go to a person and not to the gateway.
+fn obstacle(
+    app: &App,
     file: &OrderFile,
     refund: &refund::Model,
-) -> Result<Next, Error> {
-    let age = tx.now - refund.sent_at.unwrap_or(refund.created_at);
-    if age >= OVERDUE_AFTER && !refund.is_stalled() {
-        let summary = format!(
-            "Refund {} of {} to customer {} has been pending at the gateway for 72 hours.",
-            refund.id,
-            refund.total(),
-            file.order.customer_id,
-        );
-        incidents::open(
-            tx,
-            IncidentCause::RefundOverdue,
-            &refund.id,
-            Some(&refund.order_id),
-            &summary,
-        )
-        .await?;
+    report: &Report,
+) -> Result<Option<Failure>, Error> {
+    let payment = file.payment(&refund.payment_id)?;
+    let cancelled = file
+        .refunds_of(&payment)
+        .filter(|other| other.status == RefundStatus::Succeeded && other.transfer.is_none());
+    let balance = payment.amount - cancelled.map(|other| other.amount).sum::<i64>();
+    let window = app.config.cancel_window_days;
+    let untried = refund.attempt == 1 && refund.sent_at.is_none();
+    Ok(Some(
+        if payment.method == Method::VirtualAccount && refund.sealed_account.is_none() {
+            Failure::new(
+                "refund_account_needed",
+                "a virtual account's refund needs the buyer's bank account",
+            )
+        } else if untried && refund.created_at - payment.paid_at > TimeDelta::days(window.into()) {
+            Failure::new(
+                "cancel_window_passed",
+                format!("the payment is more than {window} days old"),
+            )
+        } else if report.balance != balance && !report.discounted {
+            // Such as after a cancel whose bank transfer failed: another would take the money twice.
+            Failure::new(
+                "balance_differs",
+                format!(
+                    "the gateway's balance is {}, and ours is {balance}; ask the gateway",
+                    report.balance
+                ),
+            )
+        } else {
+            return Ok(None);
+        },
+    ))
+}
+
+/// Opens an incident for each refund that is past its deadline, and gives the next one.
+async fn flag_overdue(
+    app: &App,
+    id: &OrderId,
+    pending: &[refund::Model],
+) -> Result<Option<Timestamp>, Error> {
+    let (days, now) = (
+        queries::business_days(app.store.reader()).await?,
+        app.store.now(),
+    );
+    let deadline = |refund: &refund::Model| days.later(refund.created_at, OVERDUE_BUSINESS_DAYS);
+    if pending.iter().any(|refund| deadline(refund) <= now) {
+        let (mut tx, file) = app.lock(&Actor::System, &app.order(id).await?).await?;
+        for refund in file
+            .refunds()
+            .iter()
+            .filter(|refund| refund.is_pending() && deadline(refund) <= now)
+        {
+            let summary = format!(
+                "Refund {} of {} to customer {} has been pending for {OVERDUE_BUSINESS_DAYS} business days.",
+                refund.id,
+                refund.total(),
+                file.order.customer_id,
+            );
+            incidents::open(
+                &mut tx,
+                IncidentCause::RefundOverdue,
+                &refund.id,
+                Some(id),
+                &summary,
+            )
+            .await?;
+        }
+        tx.commit().await?;
     }
-    Ok(Next::At(tx.now + urgent_interval(age)))
+    Ok(pending.iter().map(deadline).filter(|&at| now < at).min())
 }
 
 /// Only an inquiry books a success. The reply just keeps the cancel from being sent again.

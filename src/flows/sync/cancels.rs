@@ -2,6 +2,7 @@
 //! for them. Either way each is booked once.
 
 use crate::domain::incident::IncidentCause;
+use crate::domain::money::Money;
 use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus};
@@ -53,18 +54,26 @@ async fn record_one(
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
     let has_its_id = |refund: &refund::Model| refund.cancel_id.as_ref() == Some(&cancel.id);
-    if file
-        .refunds_of(payment)
-        .any(|refund| refund.status == RefundStatus::Succeeded && has_its_id(refund))
+    let is_for = |refund: &&refund::Model| has_its_id(refund) || cancel.reason.contains(&refund.id);
+    let its_refunds = || file.refunds_of(payment).filter(is_for);
+    if its_refunds().any(|refund| {
+        refund.status == RefundStatus::Succeeded && refund.transfer.is_none() && has_its_id(refund)
+    }) {
+        return Ok(());
+    }
+    // What we saw fail stays failed, unless the gateway says otherwise in so many words.
+    if cancel.presumed
+        && its_refunds().any(|refund| refund.failure.is_some() || refund.transfer.is_some())
     {
         return Ok(());
     }
-    let known = file
-        .refunds_of(payment)
-        .find(|refund| {
-            refund.is_pending() && (has_its_id(refund) || cancel.reason.contains(&refund.id))
-        })
-        .cloned();
+    if its_refunds().any(|refund| refund.transfer.is_some()) {
+        if cancel.state == CancelState::Succeeded {
+            report_twice(tx, payment, cancel).await?;
+        }
+        return Ok(());
+    }
+    let known = its_refunds().find(|refund| refund.is_pending()).cloned();
     let Some(mut refund) = known else {
         return record_theirs(tx, file, payment, cancel).await;
     };
@@ -114,18 +123,33 @@ async fn record_theirs(
     if cancel.state == CancelState::Failed {
         return Ok(());
     }
-    make_room(tx, file, payment, cancel.amount).await?;
+    // Only a bank transfer of ours can leave the gateway with more to cancel than we have.
+    let amount = cancel.amount.min(payment.left());
+    if amount < cancel.amount {
+        report_twice(tx, payment, cancel).await?;
+    }
+    if amount == 0 {
+        return Ok(());
+    }
+    make_room(
+        tx,
+        file,
+        payment,
+        amount,
+        cancel.tax_free_amount.min(amount),
+    )
+    .await?;
     let mut refund = refunds::draft(
         tx,
         payment,
         RefundCause::Gateway,
         &cancel.reason,
-        cancel.amount,
-        cancel.tax_free_amount,
+        amount,
+        cancel.tax_free_amount.min(amount),
     );
     refund.cancel_id = Some(cancel.id.clone());
     if payment.decision == Decision::Granted {
-        refund.shares = refunds::shares_of_cancel(file, cancel.amount, cancel.tax_free_amount);
+        refund.shares = refunds::shares_of_cancel(file, amount, refund.tax_free_amount);
     }
     match cancel.state {
         CancelState::Succeeded => refunds::succeed(tx, file, refund).await,
@@ -133,20 +157,60 @@ async fn record_theirs(
     }
 }
 
-/// Fails pending refunds, newest first, until the rest fit beside the gateway's cancel of `amount`.
+async fn report_twice(
+    tx: &mut Tx,
+    payment: &payment::Model,
+    cancel: &Cancel,
+) -> Result<(), StoreError> {
+    let summary = format!(
+        "The gateway cancelled {}, of which some or all had been refunded by bank transfer. What went back twice is not booked. Ask the buyer for it.",
+        Money::new(cancel.amount, payment.currency),
+    );
+    incidents::open(
+        tx,
+        IncidentCause::RefundedTwice,
+        &cancel.id,
+        Some(&payment.order_id),
+        &summary,
+    )
+    .await
+}
+
+/// Fails pending refunds, newest first, until the rest fit beside the gateway's cancel, in their
+/// taxable and tax-free parts both.
 async fn make_room(
     tx: &mut Tx,
     file: &mut OrderFile,
     payment: &payment::Model,
     amount: i64,
+    tax_free_amount: i64,
 ) -> Result<(), StoreError> {
+    let made = file
+        .refunds_of(payment)
+        .filter(|refund| refund.status == RefundStatus::Succeeded);
+    let tax_free_room = (payment.tax_free_amount
+        - made.map(|refund| refund.tax_free_amount).sum::<i64>()
+        - tax_free_amount)
+        .max(0);
+    let fit = |pending: &[refund::Model]| {
+        let (all, tax_free) = pending.iter().fold((0, 0), |(all, tax_free), refund| {
+            (all + refund.amount, tax_free + refund.tax_free_amount)
+        });
+        let room = payment.left() - amount;
+        // One that the gateway has accepted fits by the gateway's own word.
+        let accepted = pending
+            .last()
+            .is_some_and(|refund| refund.cancel_id.is_some());
+        all <= room
+            && (accepted || (tax_free <= tax_free_room && all - tax_free <= room - tax_free_room))
+    };
     let mut pending: Vec<_> = file
         .refunds_of(payment)
         .filter(|refund| refund.is_pending())
         .cloned()
         .collect();
     pending.sort_by_key(|refund| refund.cancel_id.is_none());
-    while pending.iter().map(|refund| refund.amount).sum::<i64>() > payment.left() - amount
+    while !fit(&pending)
         && let Some(refund) = pending.pop()
     {
         let failure = Failure::new(

@@ -100,6 +100,9 @@ async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> R
         return Ok(false);
     }
     for report in inquiry.reports.iter() {
+        if reversal::was_closed(&file, report) {
+            continue;
+        }
         reversal::record(&mut tx, &mut file, report).await?;
         decide::decide(app, &mut tx, &mut file, report, grants_refused).await?;
         cancels::record(&mut tx, &mut file, report).await?;

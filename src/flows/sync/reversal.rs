@@ -7,9 +7,16 @@ use crate::domain::payment::Decision;
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{Report, Stage};
 use crate::steps::{OrderFile, access, incidents, orders, payments, refunds};
-use crate::store::entities::refund;
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx};
+
+/// An account that is closed after a reversal can look like a payment that was cancelled in full.
+pub(super) fn was_closed(file: &OrderFile, report: &Report) -> bool {
+    let reversed = file
+        .payment_in(report)
+        .is_some_and(|payment| payment.decision == Decision::Reversed);
+    reversed && report.stage == Stage::Captured && report.kept() == 0
+}
 
 pub(super) async fn record(
     tx: &mut Tx,
@@ -23,26 +30,39 @@ pub(super) async fn record(
         return Ok(());
     };
     let why = "the bank reversed the deposit";
+    let mut used = false;
     if payment.decision == Decision::Granted {
+        used = access::in_force(tx, file)
+            .await?
+            .iter()
+            .any(|grant| grant.lessons_left < grant.lessons || grant.progress > 0);
         access::revoke_all(tx, file, why).await?;
     }
-    let made = |refund: &refund::Model| {
-        refund.status == RefundStatus::Succeeded || refund.cancel_id.is_some()
-    };
-    if file.refunds_of(&payment).any(made) {
+    let refunded = file
+        .refunds_of(&payment)
+        .any(|refund| refund.status == RefundStatus::Succeeded || refund.cancel_id.is_some());
+    if used || refunded {
+        let after = if refunded {
+            "a refund of it was made. The books are unchanged"
+        } else {
+            "some of what it bought was used"
+        };
         let summary = format!(
-            "The bank reversed customer {}'s deposit of {} after a refund of it was made. Any access has ended, and the books are unchanged.",
+            "The bank reversed customer {}'s deposit of {} after {after}. Any access has ended.",
             file.order.customer_id,
-            payment.total(),
+            payment.total()
         );
-        return incidents::open(
+        incidents::open(
             tx,
             IncidentCause::DepositReversed,
             &payment.id,
             Some(&payment.order_id),
             &summary,
         )
-        .await;
+        .await?;
+    }
+    if refunded {
+        return Ok(());
     }
     let pending: Vec<_> = file
         .refunds_of(&payment)
@@ -63,7 +83,7 @@ pub(super) async fn record(
     tx.enqueue(watch, tx.now + FIRST_LOOK);
     if file.payments().next().is_none() {
         (file.order.paid_at, file.order.deposit) = (None, Some(deposit.clone()));
-        file.order.expires_at = deposit.due_at.or(file.order.expires_at);
+
         orders::advance(tx, file, Change::Reverse, why).await?;
     }
     if !file.order.status.is_open() {

@@ -1,15 +1,21 @@
 //! What follows for an order when a successful inquiry shows no money: a virtual account, a
 //! decline, or a deadline that has passed. No timer fails an order without such an inquiry.
 
+use chrono::TimeDelta;
+
 use super::{Inquiry, is_ours};
 use crate::domain::cadence::ANSWER_DEADLINE;
 use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::report::{Deposit, Stage};
+use crate::domain::report::{Deposit, Report, Stage};
 use crate::flows::App;
 use crate::rules::facts::KeyUsed;
+use crate::rules::registry::Judgement;
 use crate::steps::{OrderFile, facts, orders};
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx};
+
+/// How far an account's deadline may outlast its order's. A buyer can edit it in the browser.
+const LONGEST_GRACE: TimeDelta = TimeDelta::days(7);
 
 pub(super) async fn conclude(
     app: &App,
@@ -33,7 +39,7 @@ pub(super) async fn conclude(
         match &report.stage {
             Stage::Processing => return Ok(()),
             Stage::AwaitingDeposit(deposit) if is_ours(app, report) => {
-                await_deposit(tx, file, inquiry, deposit).await?
+                await_deposit(app, tx, file, report, deposit).await?
             }
             // A card declined in the gateway's window is no answer to a charge of ours.
             Stage::Declined(why)
@@ -72,24 +78,42 @@ pub(super) async fn conclude(
 }
 
 async fn await_deposit(
+    app: &App,
     tx: &mut Tx,
     file: &mut OrderFile,
-    inquiry: &Inquiry,
+    report: &Report,
     deposit: &Deposit,
 ) -> Result<(), StoreError> {
-    let order = &mut file.order;
     // An account opened in the browser is no answer to a charge of ours either.
-    if order.deposit.as_ref() == Some(deposit) || order.payment_method_id.is_some() {
+    if file.order.deposit.as_ref() == Some(deposit) || file.order.payment_method_id.is_some() {
         return Ok(());
     }
+    // A deposit is the hardest money to send back, so one that would be rejected is not invited.
+    if let Judgement::Reject(why) = app
+        .rules
+        .judge(&facts::if_taken(tx, file, app.config.is_live(), report).await?)
+    {
+        let change = if file.order.status == OrderStatus::Pending {
+            Change::Abandon
+        } else {
+            Change::Decline
+        };
+        orders::fail(tx, file, change, why).await?;
+    }
+    let order = &mut file.order;
     order.deposit = Some(deposit.clone());
     if !order.status.is_open() {
-        tx.enqueue_now(Task::CloseAccount.job(&order.id, inquiry.provider));
+        tx.enqueue_now(Task::CloseAccount.job(&order.id, report.provider));
         return Ok(());
     }
-    order.expires_at = deposit.due_at.or(order.expires_at);
+    let latest =
+        order.created_at + TimeDelta::hours(app.config.order_expiry_hours.into()) + LONGEST_GRACE;
+    order.expires_at = deposit
+        .due_at
+        .map(|due| due.min(latest))
+        .or(order.expires_at);
     if let Some(end) = order.expires_at {
-        tx.enqueue(Task::Watch.job(&order.id, inquiry.provider), end);
+        tx.enqueue(Task::Watch.job(&order.id, report.provider), end);
     }
     orders::advance(
         tx,

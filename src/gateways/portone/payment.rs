@@ -8,7 +8,7 @@ use crate::domain::calendar::{Timestamp, is_storable};
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::storable_text;
 use crate::domain::payment::Method;
-use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage};
+use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage, follow_transfer};
 use crate::domain::secret::Secret;
 use crate::gateways::GatewayError;
 
@@ -181,12 +181,12 @@ impl Payment {
                     .and_then(|why| text(&why.pg_message).or(text(&why.reason)));
                 Stage::Declined(words.unwrap_or_else(|| "the payment was declined".to_owned()))
             }
-            "VIRTUAL_ACCOUNT_ISSUED" => Stage::AwaitingDeposit(Deposit {
-                bank: text(&self.method.bank),
-                account_number: text(&self.method.account_number).unwrap_or_default(),
-                holder: text(&self.method.remittee_name),
-                due_at: self.method.expired_at.filter(|&at| is_storable(at)),
-            }),
+            "VIRTUAL_ACCOUNT_ISSUED" => Stage::AwaitingDeposit(Deposit::new(
+                self.method.bank.as_deref(),
+                self.method.account_number.as_deref().unwrap_or_default(),
+                self.method.remittee_name.as_deref(),
+                self.method.expired_at,
+            )),
             _ => Stage::Processing,
         }
     }
@@ -198,6 +198,7 @@ impl Payment {
                 state: cancellation.state(),
                 amount: cancellation.total_amount,
                 tax_free_amount: cancellation.tax_free_amount,
+                presumed: false,
                 reason: storable_text(&cancellation.reason),
             })
             .collect();
@@ -211,12 +212,14 @@ impl Payment {
             if self.status == "CANCELLED" && self.amount.discount > 0 {
                 last.amount += (self.amount.total - returned).max(0);
             }
-            // A virtual account's refund is a bank transfer that follows the cancel, and can fail.
-            last.state = match self.method.refund_status.as_deref() {
-                None | Some("COMPLETED") => CancelState::Succeeded,
-                Some("FAILED" | "PARTIAL_REFUND_FAILED") => CancelState::Failed,
-                Some(_) => CancelState::Requested,
-            };
+        }
+        match self.method.refund_status.as_deref() {
+            None => {}
+            Some("COMPLETED") => follow_transfer(&mut cancels, CancelState::Succeeded),
+            Some("FAILED" | "PARTIAL_REFUND_FAILED") => {
+                follow_transfer(&mut cancels, CancelState::Failed)
+            }
+            Some(_) => follow_transfer(&mut cancels, CancelState::Requested),
         }
         cancels
     }

@@ -68,6 +68,9 @@ impl Gateway for PortOne {
             "amount": with_figures.then_some(request.amount),
             "taxFreeAmount": request.tax_free_amount,
             "currentCancellableAmount": with_figures.then_some(payment.balance),
+            "refundAccount": request.account.as_ref().map(|account| json!({
+                "bank": account.bank.at_portone(), "number": account.number.expose(), "holderName": account.holder,
+            })),
         });
         let path = ["payments", request.order_id.as_str(), "cancel"];
         match self

@@ -10,8 +10,9 @@ use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::GatewayError;
 use super::error::CallError;
-use super::transport::{Transport, without_nulls};
+use super::transport::{Reply, Transport, without_nulls};
 use crate::config::{self, ConfigError, TOSS_API_URL};
 use crate::domain::payment::Provider;
 use crate::domain::secret::Secret;
@@ -54,11 +55,14 @@ impl Toss {
             .json(&without_nulls(body))
     }
 
-    async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, CallError> {
-        let reply = self
-            .transport
+    async fn send(&self, request: RequestBuilder) -> Result<Reply, GatewayError> {
+        self.transport
             .send(request.basic_auth(self.secret_key.expose(), Some("")))
-            .await?;
+            .await
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, CallError> {
+        let reply = self.send(request).await?;
         match reply.status {
             StatusCode::OK => Ok(reply.json()?),
             _ => Err(error::read(&reply)),

@@ -7,7 +7,7 @@ use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::storable_text;
 use crate::domain::payment::Method;
-use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage};
+use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage, follow_transfer};
 use crate::gateways::GatewayError;
 
 /// The reason with which we close an unpaid account. Toss shows that as a cancel like any other.
@@ -140,12 +140,12 @@ impl Payment {
         match (self.status.as_str(), &self.virtual_account) {
             ("READY", _) => Stage::Unpaid,
             ("IN_PROGRESS", _) => Stage::Authenticated,
-            ("WAITING_FOR_DEPOSIT", Some(account)) => Stage::AwaitingDeposit(Deposit {
-                bank: account.bank_code.as_deref().map(storable_text),
-                account_number: storable_text(&account.account_number),
-                holder: None,
-                due_at: time(account.due_date.as_deref()),
-            }),
+            ("WAITING_FOR_DEPOSIT", Some(account)) => Stage::AwaitingDeposit(Deposit::new(
+                account.bank_code.as_deref(),
+                &account.account_number,
+                None,
+                time(account.due_date.as_deref()),
+            )),
             ("CANCELED", Some(_)) if self.approved_at.is_none() || closed_by_us => Stage::Unpaid,
             ("DONE" | "PARTIAL_CANCELED" | "CANCELED", _) => Stage::Captured,
             ("ABORTED" | "EXPIRED", _) => {
@@ -189,19 +189,17 @@ impl Payment {
             },
             amount: cancel.cancel_amount,
             tax_free_amount: cancel.tax_free_amount,
+            presumed: false,
             reason: storable_text(&cancel.cancel_reason),
         };
         let mut cancels: Vec<_> = listed.into_iter().map(translate).collect();
-        // A virtual account's refund is a bank transfer that follows the cancel, and can fail.
-        let last = cancels
-            .iter_mut()
-            .rfind(|cancel| cancel.state == CancelState::Succeeded);
-        if let (Some(last), Some(account)) = (last, &self.virtual_account) {
-            last.state = match account.refund_status.as_deref() {
+        if let Some(account) = &self.virtual_account {
+            let state = match account.refund_status.as_deref() {
                 Some("COMPLETED") => CancelState::Succeeded,
                 Some("FAILED" | "PARTIAL_FAILED") => CancelState::Failed,
                 _ => CancelState::Requested,
             };
+            follow_transfer(&mut cancels, state);
         }
         cancels
     }

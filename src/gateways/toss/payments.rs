@@ -1,10 +1,10 @@
 //! Confirms, inquiries and cancels.
 
 use async_trait::async_trait;
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::error::{CANCEL_REFUSALS, DECLINES};
+use super::error::{self, CANCEL_REFUSALS, DECLINES};
 use super::payment::{CLOSING_REASON, Payment};
 use super::{PROVIDER, Toss};
 use crate::domain::ids::{OrderId, new_id};
@@ -14,11 +14,34 @@ use crate::gateways::error::CallError;
 use crate::gateways::{Accepted, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale};
 
 impl Toss {
-    async fn find(&self, path: &[&str]) -> Result<Option<Payment>, GatewayError> {
-        match self.call(self.transport.request(Method::GET, path)).await {
+    async fn by_order(&self, order_id: &str) -> Result<Option<Payment>, GatewayError> {
+        match self
+            .call(
+                self.transport
+                    .request(Method::GET, &["v1", "payments", "orders", order_id]),
+            )
+            .await
+        {
             Ok(payment) => Ok(Some(payment)),
             Err(error) if error.is("NOT_FOUND_PAYMENT") => Ok(None),
             Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The key came from a browser. One that is no key at all must not look like an outage.
+    async fn by_key(&self, key: &str) -> Result<Option<Payment>, GatewayError> {
+        let reply = self
+            .send(
+                self.transport
+                    .request(Method::GET, &["v1", "payments", key]),
+            )
+            .await?;
+        match reply.status {
+            StatusCode::OK => reply.json().map(Some),
+            StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
+                Ok(None)
+            }
+            _ => Err(error::read(&reply).into()),
         }
     }
 
@@ -58,7 +81,7 @@ impl Gateway for Toss {
         order_id: &str,
         transaction_id: Option<&str>,
     ) -> Result<Vec<Report>, GatewayError> {
-        let shown = self.find(&["v1", "payments", "orders", order_id]).await?;
+        let shown = self.by_order(order_id).await?;
         if shown
             .as_ref()
             .is_some_and(|payment| payment.order_id != order_id)
@@ -71,10 +94,10 @@ impl Gateway for Toss {
                 .is_none_or(|payment| payment.payment_key != key)
         });
         let by_key = match hidden {
-            Some(key) => self.find(&["v1", "payments", key]).await?,
+            Some(key) => self.by_key(key).await?,
             None => None,
         };
-        // The key came from a browser, and may be another order's.
+        // It may be another order's.
         let ours = by_key.filter(|payment| payment.order_id == order_id);
         ours.into_iter()
             .chain(shown)
@@ -88,6 +111,9 @@ impl Gateway for Toss {
             "cancelAmount": request.amount,
             "taxFreeAmount": request.tax_free_amount,
             "refundableAmount": request.payment.balance,
+            "refundReceiveAccount": request.account.as_ref().map(|account| json!({
+                "bank": account.bank.at_toss(), "accountNumber": account.number.expose(), "holderName": account.holder,
+            })),
         });
         match self
             .post_cancel(request.payment, &request.idempotency_key, body)
@@ -130,7 +156,7 @@ impl Confirming for Toss {
         &self,
         transaction_id: &str,
     ) -> Result<Option<(String, Report)>, GatewayError> {
-        let found = self.find(&["v1", "payments", transaction_id]).await?;
+        let found = self.by_key(transaction_id).await?;
         found
             .map(|payment| Ok((payment.order_id.clone(), payment.report(self.live)?)))
             .transpose()

@@ -1,5 +1,6 @@
 //! The merchant's API. A handler's doc comment is its entry in the OpenAPI document.
 
+mod banks;
 mod clock;
 mod coupons;
 mod customers;
@@ -9,6 +10,7 @@ mod incidents;
 mod list;
 mod orders;
 mod products;
+mod progress;
 mod refunds;
 mod sellers;
 mod subscriptions;
@@ -33,8 +35,9 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(tickets::use_lesson, tickets::give_back_lesson))
         .routes(routes!(subscriptions::get_subscription))
         .routes(routes!(subscriptions::put_lesson_settings))
-        .routes(routes!(refunds::get_refund))
-        .routes(routes!(refunds::list_refunds))
+        .routes(routes!(progress::put_progress))
+        .routes(routes!(banks::list_banks))
+        .merge(refunds::routes())
         .routes(routes!(events::list_events))
         .routes(routes!(incidents::list_incidents))
         .routes(routes!(incidents::get_incident))

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::domain::money::{Currency, MAX_AMOUNT};
+use crate::domain::policy::RefundPolicy;
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::flows::{Error, catalog};
 use crate::http::auth::{Catalog, Key, Read};
@@ -37,6 +38,8 @@ pub(super) struct ProductInput {
     /// much an extension adds.
     valid_days: Option<u16>,
     seller_id: Option<String>,
+    /// By default `lessons` for a subscription, lump sum or trial, else `course`.
+    refund_policy: Option<RefundPolicy>,
 }
 
 impl ProductInput {
@@ -53,7 +56,12 @@ impl ProductInput {
         }
         let least_price = i64::from(self.kind == SUBSCRIPTION_KIND);
         let usual_lessons = u16::from(self.kind == order_type::TRIAL);
+        let usual_policy = match self.kind.as_str() {
+            SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL => RefundPolicy::Lessons,
+            _ => RefundPolicy::Course,
+        };
         Ok(Product {
+            refund_policy: self.refund_policy.unwrap_or(usual_policy),
             price: fields::within("price", self.price, least_price..=MAX_AMOUNT)?,
             lessons: fields::within("lessons", self.lessons.unwrap_or(usual_lessons), 0..=1_000)?,
             interval_months: fields::within(

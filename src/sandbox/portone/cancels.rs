@@ -100,13 +100,29 @@ pub(super) fn in_console(world: &mut World, id: &str, form: ConsoleCancel) -> Re
     cancel(world, id, request, outcome, "CONSOLE")
 }
 
-/// Ends a cancel that was answered `REQUESTED`.
+/// Ends a cancel that was answered `REQUESTED`, or a virtual account's transfer.
 pub(super) fn finish(
     world: &mut World,
     id: &str,
     Finish { status }: Finish,
 ) -> Result<Value, Reply> {
-    let waiting = payments::find(world, id)?
+    let payment = payments::find(world, id)?;
+    if ["PENDING", "FAILED"]
+        .map(Value::from)
+        .iter()
+        .any(|open| payment.method.get("refundStatus") == Some(open))
+    {
+        set_refund_status(
+            payment,
+            if status == Outcome::Succeeded {
+                "COMPLETED"
+            } else {
+                "FAILED"
+            },
+        );
+        return Ok(json!({}));
+    }
+    let waiting = payment
         .cancellations
         .iter_mut()
         .find(|cancel| cancel.outcome == Outcome::Requested);
@@ -139,8 +155,15 @@ fn cancel(
     };
     let reply = json!({ "cancellation": cancellation.json() });
     payment.cancellations.push(cancellation);
+    if payment.is_virtual_account() && outcome == Outcome::Succeeded {
+        set_refund_status(payment, "PENDING");
+    }
     announce(world, id, outcome)?;
     Ok(reply)
+}
+
+fn set_refund_status(payment: &mut Payment, status: &str) {
+    payment.method = with(payment.method.take(), json!({ "refundStatus": status }));
 }
 
 /// The amount to cancel, and its tax-free part.

@@ -14,6 +14,7 @@ pub(crate) mod coupon;
 pub(crate) mod customer;
 pub(crate) mod event;
 pub(crate) mod grant;
+pub(crate) mod holiday;
 pub(crate) mod idempotency_key;
 pub(crate) mod incident;
 pub(crate) mod job;

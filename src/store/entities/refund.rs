@@ -22,6 +22,12 @@ pub(crate) struct Model {
     pub amount: i64,
     pub tax_free_amount: i64,
     pub shares: Shares,
+    /// Whether it froze grants, which end when it succeeds.
+    pub ends_access: bool,
+    /// The buyer's bank account, while the refund is pending.
+    pub sealed_account: Option<String>,
+    /// The reference of the bank transfer that made it, in place of a cancel.
+    pub transfer: Option<String>,
     /// Numbers the idempotency keys that it has been sent under.
     pub attempt: i32,
     /// The gateway's balance that the current attempt is conditional on.

@@ -169,16 +169,22 @@ impl Ticket {
     }
 }
 
+impl Enrollment {
+    pub(crate) fn new(grant: &grant::Model, now: Timestamp) -> Self {
+        Self {
+            access: Access::new(grant, now),
+            progress: grant.progress,
+        }
+    }
+}
+
 impl Entitlement {
     pub(crate) fn new(grant: &grant::Model, now: Timestamp) -> Self {
         let access = Access::new(grant, now);
         let custom = |field| grant.custom.as_ref()?.get(field);
         match grant.kind {
             GrantKind::Ticket => Self::Ticket(Ticket::new(grant, now)),
-            GrantKind::Enrollment => Self::Enrollment(Enrollment {
-                access,
-                progress: grant.progress,
-            }),
+            GrantKind::Enrollment => Self::Enrollment(Enrollment::new(grant, now)),
             GrantKind::Booking => Self::Booking(Booking {
                 access,
                 lesson_at: grant.lesson_at,

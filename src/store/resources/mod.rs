@@ -5,6 +5,6 @@ mod access;
 mod order;
 mod refund;
 
-pub(crate) use access::{Entitlement, Entitlements, Subscription, Ticket};
+pub(crate) use access::{Enrollment, Entitlement, Entitlements, Subscription, Ticket};
 pub(crate) use order::Order;
 pub(crate) use refund::Refund;

@@ -21,6 +21,12 @@ pub(crate) struct Refund {
     amount: i64,
     tax_free_amount: i64,
     currency: String,
+    /// Its part of each of the order's items, in their order. Empty if the payment was never granted.
+    item_amounts: Vec<i64>,
+    /// Whether access is frozen while it is pending, and ends when it succeeds.
+    ends_access: bool,
+    /// Set if it was made by a bank transfer, and not at the gateway.
+    transfer_reference: Option<String>,
     /// Why it failed or, if it is pending, why it is waiting for a person.
     failure: Option<Failure>,
     created_at: DateTime<Utc>,
@@ -41,6 +47,9 @@ impl From<&refund::Model> for Refund {
             amount: refund.amount,
             tax_free_amount: refund.tax_free_amount,
             currency: refund.currency.into(),
+            item_amounts: refund.shares.0,
+            ends_access: refund.ends_access,
+            transfer_reference: refund.transfer,
             failure: refund.failure,
             created_at: refund.created_at,
             created_by: refund.created_by,

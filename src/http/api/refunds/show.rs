@@ -1,7 +1,7 @@
 use axum::Json;
 
-use super::list::List;
 use crate::flows::refunds;
+use crate::http::api::list::List;
 use crate::http::auth::{Key, Read};
 use crate::http::extract::{Ids, OrderPath};
 use crate::http::{Answer, State};

@@ -1,0 +1,174 @@
+//! Opens a refund that someone asks for. One commit reserves its amount and freezes the access that
+//! it covers; a job then sends it.
+
+use super::pay_into;
+use crate::domain::actor::Actor;
+use crate::domain::bank::BankAccount;
+use crate::domain::ids::OrderId;
+use crate::domain::money::{Money, split};
+use crate::domain::refund::{RefundCause, Shares};
+use crate::flows::{App, Error};
+use crate::steps::idempotency::Idempotency;
+use crate::steps::quotes::{self, ItemQuote, ItemState};
+use crate::steps::{OrderFile, access, refunds};
+use crate::store::entities::payment;
+use crate::store::{Tx, resources};
+
+pub(crate) struct NewRefund {
+    pub mode: Mode,
+    /// One item, or else the whole order.
+    pub product_id: Option<String>,
+    pub reason: Option<String>,
+    pub account: Option<BankAccount>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Mode {
+    Policy { expected_amount: Option<i64> },
+    Manual { amount: i64, end_access: bool },
+}
+
+/// The granted payment, if there is one, and each item's quote.
+pub(crate) async fn quote(
+    app: &App,
+    id: &OrderId,
+) -> Result<(Option<payment::Model>, Vec<ItemQuote>), Error> {
+    let (tx, file) = app.lock(&Actor::System, &app.order(id).await?).await?;
+    Ok((
+        quotes::refundable(&file).ok(),
+        quotes::of_items(&tx, &file).await?,
+    ))
+}
+
+/// Gives the refund as JSON, which is also what a repeat of the request gets.
+pub(crate) async fn open(
+    app: &App,
+    actor: &Actor,
+    request: &Idempotency,
+    id: &OrderId,
+    new: NewRefund,
+) -> Result<String, Error> {
+    let order = app.order(id).await?;
+    let mut tx = app.store.begin(actor).await?;
+    if let Some(answer) = app.replay(&tx, request).await? {
+        return Ok(answer);
+    }
+    let mut file = OrderFile::lock(&tx, &order).await?;
+    let payment = quotes::refundable(&file).map_err(Error::Conflict)?;
+    let items = quotes::of_items(&tx, &file).await?;
+    let is_chosen = |quoted: &ItemQuote| {
+        new.product_id
+            .as_ref()
+            .is_none_or(|id| *id == quoted.item.product.id)
+    };
+    let chosen: Vec<_> = items.iter().filter(|quoted| is_chosen(quoted)).collect();
+    if chosen.is_empty() {
+        return Err(Error::unusable(
+            "unknown_product",
+            "product_id",
+            "is not in this order",
+        ));
+    }
+    let for_each = |amount: fn(&ItemQuote) -> i64| {
+        items
+            .iter()
+            .map(|quoted| if is_chosen(quoted) { amount(quoted) } else { 0 })
+            .collect::<Vec<_>>()
+    };
+
+    let (cause, shares, ends_access) = match new.mode {
+        Mode::Policy { expected_amount } => {
+            check_policy(&mut tx, &chosen, expected_amount)?;
+            (
+                RefundCause::Policy,
+                for_each(|quoted| quoted.quote.as_ref().map_or(0, |quote| quote.amount)),
+                true,
+            )
+        }
+        Mode::Manual { amount, end_access } => {
+            check_manual(&chosen, Money::new(amount, payment.currency), end_access)?;
+            (
+                RefundCause::Manual,
+                split(amount, &for_each(|quoted| quoted.left)),
+                end_access,
+            )
+        }
+    };
+    let tax_free = items
+        .iter()
+        .zip(&shares)
+        .filter(|(quoted, _)| quoted.item.product.tax_free)
+        .map(|(_, share)| share);
+    let reason = new
+        .reason
+        .as_deref()
+        .unwrap_or("by the product's refund policy");
+    let mut refund = refunds::draft(
+        &tx,
+        &payment,
+        cause,
+        reason,
+        shares.iter().sum(),
+        tax_free.sum(),
+    );
+    (refund.shares, refund.ends_access) = (Shares(shares), ends_access);
+    pay_into(app, &mut refund, &payment, new.account)?;
+    refunds::open(&mut tx, &mut file, &refund).await?;
+    if ends_access {
+        let held = chosen
+            .iter()
+            .filter(|quoted| quoted.state == ItemState::Held);
+        let positions: Vec<_> = held.map(|quoted| quoted.item.position).collect();
+        access::freeze(&mut tx, &file, &positions, &refund.id).await?;
+    }
+    file.save(&tx).await?;
+    app.commit_with_answer(tx, request, resources::Refund::from(&refund))
+        .await
+}
+
+/// Also puts the arithmetic on the timeline.
+fn check_policy(
+    tx: &mut Tx,
+    chosen: &[&ItemQuote],
+    expected_amount: Option<i64>,
+) -> Result<(), Error> {
+    let total = quotes::total(chosen).map_err(Error::Conflict)?;
+    if expected_amount.is_some_and(|expected| expected != total) {
+        return Err(Error::conflict(
+            "quote_changed",
+            format!("the refund now comes to {total}; show the buyer a new quote"),
+        ));
+    }
+    for ItemQuote { item, quote, .. } in chosen {
+        if let Ok(quote) = quote {
+            let detail = format!(
+                "{} by the {} policy: {}",
+                item.product.id, item.product.refund_policy, quote.arithmetic
+            );
+            tx.note(&item.order_id, "refund_quoted", detail);
+        }
+    }
+    Ok(())
+}
+
+fn check_manual(chosen: &[&ItemQuote], amount: Money, end_access: bool) -> Result<(), Error> {
+    let left = Money::new(
+        chosen.iter().map(|quoted| quoted.left).sum(),
+        amount.currency(),
+    );
+    if amount.minor() > left.minor() {
+        return Err(Error::conflict(
+            "amount_not_refundable",
+            format!("only {left} is left to refund, counting pending refunds"),
+        ));
+    }
+    // Were the other refund to fail, it would give back access that this one is to end.
+    if end_access
+        && chosen
+            .iter()
+            .any(|quoted| quoted.state == ItemState::Frozen)
+    {
+        return Err(Error::Conflict(quotes::refund_pending()));
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! What a person can do about a refund that the gateway will not make.
+
+use super::{find, pay_into};
+use crate::domain::actor::Actor;
+use crate::domain::bank::BankAccount;
+use crate::domain::order::Failure;
+use crate::domain::refund::RefundStatus;
+use crate::flows::sync::sync;
+use crate::flows::{App, Error};
+use crate::steps::{OrderFile, orders, refunds};
+use crate::store::entities::refund;
+use crate::store::{Tx, queries};
+
+/// Sends it again, to `account` if one is given. A refund that is not stalled is left as it is.
+pub(crate) async fn retry(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    account: Option<BankAccount>,
+) -> Result<(), Error> {
+    let (mut tx, mut file) = app
+        .lock(actor, &app.order(&find(app, id).await?.order_id).await?)
+        .await?;
+    let mut refund = file.refund(id)?;
+    if !refund.is_stalled() {
+        return if account.is_some() {
+            Err(not_stalled(&refund))
+        } else {
+            Ok(())
+        };
+    }
+    let payment = file.payment(&refund.payment_id)?;
+    pay_into(app, &mut refund, &payment, account)?;
+    refunds::resume(&mut tx, &mut file, refund).await?;
+    commit(tx, file).await
+}
+
+/// The merchant has paid it from their own bank account.
+pub(crate) async fn record_transfer(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    reference: String,
+) -> Result<(), Error> {
+    if find(app, id).await?.transfer.as_ref() == Some(&reference) {
+        return Ok(());
+    }
+    let (mut tx, mut file, mut refund) = take_over(app, actor, id).await?;
+    tx.note(
+        &refund.order_id,
+        "refund_transferred",
+        format!("{id} by bank transfer {reference}"),
+    );
+    refund.transfer = Some(reference);
+    refunds::succeed(&mut tx, &mut file, refund).await?;
+    commit(tx, file).await
+}
+
+/// Gives the refund up, and its access back.
+pub(crate) async fn withdraw(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    reason: &str,
+) -> Result<(), Error> {
+    let refund = find(app, id).await?;
+    if !refund.cause.is_requested() {
+        return Err(Error::conflict(
+            "refund_is_owed",
+            "nothing was granted for this money, so it must go back",
+        ));
+    }
+    if refund.status == RefundStatus::Failed {
+        return Ok(());
+    }
+    let (mut tx, mut file, refund) = take_over(app, actor, id).await?;
+    refunds::fail(
+        &mut tx,
+        &mut file,
+        refund,
+        Failure::new("withdrawn", reason),
+    )
+    .await?;
+    commit(tx, file).await
+}
+
+/// Locks a refund that is still stalled after a last look at the gateway.
+async fn take_over(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+) -> Result<(Tx, OrderFile, refund::Model), Error> {
+    let refund = find(app, id).await?;
+    let payments = queries::payments(app.store.reader(), &refund.order_id).await?;
+    if let Some(payment) = payments
+        .iter()
+        .find(|payment| payment.id == refund.payment_id && refund.is_stalled())
+    {
+        sync(app, &refund.order_id, payment.gateway).await?;
+    }
+    let (tx, file) = app.lock(actor, &app.order(&refund.order_id).await?).await?;
+    match file.refund(id)? {
+        refund if refund.is_stalled() => Ok((tx, file, refund)),
+        refund => Err(not_stalled(&refund)),
+    }
+}
+
+fn not_stalled(refund: &refund::Model) -> Error {
+    Error::conflict(
+        "refund_not_stalled",
+        format!(
+            "the refund is {}, and is not waiting for a person",
+            refund.status
+        ),
+    )
+}
+
+async fn commit(mut tx: Tx, mut file: OrderFile) -> Result<(), Error> {
+    orders::follow_refunds(&mut tx, &mut file).await?;
+    Ok(file.commit(tx).await?)
+}

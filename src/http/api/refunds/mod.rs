@@ -1,0 +1,20 @@
+//! Refunds, one action a file.
+
+mod create;
+mod quote;
+mod show;
+mod stalled;
+
+use utoipa_axum::routes;
+
+use crate::http::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(quote::get_refund_quote))
+        .routes(routes!(create::create_refund, show::list_refunds))
+        .routes(routes!(show::get_refund))
+        .routes(routes!(stalled::retry_refund))
+        .routes(routes!(stalled::record_transfer))
+        .routes(routes!(stalled::withdraw_refund))
+}

@@ -1,0 +1,67 @@
+use axum::Json;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::domain::order::Failure;
+use crate::domain::payment::Method;
+use crate::domain::policy::RefundPolicy;
+use crate::flows::refunds::request;
+use crate::http::auth::{Key, Read};
+use crate::http::extract::OrderPath;
+use crate::http::{Answer, State};
+use crate::steps::quotes;
+
+/// What a refund by policy would give now.
+#[derive(Serialize, ToSchema)]
+pub(super) struct RefundQuote {
+    /// For the whole order. Null if that is refused.
+    amount: Option<i64>,
+    refusal: Option<Failure>,
+    /// Whether the refund needs a `bank_account`.
+    needs_bank_account: bool,
+    items: Vec<ItemRefundQuote>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ItemRefundQuote {
+    product_id: String,
+    policy: RefundPolicy,
+    /// The most that a manual refund can return.
+    refundable: i64,
+    /// Null if it is refused.
+    amount: Option<i64>,
+    /// How the amount comes about, for people.
+    arithmetic: Option<String>,
+    refusal: Option<Failure>,
+}
+
+/// Quote a refund
+///
+/// Changes nothing. Pass its `amount` as the refund's `expected_amount`.
+#[utoipa::path(get, path = "/v1/orders/{id}/refund-quote", tag = "refunds", security(("api_key" = ["read"])),
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The quote", body = RefundQuote)))]
+pub(super) async fn get_refund_quote(
+    app: State,
+    _: Key<Read>,
+    OrderPath(id): OrderPath,
+) -> Answer<RefundQuote> {
+    let (payment, items) = request::quote(&app, &id).await?;
+    let total = quotes::total(&items.iter().collect::<Vec<_>>());
+    let item = |quoted: quotes::ItemQuote| ItemRefundQuote {
+        policy: quoted.item.product.refund_policy,
+        product_id: quoted.item.product.id,
+        refundable: if payment.is_some() { quoted.left } else { 0 },
+        amount: quoted.quote.as_ref().ok().map(|quote| quote.amount),
+        refusal: quoted.quote.as_ref().err().cloned(),
+        arithmetic: quoted.quote.ok().map(|quote| quote.arithmetic),
+    };
+    Ok(Json(RefundQuote {
+        amount: total.as_ref().ok().copied(),
+        refusal: total.err(),
+        needs_bank_account: payment
+            .as_ref()
+            .is_some_and(|payment| payment.method == Method::VirtualAccount),
+        items: items.into_iter().map(item).collect(),
+    }))
+}

@@ -1,0 +1,198 @@
+//! Refunds that wait for a person.
+
+use crate::support::*;
+
+fn refused(shop: &Shop, order: &Value) -> Value {
+    shop.sandbox.fault("portone.cancel", "decline");
+    let refund = shop.refund(order, json!({})).ok();
+    shop.settle();
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["refund_stalled"]));
+    refund
+}
+
+#[test]
+fn a_refused_phone_payment_is_closed_by_a_recorded_transfer() {
+    let shop = Shop::open();
+    let order = shop.order("rust");
+    shop.sandbox
+        .pay_with(&order, json!({ "payMethod": "MOBILE" }));
+    let refund = refused(&shop, &order);
+    for _ in 0..2 {
+        let made = shop
+            .on_refund(&refund, "transfer", json!({ "reference": "신한 0412" }))
+            .ok();
+        assert_eq!(
+            fields(&made, ["status", "transfer_reference"]),
+            json!(["succeeded", "신한 0412"])
+        );
+    }
+    assert_eq!(
+        shop.on_refund(&refund, "transfer", json!({ "reference": "another" }))
+            .problem(),
+        "409 refund_not_stalled"
+    );
+    shop.pass(days(1));
+    assert_eq!(
+        (shop.status(&order), shop.statuses("enrollments")),
+        ("refunded".into(), json!(["revoked"]))
+    );
+    assert_eq!(
+        shop.db.balances(),
+        ["bank -100000", "receivable:portone 100000"]
+    );
+    assert_eq!(
+        (
+            shop.incidents().len(),
+            shop.sandbox.calls("portone.cancel").len()
+        ),
+        (0, 1)
+    );
+
+    assert_eq!(
+        shop.sandbox.on_payment(&order, "cancel", json!({})),
+        json!([200])
+    );
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["refunded_twice"]));
+}
+
+#[test]
+fn a_transfer_is_not_recorded_for_a_refund_that_the_gateway_may_make_or_has_made() {
+    let shop = Shop::open();
+    let order = shop.buy("rust");
+    let refund = refused(&shop, &order);
+    shop.sandbox.lose_all_webhooks();
+    shop.sandbox.on_payment(&order, "cancel", json!({}));
+    assert_eq!(
+        shop.on_refund(&refund, "transfer", json!({ "reference": "1" }))
+            .problem(),
+        "409 refund_not_stalled"
+    );
+
+    shop.sandbox.mend();
+    shop.sandbox.outage("portone.cancel");
+    let unknown = shop.refund(&shop.buy("sql"), json!({})).ok();
+    assert_eq!(
+        shop.on_refund(&unknown, "transfer", json!({ "reference": "1" }))
+            .problem(),
+        "409 refund_not_stalled"
+    );
+}
+
+#[test]
+fn a_withdrawn_refund_gives_the_access_and_the_amount_back() {
+    let shop = Shop::open();
+    let order = shop.buy("package");
+    let refund = refused(&shop, &order);
+    assert_eq!(
+        shop.on_refund(&refund, "withdraw", json!({ "reason": "계속 수강" }))
+            .ok()["status"],
+        "failed"
+    );
+    assert_eq!(
+        (shop.quote(&order)["amount"].clone(), shop.incidents().len()),
+        (json!(90_000), 0)
+    );
+    shop.use_lesson(&shop.held("tickets")[0], "l1").ok();
+}
+
+#[test]
+fn a_payment_past_the_cancel_window_goes_to_the_gateway_only_on_a_person_s_word() {
+    let shop = Shop::open();
+    let order = shop.buy("rust");
+    shop.pass(days(89));
+    shop.refund(&order, json!({ "amount": 1_000 })).ok();
+    shop.pass(days(2));
+    let late = shop.refund(&order, json!({ "amount": 2_000 })).ok();
+    shop.settle();
+    assert_eq!(
+        (
+            shop.refunds(&order)[1]["failure"]["code"].clone(),
+            shop.sandbox.returned(&order)
+        ),
+        (json!("cancel_window_passed"), 1_000)
+    );
+    shop.on_refund(&late, "retry", json!({})).ok();
+    shop.settle();
+    assert_eq!(shop.sandbox.returned(&order), 3_000);
+}
+
+#[test]
+fn an_automatic_refund_of_a_deposit_goes_on_once_it_has_the_bank_account() {
+    let shop = Shop::open();
+    let order = shop
+        .try_order("rust", json!({ "method": "virtual_account" }))
+        .ok();
+    shop.sandbox
+        .pay_silently(&order, json!({ "totalAmount": 1_000 }));
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    shop.settle();
+    let refund = shop.refunds(&order).remove(0);
+    assert_eq!(
+        shop.on_refund(&refund, "withdraw", json!({ "reason": "x" }))
+            .problem(),
+        "409 refund_is_owed"
+    );
+    let retry = |bank| {
+        shop.on_refund(&refund, "retry", json!({ "bank_account": { "bank": bank, "number": ACCOUNT_NUMBER, "holder": "테스트" } }))
+    };
+    assert_eq!(
+        retry("신한").problem(),
+        "422 invalid_field bank_account.bank"
+    );
+    retry("088").ok();
+    shop.settle();
+    assert_eq!(shop.get(&order)["next_action"], "wait");
+    shop.sandbox
+        .on_payment(&order, "finish-cancel", json!({ "status": "SUCCEEDED" }));
+    shop.pass(minutes(5));
+    assert_eq!(
+        (shop.status(&order), shop.incidents().len()),
+        ("refunded (amount_mismatch)".into(), 0)
+    );
+}
+
+#[test]
+fn every_bank_is_one_that_portone_knows() {
+    // `.ci/run` checks these requests against PortOne's list of banks.
+    let shop = Shop::open();
+    let order = shop
+        .try_order("rust", json!({ "method": "virtual_account" }))
+        .ok();
+    shop.pay(&order);
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    let banks = shop.api.list("/v1/banks");
+    shop.sandbox
+        .fault_with("portone.cancel", "decline", json!({ "times": banks.len() }));
+    for bank in &banks {
+        let account = json!({ "bank": bank["code"], "number": ACCOUNT_NUMBER, "holder": "테스트" });
+        shop.refund(&order, json!({ "amount": 100, "bank_account": account }))
+            .ok();
+    }
+    shop.settle();
+    let sent: std::collections::BTreeSet<_> = shop
+        .sandbox
+        .calls("portone.cancel")
+        .iter()
+        .map(|call| call["body"]["refundAccount"]["bank"].to_string())
+        .collect();
+    assert_eq!(sent.len(), banks.len());
+}
+
+#[test]
+fn a_refund_that_is_pending_for_three_business_days_alerts_again_once() {
+    let shop = Shop::open();
+    // A Friday, and the Monday after it is made a holiday.
+    shop.pass_until(time(&json!("2100-01-01T10:00:00+09:00")));
+    shop.db
+        .run("INSERT INTO holidays (day) VALUES ('2100-01-04')");
+    refused(&shop, &shop.buy("rust"));
+    shop.pass(days(6) - minutes(1));
+    assert_eq!(shop.sandbox.alerts().len(), 1);
+    shop.pass(minutes(2));
+    shop.pass(days(1));
+    let alerts = shop.sandbox.alerts();
+    assert!(
+        alerts.len() == 2 && alerts[1].contains("3 business days"),
+        "{alerts:?}"
+    );
+}
