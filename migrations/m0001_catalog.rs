@@ -46,13 +46,18 @@ CREATE TABLE payment_methods (
     id            TEXT NOT NULL PRIMARY KEY,
     customer_id   TEXT NOT NULL REFERENCES customers (id),
     gateway       TEXT NOT NULL,
-    sealed_key    TEXT NOT NULL,
+    sealed_key    TEXT,
     fingerprint   TEXT NOT NULL,
+    customer_key  TEXT,
+    route         TEXT,
+    role          TEXT NOT NULL,
+    deleted_at    TIMESTAMPTZ,
     brand         TEXT,
     masked_number TEXT,
     created_at    TIMESTAMPTZ NOT NULL,
     created_by    TEXT NOT NULL,
-    UNIQUE (customer_id, gateway, fingerprint)
+    UNIQUE (gateway, fingerprint)
 );
+CREATE INDEX payment_methods_by_customer ON payment_methods (customer_id);
 ",
 };

@@ -10,17 +10,31 @@ CREATE TABLE subscriptions (
     customer_id          TEXT NOT NULL REFERENCES customers (id),
     learner_id           TEXT NOT NULL REFERENCES customers (id),
     product              JSONB NOT NULL,
+    next_product         JSONB,
+    next_needs_consent   BOOLEAN NOT NULL,
+    consent              JSONB,
+    coupon               JSONB,
+    last_amount          BIGINT NOT NULL,
     payment_method_id    TEXT NOT NULL REFERENCES payment_methods (id),
     lesson_settings      JSONB,
     anchor               TIMESTAMPTZ NOT NULL,
+    months_paid          INTEGER NOT NULL,
     periods_paid         INTEGER NOT NULL,
     charges_planned      INTEGER NOT NULL,
+    current_period_start TIMESTAMPTZ NOT NULL,
     current_period_end   TIMESTAMPTZ NOT NULL,
     cancel_at_period_end BOOLEAN NOT NULL,
+    paused_until         TIMESTAMPTZ,
+    billing_stopped      BOOLEAN NOT NULL,
+    failures             INTEGER NOT NULL,
+    retry_at             TIMESTAMPTZ,
+    extra_try_at         TIMESTAMPTZ,
+    on_backup            BOOLEAN NOT NULL,
     created_at           TIMESTAMPTZ NOT NULL,
     updated_at           TIMESTAMPTZ NOT NULL,
     updated_by           TEXT NOT NULL
 );
+CREATE INDEX subscriptions_by_customer ON subscriptions (customer_id);
 CREATE INDEX subscriptions_by_learner ON subscriptions (learner_id);
 
 CREATE TABLE orders (
@@ -37,10 +51,13 @@ CREATE TABLE orders (
     tax_free_amount   BIGINT NOT NULL CHECK (tax_free_amount BETWEEN 0 AND amount),
     refunded_amount   BIGINT NOT NULL CHECK (refunded_amount >= 0),
     coupon            TEXT REFERENCES coupons (id),
+    coupon_terms      JSONB,
     gateway           TEXT,
     route             TEXT,
     method            TEXT,
     payment_method_id TEXT REFERENCES payment_methods (id),
+    by_schedule       BOOLEAN NOT NULL,
+    withdrawn         BOOLEAN NOT NULL,
     schedule_id       TEXT,
     transaction_id    TEXT,
     deposit           JSONB,
@@ -80,6 +97,7 @@ CREATE TABLE order_items (
 CREATE TABLE payments (
     id              TEXT NOT NULL PRIMARY KEY,
     order_id        TEXT NOT NULL REFERENCES orders (id),
+    provider        TEXT NOT NULL,
     gateway         TEXT NOT NULL,
     transaction_id  TEXT NOT NULL,
     decision        TEXT NOT NULL,
@@ -92,7 +110,7 @@ CREATE TABLE payments (
     grant_failed_at TIMESTAMPTZ,
     paid_at         TIMESTAMPTZ NOT NULL,
     created_at      TIMESTAMPTZ NOT NULL,
-    UNIQUE (gateway, transaction_id)
+    UNIQUE (provider, transaction_id)
 );
 CREATE INDEX payments_by_order ON payments (order_id);
 CREATE UNIQUE INDEX payments_one_granted ON payments (order_id) WHERE decision = 'granted';

@@ -1,7 +1,8 @@
 //! A renewal: the next ticket, linked to the last.
 
+use crate::domain::calendar::months_between;
 use crate::domain::product::order_type;
-use crate::rules::grant::nth_period;
+use crate::rules::grant::span;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct Billing;
@@ -23,7 +24,19 @@ impl Processor for Billing {
             .max_by_key(|held| held.period);
         let level = facts.learner.level.clone().or_else(|| last?.level.clone());
         // Counted from the anchor, so a late payment does not move the billing day.
-        let valid = nth_period(subscription.anchor, item.product.interval_months, period)?;
+        // Whole periods that went by unpaid are not sold afterwards.
+        let (months, paid_at) = (
+            item.product.interval_months,
+            facts.payment.as_ref().and_then(|payment| payment.paid_at),
+        );
+        let late = months_between(subscription.anchor, paid_at.unwrap_or(facts.now))
+            .saturating_sub(subscription.months_paid);
+        let missed = late - late.checked_rem(months.into()).unwrap_or(0);
+        let valid = span(
+            subscription.anchor,
+            subscription.months_paid + missed,
+            months,
+        )?;
         let ticket = Grant::ticket(item, item.product.lessons, valid)
             .taught_at(level, subscription.lesson_settings.clone());
         Ok(vec![Grant {
@@ -62,5 +75,20 @@ mod tests {
             (Some("held1"), Some("A2"))
         );
         assert_eq!(ticket.lesson_settings, Some(json!({"days": ["tue"]})));
+    }
+
+    #[test]
+    fn a_renewal_that_is_months_late_buys_the_period_that_it_was_paid_in() {
+        let mut facts = paid("billing");
+        facts.now = day("2027-04-02");
+        assert_eq!(
+            Billing.plan(&facts).unwrap()[0].valid_from,
+            Some(day("2027-03-31"))
+        );
+        crate::rules::sample::payment(&mut facts).paid_at = Some(day("2027-01-31"));
+        assert_eq!(
+            Billing.plan(&facts).unwrap()[0].valid_from,
+            Some(day("2027-01-31"))
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! A subscription's first charge: the subscription and its first ticket.
 
 use crate::domain::product::order_type;
-use crate::rules::grant::nth_period;
+use crate::rules::grant::span;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct FirstBilling;
@@ -16,7 +16,7 @@ impl Processor for FirstBilling {
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
         let item = facts.item()?;
         let product = &item.product;
-        let valid = nth_period(facts.next_start(product), product.interval_months, 1)?;
+        let valid = span(facts.next_start(product), 0, product.interval_months)?;
         let ticket = Grant::ticket(item, product.lessons, valid).taught_at(
             facts.learner.level.clone(),
             facts.order.lesson_settings.clone(),

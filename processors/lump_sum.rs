@@ -1,7 +1,7 @@
 //! A package paid at once: one ticket a month.
 
 use crate::domain::product::order_type;
-use crate::rules::grant::nth_period;
+use crate::rules::grant::span;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct LumpSum;
@@ -20,14 +20,13 @@ impl Processor for LumpSum {
         let mut previous_id = facts
             .running_ticket(product)
             .map(|running| running.id.clone());
-        (1..=product.ticket_count)
+        (0..product.ticket_count)
             .map(|month| {
-                let ticket =
-                    Grant::ticket(item, product.lessons, nth_period(start, 1, month.into())?)
-                        .taught_at(
-                            facts.learner.level.clone(),
-                            facts.order.lesson_settings.clone(),
-                        );
+                let ticket = Grant::ticket(item, product.lessons, span(start, month.into(), 1)?)
+                    .taught_at(
+                        facts.learner.level.clone(),
+                        facts.order.lesson_settings.clone(),
+                    );
                 Ok(Grant {
                     previous_id: previous_id.take(),
                     ..ticket

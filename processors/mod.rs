@@ -6,3 +6,5 @@ mod extension;
 mod first_billing;
 mod lump_sum;
 mod trial;
+
+mod upgrade;

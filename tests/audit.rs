@@ -38,6 +38,14 @@ fn each_check_finds_its_kind_of_damage() {
             "neither registered",
         ),
         (
+            "UPDATE subscriptions SET status = 'paused'".into(),
+            "not being withdrawn",
+        ),
+        (
+            "UPDATE subscriptions SET status = 'active'".into(),
+            "neither registered",
+        ),
+        (
             "DELETE FROM jobs WHERE key LIKE 'watch:%'".into(),
             "not being watched",
         ),

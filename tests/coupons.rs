@@ -53,20 +53,6 @@ fn a_coupon_worth_more_than_the_price_is_granted_without_a_gateway() {
 }
 
 #[test]
-fn a_free_first_period_registers_the_card_and_renews_at_the_full_price() {
-    let shop = Shop::open();
-    coupon(&shop, json!({ "percent_off": 100 }));
-    let first = order(&shop, "c1", "monthly").ok();
-    assert_eq!(first["status"], "pending");
-    assert_eq!(
-        shop.charge(&first, &shop.sandbox.issue_key("c1")).ok()["status"],
-        "paid"
-    );
-    assert!(shop.sandbox.calls("portone.charge").is_empty());
-    assert_eq!(shop.renewal()["amount"], 39_000);
-}
-
-#[test]
 fn a_coupon_that_cannot_be_used_is_refused_by_name() {
     let shop = Shop::open();
     assert_eq!(

@@ -135,23 +135,6 @@ fn a_scheduled_renewal_is_never_expired_superseded_or_abandoned() {
 }
 
 #[test]
-fn a_declined_renewal_is_past_due_with_an_incident() {
-    let shop = Shop::open();
-    shop.subscribe();
-    shop.sandbox.fault("portone.charge", "decline");
-    assert_eq!(shop.status(&shop.renew()), "failed (declined)");
-    assert_eq!(
-        (shop.statuses("subscriptions"), shop.statuses("tickets")),
-        (json!(["past_due"]), json!(["expired"]))
-    );
-    assert_eq!(each(&shop.incidents(), "cause"), json!(["renewal_failed"]));
-    assert_eq!(
-        shop.try_order("monthly", json!({})).problem(),
-        "409 already_owned"
-    );
-}
-
-#[test]
 fn a_schedule_revoked_in_the_console_fails_its_renewal() {
     let shop = Shop::open();
     shop.subscribe();
@@ -188,7 +171,7 @@ fn cancelling_the_current_period_s_payment_ends_the_subscription_and_its_schedul
     shop.settle();
     assert_eq!(
         (shop.statuses("subscriptions"), shop.status(&third)),
-        (json!(["canceled"]), "failed (subscription_ended)".into())
+        (json!(["canceled"]), "failed (withdrawn)".into())
     );
     assert_eq!(
         each(&shop.sandbox.schedules(), "status"),

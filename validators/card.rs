@@ -32,6 +32,9 @@ impl Validator for Card {
             return Verdict::reject("test_payment", "the payment was made on a test channel");
         }
         match (payment.key, order.method) {
+            // Only our own server can charge a renewal's id to a key. After a restore from a backup,
+            // it may be a card that we have forgotten.
+            (KeyUsed::Other, _) if facts.renewal().is_some() => Verdict::PASS,
             (KeyUsed::Other, _) => Verdict::reject(
                 "method_not_allowed",
                 "the payment used a billing key that is not the order's",

@@ -1,7 +1,7 @@
 //! A learner does not buy what they already have, nor extend what they do not.
 
-use crate::domain::product::order_type::{COURSE, EXTENSION, FIRST_BILLING, TRIAL};
-use crate::{Facts, GrantKind, Product, Rule, Validator, Verdict};
+use crate::domain::product::order_type::{COURSE, EXTENSION, FIRST_BILLING, LUMP_SUM, TRIAL};
+use crate::{Facts, GrantKind, Product, Rule, SubscriptionStatus, Validator, Verdict};
 
 struct Lesson;
 
@@ -53,6 +53,17 @@ fn already_owned(facts: &Facts, product: &Product) -> Option<String> {
             .then(|| {
                 format!(
                     "the learner already subscribes to `{}`",
+                    product.subject_or_id()
+                )
+            }),
+        LUMP_SUM => (facts.subscriptions.iter())
+            .any(|other| {
+                other.subject == product.subject_or_id()
+                    && other.status == SubscriptionStatus::PastDue
+            })
+            .then(|| {
+                format!(
+                    "the learner's subscription to `{}` is past due; pay or cancel it first",
                     product.subject_or_id()
                 )
             }),

@@ -1,6 +1,6 @@
 //! There must be money at the gateway, and an order still open to take it.
 
-use crate::{Facts, Rule, Validator, Verdict};
+use crate::{Facts, Rule, SubscriptionStatus, Validator, Verdict};
 
 struct Status;
 
@@ -27,13 +27,19 @@ impl Validator for Status {
                 "order_closed",
                 format!("the order was {} when it was paid", facts.order.status),
             )
-        } else if facts
-            .renewal()
-            .is_some_and(|(subscription, _)| subscription.status.has_ended())
-        {
+        } else if facts.renewal().is_some_and(|(subscription, _)| {
+            subscription.status.has_ended()
+                || subscription.cancel_at_period_end
+                || subscription.status == SubscriptionStatus::Paused
+        }) {
             Verdict::reject(
                 "subscription_ended",
-                "the subscription had ended when it was charged",
+                "the subscription had been cancelled or paused when it was charged",
+            )
+        } else if facts.order.upgrades.is_some() && facts.upgraded().is_none() {
+            Verdict::reject(
+                "period_over",
+                "the period that the upgrade was priced for had ended",
             )
         } else {
             Verdict::PASS

@@ -1,7 +1,7 @@
 // Checks the calls that the test suite made to the sandbox, and its replies, against a gateway's
 // own OpenAPI document.
 //
-//     node traffic.js PREFIX DOCUMENT FOLDER
+//     node traffic.js PREFIX DOCUMENT FOLDER [BASE_PATH]
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -37,30 +37,35 @@ function strictly(_key, schema) {
       allOf: Object.entries(mapping).map(variant),
     };
   }
-  return schema?.type === "object" && schema.properties ? { additionalProperties: false, ...schema } : schema;
+  // The V1 document's objects have no `type`. Its envelopes are open, being parts of an `allOf`.
+  const closed = schema?.properties && (schema.type === "object" || Array.isArray(schema.required));
+  return closed ? { additionalProperties: false, ...schema } : schema;
 }
 
-const [prefix, documentPath, folder] = process.argv.slice(2);
+const [prefix, documentPath, folder, basePath = ""] = process.argv.slice(2);
 const document = JSON.parse(readFileSync(documentPath, "utf8"), strictly);
 const ajv = new Ajv({ strict: false });
 formats.default(ajv);
-ajv.addSchema({ components: document.components }, "document");
+const { components, definitions } = document;
+/** @type {Map<unknown, import("ajv").ValidateFunction>} */
+const validators = new Map();
 
 /** @type {Set<string>} */
 const problems = new Set();
 
 /**
  * @param {string} what
- * @param {any} declared A request body or a response of the document.
+ * @param {any} declared A request body or a response, of OpenAPI 3 or of Swagger 2.
  * @param {unknown} value
  */
 function check(what, declared, value) {
-  const reference = declared?.content?.["application/json"]?.schema.$ref;
-  const validate = reference && ajv.getSchema(`document${reference}`);
-  if (!validate) {
+  const schema = declared?.content?.["application/json"]?.schema ?? declared?.schema;
+  if (!declared) {
     problems.add(`${what} is not in the document`);
-  } else if (!validate(value)) {
-    problems.add(`${what}: ${JSON.stringify(validate.errors[0])}`);
+  } else if (schema) {
+    const validate = validators.get(schema) ?? ajv.compile({ allOf: [schema], components, definitions });
+    validators.set(schema, validate);
+    if (!validate(value)) problems.add(`${what}: ${JSON.stringify(validate.errors?.[0])}`);
   }
 }
 
@@ -68,10 +73,13 @@ function check(what, declared, value) {
 const calls = readdirSync(folder).flatMap((name) => JSON.parse(readFileSync(join(folder, name), "utf8")).data);
 const ours = calls.filter((call) => call.operation.startsWith(`${prefix}.`));
 for (const { operation, method, path, body, reply } of ours) {
-  const declared = document.paths[path]?.[method.toLowerCase()];
+  // The last segment of V1's search is optional.
+  const template = path.slice(basePath.length).replace(/(find\/\{merchant_uid\}).*/, "$1/{payment_status}");
+  const declared = document.paths[template]?.[method.toLowerCase()];
+  const request = declared?.requestBody ?? declared?.parameters?.find((/** @type {any} */ part) => part.in === "body");
   // Some tests send a bad request on purpose, to see the sandbox refuse it.
-  if (declared?.requestBody && reply?.status !== 400) {
-    check(`${operation}'s request`, declared.requestBody, body);
+  if (request && reply?.status !== 400) {
+    check(`${operation}'s request`, request, body);
   }
   if (reply) {
     check(`${operation}'s ${reply.status}`, declared?.responses[reply.status], reply.body);

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use url::Url;
 
-use super::{ApiKey, Config, ConfigError, Mode, PortOne, TOSS_ROUTE, Toss, is_loopback};
+use super::{
+    ApiKey, Config, ConfigError, Mode, PortOne, PortOneV1, Solapi, TOSS_ROUTE, Toss, is_loopback,
+};
 use crate::domain::actor::Actor;
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 
@@ -43,30 +45,75 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
     )?;
     api_keys(&config.api_keys)?;
     config.portone.iter().try_for_each(portone)?;
+    config.portone_v1.iter().try_for_each(portone_v1)?;
     config
         .toss
         .iter()
-        .try_for_each(|settings| toss(settings, config.mode))
+        .try_for_each(|settings| toss("toss", settings, config.mode))?;
+    config
+        .toss_billing
+        .iter()
+        .try_for_each(|settings| toss("toss_billing", settings, config.mode))?;
+    require(
+        config.dunning.retry_every_hours <= MAX_EXPIRY_HOURS,
+        "dunning.retry_every_hours",
+        "must be at most 2160",
+    )?;
+    require(
+        config.notices.quiet_from_hour < 24,
+        "notices.quiet_from_hour",
+        "must be 0 to 23",
+    )?;
+    require(
+        config.notices.quiet_until_hour < 24,
+        "notices.quiet_until_hour",
+        "must be 0 to 23",
+    )?;
+    config.solapi.iter().try_for_each(solapi)
 }
 
-fn toss(toss: &Toss, mode: Mode) -> Result<(), ConfigError> {
-    base_url("toss.api_url", toss.api_url.as_ref())?;
+fn portone_v1(v1: &PortOneV1) -> Result<(), ConfigError> {
+    base_url("portone_v1.api_url", v1.api_url.as_ref())?;
+    token("portone_v1.api_key", v1.api_key.expose())?;
+    token("portone_v1.api_secret", v1.api_secret.expose())?;
+    require(
+        v1.timeout_ms <= MAX_TIMEOUT_MS,
+        "portone_v1.timeout_ms",
+        "must be at most 120000",
+    )
+}
+
+fn solapi(solapi: &Solapi) -> Result<(), ConfigError> {
+    base_url("solapi.api_url", solapi.api_url.as_ref())?;
+    token("solapi.api_key", solapi.api_key.expose())?;
+    token("solapi.api_secret", solapi.api_secret.expose())?;
+    let digits = !solapi.from.is_empty() && solapi.from.bytes().all(|byte| byte.is_ascii_digit());
+    require(digits, "solapi.from", "must be digits alone")?;
+    require(
+        solapi.templates.is_empty() || solapi.kakao_channel.is_some(),
+        "solapi.kakao_channel",
+        "is required with `templates`",
+    )
+}
+
+fn toss(table: &str, toss: &Toss, mode: Mode) -> Result<(), ConfigError> {
+    base_url(&format!("{table}.api_url"), toss.api_url.as_ref())?;
     // Nothing in Toss's answers tells test money from live: only the key does.
-    for (key, text, kind) in [
-        ("toss.secret_key", toss.secret_key.expose(), "sk"),
-        ("toss.client_key", &toss.client_key, "ck"),
+    for (name, text, kind) in [
+        ("secret_key", toss.secret_key.expose(), "sk"),
+        ("client_key", &toss.client_key, "ck"),
     ] {
-        token(key, text)?;
-        let prefix = format!("{mode}_{kind}_");
+        let (key, prefix) = (format!("{table}.{name}"), format!("{mode}_{kind}_"));
+        token(&key, text)?;
         require(
             text.starts_with(&prefix),
-            key,
+            &key,
             &format!("must start with {prefix}: the payment window's key for {mode} mode"),
         )?;
     }
     require(
         toss.timeout_ms <= MAX_TIMEOUT_MS,
-        "toss.timeout_ms",
+        &format!("{table}.timeout_ms"),
         "must be at most 120000",
     )
 }

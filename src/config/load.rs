@@ -136,16 +136,20 @@ fn without_value(message: &str) -> String {
     }
 }
 
-/// A positive number, which the environment gives as text.
-pub(super) fn number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+/// A number, which the environment gives as text.
+pub(super) fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     let number = match Value::deserialize(deserializer)? {
         Value::Integer(number) => u32::try_from(number).ok(),
         Value::String(text) => text.parse().ok(),
         _ => None,
     };
-    number
-        .filter(|&number| number > 0)
-        .ok_or_else(|| D::Error::custom("expected a whole number above 0"))
+    number.ok_or_else(|| D::Error::custom("expected a whole number"))
+}
+
+/// The same, above 0.
+pub(super) fn number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    let number = whole_number(deserializer).ok().filter(|&number| number > 0);
+    number.ok_or_else(|| D::Error::custom("expected a whole number above 0"))
 }
 
 pub(super) fn secret_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Secret, D::Error> {

@@ -1,5 +1,6 @@
 //! The settings. `docs/configuration.md` describes each one.
 
+mod billing;
 mod check;
 mod load;
 
@@ -9,10 +10,11 @@ use load::{number, secret_url};
 use serde::Deserialize;
 use url::Url;
 
-use crate::domain::payment::{Method, Provider};
+use crate::domain::payment::{Api, Method};
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 
+pub(crate) use billing::{Dunning, Notices, OptionalNotice, SOLAPI_API_URL, Solapi};
 pub(crate) use load::ConfigError;
 
 #[derive(Debug, Deserialize)]
@@ -38,7 +40,17 @@ pub(crate) struct Config {
     /// The names of the routes that new orders take, in order of preference.
     pub routes: Option<Vec<String>>,
     pub portone: Option<PortOne>,
+    pub portone_v1: Option<PortOneV1>,
     pub toss: Option<Toss>,
+    /// For billing keys, if their merchant account is not that of `toss`.
+    pub toss_billing: Option<Toss>,
+    pub solapi: Option<Solapi>,
+    #[serde(default)]
+    pub dunning: Dunning,
+    #[serde(default)]
+    pub notices: Notices,
+    /// What buyers know the merchant as.
+    pub business_name: Option<String>,
     pub slack: Option<Slack>,
 }
 
@@ -133,6 +145,20 @@ pub(crate) struct Toss {
     pub max_concurrency: u32,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PortOneV1 {
+    /// [`PORTONE_V1_API_URL`] if left out.
+    pub api_url: Option<Url>,
+    pub api_key: Secret,
+    pub api_secret: Secret,
+    #[serde(default = "default::<65_000>", deserialize_with = "number")]
+    pub timeout_ms: u32,
+    #[serde(default = "default::<64>", deserialize_with = "number")]
+    pub max_concurrency: u32,
+}
+
+pub(crate) const PORTONE_V1_API_URL: &str = "https://api.iamport.kr";
 pub(crate) const TOSS_API_URL: &str = "https://api.tosspayments.com";
 /// Not `toss`, which is the natural name for PortOne's Toss channel.
 pub(crate) const TOSS_ROUTE: &str = "toss_direct";
@@ -149,14 +175,19 @@ impl Config {
         self.mode == Mode::Live
     }
 
+    pub(crate) fn toss_for_billing(&self) -> Option<&Toss> {
+        self.toss_billing.as_ref().or(self.toss.as_ref())
+    }
+
     /// How long a request that involves `gateway` may take before it is answered anyway.
-    pub(crate) fn answer_within_ms(&self, gateway: Provider) -> u32 {
+    pub(crate) fn answer_within_ms(&self, gateway: Api) -> u32 {
         let configured = match gateway {
-            Provider::PortOne => self
+            Api::PortOne | Api::PortOneV1 => self
                 .portone
                 .as_ref()
                 .map(|portone| portone.answer_within_ms),
-            Provider::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
+            Api::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
+            Api::TossBilling => self.toss_for_billing().map(|toss| toss.answer_within_ms),
         };
         configured.unwrap_or(PORTONE_ANSWER_WITHIN_MS)
     }

@@ -1,5 +1,8 @@
 //! The kinds and states of what a learner can hold.
 
+use serde::{Deserialize, Serialize};
+
+use super::calendar::Timestamp;
 use super::text_enum::text_enum;
 
 text_enum! {
@@ -27,13 +30,26 @@ text_enum! {
         Active = "active",
         /// Its last renewal was not paid.
         PastDue = "past_due",
-        /// Ended.
+        /// Not being charged, until it is resumed.
+        Paused = "paused",
+        /// Ended by a cancel or a refund.
         Canceled = "canceled",
+        /// Ended because every retry of its renewal failed.
+        Failed = "failed",
     }
 }
 
 impl SubscriptionStatus {
     pub(crate) const fn has_ended(self) -> bool {
-        matches!(self, Self::Canceled)
+        matches!(self, Self::Canceled | Self::Failed)
     }
+}
+
+/// A subscriber's agreement to pay more.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub(crate) struct Consent {
+    pub amount: i64,
+    #[schema(value_type = String, format = DateTime)]
+    pub given_at: Timestamp,
+    pub recorded_by: String,
 }

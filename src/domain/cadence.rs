@@ -14,6 +14,10 @@ pub(crate) const UNKNOWN_LIMIT: TimeDelta = TimeDelta::hours(72);
 pub(crate) const RESEND_WINDOW: TimeDelta = TimeDelta::minutes(10);
 /// After this, no money at the gateway is a definite no: the last resend has timed out too.
 pub(crate) const ANSWER_DEADLINE: TimeDelta = TimeDelta::minutes(13);
+/// What PortOne does with a time in the past is unconfirmed, so no schedule is set closer than this.
+pub(crate) const SCHEDULE_LEAD: TimeDelta = TimeDelta::minutes(2);
+/// A buyer is asked to wait this long for an unknown result before being pointed to support.
+pub(crate) const PATIENCE: TimeDelta = TimeDelta::minutes(10);
 /// The first inquiry after a call whose result is unknown.
 pub(crate) const SOON: TimeDelta = TimeDelta::seconds(2);
 

@@ -21,6 +21,14 @@ pub(crate) fn months_after(anchor: Timestamp, months: u32) -> Option<Timestamp> 
         .checked_sub_signed(SEOUL_OFFSET)
 }
 
+/// The most whole months after `anchor` that have passed by `time`.
+pub(crate) fn months_between(anchor: Timestamp, time: Timestamp) -> u32 {
+    (1..)
+        .take_while(|&months| months_after(anchor, months).is_some_and(|edge| edge <= time))
+        .last()
+        .unwrap_or(0)
+}
+
 /// What a clock in Seoul shows at `time`.
 pub(crate) fn in_seoul(time: Timestamp) -> NaiveDateTime {
     time.naive_utc() + SEOUL_OFFSET

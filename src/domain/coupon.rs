@@ -19,6 +19,8 @@ pub(crate) struct Coupon {
     pub product_ids: Option<Vec<String>>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
+    /// How many periods of a subscription it lowers.
+    pub periods: u16,
     pub max_redemptions: Option<u32>,
     pub max_per_customer: Option<u32>,
 }
@@ -70,7 +72,8 @@ mod tests {
     use super::*;
 
     fn prices_after(mut coupon: Value, prices: &[i64]) -> Vec<i64> {
-        (coupon["code"], coupon["currency"]) = ("C".into(), "KRW".into());
+        (coupon["code"], coupon["currency"], coupon["periods"]) =
+            ("C".into(), "KRW".into(), 1.into());
         let product = |(at, price): (usize, &i64)| {
             json!({
                 "id": format!("p{at}"), "name": "", "kind": "course", "price": price, "currency": "KRW",

@@ -29,6 +29,17 @@ impl OrderId {
         Self(format!("{stem}R{charge_number}"))
     }
 
+    /// The ids that the charges after this renewal will get.
+    pub(crate) fn later_renewals(&self) -> impl Iterator<Item = Self> {
+        let parts = self
+            .0
+            .rsplit_once('R')
+            .and_then(|(stem, number)| Some((stem, number.parse::<i32>().ok()?)));
+        parts.into_iter().flat_map(|(stem, number)| {
+            (number + 1..).map(move |later| Self::of_renewal(stem, later))
+        })
+    }
+
     /// The id of the subscription that this order starts.
     pub(crate) fn subscription_id(&self) -> String {
         format!("{SUBSCRIPTION_PREFIX}{}", self.0)

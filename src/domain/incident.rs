@@ -28,7 +28,10 @@ text_enum! {
         RefundedTwice = "refunded_twice",
         RefundStalled = "refund_stalled",
         RefundOverdue = "refund_overdue",
+        /// A renewal failed for a reason that is not the card's.
         RenewalFailed = "renewal_failed",
+        /// Solapi will not take our notices.
+        NoticesRefused = "notices_refused",
         JobFailed = "job_failed",
     }
 }
@@ -55,6 +58,7 @@ impl IncidentCause {
             | Self::CancelFailed
             | Self::DepositReversed
             | Self::RouteDown
+            | Self::NoticesRefused
             | Self::ExtensionOrphaned
             | Self::RefundedTwice
             | Self::RequestRefused

@@ -10,6 +10,7 @@ pub(crate) mod ids;
 pub(crate) mod incident;
 pub(crate) mod ledger;
 pub(crate) mod money;
+pub(crate) mod notice;
 pub(crate) mod order;
 pub(crate) mod payment;
 pub(crate) mod policy;

@@ -88,6 +88,11 @@ impl Money {
         self.currency
     }
 
+    /// As a Korean text writes it: `39,000원`.
+    pub(crate) fn in_korean(self) -> String {
+        self.to_string().replace(" KRW", "원")
+    }
+
     /// The sum, unless the currencies differ or it is above [`MAX_AMOUNT`].
     pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
         let minor = self.minor.checked_add(other.minor)?;

@@ -88,6 +88,12 @@ impl OrderStatus {
     }
 }
 
+// The failure codes that dunning goes by.
+pub(crate) const DECLINED: &str = "declined";
+pub(crate) const CARD_DELETED: &str = "card_deleted";
+pub(crate) const GATEWAY_ERROR: &str = "gateway_error";
+pub(crate) const NOT_CHARGED: &str = "not_charged";
+
 /// Why an order failed or was cancelled automatically, or why a refund is not going through.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub(crate) struct Failure {
@@ -103,6 +109,17 @@ impl Failure {
             code: code.to_owned(),
             message: storable_text(message.as_ref()),
         }
+    }
+
+    pub(crate) fn card_deleted() -> Self {
+        Self::new(CARD_DELETED, "the card's billing key has been deleted")
+    }
+
+    pub(crate) fn withdrawn() -> Self {
+        Self::new(
+            "withdrawn",
+            "the subscription changed or ended before this charge",
+        )
     }
 
     pub(crate) fn cancel_failed() -> Self {
@@ -121,6 +138,19 @@ pub(crate) fn storable_text(text: &str) -> String {
         .map(|c| if c.is_control() { ' ' } else { c })
         .take(MAX_CHARS)
         .collect()
+}
+
+/// As Korean receipts have it: the first item "and N more".
+pub(crate) fn order_name(first: &str, items: usize) -> String {
+    /// KCP takes no more, and the others take this or cut it themselves.
+    const MAX_ORDER_NAME_BYTES: usize = 100;
+    let more = if items > 1 {
+        format!(" 외 {}건", items - 1)
+    } else {
+        String::new()
+    };
+    let (kept, _) = first.split_at(first.floor_char_boundary(MAX_ORDER_NAME_BYTES - more.len()));
+    format!("{kept}{more}")
 }
 
 #[cfg(test)]
@@ -167,5 +197,14 @@ mod tests {
             .filter(|s| s.after(Change::Reject).is_none())
             .collect();
         assert_eq!(unmoved, [&Paid, &PartiallyRefunded, &Refunding]);
+    }
+
+    #[test]
+    fn a_long_name_is_cut_between_characters_and_keeps_its_count() {
+        assert_eq!(order_name("러스트", 1), "러스트");
+        assert_eq!(
+            order_name(&"가".repeat(50), 3),
+            format!("{} 외 2건", "가".repeat(30))
+        );
     }
 }

@@ -11,6 +11,32 @@ text_enum! {
 }
 
 text_enum! {
+    /// A way to reach a provider, with its own credentials. Each billing key and payment remembers
+    /// the one that it was made through.
+    pub(crate) enum Api {
+        PortOne = "portone",
+        PortOneV1 = "portone_v1",
+        Toss = "toss",
+        /// Toss normally gives billing a merchant account of its own.
+        TossBilling = "toss_billing",
+    }
+}
+
+impl Api {
+    pub(crate) const fn provider(self) -> Provider {
+        match self {
+            Self::PortOne | Self::PortOneV1 => Provider::PortOne,
+            Self::Toss | Self::TossBilling => Provider::Toss,
+        }
+    }
+
+    /// Whether a request for money can be sent again without being taken twice.
+    pub(crate) const fn deduplicates(self) -> bool {
+        !matches!(self, Self::PortOneV1)
+    }
+}
+
+text_enum! {
     /// How the buyer pays.
     #[non_exhaustive]
     pub enum Method {
@@ -93,5 +119,16 @@ text_enum! {
 impl Decision {
     pub(crate) const fn is_made(self) -> bool {
         matches!(self, Self::Granted | Self::Rejected)
+    }
+}
+
+text_enum! {
+    /// What a customer keeps a card for.
+    pub(crate) enum CardRole {
+        /// Making a card the default moves the customer's subscriptions to it.
+        Default = "default",
+        /// Charged when a subscription's own card has definitely not paid.
+        Backup = "backup",
+        Spare = "spare",
     }
 }

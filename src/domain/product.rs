@@ -5,17 +5,18 @@ use serde::{Deserialize, Serialize};
 use super::money::Currency;
 use super::policy::RefundPolicy;
 
-/// The built-in order types. Except for the two of a subscription, they are product kinds too.
+/// The built-in order types. Except for the three of a subscription, they are product kinds too.
 pub(crate) mod order_type {
     pub(crate) const FIRST_BILLING: &str = "first_billing";
     pub(crate) const BILLING: &str = "billing";
+    pub(crate) const UPGRADE: &str = "upgrade";
     pub(crate) const LUMP_SUM: &str = "lump_sum";
     pub(crate) const TRIAL: &str = "trial";
     pub(crate) const COURSE: &str = "course";
     pub(crate) const EXTENSION: &str = "extension";
 
     pub(crate) fn is_recurring(order_type: &str) -> bool {
-        [FIRST_BILLING, BILLING].contains(&order_type)
+        [FIRST_BILLING, BILLING, UPGRADE].contains(&order_type)
     }
 }
 

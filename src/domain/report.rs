@@ -6,17 +6,18 @@ use super::bank::Bank;
 use super::calendar::{Timestamp, is_storable};
 use super::money::Money;
 use super::order::storable_text;
-use super::payment::{Method, Provider};
+use super::payment::{Api, Method};
 use super::secret::Secret;
 
 /// One payment, or attempt at one.
 #[derive(Clone, Debug)]
 pub(crate) struct Report {
-    pub provider: Provider,
+    pub api: Api,
     pub transaction_id: String,
     pub stage: Stage,
     pub amount: Money,
-    pub tax_free_amount: i64,
+    /// `None` where the gateway does not say.
+    pub tax_free_amount: Option<i64>,
     /// What the gateway would still cancel.
     pub balance: i64,
     /// Whether the card issuer or a wallet paid part of the amount.
@@ -25,7 +26,7 @@ pub(crate) struct Report {
     /// False on a test channel.
     pub live: bool,
     pub own_store: bool,
-    pub billing_key: Option<Secret>,
+    pub paid_by: PaidBy,
     pub paid_at: Option<Timestamp>,
     pub receipt_url: Option<String>,
     pub cancels: Vec<Cancel>,
@@ -44,6 +45,19 @@ pub(crate) enum Stage {
     Declined(String),
     /// Money was taken. Some or all of it may have been cancelled since.
     Captured,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum PaidBy {
+    Browser,
+    /// A billing key, if the gateway says which.
+    Key(Option<Secret>),
+}
+
+impl PaidBy {
+    pub(crate) fn of(key: Option<Secret>) -> Self {
+        key.map_or(Self::Browser, |key| Self::Key(Some(key)))
+    }
 }
 
 /// The virtual account that the buyer should pay into.

@@ -10,17 +10,17 @@ use super::Error;
 use crate::config::{Config, ConfigError};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::domain::report::Report;
-use crate::domain::secret::Secret;
 use crate::domain::throttle::Throttle;
-use crate::gateways::Gateways;
+use crate::gateways::{BillingKey, Buyer, Gateways};
 use crate::notifiers::slack::Slack;
+use crate::notifiers::solapi::Solapi;
 use crate::rules::registry::{NameClash, Registry};
 use crate::steps::OrderFile;
 use crate::steps::idempotency::{Earlier, Idempotency};
 use crate::store::cipher::Cipher;
-use crate::store::entities::order;
+use crate::store::entities::{customer, order, payment_method};
 use crate::store::lock::Locks;
 use crate::store::{OpenError, Store, StoreError, Tx, queries};
 
@@ -34,6 +34,7 @@ pub(crate) struct App {
     pub tasks: TaskTracker,
     pub(super) locks: Locks<Arc<[Report]>>,
     pub(super) slack: Option<Slack>,
+    pub(super) solapi: Option<Solapi>,
     pub(super) throttle: Throttle,
 }
 
@@ -55,6 +56,7 @@ impl App {
             gateways: Gateways::new(&config)?,
             locks: Locks::new(config.redis_url.as_ref())?,
             slack: config.slack.as_ref().map(Slack::new).transpose()?,
+            solapi: config.solapi.as_ref().map(Solapi::new).transpose()?,
             tasks: TaskTracker::new(),
             throttle: Throttle::default(),
             // Last, so that a bad setting creates no database.
@@ -69,18 +71,41 @@ impl App {
             .ok_or(Error::NotFound("order"))
     }
 
-    /// The key that `order` is charged with.
-    pub(super) async fn billing_key(&self, order: &order::Model) -> Result<Secret, Error> {
+    /// The card that `order` is charged to.
+    pub(super) async fn card_of(
+        &self,
+        order: &order::Model,
+    ) -> Result<payment_method::Model, Error> {
         let id = order
             .payment_method_id
             .as_ref()
             .ok_or(StoreError::Missing("payment method"))?;
-        Ok(self.cipher.open(
-            id,
-            &queries::payment_method(self.store.reader(), id)
-                .await?
-                .sealed_key,
-        )?)
+        Ok(queries::payment_method(self.store.reader(), id).await?)
+    }
+
+    pub(super) fn billing_key(&self, card: &payment_method::Model) -> Result<BillingKey, Error> {
+        let sealed = card
+            .sealed_key
+            .as_ref()
+            .ok_or(StoreError::Missing("billing key"))?;
+        Ok(BillingKey {
+            key: self.cipher.open(&card.id, sealed)?,
+            customer_key: card.customer_key.clone(),
+        })
+    }
+
+    /// The customer as a gateway is to see them.
+    pub(super) fn buyer(&self, customer: customer::Model) -> Buyer {
+        Buyer {
+            alias: format!(
+                "c_{}",
+                self.cipher.sign(&format!("customer {}", customer.id))
+            ),
+            id: customer.id,
+            name: customer.name,
+            email: customer.email,
+            phone: customer.phone,
+        }
     }
 
     /// Begins a transaction with `order` locked and read again.
@@ -98,7 +123,7 @@ impl App {
     /// and the work goes on.
     pub(super) async fn patiently(
         &self,
-        gateway: Provider,
+        gateway: Api,
         work: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
         let patience = Duration::from_millis(self.config.answer_within_ms(gateway).into());

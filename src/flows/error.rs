@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 use crate::domain::order::Failure;
 use crate::gateways::GatewayError;
 use crate::notifiers::slack::SlackError;
+use crate::notifiers::solapi::SolapiError;
 use crate::rules::registry::Fault;
 use crate::store::StoreError;
 use crate::store::lock::Busy;
@@ -36,6 +37,8 @@ pub(crate) enum Error {
     Gateway(#[from] GatewayError),
     #[error(transparent)]
     Slack(#[from] SlackError),
+    #[error(transparent)]
+    Solapi(#[from] SolapiError),
 }
 
 impl Error {

@@ -1,14 +1,45 @@
-//! Feeds each route's breaker, and tells operators when one trips.
+//! Chooses routes, feeds each one's breaker, and tells operators when one trips.
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
-use crate::domain::payment::Provider;
-use crate::gateways::{BreakerState, Call, GatewayError, Health};
+use crate::domain::payment::Api;
+use crate::gateways::{BreakerState, Call, GatewayError, Health, NoRoute, Route, Wanted};
 use crate::steps::incidents;
 
 impl App {
+    /// `priced_by` is the field to blame for a total that is too small.
+    pub(super) fn choose_route(&self, wanted: &Wanted, priced_by: &str) -> Result<&Route, Error> {
+        let now = self.store.now();
+        self.gateways
+            .routes
+            .choose(wanted, now)
+            .map_err(|why| match why {
+                NoRoute::NoneSuits => Error::unusable(
+                    "no_route",
+                    if wanted.gateway.is_some() {
+                        "gateway"
+                    } else {
+                        "method"
+                    },
+                    format!(
+                        "leaves no configured route that takes this by {}",
+                        wanted.method
+                    ),
+                ),
+                NoRoute::BelowMinimum(least) => Error::unusable(
+                    "amount_below_minimum",
+                    priced_by,
+                    format!(
+                        "makes a total of {}, and the gateway takes no less than {least}",
+                        wanted.amount
+                    ),
+                ),
+                NoRoute::AllDown(until) => Error::RouteDown(until - now),
+            })
+    }
+
     /// Records what a call showed. Its caller has money to see to, so an error here is only logged.
     pub(super) async fn observe(&self, route: Option<&str>, call: Call, health: Health<'_>) {
         if let Err(error) = self.record_health(route, call, health).await {
@@ -37,10 +68,10 @@ impl App {
                 route.record(call, problem.is_some(), self.store.now())?,
             ))
         });
-        if let Health::Failed(error @ GatewayError::Credentials(provider, _)) = health {
+        if let Health::Failed(error @ GatewayError::Credentials(api, _)) = health {
             self.report(
                 IncidentCause::RequestRefused,
-                provider.as_str(),
+                api.as_str(),
                 &error.to_string(),
             )
             .await?;
@@ -81,7 +112,7 @@ impl App {
     }
 
     /// Makes background work on an order wait while its route's breaker is open.
-    pub(crate) async fn check_route(&self, id: &OrderId, provider: Provider) -> Result<(), Error> {
+    pub(crate) async fn check_route(&self, id: &OrderId, api: Api) -> Result<(), Error> {
         let (routes, now) = (&self.gateways.routes, self.store.now());
         if routes
             .all()
@@ -90,7 +121,7 @@ impl App {
         {
             return Ok(());
         }
-        let route = routes.named(self.order(id).await?.route_at(provider));
+        let route = routes.named(self.order(id).await?.route_at(api));
         route
             .and_then(|route| route.open_until(now))
             .map_or(Ok(()), |until| Err(Error::RouteDown(until - now)))

@@ -69,19 +69,19 @@ pub(crate) async fn resolve(app: &App, actor: &Actor, id: &str, note: &str) -> R
 
 /// Asks every gateway that has had to do with the order.
 pub(crate) async fn sync_now(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
-    let mut providers: Vec<_> = app.order(id).await?.gateway.into_iter().collect();
-    providers.extend(
+    let mut apis: Vec<_> = app.order(id).await?.gateway.into_iter().collect();
+    apis.extend(
         queries::payments(app.store.reader(), id)
             .await?
             .iter()
             .map(|payment| payment.gateway),
     );
-    providers.dedup();
+    apis.dedup();
     let mut tx = app.store.begin(actor).await?;
     tx.note(id, "sync_requested", "asking the gateway");
     tx.commit().await?;
-    for provider in providers {
-        sync(app, id, provider).await?;
+    for api in apis {
+        sync(app, id, api).await?;
     }
     Ok(())
 }

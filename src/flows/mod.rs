@@ -3,12 +3,14 @@
 
 mod app;
 pub(crate) mod billing;
+pub(crate) mod cards;
 pub(crate) mod catalog;
 pub(crate) mod checkout;
 mod error;
 mod health;
 pub(crate) mod incidents;
 pub(crate) mod lessons;
+pub(crate) mod notices;
 pub(crate) mod notify;
 pub(crate) mod recovery;
 pub(crate) mod refunds;

@@ -3,64 +3,71 @@
 
 use std::sync::Arc;
 
-use super::billing::schedule;
+use super::billing::{renew, schedule};
 use super::sync::sync;
 use super::{App, Error, Next, checkout};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::{
-    FIRST_LOOK, RESEND_WINDOW, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE, WATCH_WHILE_PAYABLE,
+    FIRST_LOOK, RESEND_WINDOW, SOON, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE, WATCH_WHILE_PAYABLE,
     sweep_interval, urgent_interval,
 };
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, OrderStatus};
-use crate::domain::payment::{Decision, Provider};
+use crate::domain::payment::{Api, Decision};
 use crate::domain::report::{Report, Stage};
 use crate::steps::{incidents, orders};
 use crate::store::entities::order;
 use crate::store::queries;
 
-pub(crate) async fn watch(app: &App, id: &OrderId, provider: Provider) -> Result<Next, Error> {
+pub(crate) async fn watch(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
     let (order, now) = (app.order(id).await?, app.store.now());
     if !is_watched(&order) || is_held(app, id).await? {
-        return watch_request(app, &order, provider).await;
+        return watch_request(app, &order, api).await;
     }
     if let Some(due) = order.due_at {
         if now < due {
             return Ok(Next::At(due));
         }
-        fall_due(app, &order).await?;
-        if now < due + FIRST_LOOK {
-            return Ok(Next::At(due + FIRST_LOOK));
+        if order.by_schedule {
+            fall_due(app, &order).await?;
+            if now < due + FIRST_LOOK {
+                return Ok(Next::At(due + FIRST_LOOK));
+            }
+        } else if order.status == OrderStatus::Scheduled {
+            renew::charge(app, &order, api).await?;
+            return Ok(Next::At(now + SOON));
+        } else if order.asked_at.is_none() {
+            return Ok(Next::Done);
         }
     }
-    let asked = ask(app, id, provider).await;
+    let asked = ask(app, id, api).await;
     let order = app.order(id).await?;
     flag_if_overdue(app, &order, now).await?;
     let payable = asked?.iter().any(|report| report.can_still_pay(now));
     if !is_watched(&order) {
-        return watch_request(app, &order, provider).await;
+        return watch_request(app, &order, api).await;
     }
     Ok(next_look(&order, now, payable).map_or(Next::Done, Next::At))
 }
 
 /// Money from another gateway has settled the order while our own request for it was out.
-async fn watch_request(app: &App, order: &order::Model, provider: Provider) -> Result<Next, Error> {
+async fn watch_request(app: &App, order: &order::Model, api: Api) -> Result<Next, Error> {
     let (now, payments) = (
         app.store.now(),
         queries::payments(app.store.reader(), &order.id).await?,
     );
     let answered = payments
         .iter()
-        .any(|payment| payment.gateway == provider && payment.decision != Decision::Reversed);
+        .any(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
     let Some(since) = order
         .asked_at
-        .filter(|_| order.gateway == Some(provider) && !answered)
+        .filter(|_| order.gateway == Some(api) && !answered)
     else {
         return Ok(Next::Done);
     };
-    sync(app, &order.id, provider).await?;
+    sync(app, &order.id, api).await?;
     Ok(if now < since + WATCH_AFTER_FAILURE {
         Next::At(now + urgent_interval(now - since))
     } else {
@@ -69,12 +76,8 @@ async fn watch_request(app: &App, order: &order::Model, provider: Provider) -> R
 }
 
 /// Tries again to grant a held payment.
-pub(crate) async fn retry_grant(
-    app: &App,
-    id: &OrderId,
-    provider: Provider,
-) -> Result<Next, Error> {
-    sync(app, id, provider).await?;
+pub(crate) async fn retry_grant(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+    sync(app, id, api).await?;
     if is_held(app, id).await? {
         return Err(Error::conflict(
             "payment_held",
@@ -84,17 +87,17 @@ pub(crate) async fn retry_grant(
     Ok(Next::Done)
 }
 
-async fn ask(app: &App, id: &OrderId, provider: Provider) -> Result<Arc<[Report]>, Error> {
-    let reports = sync(app, id, provider).await?;
+async fn ask(app: &App, id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> {
+    let reports = sync(app, id, api).await?;
     let order = app.order(id).await?;
     let gateway_has_it = reports
         .iter()
         .any(|report| matches!(report.stage, Stage::Processing | Stage::Captured));
     if order.status == OrderStatus::Confirming && !gateway_has_it {
-        if order.period.is_some() {
-            schedule::check_overdue(app, &order, provider).await?;
+        if order.by_schedule {
+            schedule::check_overdue(app, &order, api).await?;
         } else if app.store.now() < order.status_since + RESEND_WINDOW {
-            checkout::resend(app, &order, provider).await?;
+            checkout::resend(app, &order, api).await?;
         }
     }
     Ok(reports)
@@ -116,7 +119,7 @@ fn next_look(order: &order::Model, asked_at: Timestamp, payable: bool) -> Option
     let age = asked_at - order.status_since;
     let usual = asked_at + sweep_interval(age);
     match order.status {
-        OrderStatus::Confirming if order.period.is_none() => Some(asked_at + urgent_interval(age)),
+        OrderStatus::Confirming if !order.by_schedule => Some(asked_at + urgent_interval(age)),
         OrderStatus::Failed if payable && age < WATCH_WHILE_PAYABLE => Some(usual),
         OrderStatus::Failed => Some(order.status_since + WATCH_AFTER_FAILURE)
             .filter(|&end| asked_at < end)

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use super::sync::sync_or_defer;
 use super::{App, Error};
 use crate::domain::incident::IncidentCause;
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::domain::throttle::Rate;
 use crate::store::entities::order;
 use crate::store::queries;
@@ -28,29 +28,33 @@ const FOR_STRANGERS: Rate = Rate {
 };
 
 /// For a signed webhook. Any error means that the gateway should deliver it again.
-pub(crate) async fn look_at(
-    app: &Arc<App>,
-    provider: Provider,
-    payment_id: String,
-) -> Result<(), Error> {
+pub(crate) async fn look_at(app: &Arc<App>, api: Api, payment_id: String) -> Result<(), Error> {
     let order = find(app, &payment_id).await?;
-    follow(app, provider, payment_id, order).await
+    follow(app, api, payment_id, None, order).await
 }
 
-/// The same for an unsigned one.
+/// The same for an unsigned one. `hint` is the transaction that it names.
 pub(crate) async fn take_hint(
     app: &Arc<App>,
-    provider: Provider,
+    api: Api,
     payment_id: String,
+    hint: Option<String>,
 ) -> Result<(), Error> {
     let allows = |key: &str, rate| {
         app.throttle
-            .allows(&format!("{provider} {key}"), rate, app.store.now())
+            .allows(&format!("{api} {key}"), rate, app.store.now())
     };
     let order = find(app, &payment_id).await?;
-    let allowed = match &order {
+    let api = match &order {
+        // Toss's two merchant accounts share one URL.
+        Some(order) if api == Api::Toss && order.gateway == Some(Api::TossBilling) => {
+            Api::TossBilling
+        }
         // PortOne's Toss channel can share our Toss account, and its payments are PortOne's to report.
-        Some(order) if order.gateway != Some(provider) => return Ok(()),
+        Some(order) if api == Api::Toss && order.gateway != Some(api) => return Ok(()),
+        _ => api,
+    };
+    let allowed = match &order {
         Some(order) => {
             allows(order.id.as_str(), FOR_ONE_ORDER) && allows("all orders", FOR_ALL_ORDERS)
         }
@@ -59,7 +63,7 @@ pub(crate) async fn take_hint(
     if !allowed {
         return Err(Error::Busy);
     }
-    follow(app, provider, payment_id, order).await
+    follow(app, api, payment_id, hint, order).await
 }
 
 async fn find(app: &App, payment_id: &str) -> Result<Option<order::Model>, Error> {
@@ -71,37 +75,34 @@ async fn find(app: &App, payment_id: &str) -> Result<Option<order::Model>, Error
 
 async fn follow(
     app: &Arc<App>,
-    provider: Provider,
+    api: Api,
     payment_id: String,
+    hint: Option<String>,
     order: Option<order::Model>,
 ) -> Result<(), Error> {
     let shared = Arc::clone(app);
     let work = async move {
         match order {
-            Some(order) => sync_or_defer(&shared, &order.id, provider).await,
-            None => report_stranger(&shared, provider, &payment_id).await,
+            Some(order) => sync_or_defer(&shared, &order.id, api, hint.as_deref()).await,
+            None => report_stranger(&shared, api, &payment_id).await,
         }
     };
-    app.patiently(provider, work).await
+    app.patiently(api, work).await
 }
 
 /// Never cancels: another system may share the store.
-async fn report_stranger(app: &App, provider: Provider, payment_id: &str) -> Result<(), Error> {
-    let reports = app
-        .gateways
-        .get(provider)?
-        .inquire(payment_id, None)
-        .await?;
+async fn report_stranger(app: &App, api: Api, payment_id: &str) -> Result<(), Error> {
+    let reports = app.gateways.get(api)?.inquire(payment_id, &[]).await?;
     let Some(report) = reports.iter().find(|report| report.held() > 0) else {
         return Ok(());
     };
     let summary = format!(
-        "{provider} holds {} for payment {payment_id}, which is no order here. It was not cancelled, since another system may own it.",
+        "{api} holds {} for payment {payment_id}, which is no order here. It was not cancelled, since another system may own it.",
         report.amount,
     );
     app.report(
         IncidentCause::UnknownPayment,
-        &format!("{provider}:{payment_id}"),
+        &format!("{}:{payment_id}", api.provider()),
         &summary,
     )
     .await

@@ -2,19 +2,20 @@
 
 use super::{Blame, GatewayError, Outcome, Refusal};
 use crate::domain::order::storable_text;
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 
 /// The codes that mean the same on every call to one gateway.
 pub(super) struct Codes {
-    pub provider: Provider,
     pub credentials: &'static [&'static str],
+    pub key_gone: &'static [&'static str],
     pub setup: &'static [&'static str],
     pub request: &'static [&'static str],
     pub inconclusive: &'static [&'static str],
 }
 
 pub(super) enum CallError {
-    Api {
+    Coded {
+        api: Api,
         codes: &'static Codes,
         code: String,
         /// The gateway's or the PG's words, where those cannot quote our request.
@@ -25,13 +26,17 @@ pub(super) enum CallError {
 
 impl CallError {
     pub(super) fn is(&self, wanted: &str) -> bool {
-        matches!(self, Self::Api { code, .. } if code == wanted)
+        matches!(self, Self::Coded { code, .. } if code == wanted)
     }
 
     /// `declined` are the codes by which this call says a definite no. Any unlisted one is unknown.
     pub(super) fn outcome<T>(self, declined: &[&str]) -> Outcome<T> {
-        if let Self::Api { codes, code, words } = &self {
+        if let Self::Coded {
+            codes, code, words, ..
+        } = &self
+        {
             let classes = [
+                (codes.key_gone, Blame::KeyGone),
                 (declined, Blame::Declined),
                 (codes.credentials, Blame::Setup),
                 (codes.setup, Blame::Setup),
@@ -63,8 +68,13 @@ impl From<GatewayError> for CallError {
 
 impl From<CallError> for GatewayError {
     fn from(error: CallError) -> Self {
-        let (codes, code, words) = match error {
-            CallError::Api { codes, code, words } => (codes, code, words),
+        let (api, codes, code, words) = match error {
+            CallError::Coded {
+                api,
+                codes,
+                code,
+                words,
+            } => (api, codes, code, words),
             CallError::Other(error) => return error,
         };
         let among = |listed: &[&str]| listed.contains(&code.as_str());
@@ -75,6 +85,6 @@ impl From<CallError> for GatewayError {
         } else {
             Self::Answered
         };
-        kind(codes.provider, detail(&code, words.as_deref()))
+        kind(api, detail(&code, words.as_deref()))
     }
 }

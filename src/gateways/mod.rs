@@ -5,17 +5,19 @@ mod breaker;
 mod error;
 mod outcome;
 pub(crate) mod portone;
+pub(crate) mod portone_v1;
 mod routing;
 pub(crate) mod toss;
 mod transport;
 
 pub(crate) use breaker::{BreakerState, Call};
 pub(crate) use outcome::{Blame, GatewayError, Health, Outcome, Refusal};
-pub(crate) use routing::{NoRoute, Wanted};
+pub(crate) use routing::{NoRoute, Route, Wanted};
 
 use async_trait::async_trait;
 use portone::PortOne;
 
+use self::portone_v1::PortOneV1;
 use self::routing::Routes;
 use self::toss::Toss;
 use crate::config::{Config, ConfigError};
@@ -23,7 +25,7 @@ use crate::domain::bank::BankAccount;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
-use crate::domain::payment::{Method, Provider};
+use crate::domain::payment::{Api, Method};
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
 
@@ -35,13 +37,9 @@ pub(crate) trait Gateway: Send + Sync {
     /// Whether its bulkhead has room for one more call.
     fn check_room(&self) -> Result<(), GatewayError>;
 
-    /// Everything that the gateway knows under this order id. `transaction_id` is one that must
+    /// Everything that the gateway knows under this order id. `known` are transactions that must
     /// not be missed, for a gateway that shows only an order's latest.
-    async fn inquire(
-        &self,
-        order_id: &str,
-        transaction_id: Option<&str>,
-    ) -> Result<Vec<Report>, GatewayError>;
+    async fn inquire(&self, order_id: &str, known: &[String]) -> Result<Vec<Report>, GatewayError>;
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted>;
 
@@ -63,23 +61,31 @@ pub(crate) trait Confirming: Send + Sync {
     -> Outcome<()>;
 }
 
-/// A gateway that charges billing keys, at once or on a schedule.
+/// A gateway that charges billing keys.
 #[async_trait]
 pub(crate) trait Billing: Send + Sync {
-    /// `None` if the gateway has no such key, or it was deleted.
-    async fn inspect_key(&self, key: &Secret) -> Result<Option<KeyInfo>, GatewayError>;
+    /// Looks up, or has issued, the key behind the `token` that the browser was given.
+    async fn accept_key(&self, token: &Secret, buyer: &Buyer) -> Outcome<KeyInfo>;
 
-    /// Safe to repeat: the gateway charges an order id at most once.
-    async fn charge(&self, sale: &Sale<'_>, key: &Secret) -> Outcome<()>;
+    /// Safe to repeat where the API [deduplicates](Api::deduplicates).
+    async fn charge(&self, sale: &Sale<'_>, key: &BillingKey) -> Outcome<()>;
 
+    async fn delete_key(&self, key: &BillingKey) -> Outcome<()>;
+}
+
+/// A gateway that makes a charge at a later time.
+#[async_trait]
+pub(crate) trait Scheduling: Send + Sync {
     /// Gives the schedule's id. `Unknown` if the order id is taken, by a schedule or a payment.
     async fn schedule(&self, sale: &Sale<'_>, key: &Secret, at: Timestamp) -> Outcome<String>;
 
-    /// The order's schedule, if it is due within `due`.
+    async fn get_schedule(&self, schedule_id: &str) -> Result<Option<Schedule>, GatewayError>;
+
+    /// The order's schedule, if it is due within `due`. `key` narrows the search.
     async fn find_schedule(
         &self,
         order_id: &OrderId,
-        key: &Secret,
+        key: Option<&Secret>,
         due: std::ops::Range<Timestamp>,
     ) -> Result<Option<Schedule>, GatewayError>;
 
@@ -127,7 +133,23 @@ pub(crate) struct Accepted {
     pub state: CancelState,
 }
 
+pub(crate) struct BillingKey {
+    pub key: Secret,
+    /// What the customer was called when it was issued, for a gateway that asks again.
+    pub customer_key: Option<String>,
+}
+
+/// What a webhook is about.
+#[derive(Debug)]
+pub(crate) enum News {
+    Payment(String),
+    KeyDeleted(Secret),
+    Nothing,
+}
+
 pub(crate) struct KeyInfo {
+    pub key: Secret,
+    pub customer_key: Option<String>,
     pub customer_id: Option<String>,
     pub own_store: bool,
     pub live: bool,
@@ -152,7 +174,9 @@ pub(crate) enum ScheduleState {
 
 pub(crate) struct Gateways {
     portone: Option<PortOne>,
+    portone_v1: Option<PortOneV1>,
     toss: Option<Toss>,
+    toss_billing: Option<Toss>,
     pub routes: Routes,
 }
 
@@ -165,10 +189,19 @@ impl Gateways {
                 .as_ref()
                 .map(|portone| PortOne::new(portone, notice_url))
                 .transpose()?,
+            portone_v1: config
+                .portone_v1
+                .as_ref()
+                .map(|v1| PortOneV1::new(v1, config.public("/webhooks/portone-v1")))
+                .transpose()?,
             toss: config
                 .toss
                 .as_ref()
-                .map(|toss| Toss::new(toss, config.is_live()))
+                .map(|toss| Toss::new(Api::Toss, toss, config.is_live()))
+                .transpose()?,
+            toss_billing: config
+                .toss_for_billing()
+                .map(|toss| Toss::new(Api::TossBilling, toss, config.is_live()))
                 .transpose()?,
             routes: Routes::new(config)?,
         })
@@ -177,37 +210,52 @@ impl Gateways {
     pub(crate) fn portone(&self) -> Result<&PortOne, GatewayError> {
         self.portone
             .as_ref()
-            .ok_or(GatewayError::NotConfigured(Provider::PortOne))
+            .ok_or(GatewayError::NotConfigured(Api::PortOne))
     }
 
-    fn toss(&self) -> Result<&Toss, GatewayError> {
-        self.toss
+    fn portone_v1(&self) -> Result<&PortOneV1, GatewayError> {
+        self.portone_v1
             .as_ref()
-            .ok_or(GatewayError::NotConfigured(Provider::Toss))
+            .ok_or(GatewayError::NotConfigured(Api::PortOneV1))
     }
 
-    pub(crate) fn get(&self, provider: Provider) -> Result<&dyn Gateway, GatewayError> {
-        match provider {
-            Provider::PortOne => Ok(self.portone()?),
-            Provider::Toss => Ok(self.toss()?),
+    fn toss(&self, api: Api) -> Result<&Toss, GatewayError> {
+        let client = if api == Api::Toss {
+            &self.toss
+        } else {
+            &self.toss_billing
+        };
+        client.as_ref().ok_or(GatewayError::NotConfigured(api))
+    }
+
+    pub(crate) fn get(&self, api: Api) -> Result<&dyn Gateway, GatewayError> {
+        Ok(match api {
+            Api::PortOne => self.portone()?,
+            Api::PortOneV1 => self.portone_v1()?,
+            Api::Toss | Api::TossBilling => self.toss(api)?,
+        })
+    }
+
+    pub(crate) fn billing(&self, api: Api) -> Result<&dyn Billing, GatewayError> {
+        Ok(match api {
+            Api::PortOne => self.portone()?,
+            Api::PortOneV1 => self.portone_v1()?,
+            Api::Toss | Api::TossBilling => self.toss(Api::TossBilling)?,
+        })
+    }
+
+    pub(crate) fn scheduling(&self, api: Api) -> Result<&dyn Scheduling, GatewayError> {
+        match api {
+            Api::PortOne => Ok(self.portone()?),
+            _ => Err(GatewayError::NotConfigured(api)),
         }
     }
 
-    pub(crate) fn billing(&self, provider: Provider) -> Result<&dyn Billing, GatewayError> {
-        match provider {
-            Provider::PortOne => Ok(self.portone()?),
-            Provider::Toss => Err(GatewayError::NotConfigured(provider)),
-        }
-    }
-
-    /// `None` for a gateway that takes the money in its own window.
-    pub(crate) fn confirming(
-        &self,
-        provider: Provider,
-    ) -> Result<Option<&dyn Confirming>, GatewayError> {
-        match provider {
-            Provider::PortOne => Ok(None),
-            Provider::Toss => Ok(Some(self.toss()?)),
+    /// `None` for a gateway that needs no confirm.
+    pub(crate) fn confirming(&self, api: Api) -> Result<Option<&dyn Confirming>, GatewayError> {
+        match api {
+            Api::Toss => Ok(Some(self.toss(api)?)),
+            _ => Ok(None),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! How a call to a gateway can end.
 
-use crate::domain::order::Failure;
-use crate::domain::payment::Provider;
+use crate::domain::order::{DECLINED, Failure, GATEWAY_ERROR};
+use crate::domain::payment::Api;
 
 /// The result of a call that changes something at a gateway.
 #[must_use]
@@ -24,6 +24,8 @@ pub(crate) struct Refusal {
 pub(crate) enum Blame {
     /// The card, the bank or the payment's state.
     Declined,
+    /// The gateway does not have the billing key.
+    KeyGone,
     /// Something in this request of ours.
     Request,
     /// Our credentials or set-up, so every such call would fail.
@@ -34,9 +36,10 @@ impl Refusal {
     /// What the order says. Our own faults are for the operator to read, not the buyer.
     pub(crate) fn failure(&self) -> Failure {
         match self.blame {
-            Blame::Declined => Failure::new("declined", &self.detail),
+            Blame::Declined => Failure::new(DECLINED, &self.detail),
+            Blame::KeyGone => Failure::card_deleted(),
             Blame::Request | Blame::Setup => Failure::new(
-                "gateway_error",
+                GATEWAY_ERROR,
                 "the gateway refused the request; nothing was charged",
             ),
         }
@@ -46,20 +49,20 @@ impl Refusal {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum GatewayError {
     #[error("{0} is not configured in this process; add its table to the configuration")]
-    NotConfigured(Provider),
+    NotConfigured(Api),
     #[error("too many calls are waiting for {0}")]
-    Overloaded(Provider),
+    Overloaded(Api),
     #[error("{0} did not answer: {1}")]
-    Unreachable(Provider, String),
+    Unreachable(Api, String),
     #[error("{0} answered {1}; check the keys under [{0}] in the configuration")]
-    Credentials(Provider, String),
+    Credentials(Api, String),
     #[error("{0} answered {1}")]
-    Answered(Provider, String),
+    Answered(Api, String),
     /// The gateway is well, but this call was a repeat, came too soon or is still running.
     #[error("{0} answered {1}")]
-    Inconclusive(Provider, String),
+    Inconclusive(Api, String),
     #[error("{0}'s answer could not be read at `{1}`")]
-    Unreadable(Provider, String),
+    Unreadable(Api, String),
 }
 
 /// What a call shows of its route.
@@ -90,6 +93,13 @@ impl<'a> Health<'a> {
 }
 
 impl<T> Outcome<T> {
+    pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        match self {
+            Self::Done(result) => Outcome::Done(change(result)),
+            Self::Refused(refusal) => Outcome::Refused(refusal),
+            Self::Unknown(error) => Outcome::Unknown(error),
+        }
+    }
     pub(crate) const fn health(&self) -> Health<'_> {
         match self {
             Self::Done(_) => Health::Good,

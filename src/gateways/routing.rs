@@ -6,7 +6,7 @@ use super::breaker::{Breaker, BreakerState, Call};
 use crate::config::{Config, ConfigError, TOSS_ROUTE};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::{Currency, Money};
-use crate::domain::payment::{Method, Provider};
+use crate::domain::payment::{Api, Method, Provider};
 
 /// Toss's least amounts, in won.
 const TOSS_BY_CARD: u32 = 100;
@@ -49,11 +49,21 @@ impl Route {
         }
     }
 
+    /// What takes a payment on it, or with `recurring` issues a billing key.
+    pub(crate) const fn api(&self, recurring: bool) -> Api {
+        match self.gateway {
+            Provider::PortOne => Api::PortOne,
+            Provider::Toss if recurring => Api::TossBilling,
+            Provider::Toss => Api::Toss,
+        }
+    }
+
     fn suits(&self, wanted: &Wanted) -> bool {
         wanted.gateway.is_none_or(|gateway| gateway == self.gateway)
             && self.methods.contains(&wanted.method)
             && (self.gateway != Provider::Toss
-                || (wanted.amount.currency() == Currency::KRW && !wanted.recurring))
+                || (wanted.amount.currency() == Currency::KRW
+                    && (!wanted.recurring || wanted.method == Method::Card)))
     }
 
     /// Zero where none is known.

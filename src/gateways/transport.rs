@@ -11,7 +11,7 @@ use url::Url;
 
 use super::GatewayError;
 use crate::config::ConfigError;
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::net;
 
 const MAX_QUEUED_CALLS: usize = 500;
@@ -19,7 +19,7 @@ const MAX_QUEUED_CALLS: usize = 500;
 const MAX_QUEUE_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Transport {
-    provider: Provider,
+    pub api: Api,
     base: Url,
     http: reqwest::Client,
     running: Semaphore,
@@ -27,25 +27,25 @@ pub(super) struct Transport {
 }
 
 pub(super) struct Reply {
-    provider: Provider,
+    pub api: Api,
     pub status: StatusCode,
     body: Vec<u8>,
 }
 
 impl Transport {
     pub(super) fn new(
-        provider: Provider,
+        api: Api,
         base: &str,
         timeout_ms: u32,
         max_concurrency: u32,
     ) -> Result<Self, ConfigError> {
-        let bad = |problem: String| ConfigError::setting(format!("{provider}.api_url"), problem);
+        let bad = |problem: String| ConfigError::setting(format!("{api}.api_url"), problem);
         let base = Url::parse(base).map_err(|error| bad(error.to_string()))?;
         let http = net::client(&base, Duration::from_millis(timeout_ms.into()))
             .map_err(|error| bad(net::describe(error)))?;
         let running = usize::from(u16::try_from(max_concurrency).unwrap_or(u16::MAX));
         Ok(Self {
-            provider,
+            api,
             base,
             http,
             running: Semaphore::new(running),
@@ -65,13 +65,13 @@ impl Transport {
     /// Lets a caller refuse new work before committing to it.
     pub(super) fn check_room(&self) -> Result<(), GatewayError> {
         match self.admitted.available_permits() {
-            0 => Err(GatewayError::Overloaded(self.provider)),
+            0 => Err(GatewayError::Overloaded(self.api)),
             _ => Ok(()),
         }
     }
 
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Reply, GatewayError> {
-        let overloaded = GatewayError::Overloaded(self.provider);
+        let overloaded = GatewayError::Overloaded(self.api);
         let Ok(_admitted) = self.admitted.try_acquire() else {
             return Err(overloaded);
         };
@@ -79,11 +79,11 @@ impl Transport {
         else {
             return Err(overloaded);
         };
-        let unreachable = |error| GatewayError::Unreachable(self.provider, net::describe(error));
+        let unreachable = |error| GatewayError::Unreachable(self.api, net::describe(error));
         let response = request.send().await.map_err(unreachable)?;
         let status = response.status();
         Ok(Reply {
-            provider: self.provider,
+            api: self.api,
             status,
             body: response.bytes().await.map_err(unreachable)?.into(),
         })
@@ -94,7 +94,7 @@ impl Reply {
     /// The error names the field and not its value, which could be a billing key.
     pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, GatewayError> {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&self.body))
-            .map_err(|error| GatewayError::Unreadable(self.provider, error.path().to_string()))
+            .map_err(|error| GatewayError::Unreadable(self.api, error.path().to_string()))
     }
 }
 

@@ -133,7 +133,7 @@ async fn fail(
         Some(Job::Order { order_id, .. }) => {
             incidents::open(&mut tx, cause, &row.key, Some(order_id), &summary).await?
         }
-        None => incidents::open(&mut tx, cause, &row.key, None, &summary).await?,
+        _ => incidents::open(&mut tx, cause, &row.key, None, &summary).await?,
     }
     tx.commit().await?;
     app.store

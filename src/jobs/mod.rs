@@ -9,7 +9,9 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use crate::flows::sync::sync;
-use crate::flows::{App, Error, Next, billing, checkout, notify, recovery, refunds};
+use crate::flows::{
+    App, Error, Next, billing, cards, checkout, notices, notify, recovery, refunds,
+};
 use crate::store::job::{Job, Lane, Task};
 
 const DRAIN_POLL: Duration = Duration::from_millis(10);
@@ -46,6 +48,9 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
     }
     match job {
         Job::Alert { text, .. } => notify::alert(app, text).await,
+        Job::Notice { id } => notices::send(app, id).await,
+        Job::Subscription { id } => billing::calendar::tend(app, id).await,
+        Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {
             task,
             order_id,

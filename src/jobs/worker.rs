@@ -20,6 +20,7 @@ const fn width(lane: Lane) -> u64 {
     match lane {
         // In order, and within Slack's rate limit.
         Lane::Alerts => 1,
+        Lane::Notices | Lane::Local => 4,
         Lane::Refunds(_) | Lane::Orders(_) => 8,
     }
 }

@@ -1,6 +1,8 @@
 //! Everything that a rule may look at. All of it comes from our rows or from the gateway's answer
 //! to an inquiry; none from a webhook's body or a browser.
 
+use std::ops::Range;
+
 use chrono::SubsecRound;
 use serde_json::Value;
 
@@ -60,6 +62,9 @@ pub struct Order {
     pub metadata: Option<Value>,
     /// For a renewal, the subscription and the period that it pays for.
     pub(crate) renews: Option<(String, i32)>,
+    /// For an upgrade, its subscription.
+    pub(crate) upgrades: Option<String>,
+    pub(crate) created_at: Timestamp,
     pub(crate) already_granted: bool,
 }
 
@@ -121,6 +126,10 @@ pub struct Subscription {
     /// Where it stands.
     pub status: SubscriptionStatus,
     pub(crate) anchor: Timestamp,
+    pub(crate) months_paid: u32,
+    pub(crate) current_period: Range<Timestamp>,
+    pub(crate) cancel_at_period_end: bool,
+    pub(crate) lessons: u16,
     pub(crate) periods_paid: i32,
     pub(crate) lesson_settings: Option<Value>,
 }
@@ -135,6 +144,7 @@ pub struct Payment {
     pub tax_free_amount: Money,
     /// How it was paid.
     pub method: Method,
+    pub(crate) paid_at: Option<Timestamp>,
     pub(crate) holds_money: bool,
     pub(crate) decided: bool,
     pub(crate) live: bool,
@@ -172,6 +182,19 @@ impl Facts {
                 .find(|subscription| &subscription.id == id)?,
             *period,
         ))
+    }
+
+    /// For an upgrade, its subscription, if that is still in the period that was priced.
+    pub(crate) fn upgraded(&self) -> Option<&Subscription> {
+        let named = self
+            .subscriptions
+            .iter()
+            .find(|subscription| self.order.upgrades.as_ref() == Some(&subscription.id))?;
+        let period = &named.current_period;
+        (!named.status.has_ended()
+            && period.start <= self.order.created_at
+            && self.now < period.end)
+            .then_some(named)
     }
 
     /// The ticket of `product`'s subject that ends last, if it has not ended. Trials do not count.

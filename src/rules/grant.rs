@@ -119,23 +119,18 @@ impl Grant {
     }
 }
 
-/// The `number`-th span of `months` months from `anchor`, counting from 1.
-pub(crate) fn nth_period(
+/// The span of `months` months that starts `skipped` months after `anchor`.
+pub(crate) fn span(
     anchor: Timestamp,
+    skipped: u32,
     months: u16,
-    number: i32,
 ) -> Result<Range<Timestamp>, PlanError> {
-    let edge = |periods: i32| {
-        months_after(
-            anchor,
-            u32::try_from(periods).ok()?.checked_mul(months.into())?,
-        )
+    let edges =
+        months_after(anchor, skipped).zip(months_after(anchor, skipped + u32::from(months)));
+    let outside = || {
+        PlanError::new(format!(
+            "{skipped} months after {anchor} is outside the calendar"
+        ))
     };
-    (edge(number - 1).zip(edge(number)))
-        .map(|(start, end)| start..end)
-        .ok_or_else(|| {
-            PlanError::new(format!(
-                "period {number} from {anchor} is outside the calendar"
-            ))
-        })
+    edges.map(|(start, end)| start..end).ok_or_else(outside)
 }

@@ -50,6 +50,8 @@ pub(crate) fn paid(order_type: &str) -> Facts {
             lesson_settings: None,
             metadata: None,
             renews: renewal.then(|| ("sub_1".into(), 2)),
+            upgrades: None,
+            created_at: day("2027-01-31"),
             already_granted: false,
         },
         learner: customer.clone(),
@@ -60,6 +62,7 @@ pub(crate) fn paid(order_type: &str) -> Facts {
             amount: won(10_000),
             tax_free_amount: won(0),
             method: Method::Card,
+            paid_at: None,
             holds_money: true,
             decided: false,
             live: true,
@@ -80,6 +83,10 @@ pub(crate) fn subscription() -> Subscription {
         status: SubscriptionStatus::Active,
         anchor: day("2026-12-31"),
         periods_paid: 1,
+        months_paid: 1,
+        current_period: day("2026-12-31")..day("2027-01-31"),
+        cancel_at_period_end: false,
+        lessons: 8,
         lesson_settings: None,
     }
 }

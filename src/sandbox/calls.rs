@@ -40,6 +40,7 @@ pub(super) struct Call {
     /// The path's parameter, if it has one.
     pub id: String,
     pub headers: HeaderMap,
+    pub query: HashMap<String, String>,
     /// Null if it was not JSON.
     pub body: Value,
     pub effect: Option<Effect>,
@@ -213,18 +214,31 @@ fn receive(
     body: &Bytes,
 ) -> (Call, u64) {
     // PortOne's GET and DELETE carry their JSON in the query, and its SDK posts JSON as text/plain.
-    let mut query = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-    let body: Value = match query.find(|(name, _)| name == "requestBody") {
-        Some((_, text)) => serde_json::from_str(&text).unwrap_or_default(),
+    let query: HashMap<_, _> =
+        url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes())
+            .into_owned()
+            .collect();
+    let body: Value = match query.get("requestBody") {
+        Some(text) => serde_json::from_str(text).unwrap_or_default(),
         None if body.is_empty() => json!({}),
         None => serde_json::from_slice(body).unwrap_or_default(),
     };
-    let order_id = body.get("orderId").and_then(Value::as_str).unwrap_or(&id);
-    let effect = world.take_fault(operation.name, order_id);
+    let named = ["orderId", "merchant_uid", "imp_uid"]
+        .iter()
+        .find_map(|field| body.get(field)?.as_str())
+        .unwrap_or(&id);
+    let order_id = world
+        .toss
+        .order_of(named)
+        .or(world.portone_v1.order_of(named))
+        .unwrap_or(named)
+        .to_owned();
+    let effect = world.take_fault(operation.name, &order_id);
     let call = Call {
         operation: operation.name,
         id,
         headers: parts.headers,
+        query,
         body,
         effect,
     };

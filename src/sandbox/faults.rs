@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{World, portone, slack, toss};
+use super::{World, portone, portone_v1, slack, solapi, toss};
 
 pub(super) const WEBHOOK: &str = "webhook";
 
@@ -61,7 +61,9 @@ impl Fault {
         let operation = self.operation.as_str();
         let calls: Vec<_> = portone::OPERATIONS
             .iter()
+            .chain(portone_v1::OPERATIONS)
             .chain(toss::OPERATIONS)
+            .chain(solapi::OPERATIONS)
             .map(|operation| operation.name)
             .chain([slack::POST.name])
             .collect();
@@ -70,9 +72,11 @@ impl Fault {
             Effect::Lose | Effect::Duplicate | Effect::Reorder => operation == WEBHOOK,
             _ if !calls.contains(&operation) => false,
             Effect::Decline => ["charge", "confirm", "cancel"].contains(&action),
-            Effect::ProviderError => operation == "toss.confirm",
+            Effect::ProviderError => ["toss.confirm", "toss.charge"].contains(&operation),
             Effect::AlterAmount { .. } => action == "charge",
-            Effect::CancelRequested | Effect::CancelFailed => action == "cancel",
+            Effect::CancelRequested | Effect::CancelFailed => {
+                ["portone.cancel", "toss.cancel"].contains(&operation)
+            }
             _ => true,
         };
         fits.then_some(()).ok_or_else(|| {

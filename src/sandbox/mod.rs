@@ -1,4 +1,4 @@
-//! Stateful gateways and a Slack inbox, served over HTTP. `docs/sandbox.md` is its manual.
+//! Stateful gateways, and inboxes for Slack and Solapi, served over HTTP. `docs/sandbox.md` is its manual.
 //!
 //! It shares no type with the rest of the crate, so a mistake in our client cannot be mirrored
 //! here and cancel out.
@@ -8,7 +8,9 @@ mod control;
 mod faults;
 mod outbox;
 mod portone;
+mod portone_v1;
 mod slack;
+mod solapi;
 mod toss;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -43,7 +45,9 @@ struct World {
     calls: calls::Calls,
     outbox: outbox::Outbox,
     portone: portone::PortOne,
+    portone_v1: portone_v1::PortOneV1,
     toss: toss::Toss,
+    solapi: solapi::Solapi,
     slack: Vec<serde_json::Value>,
 }
 
@@ -72,6 +76,8 @@ pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
     });
     Ok(control::routes()
         .merge(portone::routes())
+        .merge(portone_v1::routes())
+        .merge(solapi::routes())
         .merge(toss::routes())
         .merge(slack::routes())
         .with_state(sandbox))
@@ -81,7 +87,9 @@ pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
 pub(crate) fn configuration(url: &str, live: bool) -> String {
     [
         portone::configuration(url),
+        portone_v1::configuration(url),
         toss::configuration(url, live),
+        solapi::configuration(url),
         slack::configuration(url),
     ]
     .join("\n")

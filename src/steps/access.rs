@@ -9,6 +9,7 @@ use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Change;
 use crate::domain::payment::Method;
+use crate::domain::product::order_type;
 use crate::domain::refund::RefundStatus;
 use crate::rules::grant::Grant;
 use crate::store::entities::{grant, payment, refund};
@@ -57,6 +58,8 @@ async fn create(
 ) -> Result<Vec<grant::Model>, StoreError> {
     if let Some(ticket) = plan.iter().find(|grant| grant.period.is_some()) {
         subscriptions::start_period(tx, file, ticket).await?;
+    } else if file.order.order_type == order_type::UPGRADE {
+        subscriptions::upgrade(tx, file).await?;
     }
     let mut rows: Vec<grant::Model> = Vec::with_capacity(plan.len());
     for grant in plan {
@@ -144,6 +147,11 @@ async fn set_frozen(
             &row.learner_id,
             Entitlement::new(&row, tx.now),
         );
+        if let Some(id) = &row.subscription_id {
+            let mut subscription = queries::subscription(tx.db(), id).await?;
+            subscriptions::replan(tx, &mut subscription, None).await?;
+            tx.update(&subscription).await?;
+        }
     }
     Ok(())
 }

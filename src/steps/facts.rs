@@ -3,7 +3,8 @@
 use super::OrderFile;
 use crate::domain::money::Money;
 use crate::domain::payment::Decision;
-use crate::domain::report::{Report, Stage};
+use crate::domain::product::order_type;
+use crate::domain::report::{PaidBy, Report, Stage};
 use crate::rules::facts::{Customer, Facts, Holding, Item, KeyUsed, Order, Payment, Subscription};
 use crate::store::entities::{customer, grant, order, subscription};
 use crate::store::{StoreError, Tx, queries};
@@ -38,6 +39,11 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
             lesson_settings: order.lesson_settings.clone(),
             metadata: order.metadata.clone(),
             renews: order.subscription_id.clone().zip(order.period),
+            upgrades: order
+                .subscription_id
+                .clone()
+                .filter(|_| order.order_type == order_type::UPGRADE),
+            created_at: order.created_at,
             already_granted: file.payment_that_is(Decision::Granted).is_some(),
         },
         customer: person(payer),
@@ -67,8 +73,12 @@ pub(crate) async fn of_payment(
 ) -> Result<Facts, StoreError> {
     let payment = Payment {
         amount: report.amount,
-        tax_free_amount: Money::new(report.tax_free_amount, report.amount.currency()),
+        tax_free_amount: Money::new(
+            report.tax_free_amount.unwrap_or(file.order.tax_free_amount),
+            report.amount.currency(),
+        ),
         method: report.method,
+        paid_at: report.paid_at,
         holds_money: report.kept() > 0,
         decided: file
             .payment_in(report)
@@ -107,14 +117,15 @@ pub(crate) async fn key_used(
     order: &order::Model,
     report: &Report,
 ) -> Result<KeyUsed, StoreError> {
-    Ok(match (&report.billing_key, &order.payment_method_id) {
-        (None, _) => KeyUsed::None,
-        (Some(key), Some(id))
+    Ok(match (&report.paid_by, &order.payment_method_id) {
+        (PaidBy::Browser, _) => KeyUsed::None,
+        (PaidBy::Key(None), Some(_)) => KeyUsed::Expected,
+        (PaidBy::Key(Some(key)), Some(id))
             if queries::payment_method(tx.db(), id).await?.fingerprint == key.fingerprint() =>
         {
             KeyUsed::Expected
         }
-        (Some(_), _) => KeyUsed::Other,
+        (PaidBy::Key(_), _) => KeyUsed::Other,
     })
 }
 
@@ -148,6 +159,10 @@ fn subscribed(row: subscription::Model) -> Subscription {
         id: row.id,
         status: row.status,
         anchor: row.anchor,
+        months_paid: row.months_paid.unsigned_abs(),
+        current_period: row.current_period_start..row.current_period_end,
+        cancel_at_period_end: row.cancel_at_period_end,
+        lessons: row.product.lessons,
         periods_paid: row.periods_paid,
         lesson_settings: row.lesson_settings,
     }

@@ -1,7 +1,7 @@
 //! Incidents, and the alerts that tell operators of them.
 
-use sea_orm::sea_query::{Expr, OnConflict};
-use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::incident::IncidentCause;
@@ -66,9 +66,7 @@ pub(crate) async fn open_silently(
         resolved_by: None,
         resolution: None,
     };
-    let insert = Entity::insert(incident.clone().into_active_model())
-        .on_conflict(OnConflict::new().do_nothing().to_owned());
-    if insert.exec_without_returning(tx.db()).await? == 0 {
+    if !tx.insert_new(incident.clone()).await? {
         return Ok(None);
     }
     if let Some(order_id) = order_id {

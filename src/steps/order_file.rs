@@ -10,6 +10,7 @@ use sea_orm::{
 
 use crate::domain::ledger::Share;
 use crate::domain::payment::Decision;
+use crate::domain::product::Product;
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::Report;
 use crate::store::entities::{customer, order, order_item, payment, refund};
@@ -80,6 +81,14 @@ impl OrderFile {
             .filter(|payment| payment.decision != Decision::Reversed)
     }
 
+    /// The first item's, which for all but courses is the only one.
+    pub(crate) fn product(&self) -> Result<&Product, StoreError> {
+        self.items
+            .first()
+            .map(|item| &item.product)
+            .ok_or(StoreError::Missing("order item"))
+    }
+
     pub(crate) fn refunds(&self) -> &[refund::Model] {
         &self.refunds
     }
@@ -111,7 +120,8 @@ impl OrderFile {
 
     pub(crate) fn payment_in(&self, report: &Report) -> Option<&payment::Model> {
         self.payments.iter().find(|payment| {
-            payment.gateway == report.provider && payment.transaction_id == report.transaction_id
+            payment.provider == report.api.provider()
+                && payment.transaction_id == report.transaction_id
         })
     }
 

@@ -2,7 +2,7 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::{OrderFile, incidents, subscriptions};
+use super::{OrderFile, incidents, notices, subscriptions};
 use crate::domain::cadence::FIRST_LOOK;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
@@ -52,6 +52,9 @@ pub(crate) fn draft(
             .sum(),
         refunded_amount: 0,
         coupon: None,
+        coupon_terms: None,
+        by_schedule: false,
+        withdrawn: false,
         transaction_id: None,
         asked_at: None,
         gateway: None,
@@ -123,7 +126,7 @@ pub(crate) async fn advance(
         return Ok(false);
     };
     let before = std::mem::replace(&mut order.status, next);
-    order.status_since = tx.now;
+    let waited = tx.now - std::mem::replace(&mut order.status_since, tx.now);
     tx.note(&order.id, next.as_str(), detail);
     if std::mem::take(&mut order.needs_person) {
         incidents::resolve(
@@ -137,8 +140,9 @@ pub(crate) async fn advance(
     let ends_ungranted =
         before.is_open() && matches!(next, OrderStatus::Failed | OrderStatus::Refunding);
     if ends_ungranted && order.period.is_some() {
-        subscriptions::lapse(tx, order).await?;
+        subscriptions::lapse(tx, file).await?;
     }
+    notices::of_order(tx, file, before, waited).await?;
     let event = match next {
         OrderStatus::AwaitingDeposit if change == Change::Reverse => Some("order.deposit_reversed"),
         OrderStatus::AwaitingDeposit => Some("order.account_issued"),

@@ -24,13 +24,16 @@ pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> pay
         .unwrap_or_else(|| payment::Model {
             id: known.map_or_else(|| new_id("pay"), |reversed| reversed.id.clone()),
             order_id: file.order.id.clone(),
-            gateway: report.provider,
+            provider: report.api.provider(),
+            gateway: report.api,
             transaction_id: report.transaction_id.clone(),
             decision: Decision::Held,
             method: report.method,
             currency: report.amount.currency(),
             amount: report.amount.minor(),
-            tax_free_amount: report.tax_free_amount,
+            tax_free_amount: report
+                .tax_free_amount
+                .unwrap_or(file.order.tax_free_amount.min(report.amount.minor())),
             refunded_amount: 0,
             booked: report.live == live,
             grant_failed_at: None,
@@ -91,10 +94,10 @@ pub(crate) async fn reverse(
 fn first_posting(file: &OrderFile, payment: &payment::Model) -> Posting {
     match payment.decision {
         Decision::Granted => Posting::sale(
-            &Account::Receivable(payment.gateway),
+            &Account::Receivable(payment.provider),
             &file.shares_after(&[]),
         ),
-        _ => Posting::capture(payment.gateway, payment.amount),
+        _ => Posting::capture(payment.provider, payment.amount),
     }
 }
 

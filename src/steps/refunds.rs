@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::{OrderFile, access, incidents};
+use super::{OrderFile, access, incidents, notices};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
@@ -125,7 +125,7 @@ pub(crate) async fn succeed(
     let mut payment = file.payment(&refund.payment_id)?;
     let source = match refund.transfer {
         Some(_) => Account::Bank,
-        None => Account::Receivable(payment.gateway),
+        None => Account::Receivable(payment.provider),
     };
     let before = file.shares_after(&[RefundStatus::Succeeded]);
     refund.failure = None;
@@ -141,6 +141,7 @@ pub(crate) async fn succeed(
         _ => Posting::return_owed(source, refund.amount),
     };
     tx.post(&posting, &payment, Some(&refund.id));
+    notices::of_refund(tx, file, &refund).await?;
     if payment.decision == Decision::Granted && refund.cause == RefundCause::Gateway {
         review_access(tx, file, &payment, &refund).await?;
     }

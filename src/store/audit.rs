@@ -89,7 +89,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "the ledger disagrees with a payment",
         "SELECT p.id FROM payments p LEFT JOIN ledger_entries e ON e.payment_id = p.id
          GROUP BY p.id, p.booked, p.decision, p.amount, p.refunded_amount
-         HAVING SUM(CASE WHEN e.account IN ('receivable:' || p.gateway, 'bank') THEN e.amount ELSE 0 END)
+         HAVING SUM(CASE WHEN e.account IN ('receivable:' || p.provider, 'bank') THEN e.amount ELSE 0 END)
              <> CASE WHEN p.booked AND p.decision <> 'reversed' THEN p.amount - p.refunded_amount ELSE 0 END
            OR SUM(CASE WHEN e.account = 'refunds_owed' THEN e.amount ELSE 0 END)
              <> CASE WHEN p.booked AND p.decision IN ('held', 'rejected') THEN p.refunded_amount - p.amount ELSE 0 END",
@@ -97,13 +97,20 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     (
         "a renewing subscription does not have exactly one next charge, and has no incident",
         "SELECT s.id FROM subscriptions s WHERE s.status IN ('active', 'past_due') AND NOT s.cancel_at_period_end
-           AND 1 <> (SELECT COUNT(*) FROM orders o
-                     WHERE o.subscription_id = s.id AND o.status IN ('scheduled', 'confirming'))
-           AND NOT (s.status = 'past_due' AND EXISTS (SELECT 1 FROM incidents n WHERE n.subject = s.id))",
+           AND 1 <> (SELECT COUNT(*) FROM orders o WHERE o.subscription_id = s.id AND o.period IS NOT NULL AND o.status IN ('scheduled', 'confirming'))
+           AND NOT (s.billing_stopped AND EXISTS (SELECT 1 FROM incidents n WHERE n.subject = s.id))
+           AND NOT (s.last_amount = 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'subscription:' || s.id))
+           AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.subscription_id = s.id AND g.period = s.periods_paid AND g.frozen_by IS NOT NULL)",
+    ),
+    (
+        "a subscription that is not to renew has a charge that is not being withdrawn",
+        "SELECT s.id FROM subscriptions s JOIN orders o ON o.subscription_id = s.id
+         WHERE o.status = 'scheduled' AND NOT o.withdrawn AND (s.cancel_at_period_end OR s.status NOT IN ('active', 'past_due'))",
     ),
     (
         "a renewal is neither registered at its gateway nor waiting to be",
-        "SELECT o.id FROM orders o WHERE o.status = 'scheduled' AND o.schedule_id IS NULL
+        "SELECT o.id FROM orders o JOIN payment_methods m ON m.id = o.payment_method_id
+         WHERE o.status = 'scheduled' AND o.by_schedule AND o.schedule_id IS NULL AND m.deleted_at IS NULL
            AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'schedule:' || o.gateway || ':' || o.id)",
     ),
     (

@@ -3,14 +3,15 @@
 use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeErr};
 use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
 
-use crate::domain::access::{GrantKind, SubscriptionStatus};
+use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::PostingKind;
 use crate::domain::money::Currency;
+use crate::domain::notice::{NoticeKind, NoticeStatus};
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::{Decision, Method, Provider};
+use crate::domain::payment::{Api, CardRole, Decision, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::report::Deposit;
@@ -69,9 +70,9 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 }
 
 stored_as!(String, to_text, from_text::<Self>;
-    Currency, Decision, GrantKind, IncidentCause, Method, OrderId, OrderStatus, PostingKind, Provider,
-    RefundCause, RefundStatus, SubscriptionStatus);
-stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Coupon, Deposit, Failure, Product, Shares);
+    Api, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus, OrderId, OrderStatus,
+    PostingKind, Provider, RefundCause, RefundStatus, SubscriptionStatus);
+stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Consent, Coupon, Deposit, Failure, Product, Shares);
 
 impl From<&OrderId> for Value {
     fn from(id: &OrderId) -> Self {

@@ -1,5 +1,6 @@
 //! Opens SQLite or PostgreSQL, and brings the schema up to date.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use sea_orm::sea_query::OnConflict;
@@ -10,6 +11,7 @@ use tokio::sync::watch;
 
 use super::clock::Clock;
 use super::entities::setting;
+use super::tx::Settings;
 use super::{Store, StoreError};
 use crate::config::{Config, Mode};
 use crate::domain::actor::Actor;
@@ -103,6 +105,10 @@ impl Store {
             writer,
             reader,
             clock: Clock::new(config.mode),
+            settings: Arc::new(Settings {
+                dunning: config.dunning.clone(),
+                notices: config.notices.clone(),
+            }),
             wake: watch::Sender::new(()),
         })
     }

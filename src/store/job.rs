@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::domain::text_enum::text_enum;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,11 +12,23 @@ pub(crate) enum Job {
     Order {
         task: Task,
         order_id: OrderId,
-        gateway: Provider,
+        gateway: Api,
     },
     Alert {
         id: String,
         text: String,
+    },
+    /// Does what the calendar asks of a subscription, other than a charge.
+    Subscription {
+        id: String,
+    },
+    Notice {
+        id: String,
+    },
+    /// Deletes a card's billing key at its gateway.
+    DeleteKey {
+        id: String,
+        gateway: Api,
     },
 }
 
@@ -38,7 +50,7 @@ text_enum! {
 }
 
 impl Task {
-    pub(crate) fn job(self, order_id: &OrderId, gateway: Provider) -> Job {
+    pub(crate) fn job(self, order_id: &OrderId, gateway: Api) -> Job {
         Job::Order {
             task: self,
             order_id: order_id.clone(),
@@ -51,22 +63,29 @@ impl Task {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Lane {
     Alerts,
+    Notices,
+    /// Work that calls nobody.
+    Local,
     /// Kept apart so that a backlog of sweeps or renewals delays no refund.
-    Refunds(Provider),
-    Orders(Provider),
+    Refunds(Api),
+    Orders(Api),
 }
 
 impl Lane {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        let gateways = Provider::ALL
+        let gateways = Api::ALL
             .iter()
             .flat_map(|&gateway| [Self::Refunds(gateway), Self::Orders(gateway)]);
-        [Self::Alerts].into_iter().chain(gateways)
+        [Self::Alerts, Self::Notices, Self::Local]
+            .into_iter()
+            .chain(gateways)
     }
 
     pub(crate) fn name(self) -> String {
         match self {
             Self::Alerts => "alerts".to_owned(),
+            Self::Notices => "notices".to_owned(),
+            Self::Local => "local".to_owned(),
             Self::Refunds(gateway) => format!("refunds:{gateway}"),
             Self::Orders(gateway) => format!("orders:{gateway}"),
         }
@@ -83,6 +102,9 @@ impl Job {
                 gateway,
             } => format!("{task}:{gateway}:{order_id}"),
             Self::Alert { id, .. } => format!("alert:{id}"),
+            Self::Subscription { id } => format!("subscription:{id}"),
+            Self::Notice { id } => format!("notice:{id}"),
+            Self::DeleteKey { id, .. } => format!("delete_key:{id}"),
         }
     }
 
@@ -93,7 +115,9 @@ impl Job {
                 gateway,
                 ..
             } => Lane::Refunds(*gateway),
-            Self::Order { gateway, .. } => Lane::Orders(*gateway),
+            Self::Order { gateway, .. } | Self::DeleteKey { gateway, .. } => Lane::Orders(*gateway),
+            Self::Subscription { .. } => Lane::Local,
+            Self::Notice { .. } => Lane::Notices,
             Self::Alert { .. } => Lane::Alerts,
         }
     }

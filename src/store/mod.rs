@@ -16,12 +16,16 @@ mod redis_lock;
 pub(crate) mod resources;
 mod tx;
 
+use std::sync::Arc;
+
+use clock::Clock;
 use sea_orm::{DatabaseConnection, SqliteTransactionMode, TransactionOptions, TransactionTrait};
 use tokio::sync::watch;
 
+use self::tx::Settings;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
-use clock::Clock;
+
 pub(crate) use connect::OpenError;
 pub(crate) use error::StoreError;
 pub(crate) use tx::Tx;
@@ -31,6 +35,7 @@ pub(crate) struct Store {
     writer: DatabaseConnection,
     reader: DatabaseConnection,
     clock: Clock,
+    settings: Arc<Settings>,
     /// Wakes this process's job workers after a commit that enqueued something.
     wake: watch::Sender<()>,
 }
@@ -52,7 +57,13 @@ impl Store {
             ..TransactionOptions::default()
         };
         let inner = self.writer.begin_with_options(options).await?;
-        Ok(Tx::new(inner, self.now(), actor.clone(), self.wake.clone()))
+        Ok(Tx::new(
+            inner,
+            self.now(),
+            actor.clone(),
+            Arc::clone(&self.settings),
+            self.wake.clone(),
+        ))
     }
 
     /// Closing checkpoints SQLite's write-ahead log into the database file.

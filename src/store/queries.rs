@@ -11,6 +11,8 @@ use super::entities::{
 };
 use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
+use crate::domain::payment::Api;
+use crate::domain::secret::Secret;
 
 type Found<T> = Result<T, StoreError>;
 
@@ -74,6 +76,31 @@ pub(crate) async fn subscriptions(
         .order_by_asc(subscription::Column::CreatedAt)
         .all(db)
         .await?)
+}
+
+/// Those that are not deleted, oldest first.
+pub(crate) async fn cards(
+    db: &impl ConnectionTrait,
+    customer_id: &str,
+) -> Found<Vec<payment_method::Model>> {
+    let cards = payment_method::Entity::find()
+        .filter(payment_method::Column::CustomerId.eq(customer_id))
+        .filter(payment_method::Column::DeletedAt.is_null());
+    Ok(cards
+        .order_by_asc(payment_method::Column::CreatedAt)
+        .all(db)
+        .await?)
+}
+
+pub(crate) async fn card_with_key(
+    db: &impl ConnectionTrait,
+    api: Api,
+    key: &Secret,
+) -> Found<Option<payment_method::Model>> {
+    let cards = payment_method::Entity::find()
+        .filter(payment_method::Column::Gateway.eq(api))
+        .filter(payment_method::Column::Fingerprint.eq(key.fingerprint()));
+    Ok(cards.one(db).await?)
 }
 
 pub(crate) async fn business_days(db: &impl ConnectionTrait) -> Found<BusinessDays> {

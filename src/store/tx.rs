@@ -4,8 +4,10 @@
 //! and written with one INSERT a table just before the commit.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use sea_orm::ActiveValue::Set;
+use sea_orm::sea_query::OnConflict;
 use sea_orm::{
     ActiveModelTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityTrait,
     IntoActiveModel, ModelTrait, Statement,
@@ -16,17 +18,25 @@ use tokio::sync::watch;
 use super::entities::{event, ledger_entry, payment, timeline};
 use super::job::Job;
 use super::{StoreError, queue};
+use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::Posting;
 use crate::domain::order::storable_text;
 
+/// The settings that steps go by.
+pub(crate) struct Settings {
+    pub dunning: Dunning,
+    pub notices: Notices,
+}
+
 /// Dropping it rolls everything back. It cannot reach the pool, which on SQLite would deadlock.
 pub(crate) struct Tx {
     inner: DatabaseTransaction,
     pub now: Timestamp,
     pub actor: Actor,
+    pub settings: Arc<Settings>,
     timeline: Vec<timeline::ActiveModel>,
     events: Vec<event::ActiveModel>,
     entries: Vec<ledger_entry::ActiveModel>,
@@ -41,12 +51,14 @@ impl Tx {
         inner: DatabaseTransaction,
         now: Timestamp,
         actor: Actor,
+        settings: Arc<Settings>,
         wake: watch::Sender<()>,
     ) -> Self {
         Self {
             inner,
             now,
             actor,
+            settings,
             timeline: Vec::new(),
             events: Vec::new(),
             entries: Vec::new(),
@@ -94,6 +106,16 @@ impl Tx {
                 .collect(),
         )
         .await
+    }
+
+    /// Inserts `row` unless a unique key of it is taken, and says whether it did.
+    pub(crate) async fn insert_new<M>(&self, row: M) -> Result<bool, StoreError>
+    where
+        M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveOf<M>>,
+    {
+        let insert = M::Entity::insert(row.into_active_model())
+            .on_conflict(OnConflict::new().do_nothing().to_owned());
+        Ok(insert.exec_without_returning(&self.inner).await? > 0)
     }
 
     /// Writes back a row that this transaction has locked.

@@ -1,6 +1,7 @@
 //! A test's own database, and the ways in which a test can break it.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use sea_orm::{ConnectOptions, ConnectionTrait, DatabaseConnection, DbErr, Statement};
 use tokio::runtime::Runtime;
@@ -10,7 +11,7 @@ use super::Proxy;
 pub struct Database {
     /// What the service connects to.
     pub url: String,
-    connection: DatabaseConnection,
+    connection: Mutex<DatabaseConnection>,
     postgres: Option<Postgres>,
     runtime: Runtime,
 }
@@ -41,7 +42,7 @@ impl Database {
         let Ok(server_url) = std::env::var("TEST_POSTGRES_URL") else {
             let url = format!("sqlite://{}", folder.join("hanbeon.db").display());
             return Self {
-                connection: connect(&format!("{url}?mode=rwc")),
+                connection: connect(&format!("{url}?mode=rwc")).into(),
                 url,
                 postgres: None,
                 runtime,
@@ -62,7 +63,7 @@ impl Database {
         let (proxy, url) = Proxy::before(&direct_url);
         Self {
             url,
-            connection: connect(&direct_url),
+            connection: connect(&direct_url).into(),
             postgres: Some(Postgres {
                 server,
                 name,
@@ -75,7 +76,7 @@ impl Database {
 
     pub fn try_run(&self, sql: &str) -> Result<(), DbErr> {
         self.runtime
-            .block_on(self.connection.execute_unprepared(sql))
+            .block_on(self.connection().execute_unprepared(sql))
             .map(drop)
     }
 
@@ -86,10 +87,10 @@ impl Database {
 
     /// The first column of each row, which must be text.
     pub fn column(&self, sql: &str) -> Vec<String> {
-        let statement = Statement::from_string(self.connection.get_database_backend(), sql);
+        let statement = Statement::from_string(self.connection().get_database_backend(), sql);
         let rows = self
             .runtime
-            .block_on(self.connection.query_all_raw(statement))
+            .block_on(self.connection().query_all_raw(statement))
             .unwrap();
         rows.iter()
             .map(|row| row.try_get_by_index(0).unwrap())
@@ -132,6 +133,61 @@ impl Database {
         });
     }
 
+    /// Copies the whole database, while no server runs. Gives the copy's name.
+    pub fn back_up(&self) -> String {
+        let Some(postgres) = &self.postgres else {
+            let copy = format!("{}.backup", self.url.trim_start_matches("sqlite://"));
+            self.run(&format!("VACUUM INTO '{copy}'"));
+            return copy;
+        };
+        let copy = format!("{}_backup", postgres.name);
+        self.copy_postgres(&postgres.name, &copy);
+        copy
+    }
+
+    pub fn restore(&self, backup: &str) {
+        if let Some(postgres) = &self.postgres {
+            self.on_server(&format!("DROP DATABASE {} WITH (FORCE)", postgres.name));
+            self.copy_postgres(backup, &postgres.name);
+            return self.on_server(&format!("DROP DATABASE {backup}"));
+        }
+        self.runtime
+            .block_on(self.connection().close_by_ref())
+            .unwrap();
+        let file = self.url.trim_start_matches("sqlite://");
+        for journal in ["-wal", "-shm"] {
+            std::fs::remove_file(format!("{file}{journal}")).ok();
+        }
+        std::fs::rename(backup, file).unwrap();
+        *self.connection.lock().unwrap() = self
+            .runtime
+            .block_on(sea_orm::Database::connect(&self.url))
+            .unwrap();
+    }
+
+    fn copy_postgres(&self, from: &str, to: &str) {
+        self.on_server(&format!(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{from}'"
+        ));
+        self.on_server(&format!("CREATE DATABASE {to} TEMPLATE {from}"));
+    }
+
+    fn on_server(&self, sql: &str) {
+        self.runtime
+            .block_on(
+                self.postgres
+                    .as_ref()
+                    .unwrap()
+                    .server
+                    .execute_unprepared(sql),
+            )
+            .unwrap();
+    }
+
+    fn connection(&self) -> DatabaseConnection {
+        self.connection.lock().unwrap().clone()
+    }
+
     /// Runs `work` while the service cannot write: PostgreSQL is cut off, or SQLite is locked.
     pub fn during_outage<T>(&self, work: impl FnOnce() -> T) -> T {
         match &self.postgres {
@@ -149,7 +205,7 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        self.runtime.block_on(self.connection.close_by_ref()).ok();
+        self.runtime.block_on(self.connection().close_by_ref()).ok();
         if let Some(Postgres { server, name, .. }) = &self.postgres {
             self.runtime
                 .block_on(server.execute_unprepared(&format!("DROP DATABASE {name} WITH (FORCE)")))

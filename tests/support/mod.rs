@@ -1,5 +1,6 @@
 //! What the tests are built from.
 
+mod billing;
 mod database;
 mod http;
 mod merchant;
@@ -27,6 +28,15 @@ macro_rules! on_every_gateway {
     };
 }
 pub(crate) use on_every_gateway;
+
+/// The same for every kind of billing key.
+macro_rules! on_every_kind_of_key {
+    ($($test:ident),+ $(,)?) => {
+        on_every_gateway!($($test),+);
+        mod portone_v1 { $(#[test] fn $test() { super::$test("portone_v1") })+ }
+    };
+}
+pub(crate) use on_every_kind_of_key;
 
 pub fn seconds(count: i64) -> TimeDelta {
     TimeDelta::seconds(count)

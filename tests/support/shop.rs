@@ -37,10 +37,17 @@ struct Program {
 
 pub struct Builder {
     program: Program,
+    without: Vec<&'static str>,
     live: bool,
 }
 
 impl Builder {
+    /// Leaves one of the sandbox's tables out of the configuration.
+    pub fn without(mut self, table: &'static str) -> Self {
+        self.without.push(table);
+        self
+    }
+
     pub fn live(self) -> Self {
         Self { live: true, ..self }
     }
@@ -72,6 +79,8 @@ impl Builder {
             Database::create(folder.path()),
             Sandbox::start(&url, self.live, &folder.path().join("log")),
         );
+        let mut tables = sandbox.tables.clone();
+        tables.retain(|name, _| !self.without.contains(&name));
         let redis = std::env::var("TEST_REDIS_URL")
             .map(|url| format!("redis_url = '{url}'"))
             .unwrap_or_default();
@@ -81,7 +90,7 @@ impl Builder {
              encryption_keys = ['MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=']\n{}",
             if self.live { "live" } else { "test" },
             db.url,
-            sandbox.tables,
+            tables,
         );
         std::fs::write(folder.path().join("hanbeon.toml"), config).unwrap();
         let (api, program) = (Http::new(&url).bearer(API_KEY), self.program.into());
@@ -110,6 +119,7 @@ impl Shop {
                 path: HANBEON.into(),
                 env: Vec::new(),
             },
+            without: Vec::new(),
             live: false,
         }
     }
@@ -223,6 +233,8 @@ impl Shop {
             "billing-key-",
             "sandbox-api-secret",
             "_sk_sandbox",
+            "sandbox-imp-secret",
+            "sandbox-solapi-secret",
             ACCOUNT_NUMBER,
             "/services/T0",
         ] {

@@ -1,15 +1,18 @@
 //! Subscriptions between their charges.
 
+pub(crate) mod calendar;
+pub(crate) mod changes;
+pub(crate) mod plans;
+pub(super) mod renew;
 pub(crate) mod schedule;
 
 use sea_orm::EntityTrait;
-use serde_json::Value;
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::steps::{lock_learner, subscriptions};
 use crate::store::entities::subscription;
-use crate::store::queries;
+use crate::store::{Tx, queries};
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<subscription::Model, Error> {
     subscription::Entity::find_by_id(id)
@@ -18,21 +21,43 @@ pub(crate) async fn find(app: &App, id: &str) -> Result<subscription::Model, Err
         .ok_or(Error::NotFound("subscription"))
 }
 
-/// Sets what the tickets of later renewals carry.
-pub(crate) async fn set_lesson_settings(
+/// Begins a transaction with the subscription locked and read again.
+async fn lock(app: &App, actor: &Actor, id: &str) -> Result<(Tx, subscription::Model), Error> {
+    let learner_id = find(app, id).await?.learner_id;
+    let tx = app.store.begin(actor).await?;
+    lock_learner(&tx, &learner_id).await?;
+    let subscription = queries::subscription(tx.db(), id).await?;
+    Ok((tx, subscription))
+}
+
+/// The same, for a change that an ended subscription cannot take.
+async fn lock_running(
     app: &App,
     actor: &Actor,
     id: &str,
-    settings: Option<Value>,
-) -> Result<subscription::Model, Error> {
-    let learner_id = find(app, id).await?.learner_id;
-    let mut tx = app.store.begin(actor).await?;
-    lock_learner(&tx, &learner_id).await?;
-    let mut subscription = queries::subscription(tx.db(), id).await?;
-    if subscription.lesson_settings != settings {
-        subscription.lesson_settings = settings;
-        subscriptions::save(&mut tx, &mut subscription, "subscription.updated").await?;
+) -> Result<(Tx, subscription::Model), Error> {
+    let (tx, subscription) = lock(app, actor, id).await?;
+    if subscription.status.has_ended() {
+        return Err(Error::conflict(
+            "subscription_ended",
+            format!(
+                "the subscription is {}; a new order starts another",
+                subscription.status
+            ),
+        ));
     }
-    tx.commit().await?;
-    Ok(subscription)
+    Ok((tx, subscription))
+}
+
+/// Commits `changed` as `event`, unless it is as it was `before`.
+async fn save(
+    mut tx: Tx,
+    before: &subscription::Model,
+    mut changed: subscription::Model,
+    event: &str,
+) -> Result<(), Error> {
+    if changed != *before {
+        subscriptions::commit_change(&mut tx, &mut changed, event, None).await?;
+    }
+    Ok(tx.commit().await?)
 }

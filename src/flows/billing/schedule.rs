@@ -3,83 +3,80 @@
 
 use chrono::TimeDelta;
 
+use super::renew::{was_replaced, withdraw};
 use crate::domain::actor::Actor;
+use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::ids::OrderId;
-use crate::domain::order::Failure;
-use crate::domain::payment::Provider;
+use crate::domain::order::{DECLINED, Failure};
+use crate::domain::payment::Api;
 use crate::flows::checkout::{fail, sale};
 use crate::flows::sync::sync;
-use crate::flows::{App, Error, Next};
+use crate::flows::{App, Error, Next, cards};
 use crate::gateways::{Blame, GatewayError, Outcome, Schedule, ScheduleState};
 use crate::store::entities::order;
-use crate::store::{StoreError, queries};
+use crate::store::queries;
 
-/// What PortOne does with a time in the past is unconfirmed, so a late schedule is set this far ahead.
-const LEAD: TimeDelta = TimeDelta::minutes(2);
 /// How far a schedule is looked for, since it can be moved in the gateway's console.
 const SEARCH: TimeDelta = TimeDelta::days(45);
+/// The same among all customers' schedules.
+const NARROW_SEARCH: TimeDelta = TimeDelta::seconds(1);
 
-pub(crate) async fn align(app: &App, id: &OrderId, provider: Provider) -> Result<Next, Error> {
+pub(crate) async fn align(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
     let order = app.order(id).await?;
-    let subscription_id = order
-        .subscription_id
-        .as_ref()
-        .ok_or(StoreError::Missing("subscription"))?;
-    let ended = queries::subscription(app.store.reader(), subscription_id)
-        .await?
-        .status
-        .has_ended();
-    if ended || !order.status.is_open() {
-        revoke(app, &order, provider).await?;
-    } else if order.schedule_id.is_none() {
-        register(app, &order, provider).await?;
+    let wanted = order.status.is_open() && !order.withdrawn;
+    match (order.by_schedule, wanted) {
+        (true, true) if order.schedule_id.is_none() => register(app, &order, api).await?,
+        (true, false) => revoke(app, &order, api).await?,
+        (false, false) => withdraw(app, &order).await?,
+        (_, true) => {}
     }
     Ok(Next::Done)
 }
 
 /// A renewal is due and an inquiry showed no money: its schedule tells whether any can still come.
-pub(crate) async fn check_overdue(
-    app: &App,
-    order: &order::Model,
-    provider: Provider,
-) -> Result<(), Error> {
-    let failure = match find(app, order, provider)
-        .await?
-        .map(|schedule| schedule.state)
-    {
+pub(crate) async fn check_overdue(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+    let card_is_gone = app.card_of(order).await?.deleted_at.is_some();
+    let failure = match find(app, order, api).await?.map(|schedule| schedule.state) {
+        Some(ScheduleState::Revoked)
+            if order.withdrawn || was_replaced(app, order, api).await? =>
+        {
+            return withdraw(app, order).await;
+        }
+        Some(ScheduleState::Revoked | ScheduleState::Failed) | None if card_is_gone => {
+            Failure::card_deleted()
+        }
         Some(ScheduleState::Revoked) => Failure::new(
             "schedule_revoked",
             "the charge's schedule was revoked at the gateway",
         ),
-        Some(ScheduleState::Failed) => Failure::new("declined", "the scheduled charge failed"),
+        Some(ScheduleState::Failed) => Failure::new(DECLINED, "the scheduled charge failed"),
         Some(ScheduleState::Waiting | ScheduleState::Started) | None => return Ok(()),
     };
     fail(app, order, failure).await
 }
 
-async fn register(app: &App, order: &order::Model, provider: Provider) -> Result<(), Error> {
-    let db = app.store.reader();
+async fn register(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+    let (db, card) = (app.store.reader(), app.card_of(order).await?);
     let sale = sale(app, db, order, &queries::items(db, [&order.id]).await?).await?;
-    let soonest = app.store.now() + LEAD;
+    let soonest = app.store.now() + SCHEDULE_LEAD;
     let at = order.due_at.map_or(soonest, |due| due.max(soonest));
     let schedule_id = match app
         .gateways
-        .billing(provider)?
-        .schedule(&sale, &app.billing_key(order).await?, at)
+        .scheduling(api)?
+        .schedule(&sale, &app.billing_key(&card)?.key, at)
         .await
     {
         Outcome::Done(schedule_id) => schedule_id,
-        Outcome::Refused(refusal) if refusal.blame == Blame::Declined => {
-            return fail(app, order, refusal.failure()).await;
+        // The renewal fails when it falls due, unless another card has come by then.
+        Outcome::Refused(refusal) if refusal.blame == Blame::KeyGone => {
+            return cards::delete::as_gone(app, &card).await;
         }
-        Outcome::Refused(refusal) => {
-            return Err(GatewayError::Answered(provider, refusal.detail).into());
-        }
+        Outcome::Refused(refusal) => return Err(GatewayError::Answered(api, refusal.detail).into()),
         // This call or an earlier one may have got through, and may even have been charged.
-        Outcome::Unknown(error) => match find(app, order, provider).await? {
+        Outcome::Unknown(error) => match find(app, order, api).await? {
             Some(schedule) => schedule.id,
             None => {
-                sync(app, &order.id, provider).await?;
+                sync(app, &order.id, api).await?;
                 return Err(error.into());
             }
         },
@@ -88,58 +85,59 @@ async fn register(app: &App, order: &order::Model, provider: Provider) -> Result
     tx.note(
         &order.id,
         "schedule_registered",
-        format!("{schedule_id} at {provider}"),
+        format!("{schedule_id} at {api}"),
     );
     file.order.schedule_id = Some(schedule_id);
     Ok(file.commit(tx).await?)
 }
 
-async fn revoke(app: &App, order: &order::Model, provider: Provider) -> Result<(), Error> {
+async fn revoke(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
     let schedule_id = match &order.schedule_id {
         Some(known) => Some(known.clone()),
-        None => find(app, order, provider)
-            .await?
-            .map(|schedule| schedule.id),
+        None => find(app, order, api).await?.map(|schedule| schedule.id),
     };
     if let Some(schedule_id) = schedule_id {
         match app
             .gateways
-            .billing(provider)?
+            .scheduling(api)?
             .revoke_schedule(&schedule_id)
             .await
         {
             Outcome::Done(()) => {}
-            // Too late: it has run. Money that it took is rejected by the validators and goes back.
-            Outcome::Refused(refusal) if refusal.blame == Blame::Declined => {
-                return sync(app, &order.id, provider).await.map(drop);
+            // Too late: it has started. The validators judge any money that it takes.
+            Outcome::Refused(refusal)
+                if matches!(refusal.blame, Blame::Declined | Blame::KeyGone) =>
+            {
+                return sync(app, &order.id, api).await.map(drop);
             }
             Outcome::Refused(refusal) => {
-                return Err(GatewayError::Answered(provider, refusal.detail).into());
+                return Err(GatewayError::Answered(api, refusal.detail).into());
             }
             Outcome::Unknown(error) => return Err(error.into()),
         }
     }
-    fail(
-        app,
-        order,
-        Failure::new(
-            "subscription_ended",
-            "the subscription ended before this charge",
-        ),
-    )
-    .await
+    withdraw(app, order).await
 }
 
-async fn find(
-    app: &App,
-    order: &order::Model,
-    provider: Provider,
-) -> Result<Option<Schedule>, Error> {
-    let (now, key) = (app.store.now(), app.billing_key(order).await?);
-    let due = order.due_at.unwrap_or(now);
-    Ok(app
-        .gateways
-        .billing(provider)?
-        .find_schedule(&order.id, &key, due - SEARCH..due.max(now) + SEARCH)
+async fn find(app: &App, order: &order::Model, api: Api) -> Result<Option<Schedule>, Error> {
+    let (now, gateway) = (app.store.now(), app.gateways.scheduling(api)?);
+    if let Some(id) = &order.schedule_id {
+        return Ok(gateway.get_schedule(id).await?);
+    }
+    let (due, card) = (order.due_at.unwrap_or(now), app.card_of(order).await?);
+    if card.sealed_key.is_some()
+        && let Some(found) = gateway
+            .find_schedule(
+                &order.id,
+                Some(&app.billing_key(&card)?.key),
+                due - SEARCH..due.max(now) + SEARCH,
+            )
+            .await?
+    {
+        return Ok(Some(found));
+    }
+    // After a restore from a backup it may be on a card that we have forgotten.
+    Ok(gateway
+        .find_schedule(&order.id, None, due - NARROW_SEARCH..due + NARROW_SEARCH)
         .await?)
 }

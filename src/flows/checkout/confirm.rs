@@ -6,7 +6,7 @@ use super::{objection, request};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::domain::report::Stage;
 use crate::flows::sync::sync_or_defer;
 use crate::flows::{App, Error};
@@ -38,37 +38,37 @@ pub(crate) async fn confirm(
             ),
         ));
     }
-    let Some(provider) = order.gateway else {
+    let Some(api) = order.gateway else {
         return Ok(true);
     };
-    if app.gateways.confirming(provider)?.is_none() {
-        return look(app, order, provider).await;
+    if app.gateways.confirming(api)?.is_none() {
+        return look(app, order, api).await;
     }
     if order.status != OrderStatus::Pending {
         return Ok(true);
     }
-    let required = |field| Error::invalid(field, format!("is required to confirm at {provider}"));
+    let required = |field| Error::invalid(field, format!("is required to confirm at {api}"));
     let payment_key = redirect
         .payment_key
         .ok_or_else(|| required("payment_key"))?;
     redirect.amount.ok_or_else(|| required("amount"))?;
-    if let Some((tx, mut file, _)) = request::prepare(app, actor, &order, provider).await? {
+    if let Some((tx, mut file, _)) = request::prepare(app, actor, &order, api).await? {
         file.order.transaction_id = Some(payment_key);
-        request::send(app, tx, file, provider, "confirming the payment").await?;
+        request::send(app, tx, file, api, "confirming the payment").await?;
     }
     Ok(true)
 }
 
 /// For a gateway that has taken the money already, if there is any.
-async fn look(app: &Arc<App>, order: order::Model, provider: Provider) -> Result<bool, Error> {
+async fn look(app: &Arc<App>, order: order::Model, api: Api) -> Result<bool, Error> {
     if !order.status.is_open() && order.status != OrderStatus::Failed {
         return Ok(true);
     }
-    app.gateways.get(provider)?.check_room()?;
+    app.gateways.get(api)?.check_room()?;
     let shared = Arc::clone(app);
     // On an error the sync has been left to a job.
-    let synced = app.patiently(provider, async move {
-        sync_or_defer(&shared, &order.id, provider).await
+    let synced = app.patiently(api, async move {
+        sync_or_defer(&shared, &order.id, api, None).await
     });
     Ok(synced.await.is_ok())
 }
@@ -80,17 +80,17 @@ async fn look(app: &Arc<App>, order: order::Model, provider: Provider) -> Result
 pub(super) async fn objection_to_payment(
     app: &App,
     order: &order::Model,
-    provider: Provider,
+    api: Api,
 ) -> Result<Option<Failure>, Error> {
     let Some((gateway, transaction_id)) = app
         .gateways
-        .confirming(provider)?
+        .confirming(api)?
         .zip(order.transaction_id.as_ref())
     else {
         return Ok(None);
     };
     let answer = gateway.inspect_payment(transaction_id).await;
-    app.observe(order.route_at(provider), Call::Inquiry, Health::of(&answer))
+    app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
         .await;
     match answer {
         Ok(Some((order_id, _))) if order_id != order.id.as_str() => Ok(Some(Failure::new(

@@ -13,7 +13,7 @@ use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::{Method, Provider};
 use crate::domain::product::order_type;
 use crate::flows::{App, Error};
-use crate::gateways::{NoRoute, Wanted};
+use crate::gateways::Wanted;
 use crate::steps::idempotency::Idempotency;
 use crate::steps::{OrderFile, access, coupons, facts, lock_learner, orders};
 use crate::store::Tx;
@@ -67,6 +67,9 @@ pub(crate) async fn create(
     }
     let order = order::Model {
         coupon: coupon.as_ref().map(|coupon| coupon.code.clone()),
+        coupon_terms: coupon
+            .clone()
+            .filter(|_| draft.order_type == order_type::FIRST_BILLING),
         method: new.method,
         lesson_at: new.lesson_at,
         lesson_settings: new.lesson_settings,
@@ -137,38 +140,15 @@ fn route(app: &App, order: &mut order::Model, gateway: Option<Provider>) -> Resu
         amount: order.total(),
         recurring,
     };
-    let route = app
-        .gateways
-        .routes
-        .choose(&wanted, now)
-        .map_err(|why| match why {
-            NoRoute::NoneSuits => Error::unusable(
-                "no_route",
-                if gateway.is_some() {
-                    "gateway"
-                } else {
-                    "method"
-                },
-                format!(
-                    "leaves no configured route that takes this order by {}",
-                    wanted.method
-                ),
-            ),
-            NoRoute::BelowMinimum(least) => Error::unusable(
-                "amount_below_minimum",
-                if order.coupon.is_some() {
-                    "coupon"
-                } else {
-                    "items"
-                },
-                format!(
-                    "makes a total of {}, and the gateway takes no less than {least}",
-                    wanted.amount
-                ),
-            ),
-            NoRoute::AllDown(until) => Error::RouteDown(until - now),
-        })?;
-    (order.gateway, order.route) = (Some(route.gateway), Some(route.name.clone()));
+    let route = app.choose_route(
+        &wanted,
+        if order.coupon.is_some() {
+            "coupon"
+        } else {
+            "items"
+        },
+    )?;
+    (order.gateway, order.route) = (Some(route.api(recurring)), Some(route.name.clone()));
     order.expires_at = Some(now + TimeDelta::hours(app.config.order_expiry_hours.into()));
     Ok(())
 }

@@ -13,11 +13,11 @@ use super::sync::sync;
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::payment::Provider;
+use crate::domain::order::{Change, Failure, OrderStatus, order_name};
+use crate::domain::payment::Api;
 use crate::domain::product::order_type;
 use crate::domain::report::Stage;
-use crate::gateways::{Buyer, Outcome, Sale};
+use crate::gateways::{Outcome, Sale};
 use crate::rules::facts::Facts;
 use crate::rules::registry::Judgement;
 use crate::steps::orders;
@@ -25,13 +25,10 @@ use crate::store::entities::{order, order_item};
 use crate::store::{queries, resources};
 
 pub(crate) use basket::NewItem;
-pub(crate) use charge::{Card, charge};
+pub(crate) use charge::charge;
 pub(crate) use confirm::{Redirect, confirm};
 pub(crate) use create::{NewOrder, create};
-pub(super) use request::{fail, resend};
-
-/// KCP takes no more, and the others take this or cut it themselves.
-const MAX_ORDER_NAME_BYTES: usize = 100;
+pub(super) use request::{commit_intent, fail, first_send, resend, send};
 
 /// The order as its buyer sees it, from our rows alone.
 pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Error> {
@@ -53,19 +50,15 @@ pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<()
 
 /// Closes a failed order's virtual account. If the gateway will not, a late deposit is still
 /// found and sent back.
-pub(crate) async fn close_account(
-    app: &App,
-    id: &OrderId,
-    provider: Provider,
-) -> Result<Next, Error> {
-    let reports = sync(app, id, provider).await?;
+pub(crate) async fn close_account(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+    let reports = sync(app, id, api).await?;
     let Some(account) = reports
         .iter()
         .find(|report| matches!(report.stage, Stage::AwaitingDeposit(_)))
     else {
         return Ok(Next::Done);
     };
-    let detail = match app.gateways.get(provider)?.close_account(id, account).await {
+    let detail = match app.gateways.get(api)?.close_account(id, account).await {
         Outcome::Done(()) => "closed".to_owned(),
         Outcome::Refused(refusal) => format!("not closed: {}", refusal.detail),
         Outcome::Unknown(error) => return Err(error.into()),
@@ -77,7 +70,7 @@ pub(crate) async fn close_account(
 }
 
 /// What the validators would hold against a payment, asked before any money moves.
-fn objection(app: &App, facts: &Facts) -> Result<Option<Failure>, Error> {
+pub(super) fn objection(app: &App, facts: &Facts) -> Result<Option<Failure>, Error> {
     app.rules.processor(&facts.order.order_type)?;
     match app.rules.judge(facts) {
         Judgement::Pass => Ok(None),
@@ -94,9 +87,7 @@ async fn with_checkout(
 ) -> Result<resources::Order, Error> {
     let mut resource = resources::Order::new(order, items, app.store.now());
     if order.status == OrderStatus::Pending
-        && let Some(gateway) = order
-            .gateway
-            .and_then(|provider| app.gateways.get(provider).ok())
+        && let Some(gateway) = order.gateway.and_then(|api| app.gateways.get(api).ok())
     {
         resource.checkout = Some(gateway.checkout(&sale(app, db, order, items).await?));
     }
@@ -122,40 +113,6 @@ pub(super) async fn sale<'a>(
         method: order.method,
         recurring: order_type::is_recurring(&order.order_type),
         expires_at: order.expires_at,
-        buyer: Buyer {
-            alias: format!(
-                "c_{}",
-                app.cipher.sign(&format!("customer {}", customer.id))
-            ),
-            id: customer.id,
-            name: customer.name,
-            email: customer.email,
-            phone: customer.phone,
-        },
+        buyer: app.buyer(customer),
     })
-}
-
-/// As Korean receipts have it: the first item "and N more".
-fn order_name(first: &str, items: usize) -> String {
-    let more = if items > 1 {
-        format!(" 외 {}건", items - 1)
-    } else {
-        String::new()
-    };
-    let (kept, _) = first.split_at(first.floor_char_boundary(MAX_ORDER_NAME_BYTES - more.len()));
-    format!("{kept}{more}")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_long_name_is_cut_between_characters_and_keeps_its_count() {
-        assert_eq!(order_name("러스트", 1), "러스트");
-        assert_eq!(
-            order_name(&"가".repeat(50), 3),
-            format!("{} 외 2건", "가".repeat(30))
-        );
-    }
 }

@@ -13,9 +13,9 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::SOON;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::flows::sync::sync;
-use crate::flows::{App, Error};
+use crate::flows::{App, Error, cards};
 use crate::gateways::{Blame, Call, Outcome, Refusal};
 use crate::rules::facts::Facts;
 use crate::steps::{OrderFile, facts, incidents, orders};
@@ -32,9 +32,9 @@ pub(super) async fn prepare(
     app: &App,
     actor: &Actor,
     order: &order::Model,
-    provider: Provider,
+    api: Api,
 ) -> Result<Option<(Tx, OrderFile, Facts)>, Error> {
-    app.gateways.get(provider)?.check_room()?;
+    app.gateways.get(api)?.check_room()?;
     let (mut tx, mut file) = app.lock(actor, order).await?;
     if file.order.status != OrderStatus::Pending {
         return Ok(None);
@@ -49,41 +49,55 @@ pub(super) async fn prepare(
 }
 
 /// From the commit on, the order's state is the answer, and the sweep follows up any error.
-pub(super) async fn send(
+pub(in crate::flows) async fn send(
     app: &Arc<App>,
-    mut tx: Tx,
+    tx: Tx,
     mut file: OrderFile,
-    provider: Provider,
+    api: Api,
     what: &str,
 ) -> Result<(), Error> {
-    file.order.asked_at = Some(tx.now);
-    orders::advance(&mut tx, &mut file, Change::Ask, what).await?;
-    tx.enqueue(
-        Task::Watch.job(&file.order.id, provider),
-        tx.now + TAKE_OVER_AFTER,
-    );
-    file.commit(tx).await?;
+    commit_intent(tx, &mut file, api, what).await?;
     let shared = Arc::clone(app);
-    app.patiently(provider, async move {
-        first_send(&shared, &file.order, provider).await
-    })
+    app.patiently(
+        api,
+        async move { first_send(&shared, &file.order, api).await },
+    )
     .await
     .ok();
     Ok(())
 }
 
-async fn first_send(app: &App, order: &order::Model, provider: Provider) -> Result<(), Error> {
-    if let Some(why) = confirm::objection_to_payment(app, order, provider).await? {
+pub(in crate::flows) async fn commit_intent(
+    mut tx: Tx,
+    file: &mut OrderFile,
+    api: Api,
+    what: &str,
+) -> Result<(), Error> {
+    file.order.asked_at = Some(tx.now);
+    orders::advance(&mut tx, file, Change::Ask, what).await?;
+    tx.enqueue(
+        Task::Watch.job(&file.order.id, api),
+        tx.now + TAKE_OVER_AFTER,
+    );
+    Ok(file.commit(tx).await?)
+}
+
+pub(in crate::flows) async fn first_send(
+    app: &App,
+    order: &order::Model,
+    api: Api,
+) -> Result<(), Error> {
+    if let Some(why) = confirm::objection_to_payment(app, order, api).await? {
         return fail(app, order, why).await;
     }
-    if let Outcome::Refused(refusal) = call(app, order, provider).await? {
-        return refuse(app, order, provider, &refusal).await;
+    if let Outcome::Refused(refusal) = call(app, order, api).await? {
+        return refuse(app, order, api, &refusal).await;
     }
-    if sync(app, &order.id, provider).await.is_err()
+    if sync(app, &order.id, api).await.is_err()
         || app.order(&order.id).await?.status == OrderStatus::Confirming
     {
         let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue(Task::Watch.job(&order.id, provider), tx.now + SOON);
+        tx.enqueue(Task::Watch.job(&order.id, api), tx.now + SOON);
         tx.commit().await?;
     }
     Ok(())
@@ -91,25 +105,23 @@ async fn first_send(app: &App, order: &order::Model, provider: Provider) -> Resu
 
 /// Asks again, under the same id and key, for money that an inquiry did not show. A refusal here
 /// says nothing about the first call, so only an inquiry ends the order.
-pub(crate) async fn resend(
-    app: &App,
-    order: &order::Model,
-    provider: Provider,
-) -> Result<(), Error> {
-    if confirm::objection_to_payment(app, order, provider)
-        .await?
-        .is_none()
+pub(crate) async fn resend(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+    if api.deduplicates()
+        && !order.withdrawn
+        && confirm::objection_to_payment(app, order, api)
+            .await?
+            .is_none()
     {
-        let _ = call(app, order, provider).await?;
-        sync(app, &order.id, provider).await?;
+        let _ = call(app, order, api).await?;
+        sync(app, &order.id, api).await?;
     }
     Ok(())
 }
 
-async fn call(app: &App, order: &order::Model, provider: Provider) -> Result<Outcome<()>, Error> {
+async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, Error> {
     let outcome = match app
         .gateways
-        .confirming(provider)?
+        .confirming(api)?
         .zip(order.transaction_id.as_ref())
     {
         Some((gateway, transaction_id)) => {
@@ -117,33 +129,31 @@ async fn call(app: &App, order: &order::Model, provider: Provider) -> Result<Out
                 .confirm(&order.id, transaction_id, order.total())
                 .await
         }
-        None => charge::call(app, order, provider).await?,
+        None => charge::call(app, order, api).await?,
     };
     if let Outcome::Unknown(error) = &outcome {
         tracing::warn!(order_id = %order.id, %error, "the request's result is unknown");
     }
-    app.observe(order.route_at(provider), Call::Request, outcome.health())
+    app.observe(order.route_at(api), Call::Request, outcome.health())
         .await;
     Ok(outcome)
 }
 
-async fn refuse(
-    app: &App,
-    order: &order::Model,
-    provider: Provider,
-    refusal: &Refusal,
-) -> Result<(), Error> {
+async fn refuse(app: &App, order: &order::Model, api: Api, refusal: &Refusal) -> Result<(), Error> {
+    if refusal.blame == Blame::KeyGone {
+        cards::delete::as_gone(app, &app.card_of(order).await?).await?;
+    }
     let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
     orders::fail(&mut tx, &mut file, Change::Decline, refusal.failure()).await?;
-    if refusal.blame != Blame::Declined {
+    if matches!(refusal.blame, Blame::Request | Blame::Setup) {
         let summary = format!(
-            "{provider} refused to take a payment: {}. Check the credentials and the channel.",
+            "{api} refused to take a payment: {}. Check the credentials and the channel.",
             refusal.detail
         );
         incidents::open(
             &mut tx,
             IncidentCause::RequestRefused,
-            provider.as_str(),
+            api.as_str(),
             Some(&order.id),
             &summary,
         )

@@ -13,7 +13,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Failure;
-use crate::domain::payment::{Method, Provider};
+use crate::domain::payment::{Api, Method};
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{CancelState, Report};
 use crate::flows::sync::sync;
@@ -26,20 +26,21 @@ use crate::store::{Tx, queries};
 /// What the e-commerce act gives a merchant to refund.
 const OVERDUE_BUSINESS_DAYS: usize = 3;
 
-pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<Next, Error> {
+pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
     let mut pending = queries::refunds(app.store.reader(), id).await?;
     pending.retain(refund::Model::is_pending);
     if pending.is_empty() {
         return Ok(Next::Done);
     }
+    let asked_at = app.store.now();
     let next_deadline = flag_overdue(app, id, &pending).await?;
-    let reports = sync(app, id, provider).await?;
+    let reports = sync(app, id, api).await?;
     let order = app.order(id).await?;
     let (mut tx, mut file) = app.lock(&Actor::System, &order).await?;
-    let Some(mut refund) = next_in_line(&file, provider) else {
+    let Some(mut refund) = next_in_line(&file, api) else {
         return Ok(Next::Done);
     };
-    let report = report_on(&file, &refund, &reports, provider)?;
+    let report = report_on(&file, &refund, &reports, api)?;
 
     let under_way = refund.cancel_id.is_some()
         || report
@@ -48,7 +49,8 @@ pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<N
             .any(|cancel| cancel.state == CancelState::Requested);
     if refund.is_stalled() || under_way {
         // A cancel's failure raises no webhook, and a person may settle a stalled one in the console.
-        let next = tx.now + urgent_interval(tx.now - refund.sent_at.unwrap_or(refund.created_at));
+        let next =
+            asked_at + urgent_interval(asked_at - refund.sent_at.unwrap_or(refund.created_at));
         return Ok(Next::At(
             next_deadline.map_or(next, |deadline| deadline.min(next)),
         ));
@@ -74,17 +76,17 @@ pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<N
         idempotency_key: refund.attempt_tag(),
         account: account.as_ref().and_then(BankAccount::unpack),
     };
-    match app.gateways.get(provider)?.cancel(&request).await {
+    match app.gateways.get(api)?.cancel(&request).await {
         Outcome::Done(accepted) => note_accepted(app, &order, &refund, accepted).await?,
         Outcome::Refused(refusal) => {
             // The balance may have moved since the inquiry, even through an earlier call of ours.
-            let again = sync(app, id, provider).await?;
+            let again = sync(app, id, api).await?;
             if again.iter().any(|now| {
                 now.transaction_id == report.transaction_id && now.balance == report.balance
             }) {
                 let failure = Failure::new(
                     "cancel_refused",
-                    format!("{provider} refused the cancel ({})", refusal.detail),
+                    format!("{api} refused the cancel ({})", refusal.detail),
                 );
                 if let Some((tx, file, refund)) = still_unanswered(app, &order, &refund).await? {
                     stall(tx, file, refund, failure).await?;
@@ -97,13 +99,13 @@ pub(crate) async fn run(app: &App, id: &OrderId, provider: Provider) -> Result<N
 }
 
 /// The refund in flight, else the oldest that can be sent, else one that waits for a person.
-fn next_in_line(file: &OrderFile, provider: Provider) -> Option<refund::Model> {
+fn next_in_line(file: &OrderFile, api: Api) -> Option<refund::Model> {
     (file.refunds().iter())
         .filter(|refund| {
             refund.is_pending()
                 && file
                     .payment(&refund.payment_id)
-                    .is_ok_and(|payment| payment.gateway == provider)
+                    .is_ok_and(|payment| payment.gateway == api)
         })
         .min_by_key(|refund| (refund.is_stalled(), refund.sent_at.is_none()))
         .cloned()
@@ -113,17 +115,14 @@ fn report_on<'a>(
     file: &OrderFile,
     refund: &refund::Model,
     reports: &'a [Report],
-    provider: Provider,
+    api: Api,
 ) -> Result<&'a Report, GatewayError> {
     let found = reports.iter().find(|report| {
         file.payment_in(report)
             .is_some_and(|payment| payment.id == refund.payment_id)
     });
     found.ok_or_else(|| {
-        GatewayError::Answered(
-            provider,
-            "without the payment that is to be refunded".to_owned(),
-        )
+        GatewayError::Answered(api, "without the payment that is to be refunded".to_owned())
     })
 }
 

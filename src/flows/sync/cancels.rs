@@ -131,21 +131,19 @@ async fn record_theirs(
     if amount == 0 {
         return Ok(());
     }
-    make_room(
-        tx,
-        file,
-        payment,
-        amount,
-        cancel.tax_free_amount.min(amount),
-    )
-    .await?;
+    // PortOne V1 does not say, and what is not left of the taxable part must be tax-free.
+    let tax_free_amount = cancel
+        .tax_free_amount
+        .max(amount - (payment.left() - tax_free_left(file, payment)))
+        .min(amount);
+    make_room(tx, file, payment, amount, tax_free_amount).await?;
     let mut refund = refunds::draft(
         tx,
         payment,
         RefundCause::Gateway,
         &cancel.reason,
         amount,
-        cancel.tax_free_amount.min(amount),
+        tax_free_amount,
     );
     refund.cancel_id = Some(cancel.id.clone());
     if payment.decision == Decision::Granted {
@@ -155,6 +153,13 @@ async fn record_theirs(
         CancelState::Succeeded => refunds::succeed(tx, file, refund).await,
         _ => refunds::open(tx, file, &refund).await,
     }
+}
+
+fn tax_free_left(file: &OrderFile, payment: &payment::Model) -> i64 {
+    let made = file
+        .refunds_of(payment)
+        .filter(|refund| refund.status == RefundStatus::Succeeded);
+    payment.tax_free_amount - made.map(|refund| refund.tax_free_amount).sum::<i64>()
 }
 
 async fn report_twice(
@@ -185,13 +190,7 @@ async fn make_room(
     amount: i64,
     tax_free_amount: i64,
 ) -> Result<(), StoreError> {
-    let made = file
-        .refunds_of(payment)
-        .filter(|refund| refund.status == RefundStatus::Succeeded);
-    let tax_free_room = (payment.tax_free_amount
-        - made.map(|refund| refund.tax_free_amount).sum::<i64>()
-        - tax_free_amount)
-        .max(0);
+    let tax_free_room = (tax_free_left(file, payment) - tax_free_amount).max(0);
     let fit = |pending: &[refund::Model]| {
         let (all, tax_free) = pending.iter().fold((0, 0), |(all, tax_free), refund| {
             (all + refund.amount, tax_free + refund.tax_free_amount)

@@ -81,7 +81,7 @@ impl Case<'_> {
             .receipt_url
             .clone_from(&self.report.receipt_url);
         if self.report.method == Method::VirtualAccount {
-            let job = Task::Sync.job(&self.file.order.id, self.report.provider);
+            let job = Task::Sync.job(&self.file.order.id, self.report.api);
             self.tx.enqueue(job, self.tx.now + LOOK_FOR_REVERSAL);
         }
         match access::grant(self.tx, self.file, Some(&self.payment), plan).await {
@@ -115,7 +115,7 @@ impl Case<'_> {
             }
         };
         self.tx.enqueue(
-            Task::RetryGrant.job(&self.file.order.id, self.report.provider),
+            Task::RetryGrant.job(&self.file.order.id, self.report.api),
             self.tx.now + SOON,
         );
         self.hold(&held_because).await
@@ -184,7 +184,7 @@ impl Case<'_> {
         if self.report.held() == 0 {
             return Ok(());
         }
-        let subject = format!("{}:{}", self.report.provider, self.report.transaction_id);
+        let subject = format!("{}:{}", self.report.api, self.report.transaction_id);
         let summary = format!(
             "{} was paid under this order's id, but {}. It was not granted, booked or cancelled.",
             self.report.amount, why.message

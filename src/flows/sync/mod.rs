@@ -15,13 +15,14 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::SOON;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Provider;
-use crate::domain::report::Report;
+use crate::domain::payment::Api;
+use crate::domain::report::{Report, Stage};
 use crate::gateways::{Call, Health};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
 use crate::store::entities::order;
 use crate::store::job::Task;
+use crate::store::queries;
 
 /// An order changes a handful of times in its life, so losing this many races in a row is a fault.
 const MAX_INQUIRIES: u32 = 5;
@@ -29,31 +30,35 @@ const MAX_INQUIRIES: u32 = 5;
 /// A gateway's answer, and how things stood just before we asked.
 struct Inquiry {
     order: order::Model,
-    provider: Provider,
+    api: Api,
     asked_at: Timestamp,
     reports: Arc<[Report]>,
 }
 
 /// Gives what the gateway said, once all that follows from it is committed.
-pub(crate) async fn sync(
+pub(crate) async fn sync(app: &App, order_id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> {
+    sync_with(app, order_id, api, None).await
+}
+
+/// `hint` is a transaction to look at too. It counts only if the gateway says that it is this order's.
+async fn sync_with(
     app: &App,
     order_id: &OrderId,
-    provider: Provider,
+    api: Api,
+    hint: Option<&str>,
 ) -> Result<Arc<[Report]>, Error> {
-    let gateway = app.gateways.get(provider)?;
+    let gateway = app.gateways.get(api)?;
     let work = async {
         for _ in 0..MAX_INQUIRIES {
             let (order, asked_at) = (app.order(order_id).await?, app.store.now());
-            let transaction_id = order
-                .transaction_id
-                .as_deref()
-                .filter(|_| order.gateway == Some(provider));
-            let answer = gateway.inquire(order_id.as_str(), transaction_id).await;
-            app.observe(order.route_at(provider), Call::Inquiry, Health::of(&answer))
+            let mut known = transaction_ids(app, &order, api).await?;
+            known.extend(hint.map(str::to_owned));
+            let answer = gateway.inquire(order_id.as_str(), &known).await;
+            app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
                 .await;
             let inquiry = Inquiry {
                 order,
-                provider,
+                api,
                 asked_at,
                 reports: answer?.into(),
             };
@@ -68,25 +73,50 @@ pub(crate) async fn sync(
         }
         Err(Error::Busy)
     };
-    app.locks
-        .merged(format!("{provider}:{order_id}"), Box::pin(work))
-        .await
+    let key = hint.map_or_else(
+        || format!("{api}:{order_id}"),
+        |hint| format!("{api}:{order_id}:{hint}"),
+    );
+    app.locks.merged(key, Box::pin(work)).await
+}
+
+/// The order's transactions at `api` that we know of.
+async fn transaction_ids(app: &App, order: &order::Model, api: Api) -> Result<Vec<String>, Error> {
+    // Every payment bumps the version, so an untouched order has none.
+    let payments = if order.version > 0 {
+        queries::payments(app.store.reader(), &order.id).await?
+    } else {
+        Vec::new()
+    };
+    let booked = payments
+        .into_iter()
+        .filter(|payment| payment.gateway == api)
+        .map(|payment| payment.transaction_id);
+    Ok(booked
+        .chain(
+            order
+                .transaction_id
+                .clone()
+                .filter(|_| order.gateway == Some(api)),
+        )
+        .collect())
 }
 
 /// For callers that will not come back by themselves: if the sync fails, a job takes it over.
 pub(crate) async fn sync_or_defer(
     app: &App,
     order_id: &OrderId,
-    provider: Provider,
+    api: Api,
+    hint: Option<&str>,
 ) -> Result<(), Error> {
-    let Err(error) = sync(app, order_id, provider).await else {
+    let Err(error) = sync_with(app, order_id, api, hint).await else {
         return Ok(());
     };
     tracing::warn!(%order_id, %error, "sync did not finish");
     // Without a database there is no job to leave, and the sweep is still there.
     if !matches!(error, Error::Store(_)) {
         let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue(Task::Sync.job(order_id, provider), tx.now + SOON);
+        tx.enqueue(Task::Sync.job(order_id, api), tx.now + SOON);
         tx.commit().await?;
     }
     Err(error)
@@ -100,6 +130,16 @@ async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> R
         return Ok(false);
     }
     for report in inquiry.reports.iter() {
+        // Two APIs of one provider can show the same payment. It is followed through its own.
+        let own_api = file
+            .payment_in(report)
+            .map_or(report.api, |payment| payment.gateway);
+        if own_api != inquiry.api {
+            if report.stage == Stage::Captured && file.payment_in(report).is_none() {
+                tx.enqueue_now(Task::Sync.job(&file.order.id, own_api));
+            }
+            continue;
+        }
         if reversal::was_closed(&file, report) {
             continue;
         }

@@ -79,7 +79,7 @@ pub(super) async fn record(
     );
     payments::reverse(tx, file, payment).await?;
 
-    let watch = Task::Watch.job(&file.order.id, report.provider);
+    let watch = Task::Watch.job(&file.order.id, report.api);
     tx.enqueue(watch, tx.now + FIRST_LOOK);
     if file.payments().next().is_none() {
         (file.order.paid_at, file.order.deposit) = (None, Some(deposit.clone()));
@@ -87,7 +87,7 @@ pub(super) async fn record(
         orders::advance(tx, file, Change::Reverse, why).await?;
     }
     if !file.order.status.is_open() {
-        tx.enqueue_now(Task::CloseAccount.job(&file.order.id, report.provider));
+        tx.enqueue_now(Task::CloseAccount.job(&file.order.id, report.api));
     }
     Ok(())
 }

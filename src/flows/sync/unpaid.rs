@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 
 use super::{Inquiry, is_ours};
 use crate::domain::cadence::ANSWER_DEADLINE;
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::order::{Change, DECLINED, Failure, NOT_CHARGED, OrderStatus};
 use crate::domain::report::{Deposit, Report, Stage};
 use crate::flows::App;
 use crate::rules::facts::KeyUsed;
@@ -24,14 +24,14 @@ pub(super) async fn conclude(
     inquiry: &Inquiry,
 ) -> Result<(), StoreError> {
     // Another gateway's silence says nothing about this order.
-    if file.order.gateway != Some(inquiry.provider) {
+    if file.order.gateway != Some(inquiry.api) {
         return Ok(());
     }
     if file.payments().next().is_some() {
         if inquiry.reports.iter().any(|report| {
             matches!(report.stage, Stage::AwaitingDeposit(_)) && file.payment_in(report).is_none()
         }) {
-            tx.enqueue_now(Task::CloseAccount.job(&file.order.id, inquiry.provider));
+            tx.enqueue_now(Task::CloseAccount.job(&file.order.id, inquiry.api));
         }
         return Ok(());
     }
@@ -46,22 +46,22 @@ pub(super) async fn conclude(
                 if file.order.transaction_id.as_ref() == Some(&report.transaction_id)
                     || facts::key_used(tx, &file.order, report).await? == KeyUsed::Expected =>
             {
-                orders::fail(tx, file, Change::Decline, Failure::new("declined", why)).await?;
+                orders::fail(tx, file, Change::Decline, Failure::new(DECLINED, why)).await?;
             }
             _ => {}
         }
     }
     let order = &file.order;
-    // A renewal has no deadline here: its schedule may still run, and billing asks about that.
+    // A schedule has no deadline here: it may still run, and billing asks about that.
     if order.status == OrderStatus::Confirming
-        && order.period.is_none()
+        && !order.by_schedule
         && inquiry.asked_at >= order.status_since + ANSWER_DEADLINE
     {
         orders::fail(
             tx,
             file,
             Change::Decline,
-            Failure::new("not_charged", "the gateway never took the money"),
+            Failure::new(NOT_CHARGED, "the gateway never took the money"),
         )
         .await
     } else if order.expires_at.is_some_and(|end| inquiry.asked_at >= end) {
@@ -103,7 +103,7 @@ async fn await_deposit(
     let order = &mut file.order;
     order.deposit = Some(deposit.clone());
     if !order.status.is_open() {
-        tx.enqueue_now(Task::CloseAccount.job(&order.id, report.provider));
+        tx.enqueue_now(Task::CloseAccount.job(&order.id, report.api));
         return Ok(());
     }
     let latest =
@@ -113,7 +113,7 @@ async fn await_deposit(
         .map(|due| due.min(latest))
         .or(order.expires_at);
     if let Some(end) = order.expires_at {
-        tx.enqueue(Task::Watch.job(&order.id, report.provider), end);
+        tx.enqueue(Task::Watch.job(&order.id, report.api), end);
     }
     orders::advance(
         tx,

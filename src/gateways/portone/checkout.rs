@@ -35,7 +35,7 @@ impl PortOne {
                 "easyPay": easy_pay,
                 "issueId": sale.order_id,
                 "issueName": sale.name,
-                "displayAmount": sale.amount.minor(),
+                "displayAmount": Some(sale.amount.minor()).filter(|&amount| amount > 0),
                 "currency": sale.amount.currency(),
                 "customer": customer,
             })

@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 
-use super::PROVIDER;
+use super::API;
 use crate::gateways::GatewayError;
 use crate::gateways::error::{CallError, Codes};
 use crate::gateways::transport::Reply;
 
 const CODES: Codes = Codes {
-    provider: PROVIDER,
+    key_gone: &["BILLING_KEY_NOT_FOUND", "BILLING_KEY_ALREADY_DELETED"],
     credentials: &["UNAUTHORIZED", "FORBIDDEN"],
     setup: &["CHANNEL_NOT_FOUND"],
     request: &[
@@ -36,7 +36,8 @@ struct ApiError {
 
 pub(super) fn read(reply: &Reply) -> CallError {
     match reply.json::<ApiError>() {
-        Ok(error) => CallError::Api {
+        Ok(error) => CallError::Coded {
+            api: API,
             codes: &CODES,
             code: error.kind,
             words: [error.pg_code, error.pg_message]
@@ -44,6 +45,6 @@ pub(super) fn read(reply: &Reply) -> CallError {
                 .flatten()
                 .reduce(|code, message| format!("{code} {message}")),
         },
-        Err(_) => GatewayError::Answered(PROVIDER, reply.status.to_string()).into(),
+        Err(_) => GatewayError::Answered(API, reply.status.to_string()).into(),
     }
 }

@@ -5,6 +5,7 @@ mod checkout;
 mod error;
 mod payment;
 mod payments;
+mod schedules;
 pub(crate) mod webhook;
 
 use super::error::CallError;
@@ -16,10 +17,10 @@ use webhook::Verifier;
 
 use super::transport::{Transport, without_nulls};
 use crate::config::{self, Channel, ConfigError, PORTONE_API_URL};
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
 
-const PROVIDER: Provider = Provider::PortOne;
+const API: Api = Api::PortOne;
 
 pub(crate) struct PortOne {
     transport: Transport,
@@ -38,12 +39,7 @@ impl PortOne {
             .as_ref()
             .map_or(PORTONE_API_URL, url::Url::as_str);
         Ok(Self {
-            transport: Transport::new(
-                PROVIDER,
-                api_url,
-                config.timeout_ms,
-                config.max_concurrency,
-            )?,
+            transport: Transport::new(API, api_url, config.timeout_ms, config.max_concurrency)?,
             api_secret: config.api_secret.clone(),
             store_id: config.store_id.clone(),
             channels: config.channels.clone(),

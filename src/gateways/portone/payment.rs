@@ -3,12 +3,12 @@
 
 use serde::Deserialize;
 
-use super::PROVIDER;
+use super::API;
 use crate::domain::calendar::{Timestamp, is_storable};
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::storable_text;
-use crate::domain::payment::Method;
-use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage, follow_transfer};
+use crate::domain::payment::{Api, Method};
+use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
 use crate::domain::secret::Secret;
 use crate::gateways::GatewayError;
 
@@ -18,6 +18,7 @@ pub(super) struct Payment {
     pub id: String,
     status: String,
     transaction_id: String,
+    version: Option<String>,
     store_id: String,
     amount: Amount,
     currency: Currency,
@@ -98,7 +99,7 @@ impl Cancellation {
 
 impl Payment {
     pub(super) fn report(mut self, our_store: &str) -> Result<Report, GatewayError> {
-        let unreadable = |field: &str| GatewayError::Unreadable(PROVIDER, field.to_owned());
+        let unreadable = |field: &str| GatewayError::Unreadable(API, field.to_owned());
         let amounts = [
             self.amount.total,
             self.amount.tax_free,
@@ -125,10 +126,14 @@ impl Payment {
         self.cancellations
             .sort_by_key(|cancellation| cancellation.requested_at);
         Ok(Report {
-            provider: PROVIDER,
+            api: if self.version.as_deref() == Some("V1") {
+                Api::PortOneV1
+            } else {
+                API
+            },
             stage,
             amount: Money::new(self.amount.total, self.currency),
-            tax_free_amount: self.amount.tax_free,
+            tax_free_amount: Some(self.amount.tax_free),
             balance: self.amount.total - self.amount.cancelled,
             discounted: self.amount.discount > 0,
             method: self.method.ours(),
@@ -140,7 +145,7 @@ impl Payment {
                 .iter()
                 .any(|dispute| dispute.status != "RESOLVED"),
             transaction_id: storable_text(&self.transaction_id),
-            billing_key: self.billing_key,
+            paid_by: PaidBy::of(self.billing_key),
             paid_at: self.paid_at.filter(|&at| is_storable(at)),
             receipt_url: self.receipt_url.as_deref().map(storable_text),
         })

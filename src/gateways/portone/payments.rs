@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::payment::{Cancellation, Payment};
-use super::{PROVIDER, PortOne};
+use super::{API, PortOne};
 use crate::domain::ids::OrderId;
 use crate::domain::order::storable_text;
 use crate::domain::report::Report;
@@ -42,14 +42,14 @@ impl Gateway for PortOne {
         self.transport.check_room()
     }
 
-    async fn inquire(&self, order_id: &str, _: Option<&str>) -> Result<Vec<Report>, GatewayError> {
+    async fn inquire(&self, order_id: &str, _: &[String]) -> Result<Vec<Report>, GatewayError> {
         match self
             .call::<Payment>(self.on_store(Method::GET, &["payments", order_id]))
             .await
         {
             Ok(payment) if payment.id == order_id => Ok(vec![payment.report(&self.store_id)?]),
             Ok(_) => Err(GatewayError::Answered(
-                PROVIDER,
+                API,
                 "about another order".to_owned(),
             )),
             Err(error) if error.is("PAYMENT_NOT_FOUND") => Ok(Vec::new()),

@@ -10,12 +10,13 @@ use sha2::Sha256;
 
 use crate::config::ConfigError;
 use crate::domain::secret::Secret;
+use crate::gateways::News;
 
 const TOLERANCE_SECONDS: u64 = 300;
 const MAX_PAYMENT_ID_BYTES: usize = 256;
 
 /// The events after which a payment may have changed, by the name that both body versions share.
-const NEWS: &[&str] = &[
+const PAYMENT_EVENTS: &[&str] = &[
     "Paid",
     "VirtualAccountIssued",
     "Failed",
@@ -84,18 +85,24 @@ impl Verifier {
         })
     }
 
-    /// The id of the payment to look at, or `None` for an event that we ignore.
     pub(crate) fn read(
         &self,
         headers: &HeaderMap,
         body: &[u8],
         now_seconds: i64,
-    ) -> Result<Option<String>, WebhookError> {
+    ) -> Result<News, WebhookError> {
         self.verify(headers, body, now_seconds)?;
         let parsed = serde_json::from_slice(body)
             .ok()
             .or_else(|| serde_urlencoded::from_bytes(body).ok());
         let (event, payment_id) = match parsed.ok_or(WebhookError::Unreadable)? {
+            Body::Typed { kind, data } if kind == "BillingKey.Deleted" => {
+                let key = data
+                    .get("billingKey")
+                    .and_then(|key| key.as_str())
+                    .ok_or(WebhookError::Unreadable)?;
+                return Ok(News::KeyDeleted(Secret::new(key)));
+            }
             Body::Typed { kind, data } => (
                 kind.strip_prefix("Transaction.").map(str::to_owned),
                 data.get("paymentId")
@@ -104,12 +111,12 @@ impl Verifier {
             ),
             Body::Flat { payment_id, status } => (status, Some(payment_id)),
         };
-        if !event.is_some_and(|event| NEWS.contains(&event.as_str())) {
-            return Ok(None);
+        if !event.is_some_and(|event| PAYMENT_EVENTS.contains(&event.as_str())) {
+            return Ok(News::Nothing);
         }
         payment_id
             .filter(|id| can_be_asked_about(id))
-            .map(Some)
+            .map(News::Payment)
             .ok_or(WebhookError::Unreadable)
     }
 
@@ -159,7 +166,7 @@ fn only<'a>(headers: &'a HeaderMap, name: &'static str) -> Result<&'a str, Webho
 }
 
 /// A URL drops a path segment of dots, and PostgreSQL refuses NUL.
-fn can_be_asked_about(id: &str) -> bool {
+pub(in crate::gateways) fn can_be_asked_about(id: &str) -> bool {
     id.len() <= MAX_PAYMENT_ID_BYTES
         && !["", ".", ".."].contains(&id)
         && !id.contains(char::is_control)
@@ -189,6 +196,10 @@ mod tests {
         Verifier::new(&secrets)
             .unwrap()
             .read(&headers, body.as_bytes(), now)
+            .map(|news| match news {
+                News::Payment(id) => Some(id),
+                _ => None,
+            })
     }
 
     #[test]

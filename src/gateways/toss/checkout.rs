@@ -1,4 +1,5 @@
-//! What the browser SDK needs: `TossPayments(clientKey).payment({customerKey}).requestPayment(request)`.
+//! What the browser SDK needs: `TossPayments(clientKey).payment({customerKey}).requestPayment(request)`,
+//! or `requestBillingAuth(request)` for a card.
 
 use chrono::SubsecRound;
 use serde_json::{Value, json};
@@ -20,6 +21,14 @@ impl Toss {
             .expires_at
             .filter(|_| sale.method == Some(Method::VirtualAccount));
         let buyer = &sale.buyer;
+        let email = buyer.email.as_ref().filter(|email| email.len() <= 100);
+        if sale.recurring {
+            let request =
+                json!({ "method": "CARD", "customerName": buyer.name, "customerEmail": email });
+            return without_nulls(
+                json!({ "clientKey": self.client_key, "customerKey": buyer.alias, "request": request }),
+            );
+        }
         without_nulls(json!({
             "clientKey": self.client_key,
             "customerKey": buyer.alias,
@@ -30,7 +39,7 @@ impl Toss {
                 "orderId": sale.order_id,
                 "orderName": sale.name,
                 "customerName": buyer.name,
-                "customerEmail": buyer.email.as_ref().filter(|email| email.len() <= 100),
+                "customerEmail": email,
                 "customerMobilePhone": buyer.phone,
                 "card": wallet.map(|wallet| json!({ "flowMode": "DIRECT", "easyPay": wallet })),
                 "virtualAccount": account_due.map(|due| json!({ "dueDate": in_seoul(due).trunc_subsecs(0) })),

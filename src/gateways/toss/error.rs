@@ -3,19 +3,18 @@
 
 use serde::Deserialize;
 
-use super::PROVIDER;
 use crate::gateways::GatewayError;
 use crate::gateways::error::{CallError, Codes};
 use crate::gateways::transport::Reply;
 
 const CODES: Codes = Codes {
-    provider: PROVIDER,
+    key_gone: &["ALREADY_REMOVED_BILLING_KEY"],
     credentials: &[
         "UNAUTHORIZED_KEY",
         "INVALID_API_KEY",
         "INCORRECT_BASIC_AUTH_FORMAT",
     ],
-    setup: &["NOT_FOUND_TERMINAL_ID"],
+    setup: &["NOT_FOUND_TERMINAL_ID", "NOT_SUPPORTED_METHOD"],
     request: &[
         "INVALID_REQUEST",
         "FORBIDDEN_REQUEST",
@@ -53,7 +52,6 @@ pub(super) const DECLINES: &[&str] = &[
     "INVALID_REJECT_CARD",
     "NOT_SUPPORTED_CARD_TYPE",
     "INVALID_BILL_KEY_REQUEST",
-    "ALREADY_REMOVED_BILLING_KEY",
     "FDS_ERROR",
     "EXCEED_MAX_AUTH_COUNT",
     "INVALID_PASSWORD",
@@ -91,11 +89,12 @@ struct ApiError {
 pub(super) fn read(reply: &Reply) -> CallError {
     match reply.json::<ApiError>() {
         // A decline's message is meant for the buyer. Any other could quote the request.
-        Ok(ApiError { code, message }) => CallError::Api {
+        Ok(ApiError { code, message }) => CallError::Coded {
+            api: reply.api,
             codes: &CODES,
             words: message.filter(|_| DECLINES.contains(&code.as_str())),
             code,
         },
-        Err(_) => GatewayError::Answered(PROVIDER, reply.status.to_string()).into(),
+        Err(_) => GatewayError::Answered(reply.api, reply.status.to_string()).into(),
     }
 }

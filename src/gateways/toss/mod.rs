@@ -1,5 +1,6 @@
 //! Toss Payments' REST API.
 
+mod billing;
 mod checkout;
 mod error;
 mod payment;
@@ -14,10 +15,8 @@ use super::GatewayError;
 use super::error::CallError;
 use super::transport::{Reply, Transport, without_nulls};
 use crate::config::{self, ConfigError, TOSS_API_URL};
-use crate::domain::payment::Provider;
+use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
-
-const PROVIDER: Provider = Provider::Toss;
 
 pub(crate) struct Toss {
     transport: Transport,
@@ -28,18 +27,13 @@ pub(crate) struct Toss {
 }
 
 impl Toss {
-    pub(super) fn new(config: &config::Toss, live: bool) -> Result<Self, ConfigError> {
+    pub(super) fn new(api: Api, config: &config::Toss, live: bool) -> Result<Self, ConfigError> {
         let api_url = config
             .api_url
             .as_ref()
             .map_or(TOSS_API_URL, url::Url::as_str);
         Ok(Self {
-            transport: Transport::new(
-                PROVIDER,
-                api_url,
-                config.timeout_ms,
-                config.max_concurrency,
-            )?,
+            transport: Transport::new(api, api_url, config.timeout_ms, config.max_concurrency)?,
             secret_key: config.secret_key.clone(),
             client_key: config.client_key.clone(),
             live,

@@ -2,12 +2,11 @@
 
 use serde::Deserialize;
 
-use super::PROVIDER;
 use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::storable_text;
-use crate::domain::payment::Method;
-use crate::domain::report::{Cancel, CancelState, Deposit, Report, Stage, follow_transfer};
+use crate::domain::payment::{Api, Method};
+use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
 use crate::gateways::GatewayError;
 
 /// The reason with which we close an unpaid account. Toss shows that as a cancel like any other.
@@ -19,6 +18,8 @@ pub(super) struct Payment {
     pub payment_key: String,
     pub order_id: String,
     pub total_amount: i64,
+    #[serde(rename = "type")]
+    kind: Option<String>,
     status: String,
     currency: Currency,
     balance_amount: i64,
@@ -81,6 +82,10 @@ fn time(text: Option<&str>) -> Option<Timestamp> {
 impl Payment {
     pub(super) fn report(self, live: bool) -> Result<Report, GatewayError> {
         let (stage, cancels) = (self.stage(), self.cancels());
+        let (api, paid_by) = match self.kind.as_deref() {
+            Some("BILLING") => (Api::TossBilling, PaidBy::Key(None)),
+            _ => (Api::Toss, PaidBy::Browser),
+        };
         let listed = self
             .cancels
             .iter()
@@ -94,7 +99,7 @@ impl Payment {
             .chain(cancels.iter().map(|cancel| cancel.amount))
             .any(i64::is_negative)
         {
-            return Err(GatewayError::Unreadable(PROVIDER, "totalAmount".to_owned()));
+            return Err(GatewayError::Unreadable(api, "totalAmount".to_owned()));
         }
         // Otherwise money that has gone back would look as if it were still there.
         let gone = self.total_amount
@@ -104,22 +109,23 @@ impl Payment {
                 self.balance_amount
             };
         if stage == Stage::Captured && sum(|cancel| cancel.cancel_amount) < gone {
-            return Err(GatewayError::Unreadable(PROVIDER, "cancels".to_owned()));
+            return Err(GatewayError::Unreadable(api, "cancels".to_owned()));
         }
         Ok(Report {
-            provider: PROVIDER,
+            api,
             transaction_id: storable_text(&self.payment_key),
             stage,
             amount: Money::new(self.total_amount, self.currency),
-            tax_free_amount: self
-                .tax_free_amount
-                .saturating_add(sum(|cancel| cancel.tax_free_amount)),
+            tax_free_amount: Some(
+                self.tax_free_amount
+                    .saturating_add(sum(|cancel| cancel.tax_free_amount)),
+            ),
             balance: self.balance_amount,
             discounted: false,
             method: self.method(),
             live,
             own_store: true,
-            billing_key: None,
+            paid_by,
             paid_at: time(self.approved_at.as_deref()),
             receipt_url: self
                 .receipt
@@ -233,7 +239,7 @@ mod tests {
     fn the_tax_free_share_is_that_of_the_payment_as_it_was_made() {
         let part = json!({ "status": "PARTIAL_CANCELED", "balanceAmount": 600, "taxFreeAmount": 600, "cancels": cancel(400, "") });
         let report = report(part).unwrap();
-        assert_eq!((report.tax_free_amount, report.held()), (1_000, 600));
+        assert_eq!((report.tax_free_amount, report.held()), (Some(1_000), 600));
     }
 
     #[test]

@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
+use super::Toss;
 use super::error::{self, CANCEL_REFUSALS, DECLINES};
 use super::payment::{CLOSING_REASON, Payment};
-use super::{PROVIDER, Toss};
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::money::Money;
 use crate::domain::report::Report;
@@ -14,6 +14,10 @@ use crate::gateways::error::CallError;
 use crate::gateways::{Accepted, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale};
 
 impl Toss {
+    pub(super) fn about_another(&self) -> GatewayError {
+        GatewayError::Answered(self.transport.api, "about another payment".to_owned())
+    }
+
     async fn by_order(&self, order_id: &str) -> Result<Option<Payment>, GatewayError> {
         match self
             .call(
@@ -54,14 +58,10 @@ impl Toss {
         let path = ["v1", "payments", &payment.transaction_id, "cancel"];
         let reply: Payment = self.call(self.post(&path, idempotency_key, body)).await?;
         if reply.payment_key != payment.transaction_id {
-            return Err(about_another().into());
+            return Err(self.about_another().into());
         }
         Ok(reply.report(self.live)?)
     }
-}
-
-fn about_another() -> GatewayError {
-    GatewayError::Answered(PROVIDER, "about another payment".to_owned())
 }
 
 #[async_trait]
@@ -76,31 +76,28 @@ impl Gateway for Toss {
 
     /// A second tab can open another payment under the same order id, and which of them Toss then
     /// shows is unconfirmed. So the one that we confirmed is also asked for by its key.
-    async fn inquire(
-        &self,
-        order_id: &str,
-        transaction_id: Option<&str>,
-    ) -> Result<Vec<Report>, GatewayError> {
+    async fn inquire(&self, order_id: &str, known: &[String]) -> Result<Vec<Report>, GatewayError> {
         let shown = self.by_order(order_id).await?;
         if shown
             .as_ref()
             .is_some_and(|payment| payment.order_id != order_id)
         {
-            return Err(about_another());
+            return Err(self.about_another());
         }
-        let hidden = transaction_id.filter(|&key| {
-            shown
-                .as_ref()
-                .is_none_or(|payment| payment.payment_key != key)
-        });
-        let by_key = match hidden {
-            Some(key) => self.by_key(key).await?,
-            None => None,
-        };
-        // It may be another order's.
-        let ours = by_key.filter(|payment| payment.order_id == order_id);
-        ours.into_iter()
-            .chain(shown)
+        let mut found: Vec<_> = shown.into_iter().collect();
+        for key in known {
+            if found.iter().all(|payment| payment.payment_key != *key) {
+                // It may be another order's.
+                found.extend(
+                    self.by_key(key)
+                        .await?
+                        .filter(|payment| payment.order_id == order_id),
+                );
+            }
+        }
+        found
+            .into_iter()
+            .rev()
             .map(|payment| payment.report(self.live))
             .collect()
     }
@@ -128,7 +125,7 @@ impl Gateway for Toss {
                     cancel_id: cancel.id,
                     state: cancel.state,
                 }),
-                None => Outcome::Unknown(about_another()),
+                None => Outcome::Unknown(self.about_another()),
             },
             Err(error) => error.outcome(CANCEL_REFUSALS),
         }
@@ -184,7 +181,7 @@ impl Confirming for Toss {
             {
                 Outcome::Done(())
             }
-            Ok(_) => Outcome::Unknown(about_another()),
+            Ok(_) => Outcome::Unknown(self.about_another()),
             Err(error) => error.outcome(DECLINES),
         }
     }

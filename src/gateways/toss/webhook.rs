@@ -1,7 +1,10 @@
-//! Reads which order a webhook is about. Toss does not sign these, so nothing else in one is used.
+//! Reads which order or key a webhook is about. Toss does not sign these, so nothing else in one is used.
 
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::domain::secret::Secret;
+use crate::gateways::News;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the body is no Toss event")]
@@ -17,8 +20,7 @@ struct Body {
     data: Value,
 }
 
-/// The order id to look at, or `None` for an event that we ignore.
-pub(crate) fn read(body: &[u8]) -> Result<Option<String>, Unreadable> {
+pub(crate) fn read(body: &[u8]) -> Result<News, Unreadable> {
     let body: Body = serde_json::from_slice(body).map_err(|_| Unreadable)?;
     let order_id = match body.event_type.as_deref() {
         None | Some("DEPOSIT_CALLBACK") => body.order_id,
@@ -27,7 +29,15 @@ pub(crate) fn read(body: &[u8]) -> Result<Option<String>, Unreadable> {
             .get("orderId")
             .and_then(Value::as_str)
             .map(str::to_owned),
-        Some(_) => return Ok(None),
+        Some("BILLING_DELETED") => {
+            let key = body
+                .data
+                .get("billingKey")
+                .and_then(Value::as_str)
+                .ok_or(Unreadable)?;
+            return Ok(News::KeyDeleted(Secret::new(key)));
+        }
+        Some(_) => return Ok(News::Nothing),
     };
     let toss_takes = |id: &String| {
         (6..=64).contains(&id.len())
@@ -35,5 +45,8 @@ pub(crate) fn read(body: &[u8]) -> Result<Option<String>, Unreadable> {
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || b"-_=".contains(&byte))
     };
-    order_id.filter(toss_takes).map(Some).ok_or(Unreadable)
+    order_id
+        .filter(toss_takes)
+        .map(News::Payment)
+        .ok_or(Unreadable)
 }

@@ -29,6 +29,8 @@ pub(super) struct CouponInput {
     product_ids: Option<Vec<String>>,
     /// No order can be made with it from then on.
     expires_at: Option<Time>,
+    /// How many periods of a subscription it lowers, 1 by default.
+    periods: Option<u16>,
     max_redemptions: Option<u32>,
     max_per_customer: Option<u32>,
 }
@@ -70,6 +72,7 @@ impl CouponInput {
             currency: self.currency.unwrap_or(Currency::KRW),
             product_ids: self.product_ids,
             expires_at: self.expires_at.map(|at| at.0),
+            periods: fields::within("periods", self.periods.unwrap_or(1), 1..=1_200)?,
             max_redemptions: self.max_redemptions,
             max_per_customer: self.max_per_customer,
         })

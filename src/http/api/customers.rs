@@ -1,9 +1,9 @@
 use axum::Json;
-use sea_orm::{EntityTrait, IntoActiveModel};
+use sea_orm::IntoActiveModel;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::flows::{App, Error, catalog};
+use crate::flows::{Error, cards, catalog};
 use crate::http::auth::{Key, Orders, Read};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};
@@ -84,7 +84,7 @@ pub(super) async fn get_customer(
     _: Key<Read>,
     Ids(id): Ids<String>,
 ) -> Answer<Customer> {
-    Ok(Json(find(&app, &id).await?.into()))
+    Ok(Json(cards::customer(&app, &id).await?.into()))
 }
 
 /// List what a learner holds
@@ -96,7 +96,7 @@ pub(super) async fn get_entitlements(
     _: Key<Read>,
     Ids(id): Ids<String>,
 ) -> Answer<Entitlements> {
-    let (db, learner) = (app.store.reader(), find(&app, &id).await?);
+    let (db, learner) = (app.store.reader(), cards::customer(&app, &id).await?);
     let (subscriptions, grants) = (
         queries::subscriptions(db, &learner.id).await?,
         queries::grants(db, &learner.id).await?,
@@ -106,13 +106,6 @@ pub(super) async fn get_entitlements(
         &grants,
         app.store.now(),
     )))
-}
-
-async fn find(app: &App, id: &str) -> Result<customer::Model, Error> {
-    customer::Entity::find_by_id(id)
-        .one(app.store.reader())
-        .await?
-        .ok_or(Error::NotFound("customer"))
 }
 
 /// Gateways take a phone number as digits alone.

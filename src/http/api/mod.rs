@@ -1,6 +1,7 @@
 //! The merchant's API. A handler's doc comment is its entry in the OpenAPI document.
 
 mod banks;
+mod cards;
 mod clock;
 mod coupons;
 mod customers;
@@ -33,8 +34,10 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(customers::put_customer, customers::get_customer))
         .routes(routes!(customers::get_entitlements))
         .routes(routes!(tickets::use_lesson, tickets::give_back_lesson))
-        .routes(routes!(subscriptions::get_subscription))
-        .routes(routes!(subscriptions::put_lesson_settings))
+        .routes(routes!(cards::list_cards, cards::add_card))
+        .routes(routes!(cards::set_card_role, cards::delete_card))
+        .routes(routes!(cards::card_checkout))
+        .merge(subscriptions::routes())
         .routes(routes!(progress::put_progress))
         .routes(routes!(banks::list_banks))
         .merge(refunds::routes())

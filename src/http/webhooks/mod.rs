@@ -1,6 +1,7 @@
 //! Where gateways tell us to look at a payment.
 
 mod portone;
+mod portone_v1;
 mod toss;
 
 use axum::http::StatusCode;
@@ -14,6 +15,7 @@ use crate::gateways::GatewayError;
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(portone::portone_webhook))
+        .routes(routes!(portone_v1::portone_v1_webhook))
         .routes(routes!(toss::toss_webhook))
 }
 

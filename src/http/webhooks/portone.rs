@@ -2,8 +2,9 @@ use axum::http::{HeaderMap, StatusCode};
 use chrono::Utc;
 
 use super::{try_again, unreadable};
-use crate::domain::payment::Provider;
-use crate::flows::{Error, webhooks};
+use crate::domain::payment::Api;
+use crate::flows::{Error, cards, webhooks};
+use crate::gateways::News;
 use crate::gateways::portone::webhook::WebhookError;
 use crate::http::State;
 use crate::http::extract::Raw;
@@ -24,7 +25,7 @@ pub(super) async fn portone_webhook(
         .portone()
         .map_err(|_| Error::NotFound("gateway"))?;
     // The real time: the test clock does not move signatures.
-    let payment_id = portone
+    let news = portone
         .webhooks
         .read(&headers, &body, Utc::now().timestamp())
         .inspect_err(|error| tracing::warn!(%error, "a PortOne webhook was refused"))
@@ -36,10 +37,11 @@ pub(super) async fn portone_webhook(
                 error.to_string(),
             ),
         })?;
-    match payment_id {
-        Some(payment_id) => webhooks::look_at(&app, Provider::PortOne, payment_id)
+    match news {
+        News::Payment(payment_id) => webhooks::look_at(&app, Api::PortOne, payment_id)
             .await
             .map_err(try_again),
-        None => Ok(()),
+        News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, Api::PortOne, &key).await?),
+        News::Nothing => Ok(()),
     }
 }

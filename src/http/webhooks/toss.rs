@@ -1,6 +1,7 @@
 use super::{try_again, unreadable};
-use crate::domain::payment::Provider;
-use crate::flows::{Error, webhooks};
+use crate::domain::payment::Api;
+use crate::flows::{Error, cards, webhooks};
+use crate::gateways::News;
 use crate::gateways::toss::webhook;
 use crate::http::State;
 use crate::http::extract::Raw;
@@ -8,18 +9,19 @@ use crate::http::problem::Problem;
 
 /// Receive a Toss webhook
 ///
-/// `PAYMENT_STATUS_CHANGED` and `DEPOSIT_CALLBACK` make hanbeon ask Toss about the order. They are
-/// unsigned, so they are rate-limited. 400 is an unreadable body, 503 "try again".
+/// `PAYMENT_STATUS_CHANGED` and `DEPOSIT_CALLBACK` make hanbeon ask Toss about the order. `BILLING_DELETED`
+/// takes a card out of use. They are unsigned, so they are rate-limited. 400 is an unreadable body, 503 "try again".
 #[utoipa::path(post, path = "/webhooks/toss", tag = "webhooks", request_body = Object,
     responses((status = 200, description = "Done, or ignored")))]
 pub(super) async fn toss_webhook(app: State, Raw(body): Raw) -> Result<(), Problem> {
     app.gateways
-        .get(Provider::Toss)
+        .get(Api::Toss)
         .map_err(|_| Error::NotFound("gateway"))?;
     match webhook::read(&body).map_err(unreadable)? {
-        Some(order_id) => webhooks::take_hint(&app, Provider::Toss, order_id)
+        News::Payment(order_id) => webhooks::take_hint(&app, Api::Toss, order_id, None)
             .await
             .map_err(try_again),
-        None => Ok(()),
+        News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, Api::TossBilling, &key).await?),
+        News::Nothing => Ok(()),
     }
 }

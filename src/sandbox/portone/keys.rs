@@ -1,12 +1,13 @@
 //! Billing keys, and charging them.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::buyer::Customer;
 use super::payments::{self, DECLINE_CODE, DECLINE_MESSAGE, Payment, Stage};
 use super::schedules::Status;
-use super::{MERCHANT_ID, STORE_ID, card, channel, input, invalid, pg_refusal, refusal};
+use super::{MERCHANT_ID, STORE_ID, card, channel, input, invalid, pg_refusal, refusal, webhooks};
 use crate::sandbox::calls::{Call, Reply};
 use crate::sandbox::faults::Effect;
 use crate::sandbox::{World, random_id, with};
@@ -100,7 +101,21 @@ pub(super) fn delete(world: &mut World, call: &Call) -> Result<Value, Reply> {
         .keys
         .entry(call.id.clone())
         .and_modify(|key| key.deleted_at = Some(now.clone()));
+    webhooks::raise_key_deleted(world, &call.id);
     Ok(json!({ "deletedAt": now }))
+}
+
+/// The card's issuer ends the key, whatever is scheduled on it.
+pub(super) fn revoke(world: &mut World, billing_key: &str, _: IgnoredAny) -> Result<Value, Reply> {
+    usable(world, billing_key)?;
+    let now = world.stamp();
+    world
+        .portone
+        .keys
+        .entry(billing_key.to_owned())
+        .and_modify(|key| key.deleted_at = Some(now));
+    webhooks::raise_key_deleted(world, billing_key);
+    Ok(json!({}))
 }
 
 pub(super) fn charge(world: &mut World, call: &Call) -> Result<Value, Reply> {

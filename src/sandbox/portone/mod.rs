@@ -106,6 +106,10 @@ pub(super) fn routes() -> Routes {
         .route("/sandbox/portone/pay", action(buyer::pay))
         .route("/sandbox/portone/billing-keys", action(keys::issue))
         .route(
+            "/sandbox/portone/billing-keys/{key}/delete",
+            action(keys::revoke),
+        )
+        .route(
             "/sandbox/portone/payments/{id}/deposit",
             action(buyer::deposit),
         )

@@ -13,6 +13,7 @@ use crate::sandbox::calls::Reply;
 use crate::sandbox::outbox::Webhook;
 use crate::sandbox::{World, random_id, with};
 
+const RETRY_MINUTES: &[i64] = &[1, 4, 16, 64, 256];
 const SIGNING_KEY: &[u8] = b"hanbeon-sandbox-webhook-key-0001";
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -100,10 +101,23 @@ pub(super) fn raise(world: &mut World, payment_id: &str, event: &str) {
             url,
             content_type,
             body: body.clone(),
-            retry_minutes: &[1, 4, 16, 64, 256],
+            retry_minutes: RETRY_MINUTES,
             sign,
         });
     }
+}
+
+pub(super) fn raise_key_deleted(world: &mut World, billing_key: &str) {
+    let event = "BillingKey.Deleted";
+    world.send(Webhook {
+        order_id: String::new(),
+        event: event.to_owned(),
+        url: format!("{}/webhooks/portone", world.service_url),
+        content_type: "application/json",
+        body: json!({ "type": event, "timestamp": world.stamp(), "data": { "storeId": STORE_ID, "billingKey": billing_key } }).to_string(),
+        retry_minutes: RETRY_MINUTES,
+        sign,
+    });
 }
 
 /// Each attempt is signed with the real time, whatever the sandbox's clock says.

@@ -2,6 +2,7 @@
 
 mod buyer;
 mod cancels;
+mod keys;
 mod payments;
 mod webhooks;
 
@@ -46,13 +47,41 @@ pub(super) const OPERATIONS: &[Operation] = &[
         "/v1/payments/{paymentKey}/cancel",
         cancels::by_api,
     ),
+    operation(
+        "toss.issue_key",
+        MethodFilter::POST,
+        "/v1/billing/authorizations/issue",
+        keys::issue,
+    ),
+    operation(
+        "toss.charge",
+        MethodFilter::POST,
+        "/v1/billing/{billingKey}",
+        keys::charge,
+    ),
+    operation(
+        "toss.delete_key",
+        MethodFilter::DELETE,
+        "/v1/billing/{billingKey}",
+        keys::delete,
+    ),
 ];
 
 #[derive(Default)]
 pub(super) struct Toss {
     /// Oldest first.
     payments: Vec<payments::Payment>,
+    keys: Vec<keys::Key>,
     settings: Settings,
+}
+
+impl Toss {
+    pub(super) fn order_of(&self, payment_key: &str) -> Option<&str> {
+        self.payments
+            .iter()
+            .rfind(|payment| payment.key == payment_key)
+            .map(|payment| payment.order_id.as_str())
+    }
 }
 
 /// The other reading of what Toss leaves open.
@@ -70,6 +99,11 @@ pub(super) fn routes() -> Routes {
     };
     calls::routes(OPERATIONS)
         .route("/sandbox/toss/authenticate", action(buyer::authenticate))
+        .route("/sandbox/toss/billing-keys", action(keys::authorize))
+        .route(
+            "/sandbox/toss/billing-keys/{key}/delete",
+            action(keys::revoke),
+        )
         .route("/sandbox/toss/settings", action(set))
         .route(
             "/sandbox/toss/payments/{id}/deposit",

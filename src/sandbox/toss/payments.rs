@@ -11,8 +11,8 @@ use crate::sandbox::faults::Effect;
 use crate::sandbox::{World, random_id, vat};
 
 const CONFIRM_WITHIN: TimeDelta = TimeDelta::minutes(10);
-const DECLINE_CODE: &str = "REJECT_CARD_PAYMENT";
-const DECLINE_MESSAGE: &str = "한도 초과 또는 잔액 부족";
+pub(super) const DECLINE_CODE: &str = "REJECT_CARD_PAYMENT";
+pub(super) const DECLINE_MESSAGE: &str = "한도 초과 또는 잔액 부족";
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -31,6 +31,7 @@ pub(super) struct Payment {
     pub order_id: String,
     pub name: String,
     pub status: Status,
+    pub kind: &'static str,
     pub method: &'static str,
     pub wallet: Option<&'static str>,
     pub account: Option<Account>,
@@ -65,6 +66,7 @@ impl Payment {
             order_id: order_id.to_owned(),
             name: "주문".to_owned(),
             status: Status::InProgress,
+            kind: "NORMAL",
             method: "카드",
             wallet: None,
             account: None,
@@ -110,7 +112,7 @@ impl Payment {
             })
         });
         json!({
-            "mId": "sandbox", "version": "2022-11-16", "type": "NORMAL", "currency": "KRW",
+            "mId": "sandbox", "version": "2022-11-16", "type": self.kind, "currency": "KRW",
             "paymentKey": self.key, "orderId": self.order_id, "orderName": self.name, "status": self.status,
             "requestedAt": stamp(self.requested_at), "approvedAt": self.approved_at.map(stamp),
             "lastTransactionKey": self.last_transaction_key, "secret": self.secret,

@@ -1,6 +1,6 @@
 //! Toss's payment webhooks, which are not signed.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::local;
 use crate::sandbox::World;
@@ -30,8 +30,12 @@ pub(super) fn raise(world: &mut World, payment_key: &str) {
             json!({ "eventType": event, "createdAt": created_at, "data": payment.json() }),
         )
     };
+    send(world, payment.order_id.clone(), event, &body);
+}
+
+pub(super) fn send(world: &mut World, order_id: String, event: &str, body: &Value) {
     world.send(Webhook {
-        order_id: payment.order_id.clone(),
+        order_id,
         event: event.to_owned(),
         url: format!("{}/webhooks/toss", world.service_url),
         content_type: "application/json",

@@ -20,6 +20,7 @@ pub(crate) mod incident;
 pub(crate) mod job;
 pub(crate) mod ledger_entry;
 pub(crate) mod lesson_use;
+pub(crate) mod notice;
 pub(crate) mod order;
 pub(crate) mod order_item;
 pub(crate) mod payment;

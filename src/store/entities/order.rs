@@ -3,10 +3,11 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
+use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Currency;
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::{Method, Provider};
+use crate::domain::payment::{Api, Method};
 use crate::domain::report::Deposit;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -28,11 +29,18 @@ pub(crate) struct Model {
     pub tax_free_amount: i64,
     pub refunded_amount: i64,
     pub coupon: Option<String>,
+    /// The coupon as it was, for the subscription that this order starts.
+    pub coupon_terms: Option<Coupon>,
     /// `None` for an order that needs no gateway.
-    pub gateway: Option<Provider>,
+    pub gateway: Option<Api>,
     pub route: Option<String>,
     pub method: Option<Method>,
     pub payment_method_id: Option<String>,
+    /// Whether the gateway charges this renewal by a schedule of its own, and not on our call.
+    pub by_schedule: bool,
+    /// Whether the subscription no longer wants this renewal. It stays open until it is certain
+    /// not to be charged.
+    pub withdrawn: bool,
     /// The gateway's id for a renewal's schedule, once that is registered.
     pub schedule_id: Option<String>,
     /// The payment that we asked the gateway to confirm.
@@ -60,10 +68,8 @@ plain_entity!();
 
 impl Model {
     /// Its route, unless money for it has turned up at another gateway and that one is meant.
-    pub(crate) fn route_at(&self, provider: Provider) -> Option<&str> {
-        self.route
-            .as_deref()
-            .filter(|_| self.gateway == Some(provider))
+    pub(crate) fn route_at(&self, api: Api) -> Option<&str> {
+        self.route.as_deref().filter(|_| self.gateway == Some(api))
     }
 
     pub(crate) const fn total(&self) -> crate::Money {

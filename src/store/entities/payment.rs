@@ -5,7 +5,7 @@ use sea_orm::entity::prelude::*;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Currency;
-use crate::domain::payment::{Decision, Method, Provider};
+use crate::domain::payment::{Api, Decision, Method, Provider};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "payments")]
@@ -13,7 +13,8 @@ pub(crate) struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: String,
     pub order_id: OrderId,
-    pub gateway: Provider,
+    pub provider: Provider,
+    pub gateway: Api,
     pub transaction_id: String,
     pub decision: Decision,
     pub method: Method,

@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
-use crate::domain::payment::Provider;
+use crate::domain::payment::{Api, CardRole};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "payment_methods")]
@@ -11,9 +11,15 @@ pub(crate) struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: String,
     pub customer_id: String,
-    pub gateway: Provider,
-    pub sealed_key: String,
+    pub gateway: Api,
+    /// Erased once the key is deleted at the gateway and no order needs it.
+    pub sealed_key: Option<String>,
     pub fingerprint: String,
+    /// What the customer was called when the key was issued, for a gateway that asks again.
+    pub customer_key: Option<String>,
+    pub route: Option<String>,
+    pub role: CardRole,
+    pub deleted_at: Option<Timestamp>,
     pub brand: Option<String>,
     pub masked_number: Option<String>,
     pub created_at: Timestamp,

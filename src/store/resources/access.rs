@@ -5,7 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::domain::access::{GrantKind, SubscriptionStatus};
+use super::Subscription;
+use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::store::entities::{grant, subscription};
@@ -20,26 +21,6 @@ pub(crate) struct Entitlements {
     extensions: Vec<Extension>,
     /// What a merchant's own processors granted.
     custom: Vec<CustomAccess>,
-}
-
-/// A recurring subscription.
-#[derive(Serialize, ToSchema)]
-pub(crate) struct Subscription {
-    id: String,
-    product_id: String,
-    status: SubscriptionStatus,
-    customer_id: String,
-    learner_id: String,
-    /// What each renewal costs.
-    price: i64,
-    currency: String,
-    payment_method_id: String,
-    /// What the next ticket will carry.
-    #[schema(value_type = Option<Object>)]
-    lesson_settings: Option<Value>,
-    current_period_end: DateTime<Utc>,
-    cancel_at_period_end: bool,
-    created_at: DateTime<Utc>,
 }
 
 /// What every kind of grant shows.
@@ -198,26 +179,6 @@ impl Entitlement {
                 name: custom("name").and_then(Value::as_str).map(str::to_owned),
                 data: custom("data").cloned(),
             }),
-        }
-    }
-}
-
-impl From<&subscription::Model> for Subscription {
-    fn from(subscription: &subscription::Model) -> Self {
-        let subscription = subscription.clone();
-        Self {
-            id: subscription.id,
-            product_id: subscription.product.id,
-            status: subscription.status,
-            customer_id: subscription.customer_id,
-            learner_id: subscription.learner_id,
-            price: subscription.product.price,
-            currency: subscription.product.currency.into(),
-            payment_method_id: subscription.payment_method_id,
-            lesson_settings: subscription.lesson_settings,
-            current_period_end: subscription.current_period_end,
-            cancel_at_period_end: subscription.cancel_at_period_end,
-            created_at: subscription.created_at,
         }
     }
 }

@@ -4,7 +4,9 @@
 mod access;
 mod order;
 mod refund;
+mod subscription;
 
-pub(crate) use access::{Enrollment, Entitlement, Entitlements, Subscription, Ticket};
+pub(crate) use access::{Enrollment, Entitlement, Entitlements, Ticket};
 pub(crate) use order::Order;
 pub(crate) use refund::Refund;
+pub(crate) use subscription::{Card, Subscription};

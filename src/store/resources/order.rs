@@ -1,27 +1,24 @@
 //! An order, and what its buyer should do next.
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::domain::cadence::poll_after_ms;
+use crate::domain::cadence::{PATIENCE, poll_after_ms};
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::{Method, Provider};
+use crate::domain::payment::{Api, Method, Provider};
 use crate::domain::report::Deposit;
 use crate::store::entities::{order, order_item};
-
-/// A buyer is asked to wait this long for an unknown result before being pointed to support.
-const PATIENCE: TimeDelta = TimeDelta::minutes(10);
 
 /// An order. Amounts are integers of minor units.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Order {
     /// Also the payment's id at the gateway.
     pub id: OrderId,
-    /// `first_billing`, `billing`, `lump_sum`, `trial`, `course`, `extension`, or a merchant's own.
+    /// `first_billing`, `billing`, `upgrade`, `lump_sum`, `trial`, `course`, `extension`, or a merchant's own.
     #[serde(rename = "type")]
     order_type: String,
     status: OrderStatus,
@@ -104,6 +101,7 @@ impl Order {
             OrderStatus::Refunding if order.needs_person => NextAction::ContactSupport,
             OrderStatus::Confirming | OrderStatus::Refunding => NextAction::Wait,
             OrderStatus::AwaitingDeposit => NextAction::Deposit,
+
             OrderStatus::Failed | OrderStatus::Refunded => NextAction::NewOrder,
             OrderStatus::Scheduled | OrderStatus::Paid | OrderStatus::PartiallyRefunded => {
                 NextAction::None
@@ -136,7 +134,7 @@ impl Order {
             refunded_amount: order.refunded_amount,
             currency: order.currency.into(),
             coupon: order.coupon,
-            gateway: order.gateway,
+            gateway: order.gateway.map(Api::provider),
             route: order.route,
             method: order.method,
             deposit: order.deposit,

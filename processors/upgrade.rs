@@ -1,0 +1,56 @@
+//! A move to a dearer plan: a ticket with the extra lessons for the rest of the period.
+
+use std::ops::Range;
+
+use crate::domain::calendar::Timestamp;
+use crate::domain::product::order_type;
+use crate::{Facts, Grant, PlanError, Processor, Rule};
+
+struct Upgrade;
+
+inventory::submit!(Rule::processor(&Upgrade));
+
+impl Processor for Upgrade {
+    fn order_type(&self) -> &'static str {
+        order_type::UPGRADE
+    }
+
+    fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
+        let item = facts.item()?;
+        let subscription = facts
+            .upgraded()
+            .ok_or_else(|| PlanError::new("the order upgrades no subscription"))?;
+        let Range { start, end } = subscription.current_period;
+        let seconds = |from: Timestamp| (end - from).num_seconds().unsigned_abs();
+        let more = u64::from(item.product.lessons.saturating_sub(subscription.lessons));
+        let lessons = (more * seconds(facts.order.created_at)).div_ceil(seconds(start).max(1));
+        let ticket = Grant::ticket(
+            item,
+            u16::try_from(lessons).unwrap_or(item.product.lessons),
+            facts.now..end,
+        );
+        Ok(vec![ticket.taught_at(
+            facts.learner.level.clone(),
+            subscription.lesson_settings.clone(),
+        )])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sample::{day, paid, subscription};
+
+    #[test]
+    fn the_extra_lessons_are_prorated_and_rounded_up() {
+        let mut facts = paid("upgrade");
+        (facts.now, facts.order.created_at) = (day("2027-01-21"), day("2027-01-21"));
+        (facts.subscriptions, facts.order.upgrades) = (vec![subscription()], Some("sub_1".into()));
+        facts.order.items[0].product.lessons = 12;
+        let [ticket] = Upgrade.plan(&facts).unwrap().try_into().unwrap();
+        assert_eq!(
+            (ticket.lessons, ticket.valid_until),
+            (Some(2), Some(day("2027-01-31")))
+        );
+    }
+}

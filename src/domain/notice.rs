@@ -1,0 +1,108 @@
+//! What buyers are told, and when.
+
+use chrono::{DurationRound, TimeDelta, Timelike};
+
+use super::calendar::{Timestamp, in_seoul};
+use super::text_enum::text_enum;
+
+text_enum! {
+    pub(crate) enum NoticeKind {
+        RenewalFailed = "renewal_failed",
+        CheckCard = "check_card",
+        SubscriptionFailed = "subscription_failed",
+        CardDeleted = "card_deleted",
+        ConsentNeeded = "consent_needed",
+        Paid = "paid",
+        Refunded = "refunded",
+        ResultUnknown = "result_unknown",
+        /// The outcome of a result that the buyer was told is unknown.
+        ResultPaid = "result_paid",
+        ResultUnpaid = "result_unpaid",
+    }
+}
+
+text_enum! {
+    pub(crate) enum NoticeStatus {
+        Waiting = "waiting",
+        /// It was no longer true when its time came.
+        Skipped = "skipped",
+        /// Only its event went out: there is no Solapi, or no phone number.
+        Emitted = "emitted",
+        /// Solapi may have it.
+        Sending = "sending",
+        /// Solapi refused it for a reason that may pass.
+        Unsent = "unsent",
+        Sent = "sent",
+        Failed = "failed",
+    }
+}
+
+impl NoticeKind {
+    /// Whether it waits for the morning. The others answer something that the buyer just did.
+    pub(crate) const fn keeps_quiet_hours(self) -> bool {
+        matches!(
+            self,
+            Self::RenewalFailed
+                | Self::CheckCard
+                | Self::SubscriptionFailed
+                | Self::CardDeleted
+                | Self::ConsentNeeded
+        )
+    }
+
+    /// The text message, which is also the wording to register as an Alimtalk template.
+    pub(crate) fn text(self, product: &str, amount: &str) -> String {
+        match self {
+            Self::RenewalFailed => format!(
+                "{product} 정기결제({amount})가 승인되지 않았습니다. 결제를 다시 시도할 예정입니다."
+            ),
+            Self::CheckCard => format!(
+                "{product} 정기결제({amount})가 계속 승인되지 않고 있습니다. 등록하신 카드를 확인해 주세요."
+            ),
+            Self::SubscriptionFailed => {
+                format!("정기결제({amount})가 승인되지 않아 {product} 구독이 종료되었습니다.")
+            }
+            Self::CardDeleted => format!(
+                "{product} 정기결제({amount})에 등록된 카드가 해지되었습니다. 새 카드를 등록해 주세요."
+            ),
+            Self::ConsentNeeded => format!(
+                "{product} 정기결제 금액이 {amount}으로 바뀔 예정입니다. 동의하셔야 바뀐 금액이 결제되며, 언제든지 해지하실 수 있습니다."
+            ),
+            Self::Paid => format!("{product} {amount} 결제가 완료되었습니다."),
+            Self::Refunded => format!("{product} {amount} 환불이 완료되었습니다."),
+            Self::ResultUnknown => format!(
+                "{product} {amount} 결제 결과를 확인하고 있습니다. 다시 결제하지 말고 기다려 주세요."
+            ),
+            Self::ResultPaid => format!("확인 중이던 {product} {amount} 결제가 완료되었습니다."),
+            Self::ResultUnpaid => format!(
+                "확인 중이던 {product} {amount} 결제가 완료되지 않았습니다. 빠져나간 금액이 있으면 돌려드립니다."
+            ),
+        }
+    }
+}
+
+/// The end of the quiet hours that `now` falls in, if it does. The hours are Seoul's.
+pub(crate) fn quiet_until(now: Timestamp, from_hour: u32, until_hour: u32) -> Option<Timestamp> {
+    let hour = in_seoul(now).hour();
+    let hours_to = |other: u32| (other + 24 - hour) % 24;
+    let quiet =
+        hours_to(until_hour) > 0 && hours_to(until_hour) <= (until_hour + 24 - from_hour) % 24;
+    let this_hour = now.duration_trunc(TimeDelta::hours(1)).ok()?;
+    quiet.then(|| this_hour + TimeDelta::hours(hours_to(until_hour).into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_night_runs_from_21_to_8_in_seoul() {
+        let waits = |time: &str| {
+            quiet_until(format!("2027-03-01T{time}+09:00").parse().unwrap(), 21, 8)
+                .map(|at| in_seoul(at).to_string())
+        };
+        assert_eq!([waits("20:59:59"), waits("08:00:00")], [None, None]);
+        assert_eq!(waits("21:00:00").unwrap(), "2027-03-02 08:00:00");
+        assert_eq!(waits("07:59:59").unwrap(), "2027-03-01 08:00:00");
+    }
+}

@@ -1,0 +1,156 @@
+//! What a subscriber can ask for. Each is safe to repeat.
+
+use sea_orm::ColumnTrait;
+use serde_json::Value;
+
+use super::{find, lock, lock_running, save};
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use crate::domain::incident::IncidentCause;
+use crate::flows::cards::{OfferedCard, verify};
+use crate::flows::{App, Error};
+use crate::steps::{cards, incidents, orders, subscriptions};
+use crate::store::entities::order;
+use crate::store::entities::subscription::Model;
+
+/// With no paid time left there is nothing to wait for, so a past-due one gains no period by it.
+pub(crate) async fn cancel(app: &App, actor: &Actor, id: &str, at_once: bool) -> Result<(), Error> {
+    let (mut tx, mut subscription) = lock(app, actor, id).await?;
+    if subscription.status.has_ended() {
+        return Ok(());
+    }
+    if !at_once && tx.now < subscription.current_period_end {
+        return save(
+            tx,
+            &subscription,
+            Model {
+                cancel_at_period_end: true,
+                ..subscription.clone()
+            },
+            "updated",
+        )
+        .await;
+    }
+    incidents::resolve(
+        &tx,
+        &[IncidentCause::RenewalFailed],
+        id,
+        "the subscription was cancelled",
+    )
+    .await?;
+    subscriptions::end(&mut tx, &mut subscription).await?;
+    Ok(tx.commit().await?)
+}
+
+pub(crate) async fn undo_cancel(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
+    let (tx, subscription) = lock_running(app, actor, id).await?;
+    save(
+        tx,
+        &subscription,
+        Model {
+            cancel_at_period_end: false,
+            ..subscription.clone()
+        },
+        "updated",
+    )
+    .await
+}
+
+pub(crate) async fn pause(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    until: Option<Timestamp>,
+) -> Result<(), Error> {
+    let (tx, subscription) = lock_running(app, actor, id).await?;
+    if subscription.status == SubscriptionStatus::PastDue {
+        return Err(Error::conflict(
+            "subscription_past_due",
+            "pay or cancel it; it cannot be paused",
+        ));
+    }
+    if until.is_some_and(|until| until <= tx.now) {
+        return Err(Error::invalid("until", "must be in the future"));
+    }
+    let paused = Model {
+        status: SubscriptionStatus::Paused,
+        paused_until: until,
+        ..subscription.clone()
+    };
+    save(tx, &subscription, paused, "paused").await
+}
+
+pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
+    let (mut tx, mut subscription) = lock_running(app, actor, id).await?;
+    if subscription.status == SubscriptionStatus::Paused {
+        subscriptions::resume(&mut tx, &mut subscription).await?;
+        if subscription.current_period_end <= tx.now && subscription.next_terms().is_none() {
+            return Err(Error::conflict(
+                "consent_needed",
+                "its free period is over; record the subscriber's consent first",
+            ));
+        }
+    }
+    Ok(tx.commit().await?)
+}
+
+/// Tries an overdue renewal now. While one is in flight, that one is the answer.
+pub(crate) async fn pay(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
+    let (tx, subscription) = lock_running(app, actor, id).await?;
+    let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
+    let under_way = open
+        .iter()
+        .any(|order| order.due_at.is_some_and(|due| due <= tx.now));
+    let overdue = subscription.current_period_end <= tx.now
+        && subscription.status != SubscriptionStatus::Paused;
+    if under_way || !(overdue || subscription.billing_stopped) {
+        return Ok(());
+    }
+    incidents::resolve(
+        &tx,
+        &[IncidentCause::RenewalFailed],
+        id,
+        "its billing was restarted",
+    )
+    .await?;
+    let restarted = Model {
+        billing_stopped: false,
+        extra_try_at: overdue.then_some(tx.now),
+        ..subscription.clone()
+    };
+    save(tx, &subscription, restarted, "updated").await
+}
+
+pub(crate) async fn change_card(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    offered: OfferedCard,
+) -> Result<(), Error> {
+    let verified = verify(app, actor, &find(app, id).await?.customer_id, offered, None).await?;
+    let (mut tx, mut subscription) = lock_running(app, actor, id).await?;
+    let card = verified.keep(app, &mut tx).await?;
+    cards::pay_with(&mut tx, &mut subscription, &card).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Sets what the tickets of later renewals carry.
+pub(crate) async fn set_lesson_settings(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    lesson_settings: Option<Value>,
+) -> Result<(), Error> {
+    let (tx, subscription) = lock(app, actor, id).await?;
+    save(
+        tx,
+        &subscription,
+        Model {
+            lesson_settings,
+            ..subscription.clone()
+        },
+        "updated",
+    )
+    .await
+}

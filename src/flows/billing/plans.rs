@@ -1,0 +1,224 @@
+//! Changes to what a subscription costs.
+
+use std::sync::Arc;
+
+use sea_orm::{ColumnTrait, EntityTrait};
+
+use super::{lock_running, save};
+use crate::domain::access::{Consent, SubscriptionStatus};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::money::Currency;
+use crate::domain::order::{CARD_DELETED, OrderStatus};
+use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
+use crate::flows::{App, Error, checkout};
+use crate::steps::{OrderFile, facts, orders};
+use crate::store::entities::subscription::Model;
+use crate::store::entities::{order, product};
+use crate::store::{Tx, queries};
+
+/// No gateway refuses this many won. A smaller difference waits for the period's end.
+const LEAST_UPGRADE_WON: i64 = 1_000;
+
+/// Gives the upgrade's order, if the change is one.
+pub(crate) async fn change_plan(
+    app: &Arc<App>,
+    actor: &Actor,
+    id: &str,
+    product_id: &str,
+) -> Result<Option<OrderId>, Error> {
+    let (mut tx, subscription) = lock_running(app, actor, id).await?;
+    let product = other_plan(&tx, &subscription, product_id).await?;
+    let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
+    if let Some(unknown) = open
+        .iter()
+        .find(|order| order.status == OrderStatus::Confirming)
+    {
+        return Err(Error::conflict(
+            "payment_in_progress",
+            format!(
+                "order {} is waiting for its payment's result; poll that order",
+                unknown.id
+            ),
+        ));
+    }
+    let Some(amount) = upgrade_price(&subscription, &product, tx.now) else {
+        // Choosing the current plan again undoes a change that is waiting, but not a rise.
+        let stays = product.id == subscription.product.id;
+        let mut changed = subscription.clone();
+        if !stays
+            || changed
+                .next_product
+                .as_ref()
+                .is_some_and(|next| next.id != product.id)
+        {
+            (changed.next_product, changed.next_needs_consent) =
+                ((!stays).then_some(product), false);
+        }
+        return save(tx, &subscription, changed, "updated")
+            .await
+            .map(|()| None);
+    };
+
+    let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
+    if card.deleted_at.is_some() {
+        return Err(Error::conflict(
+            CARD_DELETED,
+            "the subscription's card has been deleted; change it first",
+        ));
+    }
+    app.gateways.get(card.gateway)?.check_room()?;
+    let (draft, items) = orders::draft(
+        &tx,
+        OrderId::random(),
+        &subscription.customer_id,
+        &subscription.learner_id,
+        vec![(product, amount)],
+    );
+    let order = order::Model {
+        order_type: order_type::UPGRADE.to_owned(),
+        subscription_id: Some(subscription.id),
+        gateway: Some(card.gateway),
+        route: card.route,
+        payment_method_id: Some(card.id),
+        ..draft
+    };
+    let file = OrderFile::new(
+        order,
+        items,
+        queries::customer(tx.db(), &subscription.learner_id).await?,
+    );
+    if let Some(why) = checkout::objection(
+        app,
+        &facts::of_order(&tx, &file, app.config.is_live()).await?,
+    )? {
+        return Err(Error::Conflict(why));
+    }
+    orders::open(&mut tx, &file.order, &file.items).await?;
+    let order_id = file.order.id.clone();
+    checkout::send(app, tx, file, card.gateway, "charging the upgrade").await?;
+    Ok(Some(order_id))
+}
+
+async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, Error> {
+    let row = product::Entity::find_by_id(id).one(tx.db()).await?;
+    let product = row
+        .ok_or_else(|| Error::unusable("unknown_product", "product_id", "names no product"))?
+        .product;
+    let current = &subscription.product;
+    if product.kind != SUBSCRIPTION_KIND
+        || product.subject_or_id() != current.subject_or_id()
+        || product.currency != current.currency
+    {
+        return Err(Error::invalid(
+            "product_id",
+            "must be a subscription of the same subject and currency",
+        ));
+    }
+    Ok(product)
+}
+
+/// The difference in price for the rest of the period, rounded down. `None` if the change is to
+/// wait for the period's end.
+fn upgrade_price(subscription: &Model, product: &Product, now: Timestamp) -> Option<i64> {
+    let (current, start, end) = (
+        &subscription.product,
+        subscription.current_period_start,
+        subscription.current_period_end,
+    );
+    let comparable = product.id != current.id && product.interval_months == current.interval_months;
+    if !comparable
+        || subscription.status != SubscriptionStatus::Active
+        || !(start..end).contains(&now)
+    {
+        return None;
+    }
+    let seconds = |from: Timestamp| i128::from((end - from).num_seconds());
+    let amount =
+        (i128::from(product.price - current.price) * seconds(now)).checked_div(seconds(start))?;
+    let least = if current.currency == Currency::KRW {
+        LEAST_UPGRADE_WON
+    } else {
+        1
+    };
+    i64::try_from(amount).ok().filter(|&amount| amount >= least)
+}
+
+/// From the next renewal on. A rise waits for the subscriber's consent.
+pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) -> Result<(), Error> {
+    let (tx, subscription) = lock_running(app, actor, id).await?;
+    let current = &subscription.product;
+    if subscription
+        .next_product
+        .as_ref()
+        .is_some_and(|next| next.id != current.id)
+    {
+        return Err(Error::conflict(
+            "plan_change_pending",
+            "the subscriber moves to another plan with the next renewal",
+        ));
+    }
+    let next_product = (price != current.price).then(|| Product {
+        price,
+        ..current.clone()
+    });
+    save(
+        tx,
+        &subscription,
+        Model {
+            next_product,
+            next_needs_consent: price > current.price,
+            ..subscription.clone()
+        },
+        "updated",
+    )
+    .await
+}
+
+/// `amount` is what the subscriber was shown.
+pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> Result<(), Error> {
+    let (tx, subscription) = lock_running(app, actor, id).await?;
+    match subscription.consent_needed() {
+        None if subscription
+            .consent
+            .as_ref()
+            .is_some_and(|given| given.amount == amount) =>
+        {
+            Ok(())
+        }
+        None => Err(Error::conflict(
+            "no_consent_needed",
+            "the next renewal needs no consent",
+        )),
+        Some(needed) if needed != amount => Err(Error::unusable(
+            "amount_mismatch",
+            "amount",
+            format!("is not the {needed} that needs consent"),
+        )),
+        Some(_) if tx.now < subscription.consent_opens_at() => Err(Error::conflict(
+            "consent_too_early",
+            format!(
+                "consent counts only from {}",
+                subscription.consent_opens_at().to_rfc3339()
+            ),
+        )),
+        Some(_) => {
+            let consent = Some(Consent {
+                amount,
+                given_at: tx.now,
+                recorded_by: tx.by(),
+            });
+            save(
+                tx,
+                &subscription,
+                Model {
+                    consent,
+                    ..subscription.clone()
+                },
+                "consented",
+            )
+            .await
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Charges a renewal that no gateway has a schedule for.
+
+use chrono::TimeDelta;
+
+use crate::domain::actor::Actor;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::payment::Api;
+use crate::domain::report::Stage;
+use crate::flows::sync::sync;
+use crate::flows::{App, Error, checkout};
+use crate::gateways::GatewayError;
+use crate::steps::{access, facts, orders};
+use crate::store::entities::order;
+use crate::store::{StoreError, queries};
+
+/// How many later charge numbers are asked about. Each change of card or plan takes one.
+const LOOK_AHEAD: usize = 3;
+const ON_TIME: TimeDelta = TimeDelta::minutes(1);
+
+/// The gateway is asked first: this database may be a backup that has forgotten the charge.
+pub(in crate::flows) async fn charge(
+    app: &App,
+    renewal: &order::Model,
+    api: Api,
+) -> Result<(), Error> {
+    if renewal.amount > 0 && !renewal.withdrawn {
+        let reports = sync(app, &renewal.id, api).await?;
+        if reports
+            .iter()
+            .any(|report| report.stage == Stage::Processing)
+        {
+            return Err(GatewayError::Inconclusive(
+                api,
+                "that the charge is still under way".to_owned(),
+            )
+            .into());
+        }
+        let late = renewal
+            .due_at
+            .is_some_and(|due| due + ON_TIME < app.store.now());
+        let retry = match &renewal.subscription_id {
+            Some(id) => queries::subscription(app.store.reader(), id)
+                .await?
+                .retry_at
+                .is_some(),
+            None => false,
+        };
+        if (late || retry)
+            && reports.iter().all(|report| report.stage != Stage::Captured)
+            && was_replaced(app, renewal, api).await?
+        {
+            return withdraw(app, renewal).await;
+        }
+    }
+
+    let (mut tx, mut file) = app.lock(&Actor::System, renewal).await?;
+    if file.order.status != OrderStatus::Scheduled {
+        return Ok(());
+    }
+    let card_id = file
+        .order
+        .payment_method_id
+        .as_ref()
+        .ok_or(StoreError::Missing("payment method"))?;
+    let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
+    let obstacle = if file.order.withdrawn {
+        Some(Failure::withdrawn())
+    } else if renewal.amount > 0
+        && queries::payment_method(tx.db(), card_id)
+            .await?
+            .deleted_at
+            .is_some()
+    {
+        Some(Failure::card_deleted())
+    } else {
+        checkout::objection(app, &facts)?
+    };
+    match obstacle {
+        Some(why) => orders::fail(&mut tx, &mut file, Change::Decline, why).await?,
+        None if renewal.amount == 0 => {
+            access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?
+        }
+        None => {
+            checkout::commit_intent(tx, &mut file, api, "the renewal fell due").await?;
+            return checkout::first_send(app, &file.order, api).await;
+        }
+    }
+    Ok(file.commit(tx).await?)
+}
+
+/// Whether a later charge of the subscription has been paid already, which only a database that was
+/// restored from a backup can fail to know.
+pub(super) async fn was_replaced(
+    app: &App,
+    renewal: &order::Model,
+    api: Api,
+) -> Result<bool, Error> {
+    for later in renewal.id.later_renewals().take(LOOK_AHEAD) {
+        match app.gateways.get(api)?.inquire(later.as_str(), &[]).await {
+            Ok(reports) if reports.iter().any(|report| report.held() > 0) => return Ok(true),
+            // A gateway that will not be asked twice in a row must not stop all billing.
+            Ok(_) | Err(GatewayError::Inconclusive(..)) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(false)
+}
+
+/// Fails a renewal that is certain not to be charged, and lets the next one be planned.
+pub(super) async fn withdraw(app: &App, renewal: &order::Model) -> Result<(), Error> {
+    let (mut tx, mut file) = app.lock(&Actor::System, renewal).await?;
+    // One that we have asked for ends only by the gateway's answer.
+    if file.order.asked_at.is_none() && file.order.status.is_open() {
+        file.order.withdrawn = true;
+        orders::fail(&mut tx, &mut file, Change::Decline, Failure::withdrawn()).await?;
+    }
+    Ok(file.commit(tx).await?)
+}

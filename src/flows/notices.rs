@@ -1,0 +1,223 @@
+//! Sends a notice to its buyer, at most once, and emits it as an event.
+
+use chrono::TimeDelta;
+use sea_orm::sea_query::{Expr, LockType};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use serde::Serialize;
+
+use super::{App, Error, Next};
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::actor::Actor;
+use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentCause;
+use crate::domain::money::Money;
+use crate::domain::notice::{NoticeKind, NoticeStatus, quiet_until};
+use crate::domain::order::OrderStatus;
+use crate::notifiers::solapi::{Message, Sent};
+use crate::store::entities::notice;
+use crate::store::{StoreError, queries};
+
+/// How long Solapi's list is given to show a message whose reply was lost.
+const LISTED_WITHIN: TimeDelta = TimeDelta::minutes(5);
+const RETRY_EVERY: TimeDelta = TimeDelta::hours(1);
+/// Older news is not worth sending.
+const STALE_AFTER: TimeDelta = TimeDelta::days(2);
+
+/// What a `notice.due` event holds.
+#[derive(Serialize)]
+struct Due<'a> {
+    id: &'a str,
+    kind: NoticeKind,
+    order_id: Option<&'a OrderId>,
+    subscription_id: Option<&'a str>,
+    text: &'a str,
+}
+
+pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
+    let (db, now) = (app.store.reader(), app.store.now());
+    let notice = notice::Entity::find_by_id(id)
+        .one(db)
+        .await?
+        .ok_or(StoreError::Missing("notice"))?;
+    let customer = queries::customer(db, &notice.customer_id).await?;
+    let amount = Money::new(notice.amount, notice.currency).in_korean();
+    let sender = app
+        .config
+        .business_name
+        .as_ref()
+        .map(|name| format!("[{name}] "))
+        .unwrap_or_default();
+    let text = sender + &notice.kind.text(&notice.product, &amount);
+    let variables = [
+        ("name", customer.name.as_deref().unwrap_or("고객")),
+        ("product", &notice.product),
+        ("amount", &amount),
+    ];
+    let delivery = app.solapi.as_ref().zip(customer.phone.as_deref());
+    let delivery = delivery.map(|(solapi, to)| {
+        (
+            solapi,
+            Message {
+                id,
+                kind: notice.kind,
+                to,
+                text: &text,
+                variables: &variables,
+            },
+        )
+    });
+
+    match (notice.status, notice.sent_at, &delivery) {
+        (NoticeStatus::Waiting | NoticeStatus::Unsent, ..) => {}
+        (NoticeStatus::Sending, Some(at), _) if now < at + LISTED_WITHIN => {
+            return Ok(Next::At(at + LISTED_WITHIN));
+        }
+        (NoticeStatus::Sending, Some(at), Some((solapi, message))) => {
+            if solapi.has(message, at - LISTED_WITHIN).await? {
+                return finish(app, &notice, NoticeStatus::Sent, "Solapi has it").await;
+            }
+        }
+        _ => return Ok(Next::Done),
+    }
+    if now > notice.due_at + STALE_AFTER || !still_holds(app, &notice).await? {
+        return finish(app, &notice, NoticeStatus::Skipped, "it is out of date").await;
+    }
+    let quiet = quiet_until(
+        now,
+        app.config.notices.quiet_from_hour,
+        app.config.notices.quiet_until_hour,
+    );
+    if let Some(morning) = quiet.filter(|_| notice.kind.keeps_quiet_hours()) {
+        return Ok(Next::At(morning));
+    }
+
+    let status = if delivery.is_some() {
+        NoticeStatus::Sending
+    } else {
+        NoticeStatus::Emitted
+    };
+    if !begin(app, &notice, status, &text).await? {
+        return Err(Error::Busy);
+    }
+    let Some((solapi, message)) = delivery else {
+        return Ok(Next::Done);
+    };
+    match solapi.send(&message).await? {
+        Sent::Accepted => finish(app, &notice, NoticeStatus::Sent, "Solapi took it").await,
+        Sent::Refused(code) => {
+            finish(
+                app,
+                &notice,
+                NoticeStatus::Failed,
+                &format!("Solapi refused it with {code}"),
+            )
+            .await
+        }
+        Sent::AccountRefused(code) => {
+            finish(
+                app,
+                &notice,
+                NoticeStatus::Unsent,
+                &format!("Solapi answered {code}"),
+            )
+            .await?;
+            let summary = format!(
+                "Solapi answered {code}. Check its balance, keys, sender and templates. Notices are tried hourly for two days."
+            );
+            app.report(IncidentCause::NoticesRefused, "solapi", &summary)
+                .await?;
+            Ok(Next::At(now + RETRY_EVERY))
+        }
+    }
+}
+
+async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
+    let subscription = match &notice.subscription_id {
+        Some(id) => Some(queries::subscription(app.store.reader(), id).await?),
+        None => None,
+    };
+    Ok(match (notice.kind, &notice.order_id, subscription) {
+        (NoticeKind::ResultUnknown, Some(id), _) => {
+            app.order(id).await?.status == OrderStatus::Confirming
+        }
+        (NoticeKind::RenewalFailed | NoticeKind::CheckCard, _, Some(subscription)) => {
+            subscription.status == SubscriptionStatus::PastDue
+        }
+        (NoticeKind::ConsentNeeded, _, Some(subscription)) => {
+            subscription.consent_needed() == Some(notice.amount)
+        }
+        (NoticeKind::CardDeleted, _, Some(subscription)) => {
+            queries::payment_method(app.store.reader(), &subscription.payment_method_id)
+                .await?
+                .deleted_at
+                .is_some()
+        }
+        _ => true,
+    })
+}
+
+/// Commits the intent to send, and the first time also the event. False if another worker, whose
+/// lease had lapsed, got there first.
+async fn begin(
+    app: &App,
+    notice: &notice::Model,
+    status: NoticeStatus,
+    text: &str,
+) -> Result<bool, Error> {
+    let mut tx = app.store.begin(&Actor::System).await?;
+    if notice::Entity::find_by_id(&notice.id)
+        .lock(LockType::NoKeyUpdate)
+        .one(tx.db())
+        .await?
+        .as_ref()
+        != Some(notice)
+    {
+        return Ok(false);
+    }
+    if notice.status == NoticeStatus::Waiting {
+        let due = Due {
+            id: &notice.id,
+            kind: notice.kind,
+            order_id: notice.order_id.as_ref(),
+            subscription_id: notice.subscription_id.as_deref(),
+            text,
+        };
+        tx.emit("notice.due", &notice.customer_id, due);
+    }
+    tx.update(&notice::Model {
+        status,
+        sent_at: Some(tx.now),
+        ..notice.clone()
+    })
+    .await?;
+    tx.commit().await?;
+    Ok(true)
+}
+
+async fn finish(
+    app: &App,
+    notice: &notice::Model,
+    status: NoticeStatus,
+    why: &str,
+) -> Result<Next, Error> {
+    let mut tx = app.store.begin(&Actor::System).await?;
+    let update =
+        notice::Entity::update_many().col_expr(notice::Column::Status, Expr::value(status));
+    update
+        .filter(notice::Column::Id.eq(&notice.id))
+        .exec(tx.db())
+        .await?;
+    if let Some(order_id) = notice
+        .order_id
+        .as_ref()
+        .filter(|_| status != NoticeStatus::Skipped)
+    {
+        tx.note(
+            order_id,
+            "notice",
+            format!("{} {status}: {why}", notice.kind),
+        );
+    }
+    tx.commit().await?;
+    Ok(Next::Done)
+}

@@ -1,0 +1,132 @@
+//! Inquiries and cancels.
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::payment::Payment;
+use super::{API, Answer, PortOneV1, failed, refused};
+use crate::domain::ids::OrderId;
+use crate::domain::report::Report;
+use crate::gateways::transport::without_nulls;
+use crate::gateways::{Accepted, Blame, CancelRequest, Gateway, GatewayError, Outcome, Sale};
+
+/// Some clients report this code, under HTTP 200, for a payment that does not exist.
+const UNKNOWN_PAYMENT: i64 = -1;
+
+impl PortOneV1 {
+    async fn find(
+        &self,
+        path: &[&str],
+        query: (&str, &str),
+    ) -> Result<Option<Payment>, GatewayError> {
+        match self
+            .call(|| self.transport.request(Method::GET, path).query(&[query]))
+            .await?
+        {
+            Answer::Done(payment) => Ok(Some(payment)),
+            Answer::NotFound | Answer::Refused(UNKNOWN_PAYMENT) => Ok(None),
+            Answer::Refused(code) => Err(GatewayError::Answered(API, format!("code {code}"))),
+        }
+    }
+}
+
+#[async_trait]
+impl Gateway for PortOneV1 {
+    /// No order is routed to V1: it only charges keys that exist.
+    fn checkout(&self, _: &Sale<'_>) -> Value {
+        Value::Null
+    }
+
+    fn check_room(&self) -> Result<(), GatewayError> {
+        self.transport.check_room()
+    }
+
+    /// One order id can have many payments, and a search shows one. So it asks for the newest, for
+    /// the oldest that is paid, and for each that is known.
+    async fn inquire(&self, order_id: &str, known: &[String]) -> Result<Vec<Report>, GatewayError> {
+        let Some(newest) = self
+            .find(&["payments", "find", order_id], ("sorting", "-started"))
+            .await?
+        else {
+            return Ok(Vec::new());
+        };
+        let oldest_paid = self
+            .find(
+                &["payments", "find", order_id, "paid"],
+                ("sorting", "started"),
+            )
+            .await?;
+        let mut found: Vec<_> = oldest_paid
+            .filter(|paid| paid.imp_uid != newest.imp_uid)
+            .into_iter()
+            .chain([newest])
+            .collect();
+        if found.iter().any(|payment| payment.merchant_uid != order_id) {
+            return Err(GatewayError::Answered(
+                API,
+                "about another order".to_owned(),
+            ));
+        }
+        for imp_uid in known {
+            if found.iter().all(|payment| payment.imp_uid != *imp_uid) {
+                let payment = self
+                    .find(&["payments", imp_uid], ("include_sandbox", "true"))
+                    .await?;
+                // An unsigned webhook can name another order's.
+                found.extend(payment.filter(|payment| payment.merchant_uid == order_id));
+            }
+        }
+        found.into_iter().map(Payment::report).collect()
+    }
+
+    /// The checksum is all that keeps a repeat from cancelling twice. An amount of 0 would cancel
+    /// everything, and no refund has that amount.
+    async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted> {
+        let account = request.account.as_ref();
+        let body = without_nulls(json!({
+            "imp_uid": request.payment.transaction_id,
+            "amount": request.amount,
+            "tax_free": request.tax_free_amount,
+            "checksum": request.payment.balance,
+            "reason": request.reason,
+            "refund_bank": account.map(|account| account.bank.code()),
+            "refund_account": account.map(|account| account.number.expose()),
+            "refund_holder": account.map(|account| &account.holder),
+        }));
+        let report = match self
+            .call::<Payment>(|| {
+                self.transport
+                    .request(Method::POST, &["payments", "cancel"])
+                    .json(&body)
+            })
+            .await
+        {
+            Ok(Answer::Done(payment)) => payment.report(),
+            Ok(Answer::NotFound) => return refused(Blame::Declined, "no such payment"),
+            Ok(Answer::Refused(code)) => return refused(Blame::Declined, format!("code {code}")),
+            Err(error) => return failed(error),
+        };
+        let ours = report.map(|report| {
+            report
+                .cancels
+                .into_iter()
+                .find(|cancel| cancel.reason == request.reason)
+        });
+        match ours {
+            Ok(Some(cancel)) => Outcome::Done(Accepted {
+                cancel_id: cancel.id,
+                state: cancel.state,
+            }),
+            Ok(None) => Outcome::Unknown(GatewayError::Inconclusive(
+                API,
+                "without our cancel".to_owned(),
+            )),
+            Err(error) => Outcome::Unknown(error),
+        }
+    }
+
+    async fn close_account(&self, _: &OrderId, _: &Report) -> Outcome<()> {
+        refused(Blame::Request, "no account is issued through V1")
+    }
+}

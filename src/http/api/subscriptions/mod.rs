@@ -1,0 +1,40 @@
+//! Subscriptions. Every write answers with the subscription, and is safe to repeat.
+
+mod changes;
+mod plans;
+
+use axum::Json;
+use utoipa_axum::routes;
+
+use crate::flows::{App, billing};
+use crate::http::auth::{Key, Read};
+use crate::http::extract::Ids;
+use crate::http::{Answer, Routes, State};
+use crate::store::resources::Subscription;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_subscription))
+        .routes(routes!(changes::cancel_subscription))
+        .routes(routes!(changes::undo_cancel))
+        .routes(routes!(changes::pause_subscription))
+        .routes(routes!(changes::resume_subscription))
+        .routes(routes!(changes::pay_subscription))
+        .routes(routes!(changes::change_card))
+        .routes(routes!(changes::put_lesson_settings))
+        .routes(routes!(plans::change_plan))
+        .routes(routes!(plans::put_price))
+        .routes(routes!(plans::record_consent))
+}
+
+async fn show(app: &App, id: &str) -> Answer<Subscription> {
+    Ok(Json(Subscription::from(&billing::find(app, id).await?)))
+}
+
+/// Get a subscription
+#[utoipa::path(get, path = "/v1/subscriptions/{id}", tag = "subscriptions", security(("api_key" = ["read"])),
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The subscription", body = Subscription)))]
+async fn get_subscription(app: State, _: Key<Read>, Ids(id): Ids<String>) -> Answer<Subscription> {
+    show(&app, &id).await
+}

@@ -1,0 +1,131 @@
+//! Decides what a buyer is told. A job sends it.
+
+use chrono::TimeDelta;
+
+use super::OrderFile;
+use crate::config::OptionalNotice;
+use crate::domain::cadence::PATIENCE;
+use crate::domain::calendar::Timestamp;
+use crate::domain::notice::{NoticeKind, NoticeStatus};
+use crate::domain::order::{OrderStatus, order_name};
+use crate::store::entities::{notice, refund, subscription};
+use crate::store::job::Job;
+use crate::store::{StoreError, Tx};
+
+/// The order has just left the status `before`, after `waited` in it.
+pub(super) async fn of_order(
+    tx: &mut Tx,
+    file: &OrderFile,
+    before: OrderStatus,
+    waited: TimeDelta,
+) -> Result<(), StoreError> {
+    let wants = |optional| tx.settings.notices.optional.contains(&optional);
+    // Nobody is waiting for a renewal's result.
+    let tells_unknown = wants(OptionalNotice::ResultUnknown) && file.order.period.is_none();
+    let was_told = tells_unknown && before == OrderStatus::Confirming && waited >= PATIENCE;
+    let (kind, delay) = match file.order.status {
+        OrderStatus::Confirming if tells_unknown => (NoticeKind::ResultUnknown, PATIENCE),
+        OrderStatus::Paid if was_told => (NoticeKind::ResultPaid, TimeDelta::zero()),
+        OrderStatus::Failed | OrderStatus::Refunding if was_told => {
+            (NoticeKind::ResultUnpaid, TimeDelta::zero())
+        }
+        OrderStatus::Paid if wants(OptionalNotice::Paid) && file.order.amount > 0 => {
+            (NoticeKind::Paid, TimeDelta::zero())
+        }
+        _ => return Ok(()),
+    };
+    about(tx, file, kind, tx.now + delay).await
+}
+
+pub(super) async fn of_refund(
+    tx: &mut Tx,
+    file: &OrderFile,
+    refund: &refund::Model,
+) -> Result<(), StoreError> {
+    if !tx
+        .settings
+        .notices
+        .optional
+        .contains(&OptionalNotice::Refunded)
+    {
+        return Ok(());
+    }
+    let draft = draft(file, NoticeKind::Refunded, tx.now)?;
+    add(
+        tx,
+        notice::Model {
+            id: format!("{}:{}", draft.kind, refund.id),
+            amount: refund.amount,
+            currency: refund.currency,
+            ..draft
+        },
+    )
+    .await
+}
+
+pub(super) async fn about(
+    tx: &mut Tx,
+    file: &OrderFile,
+    kind: NoticeKind,
+    due_at: Timestamp,
+) -> Result<(), StoreError> {
+    add(tx, draft(file, kind, due_at)?).await
+}
+
+/// Told once for each `occasion`.
+pub(crate) async fn of_subscription(
+    tx: &mut Tx,
+    subscription: &subscription::Model,
+    kind: NoticeKind,
+    occasion: &str,
+    amount: i64,
+) -> Result<(), StoreError> {
+    let notice = notice::Model {
+        id: format!("{kind}:{}:{occasion}", subscription.id),
+        kind,
+        status: NoticeStatus::Waiting,
+        customer_id: subscription.customer_id.clone(),
+        order_id: None,
+        subscription_id: Some(subscription.id.clone()),
+        product: subscription.product.name.clone(),
+        currency: subscription.product.currency,
+        amount,
+        due_at: tx.now,
+        sent_at: None,
+    };
+    add(tx, notice).await
+}
+
+fn draft(
+    file: &OrderFile,
+    kind: NoticeKind,
+    due_at: Timestamp,
+) -> Result<notice::Model, StoreError> {
+    let order = &file.order;
+    Ok(notice::Model {
+        id: format!("{kind}:{}", order.id),
+        kind,
+        status: NoticeStatus::Waiting,
+        customer_id: order.customer_id.clone(),
+        order_id: Some(order.id.clone()),
+        subscription_id: order.subscription_id.clone(),
+        product: order_name(&file.product()?.name, file.items.len()),
+        currency: order.currency,
+        amount: order.amount,
+        due_at,
+        sent_at: None,
+    })
+}
+
+async fn add(tx: &mut Tx, notice: notice::Model) -> Result<(), StoreError> {
+    let (job, due_at) = (
+        Job::Notice {
+            id: notice.id.clone(),
+        },
+        notice.due_at,
+    );
+    if tx.insert_new(notice).await? {
+        tx.enqueue(job, due_at);
+    }
+    Ok(())
+}

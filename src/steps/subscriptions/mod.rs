@@ -1,0 +1,33 @@
+//! Subscriptions. Every change ends in [`commit_change`], which brings the next charge in line with
+//! the subscription in the same transaction, so the chain cannot break between two charges.
+
+mod dunning;
+mod periods;
+mod plan;
+
+pub(super) use dunning::lapse;
+pub(crate) use periods::{end, resume};
+pub(super) use periods::{end_with_period, start_period, upgrade};
+pub(crate) use plan::{replan, tendings};
+
+use crate::domain::ids::OrderId;
+use crate::store::entities::subscription;
+use crate::store::{StoreError, Tx, resources};
+
+/// Writes the subscription and emits `event`. `ending` is a renewal that this transaction is
+/// closing, whose row may still say that it is open.
+pub(crate) async fn commit_change(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+    event: &str,
+    ending: Option<&OrderId>,
+) -> Result<(), StoreError> {
+    replan(tx, subscription, ending).await?;
+    (subscription.updated_at, subscription.updated_by) = (tx.now, tx.by());
+    tx.emit(
+        &format!("subscription.{event}"),
+        &subscription.customer_id,
+        resources::Subscription::from(&*subscription),
+    );
+    tx.update(subscription).await
+}

@@ -1,0 +1,156 @@
+//! Starts, renews, upgrades and ends subscriptions.
+
+use chrono::SubsecRound;
+
+use super::commit_change;
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::calendar::{Timestamp, months_between};
+use crate::rules::grant::Grant;
+use crate::steps::OrderFile;
+use crate::store::entities::subscription;
+use crate::store::{StoreError, Tx, queries};
+
+/// Makes `ticket` the subscription's current period, creating the subscription if it is the first.
+pub(in crate::steps) async fn start_period(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    ticket: &Grant,
+) -> Result<(), StoreError> {
+    let (Some(period), Some(start), Some(end)) =
+        (ticket.period, ticket.valid_from, ticket.valid_until)
+    else {
+        return Err(StoreError::Missing("period"));
+    };
+    let product = file.product()?.clone();
+    let (mut subscription, event) = match &file.order.subscription_id {
+        Some(id) => (queries::subscription(tx.db(), id).await?, "renewed"),
+        None => (create(tx, file, start).await?, "started"),
+    };
+    if subscription
+        .next_product
+        .take_if(|next| *next == product)
+        .is_some()
+    {
+        (subscription.product, subscription.next_needs_consent) = (product, false);
+    }
+    subscription = subscription::Model {
+        status: SubscriptionStatus::Active,
+        periods_paid: period,
+        months_paid: i32::try_from(months_between(subscription.anchor, end)).unwrap_or(i32::MAX),
+        current_period_start: start,
+        current_period_end: end,
+        last_amount: file.order.amount,
+        consent: None,
+        billing_stopped: false,
+        failures: 0,
+        retry_at: None,
+        extra_try_at: None,
+        on_backup: false,
+        ..subscription
+    };
+    file.order.subscription_id = Some(subscription.id.clone());
+    commit_change(tx, &mut subscription, event, Some(&file.order.id)).await
+}
+
+/// A subscription with no period yet.
+async fn create(
+    tx: &Tx,
+    file: &OrderFile,
+    anchor: Timestamp,
+) -> Result<subscription::Model, StoreError> {
+    let order = file.order.clone();
+    let subscription = subscription::Model {
+        id: order.id.subscription_id(),
+        status: SubscriptionStatus::Active,
+        customer_id: order.customer_id,
+        learner_id: order.learner_id,
+        product: file.product()?.clone(),
+        next_product: None,
+        next_needs_consent: false,
+        consent: None,
+        coupon: order.coupon_terms,
+        last_amount: order.amount,
+        payment_method_id: order
+            .payment_method_id
+            .ok_or(StoreError::Missing("payment method"))?,
+        lesson_settings: order.lesson_settings,
+        anchor,
+        months_paid: 0,
+        periods_paid: 0,
+        charges_planned: 0,
+        current_period_start: anchor,
+        current_period_end: anchor,
+        cancel_at_period_end: false,
+        paused_until: None,
+        billing_stopped: false,
+        failures: 0,
+        retry_at: None,
+        extra_try_at: None,
+        on_backup: false,
+        created_at: tx.now,
+        updated_at: tx.now,
+        updated_by: tx.by(),
+    };
+    tx.insert([subscription.clone()]).await?;
+    Ok(subscription)
+}
+
+/// An upgrade has been paid.
+pub(in crate::steps) async fn upgrade(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
+    let id = file
+        .order
+        .subscription_id
+        .as_ref()
+        .ok_or(StoreError::Missing("subscription"))?;
+    let mut subscription = queries::subscription(tx.db(), id).await?;
+    (
+        subscription.product,
+        subscription.next_product,
+        subscription.next_needs_consent,
+    ) = (file.product()?.clone(), None, false);
+    commit_change(tx, &mut subscription, "upgraded", None).await
+}
+
+/// A period's ticket was revoked. If it was the latest, the subscription ends with it.
+pub(in crate::steps) async fn end_with_period(
+    tx: &mut Tx,
+    id: &str,
+    period: i32,
+) -> Result<(), StoreError> {
+    let mut subscription = queries::subscription(tx.db(), id).await?;
+    if period < subscription.periods_paid || subscription.status.has_ended() {
+        return Ok(());
+    }
+    end(tx, &mut subscription).await
+}
+
+/// Its paid ticket runs on.
+pub(crate) async fn end(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+) -> Result<(), StoreError> {
+    (subscription.status, subscription.paused_until) = (SubscriptionStatus::Canceled, None);
+    commit_change(tx, subscription, "canceled", None).await
+}
+
+/// Within the paid period the billing day stays. After it, a new period and billing day start now.
+pub(crate) async fn resume(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+) -> Result<(), StoreError> {
+    (subscription.status, subscription.paused_until) = (SubscriptionStatus::Active, None);
+    if subscription.current_period_end < tx.now {
+        let now = tx.now.trunc_subsecs(0);
+        (
+            subscription.anchor,
+            subscription.months_paid,
+            subscription.current_period_end,
+        ) = (now, 0, now);
+        (
+            subscription.retry_at,
+            subscription.extra_try_at,
+            subscription.on_backup,
+        ) = (None, None, false);
+    }
+    commit_change(tx, subscription, "resumed", None).await
+}

@@ -1,0 +1,160 @@
+//! A subscription has at most one open renewal. One that no longer fits is withdrawn, and its
+//! replacement is planned only when it has definitely failed.
+
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter};
+
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::cadence::SCHEDULE_LEAD;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::order::OrderStatus;
+use crate::domain::payment::{Api, CardRole};
+use crate::domain::product::order_type;
+use crate::steps::{OrderFile, orders};
+use crate::store::entities::{grant, order, order_item, payment_method, subscription};
+use crate::store::job::{Job, Task};
+use crate::store::{StoreError, Tx, queries};
+
+/// The caller writes `subscription` afterwards.
+pub(crate) async fn replan(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+    ending: Option<&OrderId>,
+) -> Result<(), StoreError> {
+    if let Some(at) = tendings(subscription).min() {
+        tx.enqueue(
+            Job::Subscription {
+                id: subscription.id.clone(),
+            },
+            at,
+        );
+    }
+    let wanted = wanted_renewal(tx, subscription).await?;
+    let renewals = order::Column::SubscriptionId
+        .eq(&subscription.id)
+        .and(order::Column::Period.is_not_null());
+    let open = orders::still_open(tx, renewals)
+        .await?
+        .into_iter()
+        .find(|order| Some(&order.id) != ending);
+    match (open, wanted) {
+        (Some(open), wanted) => {
+            let mut file = OrderFile::lock(tx, &open).await?;
+            if !file.order.withdrawn
+                && !wanted.is_some_and(|(order, items)| is_like(&file, &order, &items))
+            {
+                file.order.withdrawn = true;
+                tx.note(&open.id, "withdrawn", "the subscription has changed");
+                align_schedule(tx, &open);
+                file.save(tx).await?;
+            }
+        }
+        (None, Some((renewal, items))) => {
+            subscription.charges_planned += 1;
+            orders::open(tx, &renewal, &items).await?;
+            if renewal.by_schedule {
+                align_schedule(tx, &renewal);
+            }
+        }
+        (None, None) => {}
+    }
+    Ok(())
+}
+
+/// When the calendar asks something of the subscription, other than a charge.
+pub(crate) fn tendings(subscription: &subscription::Model) -> impl Iterator<Item = Timestamp> {
+    let paused = subscription.status == SubscriptionStatus::Paused;
+    let runs_out =
+        subscription.cancel_at_period_end || (!paused && subscription.next_terms().is_none());
+    let times = [
+        runs_out.then_some(subscription.current_period_end),
+        subscription.paused_until.filter(|_| paused),
+        subscription
+            .consent_needed()
+            .map(|_| subscription.consent_opens_at()),
+    ];
+    times
+        .into_iter()
+        .flatten()
+        .filter(|_| !subscription.status.has_ended())
+}
+
+pub(super) fn align_schedule(tx: &mut Tx, renewal: &order::Model) {
+    if let Some(api) = renewal.gateway {
+        tx.enqueue_now(Task::Schedule.job(&renewal.id, api));
+    }
+}
+
+/// The customer's backup card, if it is not the subscription's own.
+pub(super) async fn backup_card(
+    tx: &Tx,
+    subscription: &subscription::Model,
+) -> Result<Option<payment_method::Model>, StoreError> {
+    let mut cards = queries::cards(tx.db(), &subscription.customer_id)
+        .await?
+        .into_iter();
+    Ok(cards
+        .find(|card| card.role == CardRole::Backup && card.id != subscription.payment_method_id))
+}
+
+async fn wanted_renewal(
+    tx: &Tx,
+    subscription: &subscription::Model,
+) -> Result<Option<(order::Model, Vec<order_item::Model>)>, StoreError> {
+    let Some((due_at, terms)) = subscription.next_due().zip(subscription.next_terms()) else {
+        return Ok(None);
+    };
+    // A refund that is to end the subscription must not be overtaken by its renewal.
+    let being_refunded = grant::Entity::find()
+        .filter(grant::Column::SubscriptionId.eq(&subscription.id))
+        .filter(grant::Column::Period.eq(subscription.periods_paid))
+        .filter(grant::Column::FrozenBy.is_not_null());
+    if being_refunded.one(tx.db()).await?.is_some() {
+        return Ok(None);
+    }
+    let mut card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
+    if subscription.on_backup || card.deleted_at.is_some() {
+        card = backup_card(tx, subscription).await?.unwrap_or(card);
+    }
+    let id = OrderId::of_renewal(&subscription.id, subscription.charges_planned + 1);
+    let (draft, items) = orders::draft(
+        tx,
+        id,
+        &subscription.customer_id,
+        &subscription.learner_id,
+        vec![terms],
+    );
+    let renewal = order::Model {
+        order_type: order_type::BILLING.to_owned(),
+        status: OrderStatus::Scheduled,
+        subscription_id: Some(subscription.id.clone()),
+        period: Some(subscription.periods_paid + 1),
+        gateway: Some(card.gateway),
+        by_schedule: card.gateway == Api::PortOne
+            && card.deleted_at.is_none()
+            && draft.amount > 0
+            && due_at > tx.now + SCHEDULE_LEAD,
+        route: card.route,
+        payment_method_id: Some(card.id),
+        due_at: Some(due_at),
+        ..draft
+    };
+    Ok(Some((renewal, items)))
+}
+
+fn is_like(open: &OrderFile, wanted: &order::Model, items: &[order_item::Model]) -> bool {
+    let terms = |order: &order::Model| {
+        (
+            order.period,
+            order.amount,
+            order.due_at,
+            order.payment_method_id.clone(),
+        )
+    };
+    terms(&open.order) == terms(wanted)
+        && open
+            .items
+            .iter()
+            .map(|item| &item.product)
+            .eq(items.iter().map(|item| &item.product))
+}

@@ -1,0 +1,121 @@
+//! A subscription, and the cards that pay for one.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::domain::access::{Consent, SubscriptionStatus};
+use crate::domain::payment::{CardRole, Provider};
+use crate::store::entities::{payment_method, subscription};
+
+/// A recurring subscription.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Subscription {
+    id: String,
+    product_id: String,
+    status: SubscriptionStatus,
+    customer_id: String,
+    learner_id: String,
+    /// The subscriber's price, before any coupon.
+    price: i64,
+    currency: String,
+    payment_method_id: String,
+    /// What the next ticket will carry.
+    #[schema(value_type = Option<Object>)]
+    lesson_settings: Option<Value>,
+    current_period_start: DateTime<Utc>,
+    current_period_end: DateTime<Utc>,
+    cancel_at_period_end: bool,
+    paused_until: Option<DateTime<Utc>>,
+    /// Null if no charge is to come.
+    next_charge: Option<NextCharge>,
+    /// How often the renewal has failed.
+    failures: i32,
+    /// True while a person must restart it with `pay`.
+    billing_stopped: bool,
+    /// A rise, or the end of a free period, that is not charged until the subscriber agrees.
+    consent_needed: Option<ConsentNeeded>,
+    /// Their agreement to the next period's amount.
+    consent: Option<Consent>,
+    created_at: DateTime<Utc>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct NextCharge {
+    at: DateTime<Utc>,
+    amount: i64,
+    product_id: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ConsentNeeded {
+    amount: i64,
+    /// Consent that is given earlier does not count.
+    from: DateTime<Utc>,
+}
+
+/// A saved payment method. Its billing key is never shown.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Card {
+    id: String,
+    customer_id: String,
+    gateway: Provider,
+    role: CardRole,
+    brand: Option<String>,
+    masked_number: Option<String>,
+    created_at: DateTime<Utc>,
+    deleted_at: Option<DateTime<Utc>>,
+}
+
+impl From<&subscription::Model> for Subscription {
+    fn from(row: &subscription::Model) -> Self {
+        let next_charge = row.next_due().zip(row.next_terms());
+        let consent_needed = row.consent_needed().map(|amount| ConsentNeeded {
+            amount,
+            from: row.consent_opens_at(),
+        });
+        let row = row.clone();
+        Self {
+            id: row.id,
+            product_id: row.product.id,
+            status: row.status,
+            customer_id: row.customer_id,
+            learner_id: row.learner_id,
+            price: row.product.price,
+            currency: row.product.currency.into(),
+            payment_method_id: row.payment_method_id,
+            lesson_settings: row.lesson_settings,
+            current_period_start: row.current_period_start,
+            current_period_end: row.current_period_end,
+            cancel_at_period_end: row.cancel_at_period_end,
+            paused_until: row.paused_until,
+            next_charge: next_charge.map(|(at, (product, amount))| NextCharge {
+                at,
+                amount,
+                product_id: product.id,
+            }),
+            failures: row.failures,
+            billing_stopped: row.billing_stopped,
+            consent_needed,
+            consent: row.consent,
+            created_at: row.created_at,
+        }
+    }
+}
+
+impl From<&payment_method::Model> for Card {
+    fn from(row: &payment_method::Model) -> Self {
+        let row = row.clone();
+        Self {
+            id: row.id,
+            customer_id: row.customer_id,
+            gateway: row.gateway.provider(),
+            role: row.role,
+            brand: row.brand,
+            masked_number: row.masked_number,
+            created_at: row.created_at,
+            deleted_at: row.deleted_at,
+        }
+    }
+}
