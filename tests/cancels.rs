@@ -146,7 +146,7 @@ fn a_refused_cancel_can_be_settled_in_the_console() {
     assert_refunded(&shop, &order, 1);
     assert_eq!(
         each(&shop.refunds(&order), "status"),
-        json!(["failed", "succeeded"])
+        json!(["succeeded"])
     );
 }
 

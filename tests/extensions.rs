@@ -136,5 +136,25 @@ fn an_extension_whose_enrollment_is_refunded_is_shown_to_an_operator() {
     shop.refund(&course, json!({})).ok();
     shop.settle();
     shop.sandbox
-        .assert_one_alert(&["extension_orphaned", id(&extension)]);
+        .assert_one_alert(&["access_orphaned", id(&extension)]);
+}
+
+#[test]
+fn an_extension_s_days_cannot_be_used_while_it_is_being_refunded() {
+    let shop = Shop::open();
+    let first_end = enrolled(&shop);
+    let order = shop.buy("week");
+    shop.sandbox.fault("portone.cancel", "decline");
+    let refund = shop.refund(&order, json!({})).ok();
+    shop.settle();
+    assert_eq!(end(&shop), first_end);
+    shop.on_refund(&refund, "withdraw", json!({ "reason": "계속 수강" }))
+        .ok();
+    assert_eq!(end(&shop), first_end + days(7));
+    shop.refund(&order, json!({})).ok();
+    shop.settle();
+    assert_eq!(
+        (shop.status(&order), end(&shop)),
+        ("refunded".into(), first_end)
+    );
 }

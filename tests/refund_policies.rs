@@ -237,3 +237,13 @@ fn a_key_that_may_refund_by_policy_may_not_choose_the_amount() {
     );
     shop.refund(&order, json!({})).ok();
 }
+
+#[test]
+fn a_package_that_was_to_follow_a_refunded_one_is_shown_to_an_operator() {
+    let shop = Shop::open();
+    let (first, second) = (shop.buy("package"), shop.buy("package"));
+    shop.refund(&first, json!({})).ok();
+    shop.settle();
+    shop.sandbox
+        .assert_one_alert(&["access_orphaned", id(&second)]);
+}

@@ -11,6 +11,7 @@ on_every_gateway!(
     a_virtual_account_s_refund_succeeds_when_its_transfer_does,
     a_failed_transfer_is_never_cancelled_a_second_time,
     a_failed_transfer_is_not_hidden_by_a_later_one,
+    a_later_cancel_completes_no_transfer_of_ours,
 );
 
 fn bought_at(shop: &Shop, gateway: &str, products: &str) -> Value {
@@ -107,6 +108,7 @@ fn the_cancel_names_its_amount_tax_free_share_and_balance(gateway: &str) {
     );
     let order = bought_at(&shop, gateway, "rust exempt");
     shop.refund(&order, json!({ "amount": 3_000 })).ok();
+    shop.settle();
     shop.refund(&order, json!({ "product_id": "exempt" })).ok();
     shop.settle();
     let names = match gateway {
@@ -198,10 +200,14 @@ fn a_failed_transfer_is_never_cancelled_a_second_time(gateway: &str) {
 
     shop.on_refund(&refund, "transfer", json!({ "reference": "0412" }))
         .ok();
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["cancel_failed"]));
     shop.sandbox
         .on_payment(&order, "finish-cancel", json!({ "status": "SUCCEEDED" }));
     shop.on_order(&order, "sync", json!({})).ok();
-    assert_eq!(each(&shop.incidents(), "cause"), json!(["refunded_twice"]));
+    assert_eq!(
+        each(&shop.incidents(), "cause"),
+        json!(["refunded_twice", "cancel_failed"])
+    );
 }
 
 fn a_failed_transfer_is_not_hidden_by_a_later_one(gateway: &str) {
@@ -217,6 +223,36 @@ fn a_failed_transfer_is_not_hidden_by_a_later_one(gateway: &str) {
     assert_eq!(
         each(&shop.refunds(&order), "status"),
         json!(["failed", "succeeded"])
+    );
+}
+
+fn a_later_cancel_completes_no_transfer_of_ours(gateway: &str) {
+    let shop = Shop::open();
+    let (order, account) = deposited(&shop, gateway);
+    let refund = shop
+        .refund(&order, with(&account, json!({ "amount": 60_000 })))
+        .ok();
+    let finish = |status| {
+        shop.sandbox
+            .on_payment(&order, "finish-cancel", json!({ "status": status }));
+        shop.pass(minutes(10));
+    };
+    shop.settle();
+    shop.sandbox
+        .on_payment(&order, "cancel", json!({ "amount": 10_000 }));
+    assert_eq!(
+        each(&shop.refunds(&order), "status"),
+        json!(["pending", "pending"])
+    );
+    finish("FAILED");
+    shop.sandbox
+        .on_payment(&order, "cancel", json!({ "amount": 5_000 }));
+    finish("SUCCEEDED");
+    shop.on_refund(&refund, "retry", json!({})).ok();
+    shop.settle();
+    assert_eq!(
+        fields(&shop.refunds(&order)[0], ["status", "failure/code"]),
+        json!(["pending", "balance_differs"])
     );
 }
 

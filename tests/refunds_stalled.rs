@@ -196,3 +196,35 @@ fn a_refund_that_is_pending_for_three_business_days_alerts_again_once() {
         "{alerts:?}"
     );
 }
+
+#[test]
+fn a_console_cancel_of_a_stalled_refund_s_amount_settles_that_refund() {
+    let shop = Shop::open();
+    let order = shop.buy("rust sql");
+    shop.sandbox.fault("portone.cancel", "decline");
+    shop.refund(&order, json!({ "product_id": "sql" })).ok();
+    shop.settle();
+    shop.sandbox
+        .on_payment(&order, "cancel", json!({ "amount": 50_000 }));
+    let [refund] = shop.refunds(&order).try_into().unwrap();
+    assert_eq!(
+        fields(&refund, ["status", "item_amounts"]),
+        json!(["succeeded", [0, 50_000]])
+    );
+    assert_eq!(
+        (shop.incidents().len(), shop.quote(&order)["amount"].clone()),
+        (0, json!(100_000))
+    );
+}
+
+#[test]
+fn a_policy_does_not_count_on_a_refund_that_may_yet_be_withdrawn() {
+    let shop = Shop::open();
+    let order = shop.buy("rust");
+    shop.sandbox.fault("portone.cancel", "decline");
+    shop.refund(&order, json!({ "amount": 30_000 })).ok();
+    assert_eq!(
+        shop.refund(&order, json!({})).problem(),
+        "409 refund_pending"
+    );
+}

@@ -23,7 +23,7 @@ impl Validator for Lesson {
         {
             return Verdict::reject(
                 "nothing_to_extend",
-                "the learner holds no such ticket or enrollment that this product can extend",
+                "an extension needs a ticket or enrollment of its subject that has an end, and is not revoked or being refunded",
             );
         }
         let owned = items

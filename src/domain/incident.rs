@@ -13,12 +13,12 @@ text_enum! {
         PaymentDisputed = "payment_disputed",
         /// Part of a payment was cancelled at the gateway, and no access has ended.
         PartialCancel = "partial_cancel",
-        /// A cancel that was made at the gateway did not reach the buyer.
+        /// A cancel that stands at the gateway did not reach the buyer.
         CancelFailed = "cancel_failed",
         /// The bank reversed a deposit that had been used or refunded.
         DepositReversed = "deposit_reversed",
-        /// What an extension extends was revoked.
-        ExtensionOrphaned = "extension_orphaned",
+        /// What a paid grant extends or follows was revoked.
+        AccessOrphaned = "access_orphaned",
         /// A route's breaker is open.
         RouteDown = "route_down",
         ResultUnknown = "result_unknown",
@@ -59,7 +59,7 @@ impl IncidentCause {
             | Self::DepositReversed
             | Self::RouteDown
             | Self::NoticesRefused
-            | Self::ExtensionOrphaned
+            | Self::AccessOrphaned
             | Self::RefundedTwice
             | Self::RequestRefused
             | Self::RenewalFailed => IncidentAction::Review,

@@ -1,7 +1,7 @@
 //! Refund policies: pure functions of what was paid and what has been used. The quote and the
 //! refund call the same one. Every rounding is in the learner's favour.
 
-use super::calendar::{Timestamp, in_seoul, months_after};
+use super::calendar::{Timestamp, in_seoul};
 use super::money::Money;
 use super::order::Failure;
 use super::text_enum::text_enum;
@@ -72,12 +72,11 @@ impl Part {
 
     /// The month that the learner has reached by the table, and the months after it in full.
     fn by_tuition_table(&self, now: Timestamp) -> Fraction {
-        let runs_past = |months: &u32| {
-            months_after(self.valid_from, *months)
-                .zip(self.valid_until)
-                .is_some_and(|(edge, end)| edge < end)
-        };
-        let months = i64::from((1..).take_while(runs_past).last().unwrap_or(0)) + 1;
+        // To the nearest, so that neither February nor a 31st makes a month into two.
+        let days = self
+            .valid_until
+            .map_or(0, |end| (end - self.valid_from).num_days());
+        let months = ((days * 12 + 182) / 365).max(1);
         let (used, of) = self.used(now);
         let (whole_months, into_month) = (used * months / of, used * months % of);
         let sixths_lost = match into_month {
@@ -186,6 +185,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+    use crate::domain::calendar::months_after;
     use crate::domain::money::{Currency, MAX_AMOUNT};
 
     fn at(time: &str) -> Timestamp {
@@ -327,5 +327,16 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn thirty_one_days_from_the_end_of_february_are_one_month() {
+        let mut ticket = bought(120_000, 1, &[Some((1, 4))]);
+        (ticket.parts[0].valid_from, ticket.parts[0].valid_until) =
+            (at("02-28T12:00:00"), Some(at("03-31T12:00:00")));
+        assert_eq!(
+            says(RefundPolicy::Tuition, &ticket, "03-10T00:00:00"),
+            "80000"
+        );
     }
 }

@@ -93,15 +93,14 @@ pub(crate) enum CancelState {
 }
 
 /// A virtual account's refund is a bank transfer that follows the cancel, and can fail. `state` is
-/// that of the last one.
+/// that of the last one, and the best that is known of the others.
 pub(crate) fn follow_transfer(cancels: &mut [Cancel], state: CancelState) {
-    let mut made = cancels
+    let made = cancels
         .iter_mut()
         .filter(|cancel| cancel.state == CancelState::Succeeded);
-    if let Some(last) = made.next_back() {
-        last.state = state;
+    for (from_last, cancel) in made.rev().enumerate() {
+        (cancel.state, cancel.presumed) = (state, from_last > 0);
     }
-    made.for_each(|earlier| earlier.presumed = true);
 }
 
 impl Deposit {

@@ -24,7 +24,8 @@ impl App {
                         "method"
                     },
                     format!(
-                        "leaves no configured route that takes this by {}",
+                        "fits none of the configured `routes`: none takes {} by {}",
+                        wanted.amount.currency(),
                         wanted.method
                     ),
                 ),

@@ -57,7 +57,7 @@ impl CallError {
 }
 
 fn detail(code: &str, words: Option<&str>) -> String {
-    storable_text(format!("{code} {}", words.unwrap_or_default()).trim_end())
+    storable_text(&words.map_or_else(|| code.to_owned(), |words| format!("{words} ({code})")))
 }
 
 impl From<GatewayError> for CallError {

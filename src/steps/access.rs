@@ -1,10 +1,12 @@
 //! Applies a processor's plan, and takes access back.
 
+use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
 use super::{OrderFile, incidents, orders, subscriptions};
 use crate::domain::access::GrantKind;
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Change;
@@ -39,7 +41,13 @@ pub(crate) async fn grant(
         rows = create(tx, file, payment, plan).await?;
     }
     for row in &rows {
-        announce(tx, "access.granted", row).await?;
+        tx.emit(
+            "access.granted",
+            &row.learner_id,
+            Entitlement::new(row, tx.now),
+        );
+        let now = tx.now;
+        move_extended(tx, row, |end, days| end.max(now) + days).await?;
     }
     let detail = format!("granted {}", listed(&rows));
     file.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
@@ -76,9 +84,12 @@ async fn create(
     Ok(rows)
 }
 
-/// Tells of a grant that came or went. If it is an extension, what it extends moves with it.
-async fn announce(tx: &mut Tx, event: &str, row: &grant::Model) -> Result<(), StoreError> {
-    tx.emit(event, &row.learner_id, Entitlement::new(row, tx.now));
+/// If `row` is an extension, gives what it extends a `new_end` from the old one and its own days.
+async fn move_extended(
+    tx: &mut Tx,
+    row: &grant::Model,
+    new_end: impl FnOnce(Timestamp, TimeDelta) -> Timestamp,
+) -> Result<(), StoreError> {
     let (GrantKind::Extension, Some(id), Some(until)) =
         (row.kind, &row.previous_id, row.valid_until)
     else {
@@ -88,11 +99,9 @@ async fn announce(tx: &mut Tx, event: &str, row: &grant::Model) -> Result<(), St
         .one(tx.db())
         .await?
         .ok_or(StoreError::Missing("grant"))?;
-    let added = until - row.valid_from;
-    extended.valid_until = extended.valid_until.map(|end| match row.revoked_at {
-        None => end.max(tx.now) + added,
-        Some(_) => end - added,
-    });
+    extended.valid_until = extended
+        .valid_until
+        .map(|end| new_end(end, until - row.valid_from));
     tx.emit(
         "access.updated",
         &extended.learner_id,
@@ -147,6 +156,14 @@ async fn set_frozen(
             &row.learner_id,
             Entitlement::new(&row, tx.now),
         );
+        move_extended(tx, &row, |end, days| {
+            if refund_id.is_some() {
+                end - days
+            } else {
+                end + days
+            }
+        })
+        .await?;
         if let Some(id) = &row.subscription_id {
             let mut subscription = queries::subscription(tx.db(), id).await?;
             subscriptions::replan(tx, &mut subscription, None).await?;
@@ -169,9 +186,16 @@ async fn revoke(
     why: &str,
 ) -> Result<(), StoreError> {
     for row in &mut rows {
-        (row.revoked_at, row.frozen_by) = (Some(tx.now), None);
+        if row.frozen_by.take().is_none() {
+            move_extended(tx, row, |end, days| end - days).await?;
+        }
+        row.revoked_at = Some(tx.now);
         tx.update(row).await?;
-        announce(tx, "access.revoked", row).await?;
+        tx.emit(
+            "access.revoked",
+            &row.learner_id,
+            Entitlement::new(row, tx.now),
+        );
         report_orphans(tx, row).await?;
         if let Some((subscription_id, period)) = row.subscription_id.as_ref().zip(row.period) {
             subscriptions::end_with_period(tx, subscription_id, period).await?;
@@ -187,10 +211,12 @@ async fn revoke(
     Ok(())
 }
 
-/// An extension that is still to come buys nothing once what it extends has been revoked.
+/// Once a grant is revoked, its extension buys nothing, and a package that was to follow it would
+/// start after a gap.
 async fn report_orphans(tx: &mut Tx, revoked: &grant::Model) -> Result<(), StoreError> {
     let is_orphan = |row: &grant::Model| {
-        row.kind == GrantKind::Extension
+        let follows = tx.now < row.valid_from && row.order_id != revoked.order_id;
+        (row.kind == GrantKind::Extension || follows)
             && row.previous_id.as_ref() == Some(&revoked.id)
             && row.payment_id.is_some()
             && (row.revoked_at.is_none() && row.frozen_by.is_none())
@@ -203,12 +229,12 @@ async fn report_orphans(tx: &mut Tx, revoked: &grant::Model) -> Result<(), Store
         .collect();
     for orphan in orphans {
         let summary = format!(
-            "This order extends {}, which has been revoked. Refund it, unless the learner has had their due.",
+            "This order extends or was to follow {}, which has been revoked. See that the learner gets what it paid for, or refund it.",
             revoked.id
         );
         incidents::open(
             tx,
-            IncidentCause::ExtensionOrphaned,
+            IncidentCause::AccessOrphaned,
             &orphan.id,
             orphan.order_id.as_ref(),
             &summary,

@@ -46,7 +46,8 @@ pub(crate) fn refund_pending() -> Failure {
 pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>, StoreError> {
     let grants = access::in_force(tx, file).await?;
     let shares = file.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
-    let quote = |(item, share): (&order_item::Model, Share)| {
+    let settled = file.shares_after(&[RefundStatus::Succeeded]);
+    let quote = |((item, share), settled): ((&order_item::Model, Share), Share)| {
         let held = grants
             .iter()
             .filter(|grant| grant.item == Some(item.position));
@@ -58,6 +59,8 @@ pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>
         let quote = refundable(file).and_then(|payment| match state {
             ItemState::Ended => Err(Failure::new("access_ended", "this item's access has ended")),
             ItemState::Frozen => Err(refund_pending()),
+            // Were that one to fail, this one would have been too small.
+            ItemState::Held if share.amount < settled.amount => Err(refund_pending()),
             ItemState::Held => {
                 let paid = Money::new(share.amount, payment.currency);
                 let purchase = Purchase {
@@ -75,7 +78,13 @@ pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>
             quote,
         }
     };
-    Ok(file.items.iter().zip(shares).map(quote).collect())
+    Ok(file
+        .items
+        .iter()
+        .zip(shares)
+        .zip(settled)
+        .map(quote)
+        .collect())
 }
 
 /// What a refund of `items` together comes to. Those that have gone back already are passed over,

@@ -11,6 +11,8 @@ use crate::domain::bank::BankAccount;
 use crate::domain::payment::Method;
 use crate::store::entities::{payment, refund};
 
+const BALANCE_DIFFERS: &str = "balance_differs";
+
 pub(crate) async fn find(app: &App, id: &str) -> Result<refund::Model, Error> {
     refund::Entity::find_by_id(id)
         .one(app.store.reader())

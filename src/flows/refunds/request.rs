@@ -136,7 +136,7 @@ fn check_policy(
     if expected_amount.is_some_and(|expected| expected != total) {
         return Err(Error::conflict(
             "quote_changed",
-            format!("the refund now comes to {total}; show the buyer a new quote"),
+            format!("the refund's `amount` is now {total}; show the buyer a new quote"),
         ));
     }
     for ItemQuote { item, quote, .. } in chosen {

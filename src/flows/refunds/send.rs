@@ -6,6 +6,7 @@
 
 use chrono::TimeDelta;
 
+use super::BALANCE_DIFFERS;
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::cadence::urgent_interval;
@@ -154,9 +155,9 @@ fn obstacle(
         } else if report.balance != balance && !report.discounted {
             // Such as after a cancel whose bank transfer failed: another would take the money twice.
             Failure::new(
-                "balance_differs",
+                BALANCE_DIFFERS,
                 format!(
-                    "the gateway's balance is {}, and ours is {balance}; ask the gateway",
+                    "the gateway's balance is {}, and ours is {balance}, so no retry will go through",
                     report.balance
                 ),
             )

@@ -1,15 +1,17 @@
 //! What a person can do about a refund that the gateway will not make.
 
-use super::{find, pay_into};
+use super::{BALANCE_DIFFERS, find, pay_into};
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
+use crate::domain::incident::IncidentCause;
 use crate::domain::order::Failure;
+use crate::domain::payment::Method;
 use crate::domain::refund::RefundStatus;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error};
-use crate::steps::{OrderFile, orders, refunds};
+use crate::steps::{OrderFile, incidents, orders, refunds};
 use crate::store::entities::refund;
-use crate::store::{Tx, queries};
+use crate::store::{StoreError, Tx, queries};
 
 /// Sends it again, to `account` if one is given. A refund that is not stalled is left as it is.
 pub(crate) async fn retry(
@@ -92,17 +94,38 @@ async fn take_over(
 ) -> Result<(Tx, OrderFile, refund::Model), Error> {
     let refund = find(app, id).await?;
     let payments = queries::payments(app.store.reader(), &refund.order_id).await?;
-    if let Some(payment) = payments
+    let payment = payments
         .iter()
-        .find(|payment| payment.id == refund.payment_id && refund.is_stalled())
-    {
+        .find(|payment| payment.id == refund.payment_id)
+        .ok_or(StoreError::Missing("payment"))?;
+    if refund.is_stalled() {
         sync(app, &refund.order_id, payment.gateway).await?;
     }
-    let (tx, file) = app.lock(actor, &app.order(&refund.order_id).await?).await?;
-    match file.refund(id)? {
-        refund if refund.is_stalled() => Ok((tx, file, refund)),
-        refund => Err(not_stalled(&refund)),
+    let (mut tx, file) = app.lock(actor, &app.order(&refund.order_id).await?).await?;
+    let refund = file.refund(id)?;
+    if !refund.is_stalled() {
+        return Err(not_stalled(&refund));
     }
+    let transfer_failed = refund.cancel_id.is_some()
+        || refund
+            .failure
+            .as_ref()
+            .is_some_and(|why| why.code == BALANCE_DIFFERS);
+    if transfer_failed && payment.method == Method::VirtualAccount {
+        let summary = format!(
+            "The gateway still has a cancel of {} whose bank transfer failed, and could yet pay it out. Have it void that cancel and return the money to you.",
+            refund.total(),
+        );
+        incidents::open(
+            &mut tx,
+            IncidentCause::CancelFailed,
+            id,
+            Some(&refund.order_id),
+            &summary,
+        )
+        .await?;
+    }
+    Ok((tx, file, refund))
 }
 
 fn not_stalled(refund: &refund::Model) -> Error {

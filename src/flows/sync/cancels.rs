@@ -62,8 +62,12 @@ async fn record_one(
         return Ok(());
     }
     // What we saw fail stays failed, unless the gateway says otherwise in so many words.
+    let retried = |refund: &refund::Model| {
+        !has_its_id(refund) && !cancel.reason.contains(&refund.attempt_tag())
+    };
     if cancel.presumed
-        && its_refunds().any(|refund| refund.failure.is_some() || refund.transfer.is_some())
+        && its_refunds()
+            .any(|refund| refund.failure.is_some() || refund.transfer.is_some() || retried(refund))
     {
         return Ok(());
     }
@@ -73,7 +77,17 @@ async fn record_one(
         }
         return Ok(());
     }
-    let known = its_refunds().find(|refund| refund.is_pending()).cloned();
+    // A person who is told that a refund has stalled may well make it in the gateway's console.
+    let settles = |refund: &&refund::Model| {
+        refund.is_stalled()
+            && refund.amount == cancel.amount
+            && cancel.state != CancelState::Failed
+            && its_refunds().next().is_none()
+    };
+    let known = its_refunds()
+        .find(|refund| refund.is_pending())
+        .or_else(|| file.refunds_of(payment).find(settles))
+        .cloned();
     let Some(mut refund) = known else {
         return record_theirs(tx, file, payment, cancel).await;
     };

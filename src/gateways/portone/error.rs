@@ -40,10 +40,10 @@ pub(super) fn read(reply: &Reply) -> CallError {
             api: API,
             codes: &CODES,
             code: error.kind,
-            words: [error.pg_code, error.pg_message]
+            words: [error.pg_message, error.pg_code]
                 .into_iter()
                 .flatten()
-                .reduce(|code, message| format!("{code} {message}")),
+                .reduce(|message, code| format!("{message} [{code}]")),
         },
         Err(_) => GatewayError::Answered(API, reply.status.to_string()).into(),
     }
