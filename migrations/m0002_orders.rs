@@ -35,6 +35,7 @@ CREATE TABLE subscriptions (
     updated_by           TEXT NOT NULL
 );
 CREATE INDEX subscriptions_by_customer ON subscriptions (customer_id);
+CREATE INDEX subscriptions_by_status ON subscriptions (status, created_at, id);
 CREATE INDEX subscriptions_by_learner ON subscriptions (learner_id);
 
 CREATE TABLE orders (

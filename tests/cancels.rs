@@ -144,10 +144,7 @@ fn a_refused_cancel_can_be_settled_in_the_console() {
     shop.sandbox.on_payment(&order, "cancel", json!({}));
     shop.settle();
     assert_refunded(&shop, &order, 1);
-    assert_eq!(
-        each(&shop.refunds(&order), "status"),
-        json!(["succeeded"])
-    );
+    assert_eq!(each(&shop.refunds(&order), "status"), json!(["succeeded"]));
 }
 
 #[test]

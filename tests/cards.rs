@@ -53,7 +53,11 @@ fn a_key_that_its_gateway_deleted_is_noticed(kind: &str) {
         (shop.status(&renewal), roles(&shop)),
         ("failed (card_deleted)".into(), json!([]))
     );
-    assert_eq!(shop.notices(), json!(["card_deleted", "renewal_failed"]));
+    assert_eq!(
+        shop.db
+            .column("SELECT kind FROM notices WHERE status = 'sent' ORDER BY kind"),
+        ["card_deleted", "renewal_failed"]
+    );
     shop.add_card(&shop.card("c1", kind), "default");
     assert_eq!(
         (shop.subscription()["status"].clone(), shop.takings().0),
@@ -169,4 +173,26 @@ fn a_parent_s_new_card_takes_over_each_child_s_subscription() {
         ),
         (new["id"].clone(), (2, 0))
     );
+}
+
+#[test]
+fn a_broken_backup_does_not_have_the_declined_card_charged_hourly() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    shop.add_card(&shop.card("c1", "toss"), "backup");
+    shop.declines("portone", 1);
+    shop.sandbox.fault_with(
+        "toss.charge",
+        "respond",
+        json!({ "status": 400, "body": { "code": "NOT_MATCHES_CUSTOMER_KEY" } }),
+    );
+    let due = time(&shop.renew()["due_at"]);
+    assert_eq!(
+        each(
+            &shop.api.list("/v1/subscriptions?status=past_due"),
+            "failures"
+        ),
+        json!([1])
+    );
+    assert_eq!(time(&shop.renewal()["due_at"]), due + days(1));
 }

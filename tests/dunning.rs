@@ -152,13 +152,20 @@ fn an_outage_of_days_alerts_and_uses_no_attempt() {
         (standing(&shop), shop.messages().len()),
         (json!(["active", 0]), 0)
     );
-    assert!(
+    let subjects = || {
         shop.incidents()
-            .iter()
-            .any(|incident| incident["cause"] == "renewal_failed")
+            .into_iter()
+            .filter(|incident| incident["cause"] == "renewal_failed")
+            .map(|incident| incident["subject"].clone())
+            .collect::<Value>()
+    };
+    assert_eq!(
+        subjects(),
+        json!([shop.subscription()["id"], "toss_billing"])
     );
     shop.sandbox.mend();
-    (0..3).for_each(|_| shop.pass(hours(2)));
+    (0..3).for_each(|_| shop.pass(hours(13)));
+    assert_eq!(subjects(), json!([]));
     assert_eq!(
         (shop.takings().0, shop.statuses("tickets")),
         (2, json!(["expired", "active"]))

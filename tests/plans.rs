@@ -216,3 +216,65 @@ fn three_free_periods_open_without_a_charge_and_the_fourth_needs_recent_consent(
         assert_eq!((shop.statuses("subscriptions"), shop.takings()), end);
     }
 }
+
+#[test]
+fn free_months_do_not_become_free_years() {
+    let shop = with_plans();
+    shop.api
+        .put(
+            "/v1/coupons/FREE",
+            json!({ "percent_off": 100, "periods": 3 }),
+        )
+        .ok();
+    shop.subscribe_with(&shop.card("c1", "toss"), json!({ "coupon": "FREE" }));
+    assert_eq!(
+        fields(
+            &change(&shop, "yearly").ok(),
+            ["next_charge", "consent_needed/amount"]
+        ),
+        json!([null, 390_000])
+    );
+}
+
+#[test]
+fn a_refunded_upgrade_takes_its_plan_back() {
+    let shop = with_plans();
+    shop.subscribe_by("toss");
+    let upgrade = change(&shop, "plus").ok()["upgrade"].clone();
+    shop.refund(&upgrade, json!({})).ok();
+    shop.settle();
+    assert_eq!(
+        fields(
+            &shop.subscription(),
+            ["status", "product_id", "next_charge/amount"]
+        ),
+        json!(["active", "monthly", 39_000])
+    );
+    assert_eq!(
+        shop.on_subscription("price", json!({ "price": 50 }))
+            .problem(),
+        "422 amount_below_minimum price"
+    );
+}
+
+#[test]
+fn a_consent_that_a_pause_has_outlasted_is_given_anew() {
+    let shop = Shop::open();
+    shop.api
+        .put("/v1/coupons/FREE", json!({ "percent_off": 100 }))
+        .ok();
+    shop.subscribe_with(&shop.card("c1", "toss"), json!({ "coupon": "FREE" }));
+    shop.pass(days(2));
+    shop.on_subscription("consent", json!({ "amount": 39_000 }))
+        .ok();
+    shop.on_subscription("pause", json!({})).ok();
+    shop.pass(days(60));
+    assert_eq!(
+        shop.on_subscription("resume", json!({})).problem(),
+        "409 consent_needed"
+    );
+    shop.on_subscription("consent", json!({ "amount": 39_000 }))
+        .ok();
+    shop.on_subscription("resume", json!({})).ok();
+    assert_eq!(shop.takings(), (1, 39_000));
+}

@@ -54,3 +54,12 @@ fn so_is_one_that_was_paid_by_a_newer_card(kind: &str) {
         shop.renew();
     });
 }
+
+#[test]
+fn so_is_one_that_was_paid_at_another_gateway() {
+    restored_after("portone_v1", |shop| {
+        shop.add_card(&shop.card("c1", "toss"), "default");
+        shop.renew();
+        shop.pass(minutes(2));
+    });
+}

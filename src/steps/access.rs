@@ -199,6 +199,8 @@ async fn revoke(
         report_orphans(tx, row).await?;
         if let Some((subscription_id, period)) = row.subscription_id.as_ref().zip(row.period) {
             subscriptions::end_with_period(tx, subscription_id, period).await?;
+        } else if file.order.order_type == order_type::UPGRADE {
+            subscriptions::undo_upgrade(tx, file).await?;
         }
     }
     if !rows.is_empty() {

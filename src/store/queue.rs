@@ -151,12 +151,13 @@ impl Store {
     /// A running job counts too: its row stays due until it ends.
     pub(crate) async fn has_due_jobs(&self) -> Result<bool, StoreError> {
         let lanes = Column::Lane.is_in(Lane::all().map(Lane::name));
-        Ok(Entity::find()
+        let first = Entity::find()
             .filter(lanes)
-            .filter(Column::RunAt.lte(self.now()))
+            .order_by_asc(Column::RunAt)
             .one(&self.reader)
-            .await?
-            .is_some())
+            .await?;
+        // The time is read afterwards: a job may just have been put back until "now".
+        Ok(first.is_some_and(|job| job.run_at <= self.now()))
     }
 }
 

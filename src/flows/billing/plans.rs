@@ -18,6 +18,7 @@ use crate::store::entities::subscription::Model;
 use crate::store::entities::{order, product};
 use crate::store::{Tx, queries};
 
+const LEAST_PRICE_WON: i64 = 100;
 /// No gateway refuses this many won. A smaller difference waits for the period's end.
 const LEAST_UPGRADE_WON: i64 = 1_000;
 
@@ -130,6 +131,7 @@ fn upgrade_price(subscription: &Model, product: &Product, now: Timestamp) -> Opt
     let comparable = product.id != current.id && product.interval_months == current.interval_months;
     if !comparable
         || subscription.status != SubscriptionStatus::Active
+        || subscription.cancel_at_period_end
         || !(start..end).contains(&now)
     {
         return None;
@@ -159,6 +161,13 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
             "the subscriber moves to another plan with the next renewal",
         ));
     }
+    if current.currency == Currency::KRW && price < LEAST_PRICE_WON {
+        return Err(Error::unusable(
+            "amount_below_minimum",
+            "price",
+            format!("is below the {LEAST_PRICE_WON} won that a card can be charged"),
+        ));
+    }
     let next_product = (price != current.price).then(|| Product {
         price,
         ..current.clone()
@@ -180,12 +189,16 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
 pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> Result<(), Error> {
     let (tx, subscription) = lock_running(app, actor, id).await?;
     match subscription.consent_needed() {
+        // A pause can outlast a consent, so then it is recorded anew.
         None if subscription
             .consent
             .as_ref()
             .is_some_and(|given| given.amount == amount) =>
         {
-            Ok(())
+            match subscription.status {
+                SubscriptionStatus::Paused => record_consent(tx, &subscription, amount).await,
+                _ => Ok(()),
+            }
         }
         None => Err(Error::conflict(
             "no_consent_needed",
@@ -203,22 +216,24 @@ pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> 
                 subscription.consent_opens_at().to_rfc3339()
             ),
         )),
-        Some(_) => {
-            let consent = Some(Consent {
-                amount,
-                given_at: tx.now,
-                recorded_by: tx.by(),
-            });
-            save(
-                tx,
-                &subscription,
-                Model {
-                    consent,
-                    ..subscription.clone()
-                },
-                "consented",
-            )
-            .await
-        }
+        Some(_) => record_consent(tx, &subscription, amount).await,
     }
+}
+
+async fn record_consent(tx: Tx, subscription: &Model, amount: i64) -> Result<(), Error> {
+    let consent = Some(Consent {
+        amount,
+        given_at: tx.now,
+        recorded_by: tx.by(),
+    });
+    save(
+        tx,
+        subscription,
+        Model {
+            consent,
+            ..subscription.clone()
+        },
+        "consented",
+    )
+    .await
 }

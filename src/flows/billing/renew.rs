@@ -1,5 +1,7 @@
 //! Charges a renewal that no gateway has a schedule for.
 
+use std::time::Duration;
+
 use chrono::TimeDelta;
 
 use crate::domain::actor::Actor;
@@ -15,6 +17,7 @@ use crate::store::{StoreError, queries};
 
 /// How many later charge numbers are asked about. Each change of card or plan takes one.
 const LOOK_AHEAD: usize = 3;
+const OTHERS_WITHIN: Duration = Duration::from_secs(5);
 const ON_TIME: TimeDelta = TimeDelta::minutes(1);
 
 /// The gateway is asked first: this database may be a backup that has forgotten the charge.
@@ -88,15 +91,45 @@ pub(in crate::flows) async fn charge(
     Ok(file.commit(tx).await?)
 }
 
-/// Whether a later charge of the subscription has been paid already, which only a database that was
-/// restored from a backup can fail to know.
+/// Whether this period has been paid at another gateway or by a later charge, which only a database
+/// that was restored from a backup can fail to know.
 pub(super) async fn was_replaced(
     app: &App,
     renewal: &order::Model,
-    api: Api,
+    own: Api,
 ) -> Result<bool, Error> {
-    for later in renewal.id.later_renewals().take(LOOK_AHEAD) {
-        match app.gateways.get(api)?.inquire(later.as_str(), &[]).await {
+    if is_paid_at(app, renewal, own, 1).await? {
+        return Ok(true);
+    }
+    for other in [Api::PortOne, Api::PortOneV1, Api::TossBilling]
+        .into_iter()
+        .filter(|&other| other != own)
+    {
+        // One gateway's outage must not stop the billing at another.
+        if matches!(
+            tokio::time::timeout(OTHERS_WITHIN, is_paid_at(app, renewal, other, 0)).await,
+            Ok(Ok(true))
+        ) {
+            // If it is under this very id, that grants it.
+            sync(app, &renewal.id, other).await?;
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Asks about the renewal's id, unless one is `skipped`, and about those after it.
+async fn is_paid_at(
+    app: &App,
+    renewal: &order::Model,
+    api: Api,
+    skipped: usize,
+) -> Result<bool, Error> {
+    let ids = [renewal.id.clone()]
+        .into_iter()
+        .chain(renewal.id.later_renewals().take(LOOK_AHEAD));
+    for id in ids.skip(skipped) {
+        match app.gateways.get(api)?.inquire(id.as_str(), &[]).await {
             Ok(reports) if reports.iter().any(|report| report.held() > 0) => return Ok(true),
             // A gateway that will not be asked twice in a row must not stop all billing.
             Ok(_) | Err(GatewayError::Inconclusive(..)) => {}

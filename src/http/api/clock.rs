@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::flows::Error;
-use crate::http::auth::{Key, Operate};
+use crate::http::auth::{Key, Operate, Read};
 use crate::http::extract::Body;
 use crate::http::fields::Time;
 use crate::http::{Answer, State};
@@ -50,4 +50,13 @@ pub(super) async fn move_clock(
     Ok(Json(Clock {
         now: app.store.now(),
     }))
+}
+
+/// Read the service's clock
+#[utoipa::path(get, path = "/v1/test/clock", tag = "operations", security(("api_key" = ["read"])),
+    responses((status = 200, description = "The time now", body = Clock)))]
+pub(super) async fn get_clock(app: State, _: Key<Read>) -> Json<Clock> {
+    Json(Clock {
+        now: app.store.now(),
+    })
 }

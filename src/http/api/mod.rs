@@ -46,7 +46,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(incidents::get_incident))
         .routes(routes!(incidents::retry_incident))
         .routes(routes!(incidents::resolve_incident))
-        .routes(routes!(clock::move_clock))
+        .routes(routes!(clock::move_clock, clock::get_clock))
 }
 
 /// The body of a route that takes no fields.

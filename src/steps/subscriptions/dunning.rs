@@ -18,6 +18,7 @@ use crate::steps::{OrderFile, incidents, notices};
 use crate::store::entities::{order, subscription};
 use crate::store::{StoreError, Tx, queries};
 
+const A_DAY: TimeDelta = TimeDelta::days(1);
 const AFTER_OUR_ERROR: TimeDelta = TimeDelta::hours(1);
 
 pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
@@ -42,7 +43,9 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
     }
 
     let on_own_card = renewal.payment_method_id.as_ref() == Some(&subscription.payment_method_id);
-    let cards_fault = [DECLINED, CARD_DELETED].contains(&code);
+    // Whatever became of the backup, the subscription's own card did say no.
+    let backup_failed = subscription.on_backup && renewal.status == OrderStatus::Failed;
+    let cards_fault = [DECLINED, CARD_DELETED].contains(&code) || backup_failed;
     subscription.on_backup =
         cards_fault && on_own_card && backup_card(tx, &subscription).await?.is_some();
     if !subscription.on_backup {
@@ -52,6 +55,17 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
         _ if subscription.on_backup => "updated",
         _ if cards_fault && due_at < subscription.regular_due() => "updated",
         _ if cards_fault => count_failure(tx, &mut subscription, file).await?,
+        GATEWAY_ERROR | NOT_CHARGED if tx.now > subscription.current_period_end + A_DAY => {
+            subscription.retry_at = Some(tx.now + A_DAY);
+            report(
+                tx,
+                id,
+                renewal,
+                "It is over a day late. It is tried again daily, and no retry is used up",
+            )
+            .await?;
+            "updated"
+        }
         GATEWAY_ERROR | NOT_CHARGED => {
             subscription.retry_at = Some(subscription.regular_due().max(tx.now + AFTER_OUR_ERROR));
             // One alert for a gateway's outage, not one for each subscriber.

@@ -1,13 +1,16 @@
 //! Starts, renews, upgrades and ends subscriptions.
 
 use chrono::SubsecRound;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use super::commit_change;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{Timestamp, months_between};
+use crate::domain::incident::IncidentCause;
+use crate::domain::order::OrderStatus;
 use crate::rules::grant::Grant;
-use crate::steps::OrderFile;
-use crate::store::entities::subscription;
+use crate::steps::{OrderFile, incidents};
+use crate::store::entities::{order, subscription};
 use crate::store::{StoreError, Tx, queries};
 
 /// Makes `ticket` the subscription's current period, creating the subscription if it is the first.
@@ -26,12 +29,23 @@ pub(in crate::steps) async fn start_period(
         Some(id) => (queries::subscription(tx.db(), id).await?, "renewed"),
         None => (create(tx, file, start).await?, "started"),
     };
-    if subscription
-        .next_product
-        .take_if(|next| *next == product)
-        .is_some()
+    if subscription.next_product.as_ref() == Some(&product) {
+        subscription.take_plan(product);
+    }
+    if let Some(api) = file
+        .order
+        .gateway
+        .filter(|_| subscription.retry_at.is_some() || subscription.billing_stopped)
     {
-        (subscription.product, subscription.next_needs_consent) = (product, false);
+        for subject in [&subscription.id, api.as_str()] {
+            incidents::resolve(
+                tx,
+                &[IncidentCause::RenewalFailed],
+                subject,
+                "a renewal was paid",
+            )
+            .await?;
+        }
     }
     subscription = subscription::Model {
         status: SubscriptionStatus::Active,
@@ -103,12 +117,37 @@ pub(in crate::steps) async fn upgrade(tx: &mut Tx, file: &OrderFile) -> Result<(
         .as_ref()
         .ok_or(StoreError::Missing("subscription"))?;
     let mut subscription = queries::subscription(tx.db(), id).await?;
-    (
-        subscription.product,
-        subscription.next_product,
-        subscription.next_needs_consent,
-    ) = (file.product()?.clone(), None, false);
+    subscription.take_plan(file.product()?.clone());
     commit_change(tx, &mut subscription, "upgraded", None).await
+}
+
+/// An upgrade's ticket was revoked. Within its period, the plan goes back to the last one paid for.
+pub(in crate::steps) async fn undo_upgrade(
+    tx: &mut Tx,
+    file: &OrderFile,
+) -> Result<(), StoreError> {
+    let id = file
+        .order
+        .subscription_id
+        .as_ref()
+        .ok_or(StoreError::Missing("subscription"))?;
+    let mut subscription = queries::subscription(tx.db(), id).await?;
+    if file.order.created_at < subscription.current_period_start
+        || subscription.product != *file.product()?
+    {
+        return Ok(());
+    }
+    let before = order::Entity::find()
+        .filter(order::Column::SubscriptionId.eq(id))
+        .filter(order::Column::Id.ne(&file.order.id))
+        .filter(order::Column::Status.is_in([OrderStatus::Paid, OrderStatus::PartiallyRefunded]))
+        .order_by_desc(order::Column::PaidAt);
+    let before = before.one(tx.db()).await?.map(|order| order.id);
+    if let Some(item) = queries::items(tx.db(), before.as_ref()).await?.pop() {
+        subscription.product = item.product;
+        commit_change(tx, &mut subscription, "updated", None).await?;
+    }
+    Ok(())
 }
 
 /// A period's ticket was revoked. If it was the latest, the subscription ends with it.

@@ -62,13 +62,19 @@ const CONSENT_WITHIN: TimeDelta = TimeDelta::days(30);
 impl Model {
     /// What the next period of `product` would cost.
     fn price_of(&self, product: &Product) -> i64 {
-        let coupon = self
-            .coupon
-            .as_ref()
-            .filter(|coupon| self.periods_paid < coupon.periods.into());
+        // It stays with the plan that it was redeemed for, or free months could become free years.
+        let lasts = |coupon: &&Coupon| {
+            self.periods_paid < coupon.periods.into() && product.id == self.product.id
+        };
+        let coupon = self.coupon.as_ref().filter(lasts);
         coupon.map_or(product.price, |coupon| {
             coupon.apply(std::slice::from_ref(product)).iter().sum()
         })
+    }
+
+    pub(crate) fn take_plan(&mut self, product: Product) {
+        self.coupon.take_if(|_| product.id != self.product.id);
+        (self.product, self.next_product, self.next_needs_consent) = (product, None, false);
     }
 
     fn agreed_to(&self, amount: i64) -> bool {

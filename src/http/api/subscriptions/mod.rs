@@ -1,6 +1,7 @@
 //! Subscriptions. Every write answers with the subscription, and is safe to repeat.
 
 mod changes;
+mod list;
 mod plans;
 
 use axum::Json;
@@ -14,6 +15,7 @@ use crate::store::resources::Subscription;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
+        .routes(routes!(list::list_subscriptions))
         .routes(routes!(get_subscription))
         .routes(routes!(changes::cancel_subscription))
         .routes(routes!(changes::undo_cancel))
