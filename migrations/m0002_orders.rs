@@ -114,6 +114,7 @@ CREATE TABLE payments (
     UNIQUE (provider, transaction_id)
 );
 CREATE INDEX payments_by_order ON payments (order_id);
+CREATE INDEX payments_by_time ON payments (paid_at, id);
 CREATE UNIQUE INDEX payments_one_granted ON payments (order_id) WHERE decision = 'granted';
 CREATE INDEX payments_by_failure ON payments (grant_failed_at) WHERE grant_failed_at IS NOT NULL;
 
@@ -141,6 +142,7 @@ CREATE TABLE refunds (
     created_by       TEXT NOT NULL
 );
 CREATE UNIQUE INDEX refunds_one_per_cancel ON refunds (payment_id, cancel_id) WHERE status <> 'failed';
+CREATE INDEX refunds_by_time ON refunds (finished_at);
 CREATE INDEX refunds_by_order ON refunds (order_id);
 
 CREATE TABLE timeline (

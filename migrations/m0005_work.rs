@@ -29,6 +29,7 @@ CREATE TABLE incidents (
 );
 CREATE UNIQUE INDEX incidents_one_open ON incidents (cause, subject) WHERE resolved_at IS NULL;
 CREATE INDEX incidents_by_subject ON incidents (subject);
+CREATE INDEX incidents_open_by_order ON incidents (order_id) WHERE resolved_at IS NULL;
 CREATE INDEX incidents_by_time ON incidents (opened_at, id);
 
 -- A notice's id says what it is about, so that nothing is told twice.

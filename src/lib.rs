@@ -16,6 +16,7 @@ mod net;
 mod notifiers;
 mod rules;
 mod sandbox;
+mod sheets;
 mod steps;
 mod store;
 

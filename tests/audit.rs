@@ -16,6 +16,9 @@ fn each_check_finds_its_kind_of_damage() {
     shop.sandbox
         .pay_with(&shop.order("sql"), json!({ "totalAmount": 1_000 }));
     shop.order("trial");
+    shop.api
+        .put("/v1/sellers/s1", json!({ "name": "강사" }))
+        .ok();
     shop.kill();
     let healthy = shop.audit();
     assert!(healthy.status.success());
@@ -28,6 +31,12 @@ fn each_check_finds_its_kind_of_damage() {
         (
             "UPDATE grants SET created_at = valid_from".into(),
             "granted twice",
+        ),
+        ("INSERT INTO snapshots SELECT posted_at, 'bank', 'KRW', 1 FROM ledger_entries LIMIT 1".into(), "last snapshot disagrees"),
+        (
+            "INSERT INTO statements (id, seller_id, number, day, status, sales, refunds, gateway_fee, platform_fee, carried_in, amount, attempt, created_at, updated_by)
+             SELECT 'st_x', id, 1, '', 'paid', 0, 0, 0, 0, 1, 1, 1, updated_at, '' FROM sellers".into(),
+            "not paid out exactly once",
         ),
         (
             "UPDATE order_items SET amount = 1".into(),

@@ -115,6 +115,7 @@ fn a_bad_setting_stops_the_start_up_and_is_named() {
         ("HANBEON_MODE", "live"),
         ("HANBEON_TOSS__SECRET_KEY", "live_sk_x"),
         ("HANBEON_TOSS__CLIENT_KEY", "live_ck_x"),
+        ("HANBEON_TOSS_PAYOUTS__SECRET_KEY", "live_sk_x"),
     ];
     assert!(refusal(shop.command("serve").envs(live)).contains("belongs to test mode"));
 }

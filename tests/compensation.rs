@@ -80,7 +80,7 @@ fn a_tax_free_course_paid_as_taxable_is_a_wrong_amount() {
     shop.buy("tuition");
     assert_eq!(
         shop.db.balances(),
-        ["receivable:portone 70000", "revenue -70000"]
+        ["receivable:portone 70000", "revenue_tax_free -70000"]
     );
 }
 

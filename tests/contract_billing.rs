@@ -42,7 +42,7 @@ fn a_key_is_kept_encrypted_charged_and_renewed(kind: &str) {
         shop.db.balances(),
         [
             format!("receivable:{} 117000", text(&first["gateway"])),
-            "revenue -117000".into()
+            "revenue_tax_free -117000".into()
         ]
     );
     assert_eq!(shop.takings(), (3, 117_000));

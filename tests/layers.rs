@@ -12,6 +12,7 @@ const LAYERS: &[&str] = &[
     "src/gateways",
     "src/notifiers",
     "src/net.rs",
+    "src/sheets",
     "src/store",
     "migrations",
     "src/config",

@@ -2,6 +2,7 @@
 
 mod audit;
 mod demo;
+mod reconcile;
 mod sandbox;
 mod serve;
 
@@ -34,6 +35,8 @@ enum Command {
     Serve(Configured),
     /// Check the database's invariants. Exits 1 with the findings, if there are any
     Audit(Configured),
+    /// Compare a day with the gateways, or a settlement file. Exits 1 with the findings, or 2 if incomplete
+    Reconcile(reconcile::Args),
     /// Serve simulated gateways and Slack, to test against offline
     Sandbox(sandbox::Args),
 }
@@ -63,6 +66,10 @@ enum CliError {
     Store(#[from] StoreError),
     #[error("cannot listen on {0}: {1}; choose another port")]
     Listen(SocketAddr, std::io::Error),
+    #[error(transparent)]
+    Flow(#[from] crate::flows::Error),
+    #[error("the run is incomplete, and nothing was reported: {0}")]
+    Incomplete(crate::flows::Error),
     #[error("the demo stopped: {0}")]
     Demo(String),
     #[error(transparent)]
@@ -75,7 +82,7 @@ enum CliError {
 /// binary. Return its result from `main`, which must not be `async`.
 pub fn run() -> ExitCode {
     let command = Command::parse();
-    let level = if matches!(command, Command::Demo(_)) {
+    let level = if matches!(command, Command::Demo(_) | Command::Reconcile(_)) {
         "error"
     } else {
         "warn,hanbeon=info"
@@ -100,6 +107,7 @@ pub fn run() -> ExitCode {
             Command::Demo(args) => demo::run(args).await,
             Command::Serve(args) => serve::run(args.load()?).await,
             Command::Audit(args) => audit::run(&args.load()?).await,
+            Command::Reconcile(args) => reconcile::run(args).await,
             Command::Sandbox(args) => sandbox::run(args).await,
         }
     };

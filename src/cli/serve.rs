@@ -33,7 +33,7 @@ pub(super) async fn serve(
     listener: TcpListener,
     stop: CancellationToken,
 ) -> Result<(), CliError> {
-    jobs::start(&app, &stop);
+    jobs::start(&app, &stop).await?;
     let drained = async {
         axum::serve(listener, http::router(&app))
             .with_graceful_shutdown(stop.clone().cancelled_owned())

@@ -69,6 +69,29 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
         "notices.quiet_until_hour",
         "must be 0 to 23",
     )?;
+    require(
+        config.books.payout_business_days <= 60,
+        "books.payout_business_days",
+        "must be at most 60",
+    )?;
+    let mut names = HashSet::new();
+    for (at, endpoint) in config.event_endpoints.iter().enumerate() {
+        let usable = is_plain_id(&endpoint.name) && names.insert(&endpoint.name);
+        require(
+            usable,
+            &format!("event_endpoints[{at}].name"),
+            &format!("must be unique, and {PLAIN_ID}"),
+        )?;
+    }
+    if let Some(payouts) = &config.toss_payouts {
+        base_url("toss_payouts.api_url", payouts.api_url.as_ref())?;
+        let prefix = format!("{}_sk_", config.mode);
+        require(
+            payouts.secret_key.expose().starts_with(&prefix),
+            "toss_payouts.secret_key",
+            &format!("must start with {prefix}"),
+        )?;
+    }
     config.solapi.iter().try_for_each(solapi)
 }
 

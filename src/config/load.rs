@@ -146,7 +146,15 @@ pub(super) fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result
     number.ok_or_else(|| D::Error::custom("expected a whole number"))
 }
 
-/// The same, above 0.
+pub(super) fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    value
+        .as_bool()
+        .or_else(|| value.as_str()?.parse().ok())
+        .ok_or_else(|| D::Error::custom("expected true or false"))
+}
+
+/// A whole number above 0.
 pub(super) fn number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     let number = whole_number(deserializer).ok().filter(|&number| number > 0);
     number.ok_or_else(|| D::Error::custom("expected a whole number above 0"))

@@ -1,6 +1,7 @@
 //! The settings. `docs/configuration.md` describes each one.
 
 mod billing;
+mod books;
 mod check;
 mod load;
 
@@ -15,6 +16,7 @@ use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 
 pub(crate) use billing::{Dunning, Notices, OptionalNotice, SOLAPI_API_URL, Solapi};
+pub(crate) use books::{Books, Endpoint, Kafka, TossPayouts};
 pub(crate) use load::ConfigError;
 
 #[derive(Debug, Deserialize)]
@@ -45,6 +47,12 @@ pub(crate) struct Config {
     /// For billing keys, if their merchant account is not that of `toss`.
     pub toss_billing: Option<Toss>,
     pub solapi: Option<Solapi>,
+    pub toss_payouts: Option<TossPayouts>,
+    #[serde(default)]
+    pub books: Books,
+    #[serde(default)]
+    pub event_endpoints: Vec<Endpoint>,
+    pub kafka: Option<Kafka>,
     #[serde(default)]
     pub dunning: Dunning,
     #[serde(default)]
@@ -86,7 +94,7 @@ text_enum! {
         Catalog = "catalog",
         Orders = "orders",
         Lessons = "lessons",
-        Refunds = "refunds", Operate = "operate",
+        Refunds = "refunds", Finance = "finance", Operate = "operate",
     }
 }
 

@@ -1,8 +1,11 @@
 //! Calendar rules, which run in Asia/Seoul whatever the server's zone.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, TimeDelta, Utc, Weekday};
+use chrono::{
+    DateTime, Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc, Weekday,
+};
 
 /// A moment in time.
 pub type Timestamp = DateTime<Utc>;
@@ -39,6 +42,21 @@ pub(crate) fn from_seoul(local: NaiveDateTime) -> Option<Timestamp> {
     local.and_utc().checked_sub_signed(SEOUL_OFFSET)
 }
 
+/// The date in Seoul at `time`.
+pub(crate) fn day_of(time: Timestamp) -> NaiveDate {
+    in_seoul(time).date()
+}
+
+/// `hour` o'clock in Seoul on `day`.
+pub(crate) fn at_hour(day: NaiveDate, hour: u32) -> Timestamp {
+    day.and_time(NaiveTime::MIN).and_utc() - SEOUL_OFFSET + TimeDelta::hours(hour.into())
+}
+
+/// From midnight to midnight in Seoul.
+pub(crate) fn whole_day(day: NaiveDate) -> Range<Timestamp> {
+    at_hour(day, 0)..at_hour(day, 24)
+}
+
 /// The days on which banks work.
 pub(crate) struct BusinessDays(BTreeSet<NaiveDate>);
 
@@ -47,14 +65,19 @@ impl BusinessDays {
         Self(holidays.into_iter().collect())
     }
 
+    pub(crate) fn includes(&self, day: NaiveDate) -> bool {
+        !matches!(day.weekday(), Weekday::Sat | Weekday::Sun) && !self.0.contains(&day)
+    }
+
+    pub(crate) fn last_holiday(&self) -> Option<NaiveDate> {
+        self.0.last().copied()
+    }
+
     /// The `count`-th business day after `day`.
     pub(crate) fn after(&self, day: NaiveDate, count: usize) -> NaiveDate {
-        let open = |day: &NaiveDate| {
-            !matches!(day.weekday(), Weekday::Sat | Weekday::Sun) && !self.0.contains(day)
-        };
         day.iter_days()
             .skip(1)
-            .filter(open)
+            .filter(|&day| self.includes(day))
             .take(count)
             .last()
             .unwrap_or(day)

@@ -32,6 +32,12 @@ text_enum! {
         RenewalFailed = "renewal_failed",
         /// Solapi will not take our notices.
         NoticesRefused = "notices_refused",
+        /// Reconciliation found that our books and a gateway's differ.
+        Discrepancy = "discrepancy",
+        SnapshotDiffers = "snapshot_differs",
+        PayoutFailed = "payout_failed",
+        HolidaysRunOut = "holidays_run_out",
+        EventsUndelivered = "events_undelivered",
         JobFailed = "job_failed",
     }
 }
@@ -58,6 +64,11 @@ impl IncidentCause {
             | Self::CancelFailed
             | Self::DepositReversed
             | Self::RouteDown
+            | Self::Discrepancy
+            | Self::SnapshotDiffers
+            | Self::PayoutFailed
+            | Self::HolidaysRunOut
+            | Self::EventsUndelivered
             | Self::NoticesRefused
             | Self::AccessOrphaned
             | Self::RefundedTwice
@@ -80,6 +91,8 @@ impl IncidentCause {
                 | Self::PaymentDisputed
                 | Self::DepositReversed
                 | Self::RefundedTwice
+                | Self::Discrepancy
+                | Self::HolidaysRunOut
         )
     }
 }

@@ -12,8 +12,12 @@ pub(crate) enum Account {
     /// What a gateway has taken for us.
     Receivable(Provider),
     Bank,
+    /// Taxable sales, without their VAT.
     Revenue,
+    TaxFreeRevenue,
     Vat,
+    /// What gateways charge, less what is passed on to sellers.
+    Fees,
     /// A seller's sales, VAT included: the seller declares that.
     Seller(String),
     /// Money that was taken and has not been granted.
@@ -26,6 +30,8 @@ impl fmt::Display for Account {
             Self::Receivable(provider) => write!(f, "receivable:{provider}"),
             Self::Bank => f.write_str("bank"),
             Self::Revenue => f.write_str("revenue"),
+            Self::TaxFreeRevenue => f.write_str("revenue_tax_free"),
+            Self::Fees => f.write_str("fees"),
             Self::Vat => f.write_str("vat"),
             Self::Seller(id) => write!(f, "seller:{id}"),
             Self::RefundsOwed => f.write_str("refunds_owed"),
@@ -41,6 +47,11 @@ text_enum! {
         Refund = "refund",
         /// Undoes a sale or capture whose deposit the bank took back.
         Reversal = "reversal",
+        /// A gateway paid into our bank account.
+        Deposit = "deposit",
+        /// A statement's fees.
+        Commission = "commission",
+        Payout = "payout",
     }
 }
 
@@ -77,11 +88,13 @@ impl Posting {
     fn earn(mut self, source: &Account, shares: &[Share], sign: i64) -> Self {
         let mut taxable = 0;
         for share in shares {
-            let earner = share
-                .seller_id
-                .clone()
-                .map_or(Account::Revenue, Account::Seller);
-            if earner == Account::Revenue && !share.tax_free {
+            let own = if share.tax_free {
+                Account::TaxFreeRevenue
+            } else {
+                Account::Revenue
+            };
+            let earner = share.seller_id.clone().map_or(own, Account::Seller);
+            if earner == Account::Revenue {
                 taxable += share.amount;
             }
             self = self.transfer(source, earner, sign * share.amount);
@@ -112,6 +125,29 @@ impl Posting {
         Self::new(PostingKind::Refund)
             .earn(source, before, -1)
             .earn(source, after, 1)
+    }
+
+    /// The gateway paid us `gross` less its `fee`.
+    pub(crate) fn deposit(provider: Provider, gross: i64, fee: i64) -> Self {
+        Self::new(PostingKind::Deposit)
+            .transfer(&Account::Bank, Account::Receivable(provider), gross)
+            .transfer(&Account::Fees, Account::Bank, fee)
+    }
+
+    /// The gateway's fee is passed on, and the platform's is a taxable sale of ours.
+    pub(crate) fn commission(seller: &Account, gateway_fee: i64, platform_fee: i64) -> Self {
+        let earned = Share {
+            amount: platform_fee,
+            tax_free: false,
+            seller_id: None,
+        };
+        Self::new(PostingKind::Commission)
+            .transfer(seller, Account::Fees, gateway_fee)
+            .earn(seller, &[earned], 1)
+    }
+
+    pub(crate) fn payout(seller: &Account, source: Account, amount: i64) -> Self {
+        Self::new(PostingKind::Payout).transfer(seller, source, amount)
     }
 
     pub(crate) fn reversed(mut self) -> Self {
@@ -172,7 +208,8 @@ mod tests {
             lines,
             [
                 "receivable:portone 38000",
-                "revenue -15000",
+                "revenue -10000",
+                "revenue_tax_free -5000",
                 "vat -1000",
                 "seller:kim -22000"
             ]

@@ -9,6 +9,7 @@ pub(crate) mod coupon;
 pub(crate) mod ids;
 pub(crate) mod incident;
 pub(crate) mod ledger;
+pub(crate) mod line;
 pub(crate) mod money;
 pub(crate) mod notice;
 pub(crate) mod order;
@@ -18,6 +19,7 @@ pub(crate) mod product;
 pub(crate) mod refund;
 pub(crate) mod report;
 pub(crate) mod secret;
+pub(crate) mod statement;
 pub(crate) mod text_enum;
 
 pub(crate) mod throttle;

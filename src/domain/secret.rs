@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hmac::{Hmac, KeyInit};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
@@ -26,6 +29,15 @@ impl Secret {
             .as_slice()
             .ct_eq(Sha256::digest(offered).as_slice())
             .into()
+    }
+
+    /// The key in a Standard Webhooks secret: `whsec_` and base64.
+    pub(crate) fn webhook_key(&self) -> Option<Hmac<Sha256>> {
+        let key = BASE64_STANDARD
+            .decode(self.0.strip_prefix("whsec_").unwrap_or(&self.0))
+            .ok()
+            .filter(|key| !key.is_empty())?;
+        Hmac::new_from_slice(&key).ok()
     }
 
     /// Recognises the secret later without holding it.

@@ -14,6 +14,8 @@ use crate::domain::payment::Api;
 use crate::domain::report::Report;
 use crate::domain::throttle::Throttle;
 use crate::gateways::{BillingKey, Buyer, Gateways};
+use crate::notifiers::endpoint::Endpoint;
+use crate::notifiers::kafka::Kafka;
 use crate::notifiers::slack::Slack;
 use crate::notifiers::solapi::Solapi;
 use crate::rules::registry::{NameClash, Registry};
@@ -35,6 +37,8 @@ pub(crate) struct App {
     pub(super) locks: Locks<Arc<[Report]>>,
     pub(super) slack: Option<Slack>,
     pub(super) solapi: Option<Solapi>,
+    pub(super) endpoints: Vec<Endpoint>,
+    pub(super) kafka: Option<Kafka>,
     pub(super) throttle: Throttle,
 }
 
@@ -49,7 +53,20 @@ pub(crate) enum StartError {
 }
 
 impl App {
+    /// For serving: creates and migrates the database.
     pub(crate) async fn start(config: Config) -> Result<Arc<Self>, StartError> {
+        Self::on(config, Store::open).await
+    }
+
+    /// For a command that runs beside a server.
+    pub(crate) async fn attach(config: Config) -> Result<Arc<Self>, StartError> {
+        Self::on(config, Store::open_existing).await
+    }
+
+    async fn on(
+        config: Config,
+        open: impl AsyncFnOnce(&Config) -> Result<Store, OpenError>,
+    ) -> Result<Arc<Self>, StartError> {
         Ok(Arc::new(Self {
             rules: Registry::linked()?,
             cipher: Cipher::new(&config.encryption_keys)?,
@@ -57,10 +74,16 @@ impl App {
             locks: Locks::new(config.redis_url.as_ref())?,
             slack: config.slack.as_ref().map(Slack::new).transpose()?,
             solapi: config.solapi.as_ref().map(Solapi::new).transpose()?,
+            endpoints: config
+                .event_endpoints
+                .iter()
+                .map(Endpoint::new)
+                .collect::<Result<_, _>>()?,
+            kafka: config.kafka.as_ref().map(Kafka::new).transpose()?,
             tasks: TaskTracker::new(),
             throttle: Throttle::default(),
             // Last, so that a bad setting creates no database.
-            store: Store::open(&config).await?,
+            store: open(&config).await?,
             config,
         }))
     }
@@ -69,6 +92,14 @@ impl App {
         queries::order(self.store.reader(), id)
             .await?
             .ok_or(Error::NotFound("order"))
+    }
+
+    /// The order that a gateway calls `id`, if it is ours.
+    pub(super) async fn order_named(&self, id: &str) -> Result<Option<order::Model>, Error> {
+        match id.parse() {
+            Ok(id) => Ok(queries::order(self.store.reader(), &id).await?),
+            Err(_) => Ok(None),
+        }
     }
 
     /// The card that `order` is charged to.

@@ -1,12 +1,13 @@
 //! The merchant's app tells us of its products, customers and sellers. Each call replaces the row.
 
+use chrono::NaiveDate;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryKeyToColumn};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::product::Product;
-use crate::store::entities::{product, seller};
+use crate::store::entities::{holiday, product, seller};
 
 pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
     let kinds = app.rules.product_kinds();
@@ -56,5 +57,26 @@ where
         .on_conflict(replace)
         .exec_without_returning(tx.db())
         .await?;
+    Ok(tx.commit().await?)
+}
+
+pub(crate) async fn set_holiday(
+    app: &App,
+    actor: &Actor,
+    day: NaiveDate,
+    is_holiday: bool,
+) -> Result<(), Error> {
+    let tx = app.store.begin(actor).await?;
+    if is_holiday {
+        tx.insert_new(holiday::Model {
+            day: day.to_string(),
+            created_by: Some(tx.by()),
+        })
+        .await?;
+    } else {
+        holiday::Entity::delete_by_id(day.to_string())
+            .exec(tx.db())
+            .await?;
+    }
     Ok(tx.commit().await?)
 }

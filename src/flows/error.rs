@@ -4,9 +4,11 @@ use chrono::TimeDelta;
 
 use crate::domain::order::Failure;
 use crate::gateways::GatewayError;
+use crate::notifiers::kafka::KafkaError;
 use crate::notifiers::slack::SlackError;
 use crate::notifiers::solapi::SolapiError;
 use crate::rules::registry::Fault;
+use crate::sheets::SheetError;
 use crate::store::StoreError;
 use crate::store::lock::Busy;
 
@@ -39,6 +41,10 @@ pub(crate) enum Error {
     Slack(#[from] SlackError),
     #[error(transparent)]
     Solapi(#[from] SolapiError),
+    #[error(transparent)]
+    Kafka(#[from] KafkaError),
+    #[error(transparent)]
+    Sheet(#[from] SheetError),
 }
 
 impl Error {

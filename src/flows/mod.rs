@@ -3,6 +3,7 @@
 
 mod app;
 pub(crate) mod billing;
+pub(crate) mod books;
 pub(crate) mod cards;
 pub(crate) mod catalog;
 pub(crate) mod checkout;
@@ -12,8 +13,11 @@ pub(crate) mod incidents;
 pub(crate) mod lessons;
 pub(crate) mod notices;
 pub(crate) mod notify;
+pub(crate) mod publish;
+pub(crate) mod reconcile;
 pub(crate) mod recovery;
 pub(crate) mod refunds;
+pub(crate) mod settlement;
 pub(crate) mod sync;
 pub(crate) mod webhooks;
 

@@ -10,7 +10,6 @@ use crate::domain::incident::IncidentCause;
 use crate::domain::payment::Api;
 use crate::domain::throttle::Rate;
 use crate::store::entities::order;
-use crate::store::queries;
 
 // Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
 // made-up ones, or of one buyer's own, crowds out no other order's news.
@@ -29,7 +28,7 @@ const FOR_STRANGERS: Rate = Rate {
 
 /// For a signed webhook. Any error means that the gateway should deliver it again.
 pub(crate) async fn look_at(app: &Arc<App>, api: Api, payment_id: String) -> Result<(), Error> {
-    let order = find(app, &payment_id).await?;
+    let order = app.order_named(&payment_id).await?;
     follow(app, api, payment_id, None, order).await
 }
 
@@ -44,7 +43,7 @@ pub(crate) async fn take_hint(
         app.throttle
             .allows(&format!("{api} {key}"), rate, app.store.now())
     };
-    let order = find(app, &payment_id).await?;
+    let order = app.order_named(&payment_id).await?;
     let api = match &order {
         // Toss's two merchant accounts share one URL.
         Some(order) if api == Api::Toss && order.gateway == Some(Api::TossBilling) => {
@@ -64,13 +63,6 @@ pub(crate) async fn take_hint(
         return Err(Error::Busy);
     }
     follow(app, api, payment_id, hint, order).await
-}
-
-async fn find(app: &App, payment_id: &str) -> Result<Option<order::Model>, Error> {
-    match payment_id.parse() {
-        Ok(id) => Ok(queries::order(app.store.reader(), &id).await?),
-        Err(_) => Ok(None),
-    }
 }
 
 async fn follow(

@@ -20,14 +20,19 @@ use portone::PortOne;
 use self::portone_v1::PortOneV1;
 use self::routing::Routes;
 use self::toss::Toss;
+use self::toss::payouts::Payouts;
 use crate::config::{Config, ConfigError};
 use crate::domain::bank::BankAccount;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::line::Line;
 use crate::domain::money::Money;
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{Api, Method, Provider};
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
+
+/// Takes a list a page at a time. If nobody is listening any more, the run has failed elsewhere.
+pub(crate) type Sink = tokio::sync::mpsc::Sender<Vec<Line>>;
 
 #[async_trait]
 pub(crate) trait Gateway: Send + Sync {
@@ -40,6 +45,9 @@ pub(crate) trait Gateway: Send + Sync {
     /// Everything that the gateway knows under this order id. `known` are transactions that must
     /// not be missed, for a gateway that shows only an order's latest.
     async fn inquire(&self, order_id: &str, known: &[String]) -> Result<Vec<Report>, GatewayError>;
+
+    /// Sends every line of `span` that moved money to `sink`, or fails.
+    async fn list(&self, span: std::ops::Range<Timestamp>, sink: Sink) -> Result<(), GatewayError>;
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted>;
 
@@ -177,6 +185,9 @@ pub(crate) struct Gateways {
     portone_v1: Option<PortOneV1>,
     toss: Option<Toss>,
     toss_billing: Option<Toss>,
+    /// Whether billing is a merchant account of its own.
+    bills_apart: bool,
+    payouts: Option<Payouts>,
     pub routes: Routes,
 }
 
@@ -203,6 +214,8 @@ impl Gateways {
                 .toss_for_billing()
                 .map(|toss| Toss::new(Api::TossBilling, toss, config.is_live()))
                 .transpose()?,
+            bills_apart: config.toss_billing.is_some(),
+            payouts: config.toss_payouts.as_ref().map(Payouts::new).transpose()?,
             routes: Routes::new(config)?,
         })
     }
@@ -234,6 +247,28 @@ impl Gateways {
             Api::PortOneV1 => self.portone_v1()?,
             Api::Toss | Api::TossBilling => self.toss(api)?,
         })
+    }
+
+    /// One API for each set of books that a gateway keeps for us.
+    pub(crate) fn accounts(&self) -> Vec<Api> {
+        let is_apart =
+            |&api: &Api| self.get(api).is_ok() && (api != Api::TossBilling || self.bills_apart);
+        Api::ALL.iter().copied().filter(is_apart).collect()
+    }
+
+    /// Those of them that list their deposits and fees. PortOne does not.
+    pub(crate) fn depositing(&self) -> Vec<(Api, &Toss)> {
+        let at_toss = self
+            .accounts()
+            .into_iter()
+            .filter(|api| api.provider() == Provider::Toss);
+        at_toss
+            .filter_map(|api| Some((api, self.toss(api).ok()?)))
+            .collect()
+    }
+
+    pub(crate) fn payouts(&self) -> Result<&Payouts, GatewayError> {
+        self.payouts.as_ref().ok_or(GatewayError::NoPayouts)
     }
 
     pub(crate) fn billing(&self, api: Api) -> Result<&dyn Billing, GatewayError> {

@@ -50,6 +50,8 @@ impl Refusal {
 pub(crate) enum GatewayError {
     #[error("{0} is not configured in this process; add its table to the configuration")]
     NotConfigured(Api),
+    #[error("a seller has a `toss_seller_id`, and this process has no [toss_payouts] table")]
+    NoPayouts,
     #[error("too many calls are waiting for {0}")]
     Overloaded(Api),
     #[error("{0} did not answer: {1}")]

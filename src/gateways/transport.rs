@@ -29,7 +29,7 @@ pub(super) struct Transport {
 pub(super) struct Reply {
     pub api: Api,
     pub status: StatusCode,
-    body: Vec<u8>,
+    pub body: Vec<u8>,
 }
 
 impl Transport {

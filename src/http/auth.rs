@@ -30,7 +30,7 @@ macro_rules! scopes {
     )+};
 }
 
-scopes!(Read, Catalog, Orders, Lessons, Refunds, Operate);
+scopes!(Read, Catalog, Orders, Lessons, Refunds, Finance, Operate);
 
 /// An API key with the scope `S`.
 pub(super) struct Key<S> {

@@ -74,7 +74,11 @@ impl From<Error> for Problem {
             Error::Gateway(GatewayError::Overloaded(_)) => {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, "gateway_busy", detail)
             }
-            Error::Gateway(_) | Error::Slack(_) | Error::Solapi(_) => hidden(
+            Error::Gateway(_)
+            | Error::Slack(_)
+            | Error::Solapi(_)
+            | Error::Kafka(_)
+            | Error::Sheet(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "gateway_unavailable",
                 "the call to the gateway failed; try again. The server's log has the cause",

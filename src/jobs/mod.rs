@@ -8,20 +8,48 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use crate::domain::actor::Actor;
 use crate::flows::sync::sync;
 use crate::flows::{
-    App, Error, Next, billing, cards, checkout, notices, notify, recovery, refunds,
+    App, Error, Next, billing, books, cards, checkout, notices, notify, publish, recovery, refunds,
+    settlement,
 };
-use crate::store::job::{Job, Lane, Task};
+use crate::store::StoreError;
+use crate::store::job::{Job, Task};
 
+/// How soon an event is handed to its destinations.
+const FAN_OUT_EVERY: Duration = Duration::from_millis(200);
 const DRAIN_POLL: Duration = Duration::from_millis(10);
 const DRAIN_LIMIT: Duration = Duration::from_secs(120);
 
 /// Starts the workers. After `stop` they claim nothing more, and finish what they have.
-pub(crate) fn start(app: &Arc<App>, stop: &CancellationToken) {
-    for lane in Lane::all() {
+pub(crate) async fn start(app: &Arc<App>, stop: &CancellationToken) -> Result<(), StoreError> {
+    publish::begin(app).await?;
+    if app.config.books.daily {
+        let mut tx = app.store.begin(&Actor::System).await?;
+        tx.enqueue_now(Job::CloseDay);
+        tx.enqueue_now(Job::Settle);
+        tx.commit().await?;
+    }
+    for lane in &app.store.lanes {
         app.tasks
-            .spawn(worker::work(Arc::clone(app), lane, stop.clone()));
+            .spawn(worker::work(Arc::clone(app), lane.clone(), stop.clone()));
+    }
+    app.tasks
+        .spawn(keep_fanning_out(Arc::clone(app), stop.clone()));
+    Ok(())
+}
+
+/// No payment's commit touches a row that all share, so new events are looked for, not announced.
+async fn keep_fanning_out(app: Arc<App>, stop: CancellationToken) {
+    while !stop.is_cancelled() {
+        let fanned = publish::fan_out(&app)
+            .await
+            .inspect_err(|error| tracing::warn!(%error, "cannot hand out events"));
+        if !fanned.unwrap_or(false) {
+            stop.run_until_cancelled(tokio::time::sleep(FAN_OUT_EVERY))
+                .await;
+        }
     }
 }
 
@@ -29,7 +57,10 @@ pub(crate) fn start(app: &Arc<App>, stop: &CancellationToken) {
 pub(crate) async fn drain(app: &App) -> Result<(), Error> {
     app.store.wake_workers();
     let drained = async {
-        while app.store.has_due_jobs().await? {
+        while app.store.has_due_jobs().await?
+            || publish::fan_out(app).await?
+            || app.store.has_due_jobs().await?
+        {
             tokio::time::sleep(DRAIN_POLL).await;
         }
         Ok(())
@@ -48,6 +79,15 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
     }
     match job {
         Job::Alert { text, .. } => notify::alert(app, text).await,
+        Job::Deliver {
+            endpoint,
+            event_id,
+            since,
+        } => publish::deliver(app, endpoint, event_id, *since).await,
+        Job::Kafka => publish::to_kafka(app).await,
+        Job::CloseDay => books::close_day(app).await,
+        Job::Settle => settlement::daily(app).await,
+        Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,
         Job::Subscription { id } => billing::calendar::tend(app, id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,

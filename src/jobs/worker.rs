@@ -16,12 +16,12 @@ use crate::store::job::Lane;
 /// How soon a job is noticed that time, or another process, has made due.
 const POLL: Duration = Duration::from_millis(500);
 
-const fn width(lane: Lane) -> u64 {
+const fn width(lane: &Lane) -> u64 {
     match lane {
         // In order, and within Slack's rate limit.
-        Lane::Alerts => 1,
-        Lane::Notices | Lane::Local => 4,
-        Lane::Refunds(_) | Lane::Orders(_) => 8,
+        Lane::Alerts | Lane::Kafka => 1,
+        Lane::Notices | Lane::Local | Lane::Books => 4,
+        Lane::Endpoint(_) | Lane::Refunds(_) | Lane::Orders(_) => 8,
     }
 }
 
@@ -30,7 +30,7 @@ pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
     let mut running = JoinSet::new();
     let mut keys: HashMap<Id, String> = HashMap::new();
     while !stop.is_cancelled() {
-        match claim(&app, lane, &keys).await {
+        match claim(&app, &lane, &keys).await {
             Ok(jobs) => {
                 for job in jobs {
                     let key = job.key.clone();
@@ -53,7 +53,7 @@ pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
 
 async fn claim(
     app: &App,
-    lane: Lane,
+    lane: &Lane,
     running: &HashMap<Id, String>,
 ) -> Result<Vec<job::Model>, StoreError> {
     let free = running

@@ -1,5 +1,8 @@
-//! Clients of the services that tell people what happened.
+//! Clients of the services that tell people and programs what happened.
 
+pub(crate) mod endpoint;
+#[cfg_attr(not(feature = "kafka"), path = "no_kafka.rs")]
+pub(crate) mod kafka;
 pub(crate) mod slack;
 
 pub(crate) mod solapi;

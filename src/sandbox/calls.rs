@@ -41,7 +41,7 @@ pub(super) struct Call {
     pub id: String,
     pub headers: HeaderMap,
     pub query: HashMap<String, String>,
-    /// Null if it was not JSON.
+    /// As text, if it was not JSON.
     pub body: Value,
     pub effect: Option<Effect>,
 }
@@ -98,6 +98,11 @@ impl Operation {
 }
 
 impl Call {
+    /// A query parameter.
+    pub(super) fn param<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
+        self.query.get(name)?.parse().ok()
+    }
+
     pub(super) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -221,7 +226,9 @@ fn receive(
     let body: Value = match query.get("requestBody") {
         Some(text) => serde_json::from_str(text).unwrap_or_default(),
         None if body.is_empty() => json!({}),
-        None => serde_json::from_slice(body).unwrap_or_default(),
+        None => {
+            serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into())
+        }
     };
     let named = ["orderId", "merchant_uid", "imp_uid"]
         .iter()

@@ -31,6 +31,13 @@ pub(super) fn routes() -> Routes {
         })
 }
 
+/// Falsifies a gateway's books, with no webhook: a payment gets another total, or without one vanishes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Tampering {
+    pub amount: Option<u32>,
+}
+
 /// A cancel in any gateway's console.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

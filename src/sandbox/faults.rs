@@ -14,6 +14,9 @@ pub(super) struct Fault {
     order_id: Option<String>,
     #[serde(default = "once")]
     times: u32,
+    /// Lets this many pass first.
+    #[serde(default)]
+    after: u32,
     #[serde(flatten)]
     effect: Effect,
 }
@@ -71,7 +74,7 @@ impl Fault {
         let fits = match self.effect {
             Effect::Lose | Effect::Duplicate | Effect::Reorder => operation == WEBHOOK,
             _ if !calls.contains(&operation) => false,
-            Effect::Decline => ["charge", "confirm", "cancel"].contains(&action),
+            Effect::Decline => ["charge", "confirm", "cancel", "payout"].contains(&action),
             Effect::ProviderError => ["toss.confirm", "toss.charge"].contains(&operation),
             Effect::AlterAmount { .. } => action == "charge",
             Effect::CancelRequested | Effect::CancelFailed => {
@@ -96,6 +99,10 @@ impl World {
             fault.operation == operation && fault.order_id.as_ref().is_none_or(|id| id == order_id)
         };
         let fault = self.faults.iter_mut().find(matches)?;
+        if let Some(left) = fault.after.checked_sub(1) {
+            fault.after = left;
+            return None;
+        }
         fault.times -= 1;
         Some(fault.effect.clone())
     }

@@ -113,6 +113,7 @@ impl World {
     fn tick(&mut self) {
         portone::run_due_schedules(self);
         toss::expire_sessions(self);
+        toss::complete_payouts(self);
     }
     fn now(&self) -> DateTime<Utc> {
         Utc::now() + self.clock_offset

@@ -82,6 +82,19 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "SELECT r.id FROM grants g JOIN refunds r ON r.id = g.frozen_by WHERE r.status <> 'pending'",
     ),
     (
+        "the last snapshot disagrees with the entries",
+        "SELECT s.account AS id FROM snapshots s WHERE s.until = (SELECT MAX(until) FROM snapshots) AND s.balance <> (
+            SELECT COALESCE(SUM(e.amount), 0) FROM ledger_entries e WHERE e.account = s.account AND e.currency = s.currency AND e.posted_at < s.until)",
+    ),
+    (
+        "a statement disagrees with its lines, or was not paid out exactly once",
+        "SELECT s.id FROM statements s
+         LEFT JOIN (SELECT reference, SUM(amount) AS paid FROM ledger_entries WHERE kind = 'payout' AND account LIKE 'seller:%' GROUP BY reference) AS p ON p.reference = s.id
+         WHERE s.amount <> s.sales - s.refunds - s.gateway_fee - s.platform_fee + s.carried_in
+            OR COALESCE(p.paid, 0) <> CASE WHEN s.status = 'paid' THEN s.amount ELSE 0 END
+            OR s.refunds - s.sales <> (SELECT COALESCE(SUM(e.amount), 0) FROM statement_lines l JOIN ledger_entries e ON e.id = l.entry_id WHERE l.statement_id = s.id)",
+    ),
+    (
         "a posting does not balance",
         "SELECT posting_id AS id FROM ledger_entries GROUP BY posting_id, currency HAVING SUM(amount) <> 0",
     ),

@@ -4,11 +4,8 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use chrono::{SubsecRound, TimeDelta, Utc};
-use sea_orm::sea_query::OnConflict;
-use sea_orm::{EntityTrait, IntoActiveModel};
 
-use super::entities::setting;
-use super::{Store, StoreError};
+use super::{Store, StoreError, settings};
 use crate::config::Mode;
 use crate::domain::calendar::Timestamp;
 
@@ -38,10 +35,7 @@ impl Store {
     /// Picks up a move that another process made. Does nothing in live mode.
     pub(crate) async fn follow_test_clock(&self) -> Result<(), StoreError> {
         if self.clock.mode == Mode::Test
-            && let Some(offset_ms) = self
-                .setting(OFFSET_SETTING)
-                .await?
-                .and_then(|text| text.parse().ok())
+            && let Some(offset_ms) = settings::get(&self.reader, OFFSET_SETTING).await?
         {
             self.clock.offset_ms.fetch_max(offset_ms, Ordering::Relaxed);
         }
@@ -51,18 +45,7 @@ impl Store {
     pub(crate) async fn move_test_clock(&self, to: Timestamp) -> Result<(), StoreError> {
         // Rounded up, so that a job due at exactly `to` is due.
         let offset_ms = (to - Utc::now()).num_milliseconds() + 1;
-        let row = setting::Model {
-            name: OFFSET_SETTING.to_owned(),
-            value: offset_ms.to_string(),
-        };
-        setting::Entity::insert(row.into_active_model())
-            .on_conflict(
-                OnConflict::column(setting::Column::Name)
-                    .update_column(setting::Column::Value)
-                    .to_owned(),
-            )
-            .exec_without_returning(&self.writer)
-            .await?;
+        settings::set(&self.writer, OFFSET_SETTING, offset_ms).await?;
         self.follow_test_clock().await
     }
 }

@@ -15,6 +15,7 @@ use crate::domain::payment::{Api, CardRole, Decision, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::report::Deposit;
+use crate::domain::statement::StatementStatus;
 
 macro_rules! stored_as {
     ($raw:ty, $write:expr, $read:expr; $($name:ty),+) => {$(
@@ -71,7 +72,7 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 
 stored_as!(String, to_text, from_text::<Self>;
     Api, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus, OrderId, OrderStatus,
-    PostingKind, Provider, RefundCause, RefundStatus, SubscriptionStatus);
+    PostingKind, Provider, RefundCause, RefundStatus, StatementStatus, SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Consent, Coupon, Deposit, Failure, Product, Shares);
 
 impl From<&OrderId> for Value {

@@ -11,8 +11,9 @@ use tokio::sync::watch;
 
 use super::clock::Clock;
 use super::entities::setting;
+use super::job::Lane;
 use super::tx::Settings;
-use super::{Store, StoreError};
+use super::{Store, StoreError, settings};
 use crate::config::{Config, Mode};
 use crate::domain::actor::Actor;
 use crate::migrations::Migrator;
@@ -76,18 +77,11 @@ impl Store {
     }
 
     async fn ready(self, mode: Mode) -> Result<Self, OpenError> {
-        match self.setting(MODE_SETTING).await? {
+        match settings::get::<String>(&self.reader, MODE_SETTING).await? {
             Some(stored) if stored != mode.as_str() => return Err(OpenError::OtherMode(stored)),
             _ => self.follow_test_clock().await?,
         }
         Ok(self)
-    }
-
-    pub(super) async fn setting(&self, name: &str) -> Result<Option<String>, StoreError> {
-        Ok(setting::Entity::find_by_id(name)
-            .one(&self.reader)
-            .await?
-            .map(|row| row.value))
     }
 
     async fn connect(config: &Config, create: bool) -> Result<Self, OpenError> {
@@ -105,6 +99,7 @@ impl Store {
             writer,
             reader,
             clock: Clock::new(config.mode),
+            lanes: Lane::all(config).collect(),
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),

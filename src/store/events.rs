@@ -42,10 +42,43 @@ impl Store {
         let Some(position) = position else {
             return Ok(None);
         };
+        Ok(Some(self.events_from(position, limit).await?))
+    }
+
+    /// Up to `limit` numbered events after `position`.
+    pub(crate) async fn events_from(
+        &self,
+        position: i64,
+        limit: u64,
+    ) -> Result<Vec<Model>, StoreError> {
         let later = Entity::find()
             .filter(Column::Position.gt(position))
             .order_by_asc(Column::Position);
-        Ok(Some(later.limit(limit).all(&self.reader).await?))
+        Ok(later.limit(limit).all(&self.reader).await?)
+    }
+
+    /// Numbers a batch of events, and gives the last position.
+    pub(crate) async fn last_event_position(&self) -> Result<i64, StoreError> {
+        self.number_events().await?;
+        let last = Entity::find()
+            .filter(Column::Position.is_not_null())
+            .order_by_desc(Column::Position);
+        Ok(last
+            .one(&self.reader)
+            .await?
+            .and_then(|event| event.position)
+            .unwrap_or(0))
+    }
+
+    /// Numbers every event that has been committed, and gives the last position.
+    pub(crate) async fn end_of_events(&self) -> Result<i64, StoreError> {
+        let mut end = 0;
+        while let last = self.last_event_position().await?
+            && last > end
+        {
+            end = last;
+        }
+        Ok(end)
     }
 
     async fn number_events(&self) -> Result<(), StoreError> {

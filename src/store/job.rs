@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::Config;
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::payment::Api;
 use crate::domain::text_enum::text_enum;
@@ -23,6 +25,21 @@ pub(crate) enum Job {
         id: String,
     },
     Notice {
+        id: String,
+    },
+    /// Sends one event to one of the merchant's endpoints.
+    Deliver {
+        endpoint: String,
+        event_id: String,
+        since: Timestamp,
+    },
+    /// Sends the events that Kafka has not had.
+    Kafka,
+    /// The daily snapshot and reconciliation.
+    CloseDay,
+    /// The daily statements.
+    Settle,
+    Payout {
         id: String,
     },
     /// Deletes a card's billing key at its gateway.
@@ -60,9 +77,12 @@ impl Task {
 }
 
 /// Jobs that share workers. One slow destination fills only its own lanes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Lane {
     Alerts,
+    Endpoint(String),
+    Kafka,
+    Books,
     Notices,
     /// Work that calls nobody.
     Local,
@@ -72,20 +92,29 @@ pub(crate) enum Lane {
 }
 
 impl Lane {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
+    pub(super) fn all(config: &Config) -> impl Iterator<Item = Self> {
+        let endpoints = config
+            .event_endpoints
+            .iter()
+            .map(|endpoint| Self::Endpoint(endpoint.name.clone()));
         let gateways = Api::ALL
             .iter()
             .flat_map(|&gateway| [Self::Refunds(gateway), Self::Orders(gateway)]);
-        [Self::Alerts, Self::Notices, Self::Local]
+        [Self::Alerts, Self::Notices, Self::Local, Self::Books]
             .into_iter()
             .chain(gateways)
+            .chain(endpoints)
+            .chain(config.kafka.as_ref().map(|_| Self::Kafka))
     }
 
-    pub(crate) fn name(self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self {
             Self::Alerts => "alerts".to_owned(),
             Self::Notices => "notices".to_owned(),
             Self::Local => "local".to_owned(),
+            Self::Books => "books".to_owned(),
+            Self::Kafka => "kafka".to_owned(),
+            Self::Endpoint(name) => format!("endpoint:{name}"),
             Self::Refunds(gateway) => format!("refunds:{gateway}"),
             Self::Orders(gateway) => format!("orders:{gateway}"),
         }
@@ -103,12 +132,19 @@ impl Job {
             } => format!("{task}:{gateway}:{order_id}"),
             Self::Alert { id, .. } => format!("alert:{id}"),
             Self::Subscription { id } => format!("subscription:{id}"),
+            Self::Deliver {
+                endpoint, event_id, ..
+            } => format!("deliver:{endpoint}:{event_id}"),
+            Self::Kafka => "kafka".to_owned(),
+            Self::CloseDay => "close_day".to_owned(),
+            Self::Settle => "settle".to_owned(),
+            Self::Payout { id } => format!("payout:{id}"),
             Self::Notice { id } => format!("notice:{id}"),
             Self::DeleteKey { id, .. } => format!("delete_key:{id}"),
         }
     }
 
-    pub(crate) const fn lane(&self) -> Lane {
+    pub(crate) fn lane(&self) -> Lane {
         match self {
             Self::Order {
                 task: Task::Refund,
@@ -118,6 +154,9 @@ impl Job {
             Self::Order { gateway, .. } | Self::DeleteKey { gateway, .. } => Lane::Orders(*gateway),
             Self::Subscription { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,
+            Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),
+            Self::Kafka => Lane::Kafka,
+            Self::CloseDay | Self::Settle | Self::Payout { .. } => Lane::Books,
             Self::Alert { .. } => Lane::Alerts,
         }
     }

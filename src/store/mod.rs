@@ -9,11 +9,14 @@ pub(crate) mod entities;
 mod error;
 pub(crate) mod events;
 pub(crate) mod job;
+pub(crate) mod ledger;
 pub(crate) mod lock;
 pub(crate) mod queries;
 pub(crate) mod queue;
 mod redis_lock;
 pub(crate) mod resources;
+pub(crate) mod settings;
+pub(crate) mod sql;
 mod tx;
 
 use std::sync::Arc;
@@ -35,6 +38,7 @@ pub(crate) struct Store {
     writer: DatabaseConnection,
     reader: DatabaseConnection,
     clock: Clock,
+    pub lanes: Vec<job::Lane>,
     settings: Arc<Settings>,
     /// Wakes this process's job workers after a commit that enqueued something.
     wake: watch::Sender<()>,

@@ -63,7 +63,7 @@ impl Store {
     /// test clock may have ended.
     pub(crate) async fn claim(
         &self,
-        lane: Lane,
+        lane: &Lane,
         limit: u64,
         running: Vec<String>,
     ) -> Result<Vec<Model>, StoreError> {
@@ -150,7 +150,7 @@ impl Store {
 
     /// A running job counts too: its row stays due until it ends.
     pub(crate) async fn has_due_jobs(&self) -> Result<bool, StoreError> {
-        let lanes = Column::Lane.is_in(Lane::all().map(Lane::name));
+        let lanes = Column::Lane.is_in(self.lanes.iter().map(Lane::name));
         let first = Entity::find()
             .filter(lanes)
             .order_by_asc(Column::RunAt)

@@ -23,6 +23,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::Posting;
+use crate::domain::money::Currency;
 use crate::domain::order::storable_text;
 
 /// The settings that steps go by.
@@ -159,18 +160,36 @@ impl Tx {
         payment: &payment::Model,
         refund_id: Option<&str>,
     ) {
-        if !payment.booked {
-            return;
+        if payment.booked {
+            self.book(
+                posting,
+                payment.currency,
+                [Some(&payment.id), refund_id, None],
+            );
         }
+    }
+
+    /// Books a posting, in won, that is about no one payment.
+    pub(crate) fn post_about(&mut self, posting: &Posting, reference: &str) {
+        self.book(posting, Currency::KRW, [None, None, Some(reference)]);
+    }
+
+    fn book(
+        &mut self,
+        posting: &Posting,
+        currency: Currency,
+        [payment_id, refund_id, reference]: [Option<&str>; 3],
+    ) {
         let posting_id = new_id("po");
         for (account, amount) in posting.lines() {
             self.entries.push(ledger_entry::ActiveModel {
                 posting_id: Set(posting_id.clone()),
                 kind: Set(posting.kind()),
                 account: Set(account.to_string()),
-                currency: Set(payment.currency),
+                currency: Set(currency),
                 amount: Set(amount),
-                payment_id: Set(Some(payment.id.clone())),
+                payment_id: Set(payment_id.map(str::to_owned)),
+                reference: Set(reference.map(str::to_owned)),
                 refund_id: Set(refund_id.map(str::to_owned)),
                 posted_at: Set(self.now),
                 ..Default::default()

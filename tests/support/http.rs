@@ -17,6 +17,7 @@ pub struct Reply {
     pub status: u16,
     pub headers: ureq::http::HeaderMap,
     pub body: Value,
+    pub text: String,
 }
 
 impl Http {
@@ -64,11 +65,13 @@ impl Http {
                 status: reply.status().as_u16(),
                 headers: reply.headers().clone(),
                 body: serde_json::from_slice(&body).unwrap_or_default(),
+                text: String::from_utf8_lossy(&body).into(),
             },
             Err(error) => Reply {
                 status: 0,
                 headers: ureq::http::HeaderMap::new(),
                 body: error.to_string().into(),
+                text: String::new(),
             },
         }
     }

@@ -1,6 +1,7 @@
 //! What the tests are built from.
 
 mod billing;
+mod books;
 mod database;
 mod http;
 mod merchant;

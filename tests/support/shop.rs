@@ -48,6 +48,11 @@ impl Builder {
         self
     }
 
+    /// Reconciles and settles by itself. Other tests count calls, which must not depend on the hour.
+    pub fn with_daily_books(self) -> Self {
+        self.set("books.daily", "true")
+    }
+
     pub fn live(self) -> Self {
         Self { live: true, ..self }
     }
@@ -85,7 +90,7 @@ impl Builder {
             .map(|url| format!("redis_url = '{url}'"))
             .unwrap_or_default();
         let config = format!(
-            "listen = '127.0.0.1:0'\npublic_url = '{url}'\nmode = '{}'\ndatabase_url = '{}'\n{redis}\n\
+            "listen = '127.0.0.1:0'\npublic_url = '{url}'\nmode = '{}'\ndatabase_url = '{}'\nbooks.daily = false\n{redis}\n\
              api_keys = [{{ name = 'app', key = '{API_KEY}' }}]\n\
              encryption_keys = ['MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=']\n{}",
             if self.live { "live" } else { "test" },
@@ -206,6 +211,13 @@ impl Shop {
 
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    /// A file in the shop's folder.
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.folder.path().join(name);
+        std::fs::write(&path, content).unwrap();
+        path.display().to_string()
     }
 
     pub fn audit(&self) -> Output {

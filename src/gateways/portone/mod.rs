@@ -3,6 +3,7 @@
 mod billing;
 mod checkout;
 mod error;
+mod list;
 mod payment;
 mod payments;
 mod schedules;

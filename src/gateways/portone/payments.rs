@@ -1,5 +1,7 @@
 //! Inquiries, cancels and virtual accounts.
 
+use std::ops::Range;
+
 use async_trait::async_trait;
 use reqwest::Method;
 use serde::Deserialize;
@@ -8,10 +10,11 @@ use serde_json::{Value, json};
 
 use super::payment::{Cancellation, Payment};
 use super::{API, PortOne};
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::order::storable_text;
 use crate::domain::report::Report;
-use crate::gateways::{Accepted, CancelRequest, Gateway, GatewayError, Outcome, Sale};
+use crate::gateways::{Accepted, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink};
 
 const CANCEL_REFUSALS: &[&str] = &[
     "PG_PROVIDER",
@@ -55,6 +58,10 @@ impl Gateway for PortOne {
             Err(error) if error.is("PAYMENT_NOT_FOUND") => Ok(Vec::new()),
             Err(error) => Err(error.into()),
         }
+    }
+
+    async fn list(&self, span: Range<Timestamp>, sink: Sink) -> Result<(), GatewayError> {
+        self.list_payments(span, &sink).await
     }
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted> {

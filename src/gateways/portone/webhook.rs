@@ -3,7 +3,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::{Hmac, Mac};
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use sha2::Sha256;
@@ -59,22 +59,9 @@ enum Body {
 
 impl Verifier {
     pub(super) fn new(secrets: &[Secret]) -> Result<Self, ConfigError> {
-        let key = |secret: &Secret| {
-            let encoded = secret
-                .expose()
-                .strip_prefix("whsec_")
-                .unwrap_or(secret.expose());
-            Hmac::new_from_slice(
-                &BASE64_STANDARD
-                    .decode(encoded)
-                    .ok()
-                    .filter(|key| !key.is_empty())?,
-            )
-            .ok()
-        };
         let keys = secrets
             .iter()
-            .map(key)
+            .map(Secret::webhook_key)
             .collect::<Option<Vec<_>>>()
             .filter(|keys| !keys.is_empty());
         keys.map(Self).ok_or_else(|| {

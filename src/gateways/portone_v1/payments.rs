@@ -1,18 +1,33 @@
 //! Inquiries and cancels.
 
+use std::ops::Range;
+
 use async_trait::async_trait;
 use reqwest::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::payment::Payment;
 use super::{API, Answer, PortOneV1, failed, refused};
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::line::Line;
 use crate::domain::report::Report;
 use crate::gateways::transport::without_nulls;
-use crate::gateways::{Accepted, Blame, CancelRequest, Gateway, GatewayError, Outcome, Sale};
+use crate::gateways::{Accepted, Blame, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink};
 
 /// Some clients report this code, under HTTP 200, for a payment that does not exist.
 const UNKNOWN_PAYMENT: i64 = -1;
+
+const PAGE_SIZE: i64 = 100;
+
+#[derive(Deserialize)]
+struct PaymentPage {
+    total: i64,
+    /// 0 after the last page.
+    next: i64,
+    list: Option<Vec<Payment>>,
+}
 
 impl PortOneV1 {
     async fn find(
@@ -78,6 +93,43 @@ impl Gateway for PortOneV1 {
             }
         }
         found.into_iter().map(Payment::report).collect()
+    }
+
+    async fn list(&self, span: Range<Timestamp>, sink: Sink) -> Result<(), GatewayError> {
+        let (mut number, mut expected) = (1, None);
+        while number > 0 {
+            let query = [
+                ("from", span.start.timestamp()),
+                ("to", span.end.timestamp()),
+                ("limit", PAGE_SIZE),
+                ("page", number),
+            ];
+            let request = || {
+                self.transport
+                    .request(Method::GET, &["payments", "status", "all"])
+                    .query(&query)
+                    .query(&[("sorting", "started")])
+            };
+            let Answer::Done(PaymentPage { total, next, list }) = self.call(request).await? else {
+                return Err(GatewayError::Answered(API, "without its list".to_owned()));
+            };
+            if expected.replace(total) > Some(total) {
+                return Err(GatewayError::Inconclusive(
+                    API,
+                    "with a list that changed while it was read".to_owned(),
+                ));
+            }
+            let taken = list.into_iter().flatten().filter(Payment::was_paid);
+            let lines = taken.map(|payment| {
+                Line::of_report(payment.merchant_uid.clone(), payment.report().ok())
+            });
+            number = if sink.send(lines.collect()).await.is_ok() && next > number {
+                next
+            } else {
+                0
+            };
+        }
+        Ok(())
     }
 
     /// The checksum is all that keeps a repeat from cancelling twice. An amount of 0 would cancel

@@ -3,8 +3,11 @@
 mod billing;
 mod checkout;
 mod error;
+mod jwe;
+mod lists;
 mod payment;
 mod payments;
+pub(crate) mod payouts;
 pub(crate) mod webhook;
 
 use reqwest::{Method, RequestBuilder, StatusCode};

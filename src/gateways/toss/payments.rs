@@ -1,5 +1,7 @@
 //! Confirms, inquiries and cancels.
 
+use std::ops::Range;
+
 use async_trait::async_trait;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
@@ -7,11 +9,14 @@ use serde_json::{Value, json};
 use super::Toss;
 use super::error::{self, CANCEL_REFUSALS, DECLINES};
 use super::payment::{CLOSING_REASON, Payment};
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::money::Money;
 use crate::domain::report::Report;
 use crate::gateways::error::CallError;
-use crate::gateways::{Accepted, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale};
+use crate::gateways::{
+    Accepted, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale, Sink,
+};
 
 impl Toss {
     pub(super) fn about_another(&self) -> GatewayError {
@@ -100,6 +105,10 @@ impl Gateway for Toss {
             .rev()
             .map(|payment| payment.report(self.live))
             .collect()
+    }
+
+    async fn list(&self, span: Range<Timestamp>, sink: Sink) -> Result<(), GatewayError> {
+        self.transactions(span, &sink).await
     }
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted> {

@@ -1,12 +1,11 @@
-use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::list::{Limit, List};
 use crate::http::auth::{Key, Read};
 use crate::http::extract::Params;
 use crate::http::{Answer, State};
+use crate::store::resources::Event;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -17,22 +16,6 @@ pub(super) struct EventQuery {
     /// 1 to 500; 100 by default.
     #[param(value_type = Option<u16>)]
     limit: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Event {
-    id: String,
-    /// Such as `order.paid`.
-    #[serde(rename = "type")]
-    event_type: String,
-    created_at: DateTime<Utc>,
-    customer_id: String,
-    /// Rises by one for each customer.
-    #[schema(value_type = i64)]
-    sequence: Option<i64>,
-    /// The resource, as it was then.
-    #[schema(value_type = Object)]
-    data: Value,
 }
 
 /// List events
@@ -49,12 +32,5 @@ pub(super) async fn list_events(
         .store
         .events_after(query.after.as_deref(), limit.rows())
         .await?;
-    Ok(limit.page(rows, |row| row.id.clone())?.render(|row| Event {
-        id: row.id,
-        event_type: row.event_type,
-        created_at: row.created_at,
-        customer_id: row.customer_id,
-        sequence: row.sequence,
-        data: row.data,
-    }))
+    Ok(limit.page(rows, |row| row.id.clone())?.render(Event::from))
 }

@@ -1,6 +1,7 @@
 //! The merchant's API. A handler's doc comment is its entry in the OpenAPI document.
 
 mod banks;
+mod books;
 mod cards;
 mod clock;
 mod coupons;
@@ -41,6 +42,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(progress::put_progress))
         .routes(routes!(banks::list_banks))
         .merge(refunds::routes())
+        .merge(books::routes())
         .routes(routes!(events::list_events))
         .routes(routes!(incidents::list_incidents))
         .routes(routes!(incidents::get_incident))

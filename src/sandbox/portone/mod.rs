@@ -3,6 +3,7 @@
 mod buyer;
 mod cancels;
 mod keys;
+mod list;
 mod payments;
 mod schedules;
 mod webhooks;
@@ -36,6 +37,12 @@ pub(super) const OPERATIONS: &[Operation] = &[
         MethodFilter::GET,
         "/payments/{paymentId}",
         payments::get,
+    ),
+    operation(
+        "portone.list",
+        MethodFilter::GET,
+        "/payments",
+        list::payments,
     ),
     operation(
         "portone.cancel",
@@ -128,6 +135,10 @@ pub(super) fn routes() -> Routes {
         .route(
             "/sandbox/portone/payments/{id}/notify",
             action(webhooks::notify),
+        )
+        .route(
+            "/sandbox/portone/payments/{id}/tamper",
+            action(list::tamper),
         )
         .route(
             "/sandbox/portone/webhook-format",

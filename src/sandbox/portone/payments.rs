@@ -85,13 +85,16 @@ impl Payment {
             .is_some_and(|kind| kind == "PaymentMethodVirtualAccount")
     }
 
+    pub(super) fn changed_at(&self) -> &str {
+        self.cancellations
+            .last()
+            .map_or(&self.decided_at, |cancel| &cancel.at)
+    }
+
     pub(super) fn json(&self) -> Value {
         let (cancelled, cancelled_tax_free) = self.cancelled(&[Outcome::Succeeded]);
         let cancellations: Vec<_> = self.cancellations.iter().map(Cancellation::json).collect();
-        let changed_at = self
-            .cancellations
-            .last()
-            .map_or(&self.decided_at, |cancel| &cancel.at);
+        let changed_at = self.changed_at();
         let paid = json!({
             "paidAt": self.decided_at,
             "receiptUrl": format!("https://receipts.invalid/{}", self.transaction_id),

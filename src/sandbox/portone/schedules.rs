@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::keys::{self, Charge};
+use super::list::Query;
 use super::{MERCHANT_ID, STORE_ID, input, invalid, payments, refusal};
 use crate::sandbox::calls::{Call, Reply};
 use crate::sandbox::{World, random_id, with};
@@ -34,19 +35,6 @@ pub(in crate::sandbox) struct Schedule {
 struct Create {
     payment: Charge,
     time_to_pay: DateTime<Utc>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Query {
-    page: Page,
-    filter: Filter,
-}
-
-#[derive(Default, Deserialize)]
-struct Page {
-    number: Option<usize>,
-    size: Option<usize>,
 }
 
 #[derive(Default, Deserialize)]
@@ -125,7 +113,7 @@ pub(super) fn get(world: &mut World, call: &Call) -> Result<Value, Reply> {
 
 /// Without a window it lists the past 90 days, as PortOne does.
 pub(super) fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
-    let Query { page, filter } = input(call)?;
+    let Query::<Filter> { page, filter } = input(call)?;
     let until = filter.until.unwrap_or(world.now());
     let window = filter
         .from
@@ -142,17 +130,9 @@ pub(super) fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
         .filter(|schedule| {
             filter.status.is_empty() || filter.status.contains(&json!(schedule.status))
         })
+        .map(Schedule::json)
         .collect();
-    let (number, size) = (page.number.unwrap_or(0), page.size.unwrap_or(10));
-    let items: Vec<_> = matching
-        .iter()
-        .skip(number.saturating_mul(size))
-        .take(size)
-        .map(|schedule| schedule.json())
-        .collect();
-    Ok(
-        json!({ "items": items, "page": { "number": number, "size": size, "totalCount": matching.len() } }),
-    )
+    page.of(&matching)
 }
 
 /// All or nothing.

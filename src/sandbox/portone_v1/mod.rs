@@ -48,6 +48,12 @@ pub(super) const OPERATIONS: &[Operation] = &[
         payments::by_uid,
     ),
     operation(
+        "portone_v1.list",
+        MethodFilter::GET,
+        "/iamport/payments/status/{payment_status}",
+        payments::list,
+    ),
+    operation(
         "portone_v1.cancel",
         MethodFilter::POST,
         "/iamport/payments/cancel",

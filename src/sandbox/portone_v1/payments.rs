@@ -113,6 +113,45 @@ pub(super) fn by_uid(world: &mut World, call: &Call) -> Result<Value, Reply> {
     )
 }
 
+/// By the time of their last change.
+pub(super) fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
+    let window = call.param("from").unwrap_or(0)..=call.param("to").unwrap_or(i64::MAX);
+    let changed_at = |payment: &Payment| {
+        payment
+            .cancels
+            .last()
+            .and_then(|cancel| cancel.get("cancelled_at")?.as_i64())
+            .unwrap_or(payment.at.timestamp())
+    };
+    let wanted = |payment: &&Payment| {
+        window.contains(&changed_at(payment))
+            && ["all", payment.status()].contains(&call.id.as_str())
+    };
+    let all: Vec<_> = world.portone_v1.payments.iter().filter(wanted).collect();
+    let (page, limit) = (
+        call.param("page").unwrap_or(1_usize).max(1),
+        call.param("limit").unwrap_or(20).clamp(1, 1_000),
+    );
+    let list: Vec<_> = all
+        .chunks(limit)
+        .nth(page - 1)
+        .unwrap_or_default()
+        .iter()
+        .map(|payment| payment.json())
+        .collect();
+    if list.is_empty() && page > 1 {
+        return Err(refusal(400, "마지막 페이지를 지났습니다."));
+    }
+    let next = if page * limit < all.len() {
+        page + 1
+    } else {
+        0
+    };
+    Ok(envelope(
+        json!({ "total": all.len(), "previous": page - 1, "next": next, "list": list }),
+    ))
+}
+
 /// It raises no webhook.
 pub(super) fn cancel_by_api(world: &mut World, call: &Call) -> Result<Value, Reply> {
     if call.effect == Some(Effect::Decline) {

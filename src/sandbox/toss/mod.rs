@@ -3,7 +3,9 @@
 mod buyer;
 mod cancels;
 mod keys;
+mod lists;
 mod payments;
+mod payouts;
 mod webhooks;
 
 use axum::routing::MethodFilter;
@@ -19,6 +21,7 @@ use super::control::{action, list};
 use super::{Routes, World};
 
 pub(super) use payments::expire_sessions;
+pub(super) use payouts::complete as complete_payouts;
 
 const IDEMPOTENCY_LIFETIME: TimeDelta = TimeDelta::days(15);
 
@@ -48,6 +51,36 @@ pub(super) const OPERATIONS: &[Operation] = &[
         cancels::by_api,
     ),
     operation(
+        "toss.list",
+        MethodFilter::GET,
+        "/v1/transactions",
+        lists::transactions,
+    ),
+    operation(
+        "toss.settlements",
+        MethodFilter::GET,
+        "/v1/settlements",
+        lists::settlements,
+    ),
+    operation(
+        "toss.payout",
+        MethodFilter::POST,
+        "/v2/payouts",
+        payouts::request,
+    ),
+    operation(
+        "toss.list_payouts",
+        MethodFilter::GET,
+        "/v2/payouts",
+        payouts::list,
+    ),
+    operation(
+        "toss.get_payout",
+        MethodFilter::GET,
+        "/v2/payouts/{id}",
+        payouts::get,
+    ),
+    operation(
         "toss.issue_key",
         MethodFilter::POST,
         "/v1/billing/authorizations/issue",
@@ -72,6 +105,7 @@ pub(super) struct Toss {
     /// Oldest first.
     payments: Vec<payments::Payment>,
     keys: Vec<keys::Key>,
+    payouts: Vec<payouts::Payout>,
     settings: Settings,
 }
 
@@ -104,6 +138,17 @@ pub(super) fn routes() -> Routes {
             "/sandbox/toss/billing-keys/{key}/delete",
             action(keys::revoke),
         )
+        .route(
+            "/sandbox/toss/payouts",
+            list(|world| {
+                world
+                    .toss
+                    .payouts
+                    .iter()
+                    .map(payouts::Payout::json)
+                    .collect()
+            }),
+        )
         .route("/sandbox/toss/settings", action(set))
         .route(
             "/sandbox/toss/payments/{id}/deposit",
@@ -135,10 +180,11 @@ pub(super) fn routes() -> Routes {
 }
 
 pub(super) fn configuration(url: &str, live: bool) -> String {
+    let (secret_key, client_key, security_key) =
+        (key(live, "sk"), key(live, "ck"), "5a".repeat(32));
+    let shared = format!("api_url = \"{url}\"\nsecret_key = \"{secret_key}\"");
     format!(
-        "[toss]\napi_url = \"{url}\"\nsecret_key = \"{}\"\nclient_key = \"{}\"\n",
-        key(live, "sk"),
-        key(live, "ck")
+        "[toss]\n{shared}\nclient_key = \"{client_key}\"\n\n[toss_payouts]\n{shared}\nsecurity_key = \"{security_key}\"\n"
     )
 }
 

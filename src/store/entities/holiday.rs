@@ -8,6 +8,8 @@ pub(crate) struct Model {
     /// As `2027-01-31`.
     #[sea_orm(primary_key, auto_increment = false)]
     pub day: String,
+    /// `None` for those that hanbeon came with.
+    pub created_by: Option<String>,
 }
 
 plain_entity!();

@@ -18,6 +18,8 @@ pub(crate) struct Model {
     pub amount: i64,
     pub payment_id: Option<String>,
     pub refund_id: Option<String>,
+    /// For a posting that is about no one payment: its statement, or its deposit's source and day.
+    pub reference: Option<String>,
     pub posted_at: Timestamp,
 }
 

@@ -10,6 +10,12 @@ pub(crate) struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: String,
     pub name: String,
+    /// In hundredths of a percent of sales.
+    pub gateway_fee_bp: i32,
+    pub platform_fee_bp: i32,
+    /// With it the seller is paid through Toss, and without it by bank transfer.
+    pub toss_seller_id: Option<String>,
+    pub sealed_account: Option<String>,
     pub updated_at: Timestamp,
     pub updated_by: String,
 }

@@ -2,11 +2,15 @@
 //! the HTTP layer.
 
 mod access;
+mod event;
 mod order;
 mod refund;
+mod statement;
 mod subscription;
 
 pub(crate) use access::{Enrollment, Entitlement, Entitlements, Ticket};
+pub(crate) use event::Event;
 pub(crate) use order::Order;
 pub(crate) use refund::Refund;
+pub(crate) use statement::Statement;
 pub(crate) use subscription::{Card, Subscription};

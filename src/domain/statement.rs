@@ -1,0 +1,22 @@
+//! A seller's day: sales, less refunds and fees.
+
+use super::text_enum::text_enum;
+
+text_enum! {
+    pub(crate) enum StatementStatus {
+        /// It came to nothing or less, and the next statement carries that.
+        Carried = "carried",
+        Due = "due",
+        /// On a transfer sheet.
+        Exported = "exported",
+        /// Toss has it, or may have.
+        Sending = "sending",
+        Failed = "failed",
+        Paid = "paid",
+    }
+}
+
+/// A fee in hundredths of a percent of `sales`, rounded down.
+pub(crate) fn fee(sales: i64, basis_points: i32) -> i64 {
+    i64::try_from(i128::from(sales.max(0)) * i128::from(basis_points) / 10_000).unwrap_or(sales)
+}

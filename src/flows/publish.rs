@@ -1,0 +1,178 @@
+//! Sends events to the merchant's endpoints and to Kafka. Each destination has a cursor in the log.
+
+use chrono::TimeDelta;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use super::{App, Error, Next};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
+use crate::domain::incident::IncidentCause;
+use crate::notifiers::endpoint::Endpoint;
+use crate::steps::incidents;
+use crate::store::entities::{event, setting};
+use crate::store::job::Job;
+use crate::store::resources::Event;
+use crate::store::{StoreError, settings};
+
+const BATCH: u64 = 500;
+const KAFKA_CURSOR: &str = "cursor:kafka";
+const INCIDENT_AFTER: TimeDelta = TimeDelta::days(3);
+const SHORTEST_WAIT: TimeDelta = TimeDelta::seconds(5);
+const LONGEST_WAIT: TimeDelta = TimeDelta::hours(4);
+
+fn cursor_of(endpoint: &Endpoint) -> String {
+    format!("cursor:endpoint:{}", endpoint.name)
+}
+
+/// A new destination gets the events from now on.
+pub(crate) async fn begin(app: &App) -> Result<(), StoreError> {
+    for cursor in app
+        .endpoints
+        .iter()
+        .map(cursor_of)
+        .chain(app.kafka.as_ref().map(|_| KAFKA_CURSOR.to_owned()))
+    {
+        if settings::get::<i64>(app.store.reader(), &cursor)
+            .await?
+            .is_none()
+        {
+            let end = app.store.end_of_events().await?;
+            let tx = app.store.begin(&Actor::System).await?;
+            tx.insert_new(setting::Model {
+                name: cursor,
+                value: end.to_string(),
+            })
+            .await?;
+            tx.commit().await?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes jobs for a batch of new events, and says whether there were any. Each delivery is a job
+/// of its own, so one event that an endpoint refuses holds up no other.
+pub(crate) async fn fan_out(app: &App) -> Result<bool, StoreError> {
+    if app.endpoints.is_empty() && app.kafka.is_none() {
+        return Ok(false);
+    }
+    let (db, end) = (app.store.reader(), app.store.last_event_position().await?);
+    let mut fanned = false;
+    for endpoint in &app.endpoints {
+        let cursor = cursor_of(endpoint);
+        let Some(position) = settings::get(db, &cursor)
+            .await?
+            .filter(|&position| position < end)
+        else {
+            continue;
+        };
+        let events = app.store.events_from(position, BATCH).await?;
+        let mut tx = app.store.begin(&Actor::System).await?;
+        tx.take_turn(&cursor).await?;
+        if settings::get(tx.db(), &cursor).await? == Some(position) {
+            settings::set(
+                tx.db(),
+                &cursor,
+                events
+                    .last()
+                    .and_then(|event| event.position)
+                    .unwrap_or(position),
+            )
+            .await?;
+            for event in events
+                .into_iter()
+                .filter(|event| endpoint.wants(&event.event_type))
+            {
+                tx.enqueue_now(Job::Deliver {
+                    endpoint: endpoint.name.clone(),
+                    event_id: event.id,
+                    since: tx.now,
+                });
+            }
+            tx.commit().await?;
+        }
+        fanned = true;
+    }
+    // A job that is there already may be backing off.
+    if app.kafka.is_some()
+        && settings::get(db, KAFKA_CURSOR)
+            .await?
+            .is_some_and(|position: i64| position < end)
+        && app.store.find_job(&Job::Kafka.key()).await?.is_none()
+    {
+        let mut tx = app.store.begin(&Actor::System).await?;
+        tx.enqueue_now(Job::Kafka);
+        tx.commit().await?;
+        fanned = true;
+    }
+    Ok(fanned)
+}
+
+/// After three days of failing it is an incident, and is still tried.
+pub(crate) async fn deliver(
+    app: &App,
+    name: &str,
+    event_id: &str,
+    since: Timestamp,
+) -> Result<Next, Error> {
+    let endpoint = app
+        .endpoints
+        .iter()
+        .find(|endpoint| endpoint.name == name)
+        .ok_or(Error::NotFound("endpoint"))?;
+    let row = event::Entity::find()
+        .filter(event::Column::Id.eq(event_id))
+        .one(app.store.reader())
+        .await?;
+    let now = app.store.now();
+    let overdue = now - since >= INCIDENT_AFTER;
+    match endpoint
+        .post(&row.ok_or(StoreError::Missing("event"))?.into())
+        .await
+    {
+        Ok(()) if overdue => {
+            let tx = app.store.begin(&Actor::System).await?;
+            incidents::resolve(
+                &tx,
+                &[IncidentCause::EventsUndelivered],
+                name,
+                "the endpoint takes events again",
+            )
+            .await?;
+            tx.commit().await?;
+            Ok(Next::Done)
+        }
+        Ok(()) => Ok(Next::Done),
+        Err(error) => {
+            tracing::warn!(endpoint = name, event_id, %error, "an event was not delivered");
+            if overdue {
+                let summary = format!(
+                    "For 3 days this endpoint has not taken {event_id}, and perhaps others: {error}. They are still being tried."
+                );
+                app.report(IncidentCause::EventsUndelivered, name, &summary)
+                    .await?;
+            }
+            Ok(Next::At(
+                now + (now - since).clamp(SHORTEST_WAIT, LONGEST_WAIT),
+            ))
+        }
+    }
+}
+
+/// The job's lease makes this the only publisher.
+pub(crate) async fn to_kafka(app: &App) -> Result<Next, Error> {
+    let kafka = app.kafka.as_ref().ok_or(Error::NotFound("Kafka"))?;
+    let position = settings::get(app.store.reader(), KAFKA_CURSOR)
+        .await?
+        .unwrap_or(0);
+    let rows = app.store.events_from(position, BATCH).await?;
+    let Some(end) = rows.last().and_then(|event| event.position) else {
+        return Ok(Next::Done);
+    };
+    kafka
+        .publish(&rows.into_iter().map(Event::from).collect::<Vec<_>>())
+        .await?;
+    let tx = app.store.begin(&Actor::System).await?;
+    settings::set(tx.db(), KAFKA_CURSOR, end).await?;
+    tx.commit().await?;
+    Ok(Next::At(app.store.now()))
+}

@@ -1,0 +1,223 @@
+//! Compares our books with a gateway's, line by line.
+//!
+//! A line that does not match is only a suspicion. Its order is synced, which mends a lost webhook,
+//! and an inquiry then decides. So midnight, or a refund on a later day, raises no finding.
+
+mod matching;
+mod verdict;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use chrono::{NaiveDate, TimeDelta};
+use tokio::sync::mpsc;
+
+use self::matching::{Matcher, Suspect};
+use super::{App, Error};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::whole_day;
+use crate::domain::ids::new_id;
+use crate::domain::incident::IncidentCause;
+use crate::domain::line::Line;
+use crate::domain::order::storable_text;
+use crate::domain::payment::Api;
+use crate::sheets::Encoding;
+use crate::sheets::settlement::{self, Layout};
+use crate::steps::incidents;
+use crate::store::entities::reconciliation;
+
+pub(crate) use self::verdict::Finding;
+
+/// The rest are counted, and printed by the command.
+const MAX_INCIDENTS: usize = 1_000;
+/// When Toss has all of a day's settlements is unconfirmed, so these days are read again.
+const TRAILING_DAYS: TimeDelta = TimeDelta::days(3);
+/// A PG's clock and its gateway's can put a payment on different sides of midnight.
+const MIDNIGHT_MARGIN: TimeDelta = TimeDelta::minutes(2);
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub compared: u64,
+    pub mended: u64,
+    pub findings: Vec<Finding>,
+}
+
+/// Told how many lines have been compared so far.
+pub(crate) type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+
+pub(crate) struct File {
+    pub path: PathBuf,
+    pub layout: Layout,
+    pub encoding: Encoding,
+    /// A route and a day whose every sale the file should have.
+    pub covers: Option<(String, NaiveDate)>,
+}
+
+/// Compares one day in Seoul with every gateway.
+pub(crate) async fn day(
+    app: &App,
+    day: NaiveDate,
+    progress: Progress<'_>,
+) -> Result<Outcome, Error> {
+    let work = async {
+        let (mut outcome, span) = (Outcome::default(), whole_day(day));
+        let mut matcher = Matcher::confirming(app).await?;
+        let mut suspects = Vec::new();
+        for api in app.gateways.accounts() {
+            let listed = async |sink| {
+                app.gateways
+                    .get(api)?
+                    .list(span.clone(), sink)
+                    .await
+                    .map_err(Error::from)
+            };
+            suspects
+                .extend(compare(&mut matcher, Some(api), listed, &mut outcome, progress).await?);
+        }
+        suspects.extend(matcher.unlisted(&span, None).await?);
+        verdict::by_inquiry(app, &mut matcher, suspects, &mut outcome).await?;
+
+        for (api, toss) in app.gateways.depositing() {
+            let mut matcher = Matcher::clearing(app, api.as_str());
+            let listed = async |sink| {
+                toss.deposits(day - TRAILING_DAYS..=day, sink)
+                    .await
+                    .map_err(Error::from)
+            };
+            let suspects = compare(&mut matcher, Some(api), listed, &mut outcome, progress).await?;
+            verdict::by_statement(app, &mut matcher, suspects, &mut outcome).await?;
+        }
+        Ok(outcome)
+    };
+    record(app, "gateways", Some(day), Box::pin(work).await).await
+}
+
+/// Compares a settlement file that [`settlement::check`] has found sound.
+pub(crate) async fn file(app: &App, file: File, progress: Progress<'_>) -> Result<Outcome, Error> {
+    let File {
+        path,
+        layout,
+        encoding,
+        covers,
+    } = file;
+    let name = storable_text(&path.file_name().unwrap_or_default().to_string_lossy());
+    let work = async {
+        let (mut outcome, mut matcher) = (Outcome::default(), Matcher::clearing(app, &name));
+        let read = async |sink| {
+            let reading = tokio::task::spawn_blocking(move || {
+                settlement::stream(&path, &layout, encoding, &sink)
+            });
+            Ok(reading.await.map_err(|_| Error::Busy)??)
+        };
+        let suspects = compare(&mut matcher, None, read, &mut outcome, progress).await?;
+        verdict::by_statement(app, &mut matcher, suspects, &mut outcome).await?;
+        if let Some((route, day)) = &covers {
+            let span = whole_day(*day);
+            let unlisted = matcher
+                .unlisted(
+                    &(span.start + MIDNIGHT_MARGIN..span.end - MIDNIGHT_MARGIN),
+                    Some(route),
+                )
+                .await?;
+            // One that is in the file with another amount has its finding already.
+            let found: HashSet<_> = outcome
+                .findings
+                .iter()
+                .map(|finding| finding.order_id.clone())
+                .collect();
+            let absent = unlisted
+                .into_iter()
+                .filter(|suspect| !found.contains(&suspect.line.order_id));
+            outcome.findings.extend(absent.map(Finding::not_in_file));
+        }
+        Ok(outcome)
+    };
+    let result = work.await;
+    record(app, &name, covers.map(|(_, day)| day), result).await
+}
+
+/// Matches what `produce` lists, a batch at a time, and gives the lines that did not match.
+async fn compare<F: Future<Output = Result<(), Error>>>(
+    matcher: &mut Matcher<'_>,
+    api: Option<Api>,
+    produce: impl FnOnce(mpsc::Sender<Vec<Line>>) -> F,
+    outcome: &mut Outcome,
+    progress: Progress<'_>,
+) -> Result<Vec<Suspect>, Error> {
+    let (sink, mut batches) = mpsc::channel::<Vec<Line>>(4);
+    let consume = async move {
+        let mut suspects = Vec::new();
+        while let Some(lines) = batches.recv().await {
+            outcome.compared += u64::try_from(lines.len()).unwrap_or(0);
+            suspects.extend(matcher.check(api, lines).await?);
+            matching::check_count(suspects.len())?;
+            progress(outcome.compared);
+        }
+        Ok(suspects)
+    };
+    tokio::try_join!(produce(sink), consume).map(|((), suspects)| suspects)
+}
+
+/// Only a run that got to its end accuses anybody.
+async fn record(
+    app: &App,
+    source: &str,
+    day: Option<NaiveDate>,
+    mut result: Result<Outcome, Error>,
+) -> Result<Outcome, Error> {
+    let mut tx = app.store.begin(&Actor::System).await?;
+    let (id, nothing) = (new_id("rec"), Outcome::default());
+    if let Ok(outcome) = &mut result {
+        outcome.findings.sort();
+        outcome
+            .findings
+            .dedup_by(|one, other| one.subject() == other.subject());
+    }
+    let outcome = result.as_ref().unwrap_or(&nothing);
+    let mut news = Vec::new();
+    for finding in outcome.findings.iter().take(MAX_INCIDENTS) {
+        let order_id = finding
+            .order_id
+            .parse()
+            .ok()
+            .filter(|_| finding.is_our_order);
+        let opened = incidents::open_silently(
+            &mut tx,
+            IncidentCause::Discrepancy,
+            &finding.subject(),
+            order_id.as_ref(),
+            &finding.to_string(),
+        )
+        .await?;
+        news.extend(opened.map(|incident| incident.summary));
+    }
+    if !news.is_empty() {
+        let about = day.map_or_else(|| source.to_owned(), |day| format!("{source} on {day}"));
+        let listed = news.iter().take(10).cloned().collect::<Vec<_>>().join("\n");
+        incidents::alert(
+            &mut tx,
+            format!(
+                "Reconciliation of {about}: {} findings, {} of them new incidents\n{listed}",
+                outcome.findings.len(),
+                news.len()
+            ),
+        );
+    }
+    let count = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
+    tx.insert([reconciliation::Model {
+        id,
+        source: source.to_owned(),
+        day: day.map(|day| day.to_string()),
+        compared: count(outcome.compared),
+        mended: count(outcome.mended),
+        findings: i64::try_from(outcome.findings.len()).unwrap_or(i64::MAX),
+        error: result
+            .as_ref()
+            .err()
+            .map(|error| storable_text(&error.to_string())),
+        created_at: tx.now,
+    }])
+    .await?;
+    tx.commit().await?;
+    result
+}

@@ -1,0 +1,249 @@
+//! Mends what a sync can, and turns the suspicions that remain into findings.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::Outcome;
+use super::matching::{Matcher, Suspect};
+use crate::domain::ids::OrderId;
+use crate::domain::line::Entry;
+use crate::domain::order::storable_text;
+use crate::domain::payment::{Api, Decision, Provider};
+use crate::domain::report::Stage;
+use crate::domain::text_enum::text_enum;
+use crate::flows::sync::sync;
+use crate::flows::{App, Error};
+use crate::store::entities::{order, payment, refund};
+use crate::store::queries;
+
+text_enum! {
+    pub(crate) enum FindingKind {
+        MissingAtGateway = "missing_at_gateway",
+        MissingInLedger = "missing_in_ledger",
+        AmountsDiffer = "amounts_differ",
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Finding {
+    kind: FindingKind,
+    pub(super) order_id: String,
+    pub(super) is_our_order: bool,
+    detail: String,
+}
+
+impl Finding {
+    fn new(kind: FindingKind, order_id: &str, is_our_order: bool, detail: String) -> Self {
+        Self {
+            kind,
+            order_id: storable_text(order_id),
+            is_our_order,
+            detail,
+        }
+    }
+
+    pub(super) fn not_in_file(Suspect { line, .. }: Suspect) -> Self {
+        Self::new(
+            FindingKind::MissingAtGateway,
+            &line.order_id,
+            true,
+            format!("our payment of {} is not in the file", line.entry.signed()),
+        )
+    }
+
+    pub(super) fn subject(&self) -> String {
+        format!("{}:{}", self.kind, self.order_id)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}: {}", self.kind, self.order_id, self.detail)
+    }
+}
+
+/// For a gateway's own list: its answer to an inquiry decides.
+pub(super) async fn by_inquiry(
+    app: &App,
+    matcher: &mut Matcher<'_>,
+    suspects: Vec<Suspect>,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    let asked: BTreeSet<_> = suspects
+        .into_iter()
+        .filter_map(|suspect| Some((suspect.line.order_id, suspect.api?)))
+        .collect();
+    for (order_id, listed_by) in asked {
+        let Some(order) = app.order_named(&order_id).await? else {
+            let reports = app.gateways.get(listed_by)?.inquire(&order_id, &[]).await?;
+            if let Some(report) = reports
+                .iter()
+                .find(|report| report.held() > 0 && report.live == app.config.is_live())
+            {
+                let detail = format!(
+                    "{} holds {}, and it is no order here",
+                    listed_by.provider(),
+                    report.amount
+                );
+                outcome.findings.push(Finding::new(
+                    FindingKind::MissingInLedger,
+                    &order_id,
+                    false,
+                    detail,
+                ));
+            }
+            continue;
+        };
+        let Some(api) = api_for(app, &order, Some(listed_by)).await? else {
+            continue;
+        };
+        // Money can move between an inquiry and the reading of our rows, but hardly twice running.
+        let mut findings = differences(app, matcher, &order.id, api).await?;
+        if !findings.is_empty() {
+            findings = differences(app, matcher, &order.id, api).await?;
+        }
+        outcome.mended +=
+            u64::from(findings.is_empty() && app.order(&order.id).await?.version != order.version);
+        outcome.findings.extend(findings);
+    }
+    Ok(())
+}
+
+/// For a settlement statement: it is the PG's own word, and may know better than the gateway.
+pub(super) async fn by_statement(
+    app: &App,
+    matcher: &mut Matcher<'_>,
+    suspects: Vec<Suspect>,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    for Suspect { api, line } in suspects {
+        let order = app.order_named(&line.order_id).await?;
+        let (order_id, entry) = (line.order_id.clone(), line.entry);
+        let mut has_payment = false;
+        if let Some(order) = &order {
+            if let Some(api) = api_for(app, order, api).await?.or(order.gateway) {
+                sync(app, &order.id, api).await?;
+            }
+            if matcher.check(api, vec![line]).await?.is_empty() {
+                outcome.mended += 1;
+                continue;
+            }
+            has_payment = !queries::payments(app.store.reader(), &order.id)
+                .await?
+                .is_empty();
+        }
+        let (kind, detail) = match entry {
+            Entry::Refund(amount) => (
+                FindingKind::MissingInLedger,
+                format!("the statement has a refund of {amount} that our books lack"),
+            ),
+            _ if has_payment => (
+                FindingKind::AmountsDiffer,
+                format!(
+                    "the statement has a sale of {}, and no further payment of ours is of that amount",
+                    entry.signed()
+                ),
+            ),
+            _ => (
+                FindingKind::MissingInLedger,
+                format!(
+                    "the statement has a sale of {} that our books lack",
+                    entry.signed()
+                ),
+            ),
+        };
+        outcome
+            .findings
+            .push(Finding::new(kind, &order_id, order.is_some(), detail));
+    }
+    Ok(())
+}
+
+/// The API to ask about an order that `listed_by` listed. `None` for an order that went through
+/// PortOne and shows up at Toss, since PortOne's Toss channel can share our Toss account.
+async fn api_for(
+    app: &App,
+    order: &order::Model,
+    listed_by: Option<Api>,
+) -> Result<Option<Api>, Error> {
+    let payments = queries::payments(app.store.reader(), &order.id).await?;
+    let mut used = payments
+        .iter()
+        .map(|payment| payment.gateway)
+        .chain(order.gateway);
+    Ok(match listed_by {
+        None => used.next(),
+        Some(api) if used.clone().any(|used| used == api) => Some(api),
+        Some(api) => used
+            .find(|used| used.provider() == api.provider())
+            .or(Some(api).filter(|api| api.provider() == Provider::PortOne)),
+    })
+}
+
+async fn differences(
+    app: &App,
+    matcher: &Matcher<'_>,
+    id: &OrderId,
+    api: Api,
+) -> Result<Vec<Finding>, Error> {
+    let (db, reports) = (app.store.reader(), sync(app, id, api).await?);
+    let (mut payments, refunds) = (
+        queries::payments(db, id).await?,
+        queries::refunds(db, id).await?,
+    );
+    payments.retain(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
+    let (mut findings, mut agreed) = (Vec::new(), Vec::new());
+    let mut found = |kind, detail| findings.push(Finding::new(kind, id.as_str(), true, detail));
+    for payment in &payments {
+        let theirs = reports.iter().find(|report| {
+            report.transaction_id == payment.transaction_id && report.stage == Stage::Captured
+        });
+        let ours = (payment.total(), kept(payment, &refunds));
+        match theirs.map(|report| (report.amount, report.kept())) {
+            None => found(
+                FindingKind::MissingAtGateway,
+                format!("{api} shows no payment of {}", ours.0),
+            ),
+            Some(theirs) if theirs == ours => agreed.push(payment.id.as_str()),
+            Some((amount, kept)) => found(
+                FindingKind::AmountsDiffer,
+                format!(
+                    "{api} took {amount} and keeps {kept}; our books say {} and {}",
+                    ours.0, ours.1
+                ),
+            ),
+        }
+    }
+    for report in reports
+        .iter()
+        .filter(|report| report.api == api && report.kept() > 0 && report.own_store)
+    {
+        if payments
+            .iter()
+            .all(|payment| payment.transaction_id != report.transaction_id)
+        {
+            found(
+                FindingKind::MissingInLedger,
+                format!("{api} holds {}, which is not booked", report.amount),
+            );
+        }
+    }
+    matcher.confirm(agreed).await?;
+    Ok(findings)
+}
+
+/// What the gateway should still have, once the cancels that it has accepted are through.
+fn kept(payment: &payment::Model, refunds: &[refund::Model]) -> i64 {
+    let at_gateway = |refund: &&refund::Model| {
+        refund.payment_id == payment.id
+            && refund.cancel_id.is_some()
+            && refund.failure.is_none()
+            && refund.transfer.is_none()
+    };
+    payment.amount
+        - refunds
+            .iter()
+            .filter(at_gateway)
+            .map(|refund| refund.amount)
+            .sum::<i64>()
+}

@@ -1,0 +1,116 @@
+//! What sellers are owed, and paying it. Without sellers none of this does anything.
+
+pub(crate) mod payout;
+pub(crate) mod statements;
+pub(crate) mod transfers;
+
+use chrono::NaiveDate;
+use chrono::{Datelike, TimeDelta};
+use sea_orm::EntityTrait;
+
+use super::{App, Error, Next};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::{at_hour, day_of};
+use crate::domain::incident::IncidentCause;
+use crate::domain::ledger::{Account, Posting};
+use crate::domain::statement::StatementStatus;
+use crate::steps::incidents;
+use crate::store::entities::{seller, statement};
+use crate::store::{Tx, queries, resources};
+
+/// In Seoul: after the night's reconciliation, and within Toss's hours for a same-day payout.
+const SETTLING_HOUR: u32 = 10;
+const HOLIDAYS_AHEAD: TimeDelta = TimeDelta::days(30);
+
+pub(crate) async fn daily(app: &App) -> Result<Next, Error> {
+    let now = app.store.now();
+    let today = day_of(now);
+    if now < at_hour(today, SETTLING_HOUR) {
+        return Ok(Next::At(at_hour(today, SETTLING_HOUR)));
+    }
+    settle(app, &Actor::System).await?;
+    Ok(Next::At(at_hour(today, 24 + SETTLING_HOUR)))
+}
+
+/// Draws up the statements that have fallen due, and starts their payouts. Safe to repeat.
+pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Model>, Error> {
+    let (db, today) = (app.store.reader(), day_of(app.store.now()));
+    let (sellers, days) = (
+        seller::Entity::find().all(db).await?,
+        queries::business_days(db).await?,
+    );
+    let last = days.last_holiday().unwrap_or_default();
+    // Every year's last holiday is in its last week.
+    if !sellers.is_empty() && last.year() < (today + HOLIDAYS_AHEAD).year() {
+        let summary = format!(
+            "The table of bank holidays ends on {last}. Add the next year's with PUT /v1/holidays/{{day}}, or payouts will fall on them."
+        );
+        app.report(IncidentCause::HolidaysRunOut, &last.to_string(), &summary)
+            .await?;
+    }
+    let wait = usize::try_from(app.config.books.payout_business_days).unwrap_or(0);
+    let last_due_day = std::iter::successors(today.pred_opt(), NaiveDate::pred_opt)
+        .find(|&day| days.after(day, wait) <= today)
+        .unwrap_or_default();
+    let mut made = Vec::new();
+    for seller in sellers {
+        made.extend(statements::draw_up(app, actor, &seller, last_due_day).await?);
+    }
+    Ok(made)
+}
+
+pub(crate) async fn find(app: &App, id: &str) -> Result<statement::Model, Error> {
+    statement::Entity::find_by_id(id)
+        .one(app.store.reader())
+        .await?
+        .ok_or(Error::NotFound("statement"))
+}
+
+/// Begins a transaction that every other change to a statement waits for.
+async fn begin(app: &App, actor: &Actor) -> Result<Tx, Error> {
+    let tx = app.store.begin(actor).await?;
+    tx.take_turn("statements").await?;
+    Ok(tx)
+}
+
+async fn lock(app: &App, actor: &Actor, id: &str) -> Result<(Tx, statement::Model), Error> {
+    let tx = begin(app, actor).await?;
+    let statement = statement::Entity::find_by_id(id)
+        .one(tx.db())
+        .await?
+        .ok_or(Error::NotFound("statement"))?;
+    let updated_by = tx.by();
+    Ok((
+        tx,
+        statement::Model {
+            updated_by,
+            ..statement
+        },
+    ))
+}
+
+/// The money has reached the seller, out of `source`.
+async fn finish(
+    mut tx: Tx,
+    statement: statement::Model,
+    source: Account,
+    reference: String,
+) -> Result<(), Error> {
+    let seller = Account::Seller(statement.seller_id.clone());
+    let paid = statement::Model {
+        status: StatementStatus::Paid,
+        reference: Some(reference),
+        failure: None,
+        paid_at: Some(tx.now),
+        ..statement
+    };
+    tx.post_about(&Posting::payout(&seller, source, paid.amount), &paid.id);
+    incidents::resolve(&tx, &[IncidentCause::PayoutFailed], &paid.id, "it was paid").await?;
+    tx.update(&paid).await?;
+    tx.emit(
+        "payout.sent",
+        &seller.to_string(),
+        resources::Statement::from(paid),
+    );
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,209 @@
+//! Pays a statement through Toss, and follows the payout to its end. An accepted payout is not yet
+//! a paid one.
+
+use chrono::TimeDelta;
+use sea_orm::EntityTrait;
+
+use super::statements::is_in_doubt;
+use super::{find, finish, lock};
+use crate::domain::actor::Actor;
+use crate::domain::cadence::sweep_interval;
+use crate::domain::calendar::{at_hour, day_of};
+use crate::domain::incident::IncidentCause;
+use crate::domain::ledger::Account;
+use crate::domain::money::{Currency, Money};
+use crate::domain::order::Failure;
+use crate::domain::payment::{Api, Provider};
+use crate::domain::statement::StatementStatus;
+use crate::flows::{App, Error, Next};
+use crate::gateways::toss::payouts::{Payout, PayoutState};
+use crate::gateways::{GatewayError, Outcome};
+use crate::steps::incidents;
+use crate::store::entities::{seller, statement};
+use crate::store::job::Job;
+use crate::store::{Tx, queries, resources};
+
+/// Toss takes a same-day payout from 08:00 to 15:00 on a business day.
+const HOURS: std::ops::Range<u32> = 8..14;
+/// Toss forgets an idempotency key after 15 days.
+const RESEND_WITHIN: TimeDelta = TimeDelta::days(14);
+const OVERDUE_AFTER: TimeDelta = TimeDelta::days(3);
+
+pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
+    let (statement, now) = (find(app, id).await?, app.store.now());
+    if !matches!(
+        statement.status,
+        StatementStatus::Due | StatementStatus::Sending
+    ) {
+        return Ok(Next::Done);
+    }
+    let (toss, name) = (
+        app.gateways.payouts()?,
+        format!("{id}-{}", statement.attempt),
+    );
+    if let Some(sent_at) = statement.sent_at {
+        if let Some(payout) = toss
+            .find(statement.reference.as_deref(), &name, day_of(sent_at))
+            .await?
+        {
+            return follow(app, &statement, payout).await;
+        }
+        if now > sent_at + RESEND_WITHIN {
+            return Err(GatewayError::Answered(
+                Api::Toss,
+                "with no trace of the payout, and it is too old to send again".to_owned(),
+            )
+            .into());
+        }
+    }
+    let (today, days) = (
+        day_of(now),
+        queries::business_days(app.store.reader()).await?,
+    );
+    if !days.includes(today) || now >= at_hour(today, HOURS.end) {
+        return Ok(Next::At(at_hour(days.after(today, 1), HOURS.start)));
+    } else if now < at_hour(today, HOURS.start) {
+        return Ok(Next::At(at_hour(today, HOURS.start)));
+    }
+
+    let (tx, mut locked) = lock(app, &Actor::System, id).await?;
+    let seller = seller::Entity::find_by_id(&locked.seller_id)
+        .one(tx.db())
+        .await?;
+    let unchanged = (locked.status, locked.attempt) == (statement.status, statement.attempt);
+    // The daily run starts one that is still due again.
+    let held_back = locked.status == StatementStatus::Due && is_in_doubt(&tx, id).await?;
+    let Some(destination) = seller
+        .and_then(|seller| seller.toss_seller_id)
+        .filter(|_| unchanged && !held_back)
+    else {
+        return Ok(if locked.status == StatementStatus::Sending {
+            Next::At(now + TimeDelta::hours(1))
+        } else {
+            Next::Done
+        });
+    };
+    (locked.status, locked.sent_at) = (StatementStatus::Sending, locked.sent_at.or(Some(now)));
+    tx.update(&locked).await?;
+    tx.commit().await?;
+    match toss.request(&name, &destination, locked.amount).await {
+        Outcome::Done(payout) => follow(app, &locked, payout).await,
+        // Its error codes are unconfirmed, and one of them may mean "already made".
+        Outcome::Refused(refusal) => match toss
+            .find(None, &name, day_of(locked.sent_at.unwrap_or(now)))
+            .await?
+        {
+            Some(payout) => follow(app, &locked, payout).await,
+            None => fail(app, &locked, &refusal.detail).await,
+        },
+        Outcome::Unknown(error) => Err(error.into()),
+    }
+}
+
+async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Next, Error> {
+    if let PayoutState::Failed(why) = &payout.state {
+        return fail(app, sent, why).await;
+    }
+    let Some((mut tx, statement)) = still_sending(app, sent).await? else {
+        return Ok(Next::Done);
+    };
+    if payout.state == PayoutState::Completed {
+        finish(
+            tx,
+            statement,
+            Account::Receivable(Provider::Toss),
+            payout.id,
+        )
+        .await?;
+        return Ok(Next::Done);
+    }
+    let (now, age) = (tx.now, tx.now - statement.sent_at.unwrap_or(tx.now));
+    if age > OVERDUE_AFTER {
+        let summary = format!(
+            "Toss has had payout {} to seller {} for over 3 days. Ask it why.",
+            payout.id, statement.seller_id
+        );
+        incidents::open(
+            &mut tx,
+            IncidentCause::PayoutFailed,
+            &statement.id,
+            None,
+            &summary,
+        )
+        .await?;
+    }
+    tx.update(&statement::Model {
+        reference: Some(payout.id),
+        ..statement
+    })
+    .await?;
+    tx.commit().await?;
+    Ok(Next::At(now + sweep_interval(age)))
+}
+
+async fn fail(app: &App, sent: &statement::Model, why: &str) -> Result<Next, Error> {
+    if let Some((mut tx, statement)) = still_sending(app, sent).await? {
+        let failed = statement::Model {
+            status: StatementStatus::Failed,
+            failure: Some(Failure::new("payout_failed", why)),
+            ..statement
+        };
+        let summary = format!(
+            "Toss did not pay {} to seller {}: {why}. Mend the cause and retry the statement, or pay it by bank transfer and record that.",
+            Money::new(failed.amount, Currency::KRW),
+            failed.seller_id,
+        );
+        incidents::open(
+            &mut tx,
+            IncidentCause::PayoutFailed,
+            &failed.id,
+            None,
+            &summary,
+        )
+        .await?;
+        tx.update(&failed).await?;
+        tx.emit(
+            "payout.failed",
+            &Account::Seller(failed.seller_id.clone()).to_string(),
+            resources::Statement::from(failed),
+        );
+        tx.commit().await?;
+    }
+    Ok(Next::Done)
+}
+
+async fn still_sending(
+    app: &App,
+    sent: &statement::Model,
+) -> Result<Option<(Tx, statement::Model)>, Error> {
+    let (tx, statement) = lock(app, &Actor::System, &sent.id).await?;
+    Ok(
+        (statement.status == StatementStatus::Sending && statement.attempt == sent.attempt)
+            .then_some((tx, statement)),
+    )
+}
+
+/// Makes a statement due again whose payout failed, or whose transfer from a sheet was not made.
+pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
+    let (mut tx, statement) = lock(app, actor, id).await?;
+    if matches!(
+        statement.status,
+        StatementStatus::Failed | StatementStatus::Exported
+    ) {
+        let attempt = statement.attempt + 1;
+        tx.update(&statement::Model {
+            status: StatementStatus::Due,
+            attempt,
+            sent_at: None,
+            reference: None,
+            failure: None,
+            ..statement
+        })
+        .await?;
+        incidents::resolve(&tx, &[IncidentCause::PayoutFailed], id, "retried").await?;
+        if app.gateways.payouts().is_ok() {
+            tx.enqueue_now(Job::Payout { id: id.to_owned() });
+        }
+    }
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,169 @@
+//! Statements are drawn from the seller's account in the ledger. Each entry is on one statement.
+
+use chrono::NaiveDate;
+use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::begin;
+use crate::domain::actor::Actor;
+use crate::domain::calendar::{Timestamp, day_of, whole_day};
+use crate::domain::ids::new_id;
+use crate::domain::ledger::{Account, Posting, PostingKind};
+use crate::domain::statement::{StatementStatus, fee};
+use crate::flows::{App, Error};
+use crate::store::Tx;
+use crate::store::entities::{seller, statement};
+use crate::store::job::Job;
+use crate::store::sql::{self, Id, repeated};
+
+const LINES_AN_INSERT: usize = 1_000;
+
+/// A sale, a refund, or the reversal of a sale.
+#[derive(FromQueryResult, Serialize, ToSchema)]
+pub(crate) struct StatementLine {
+    #[serde(skip)]
+    id: i64,
+    order_id: String,
+    kind: PostingKind,
+    /// What it adds to the seller's due.
+    amount: i64,
+    #[schema(value_type = String, format = DateTime)]
+    at: Timestamp,
+}
+
+const LINES: &str = "
+    SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at
+    FROM ledger_entries e JOIN payments p ON p.id = e.payment_id LEFT JOIN statement_lines l ON l.entry_id = e.id";
+const IN_DOUBT: &str = "EXISTS (SELECT 1 FROM incidents n WHERE n.order_id = p.order_id AND n.cause = 'discrepancy' AND n.resolved_at IS NULL)";
+
+pub(crate) async fn lines(app: &App, statement_id: &str) -> Result<Vec<StatementLine>, Error> {
+    Ok(sql::rows(
+        app.store.reader(),
+        &format!("{LINES} WHERE l.statement_id = ? ORDER BY e.id"),
+        [statement_id.into()],
+    )
+    .await?)
+}
+
+/// Whether reconciliation has cast doubt on one of its sales since it was drawn up.
+pub(super) async fn is_in_doubt(tx: &Tx, statement_id: &str) -> Result<bool, Error> {
+    let sql = format!(
+        "SELECT order_id AS id FROM ({LINES} WHERE l.statement_id = ? AND e.kind = 'sale' AND {IN_DOUBT}) AS doubted LIMIT 1"
+    );
+    Ok(!sql::rows::<Id>(tx.db(), &sql, [statement_id.into()])
+        .await?
+        .is_empty())
+}
+
+/// A sale waits until it is reconciled and in no doubt. What takes one back is deducted as soon as
+/// that sale has been settled, whatever has become of it since.
+pub(super) async fn draw_up(
+    app: &App,
+    actor: &Actor,
+    seller: &seller::Model,
+    through: NaiveDate,
+) -> Result<Vec<statement::Model>, Error> {
+    let mut tx = begin(app, actor).await?;
+    let account = Account::Seller(seller.id.clone());
+    let sql = format!(
+        "{LINES} WHERE e.account LIKE 'seller:%' AND e.account = ? AND e.currency = 'KRW' AND e.posted_at < ? AND l.entry_id IS NULL AND (
+            (EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled') AND NOT {IN_DOUBT})
+            OR (e.amount > 0 AND EXISTS (SELECT 1 FROM ledger_entries s JOIN statement_lines sl ON sl.entry_id = s.id
+                                         WHERE s.payment_id = p.id AND s.account = e.account)))
+         ORDER BY e.posted_at, e.id"
+    );
+    let unsettled: Vec<StatementLine> = sql::rows(
+        tx.db(),
+        &sql,
+        [account.to_string().into(), whole_day(through).end.into()],
+    )
+    .await?;
+    let theirs = statement::Entity::find().filter(statement::Column::SellerId.eq(&seller.id));
+    let (mut last, mut made) = (
+        theirs
+            .order_by_desc(statement::Column::Number)
+            .one(tx.db())
+            .await?,
+        Vec::new(),
+    );
+    for lines in unsettled.chunk_by(|one, next| day_of(one.at) == day_of(next.at)) {
+        let statement = add_up(&tx, seller, last.as_ref(), lines);
+        tx.insert([statement.clone()]).await?;
+        for lines in lines.chunks(LINES_AN_INSERT) {
+            let sql = format!(
+                "INSERT INTO statement_lines (entry_id, statement_id) VALUES {}",
+                repeated("(?, ?)", lines.len())
+            );
+            sql::run(
+                tx.db(),
+                &sql,
+                lines
+                    .iter()
+                    .flat_map(|line| [line.id.into(), statement.id.as_str().into()]),
+            )
+            .await?;
+        }
+        tx.post_about(
+            &Posting::commission(&account, statement.gateway_fee, statement.platform_fee),
+            &statement.id,
+        );
+        made.push(last.insert(statement).clone());
+    }
+    if seller.toss_seller_id.is_some() {
+        let due = statement::Entity::find()
+            .filter(statement::Column::SellerId.eq(&seller.id))
+            .filter(statement::Column::Status.eq(StatementStatus::Due));
+        for statement in due.all(tx.db()).await? {
+            tx.enqueue_now(Job::Payout { id: statement.id });
+        }
+    }
+    tx.commit().await?;
+    Ok(made)
+}
+
+fn add_up(
+    tx: &Tx,
+    seller: &seller::Model,
+    last: Option<&statement::Model>,
+    lines: &[StatementLine],
+) -> statement::Model {
+    let sum = |refunds| {
+        lines
+            .iter()
+            .filter(|line| (line.kind == PostingKind::Refund) == refunds)
+            .map(|line| line.amount)
+            .sum::<i64>()
+    };
+    let (sales, refunds) = (sum(false), -sum(true));
+    let (gateway_fee, platform_fee) = (
+        fee(sales, seller.gateway_fee_bp),
+        fee(sales, seller.platform_fee_bp),
+    );
+    let carried_in = last.map_or(0, |last| last.amount.min(0));
+    let amount = sales - refunds - gateway_fee - platform_fee + carried_in;
+    statement::Model {
+        id: new_id("st"),
+        seller_id: seller.id.clone(),
+        number: last.map_or(1, |last| last.number + 1),
+        day: day_of(lines.first().map_or(tx.now, |line| line.at)).to_string(),
+        status: if amount > 0 {
+            StatementStatus::Due
+        } else {
+            StatementStatus::Carried
+        },
+        sales,
+        refunds,
+        gateway_fee,
+        platform_fee,
+        carried_in,
+        amount,
+        attempt: 1,
+        sent_at: None,
+        reference: None,
+        failure: None,
+        paid_at: None,
+        created_at: tx.now,
+        updated_by: tx.by(),
+    }
+}

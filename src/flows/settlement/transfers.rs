@@ -1,0 +1,93 @@
+//! Pays statements by bank transfer: a sheet for the bank, and a record of each transfer.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use serde_json::json;
+
+use super::statements::is_in_doubt;
+use super::{finish, lock};
+use crate::domain::actor::Actor;
+use crate::domain::bank::BankAccount;
+use crate::domain::ledger::Account;
+use crate::domain::statement::StatementStatus;
+use crate::flows::{App, Error};
+use crate::steps::idempotency::Idempotency;
+use crate::store::entities::{seller, statement};
+
+/// The sheet's columns.
+pub(crate) const COLUMNS: &[&str] = &[
+    "bank",
+    "account_number",
+    "holder",
+    "amount",
+    "seller_id",
+    "day",
+    "statement_id",
+];
+
+/// Each statement is on one sheet only, so that two exports cannot pay it twice. Gives the rows as
+/// JSON, which is also what a repeat of the request gets.
+pub(crate) async fn export(
+    app: &App,
+    actor: &Actor,
+    request: &Idempotency,
+) -> Result<String, Error> {
+    let tx = super::begin(app, actor).await?;
+    if let Some(answer) = app.replay(&tx, request).await? {
+        return Ok(answer);
+    }
+    let due = statement::Entity::find().filter(statement::Column::Status.eq(StatementStatus::Due));
+    let mut rows = Vec::new();
+    for statement in due
+        .order_by_asc(statement::Column::SellerId)
+        .order_by_asc(statement::Column::Number)
+        .all(tx.db())
+        .await?
+    {
+        let seller = seller::Entity::find_by_id(&statement.seller_id)
+            .one(tx.db())
+            .await?
+            .filter(|seller| seller.toss_seller_id.is_none());
+        let packed = seller
+            .and_then(|seller| Some(app.cipher.open(&seller.id, &seller.sealed_account?)))
+            .transpose()?;
+        let Some(account) = packed.as_ref().and_then(BankAccount::unpack) else {
+            continue;
+        };
+        if is_in_doubt(&tx, &statement.id).await? {
+            continue;
+        }
+        // Without a hyphen Excel would take it for a number, and drop its leading zeros.
+        let (head, tail) = account.number.expose().split_at(3);
+        rows.push(json!({
+            "bank": account.bank.name(), "account_number": format!("{head}-{tail}"), "holder": account.holder,
+            "amount": statement.amount, "seller_id": statement.seller_id, "day": statement.day, "statement_id": statement.id,
+        }));
+        tx.update(&statement::Model {
+            status: StatementStatus::Exported,
+            updated_by: tx.by(),
+            ..statement
+        })
+        .await?;
+    }
+    app.commit_with_answer(tx, request, rows).await
+}
+
+/// Safe to repeat.
+pub(crate) async fn record(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    reference: String,
+) -> Result<(), Error> {
+    let (tx, statement) = lock(app, actor, id).await?;
+    match statement.status {
+        StatementStatus::Due | StatementStatus::Exported | StatementStatus::Failed => {
+            finish(tx, statement, Account::Bank, reference).await
+        }
+        StatementStatus::Paid if statement.reference == Some(reference) => Ok(()),
+        status => Err(Error::conflict(
+            "statement_not_payable",
+            format!("the statement is {status}"),
+        )),
+    }
+}

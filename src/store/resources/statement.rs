@@ -1,0 +1,51 @@
+//! A seller's statement.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::domain::order::Failure;
+use crate::domain::statement::StatementStatus;
+use crate::store::entities::statement;
+
+/// What a seller is owed for one day, in won.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Statement {
+    id: String,
+    seller_id: String,
+    /// The day of the sales, in Seoul.
+    day: String,
+    status: StatementStatus,
+    sales: i64,
+    refunds: i64,
+    gateway_fee: i64,
+    platform_fee: i64,
+    /// What the statement before fell short by: 0 or less.
+    carried_in: i64,
+    /// Sales, less refunds and fees, plus `carried_in`.
+    amount: i64,
+    /// Toss's id for the payout, or the bank transfer's reference.
+    reference: Option<String>,
+    failure: Option<Failure>,
+    paid_at: Option<DateTime<Utc>>,
+}
+
+impl From<statement::Model> for Statement {
+    fn from(row: statement::Model) -> Self {
+        Self {
+            id: row.id,
+            seller_id: row.seller_id,
+            day: row.day,
+            status: row.status,
+            sales: row.sales,
+            refunds: row.refunds,
+            gateway_fee: row.gateway_fee,
+            platform_fee: row.platform_fee,
+            carried_in: row.carried_in,
+            amount: row.amount,
+            reference: row.reference,
+            failure: row.failure,
+            paid_at: row.paid_at,
+        }
+    }
+}

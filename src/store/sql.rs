@@ -1,0 +1,52 @@
+//! SQL that is clearer written out, and that both databases read.
+
+use sea_orm::{ConnectionTrait, FromQueryResult, Statement, Value};
+
+use super::StoreError;
+
+/// Each `?` in `sql` takes the next of `values`.
+pub(crate) fn statement(
+    db: &impl ConnectionTrait,
+    sql: &str,
+    values: impl IntoIterator<Item = Value>,
+) -> Statement {
+    let backend = db.get_database_backend();
+    let mut parts = sql.split('?');
+    let first = parts.next().unwrap_or_default().to_owned();
+    let sql = match backend {
+        sea_orm::DbBackend::Postgres => parts.zip(1..).fold(first, |sql, (part, number)| {
+            sql + &format!("${number}") + part
+        }),
+        _ => sql.to_owned(),
+    };
+    Statement::from_sql_and_values(backend, sql, values)
+}
+
+pub(crate) async fn rows<T: FromQueryResult>(
+    db: &impl ConnectionTrait,
+    sql: &str,
+    values: impl IntoIterator<Item = Value>,
+) -> Result<Vec<T>, StoreError> {
+    Ok(T::find_by_statement(statement(db, sql, values))
+        .all(db)
+        .await?)
+}
+
+pub(crate) async fn run(
+    db: &impl ConnectionTrait,
+    sql: &str,
+    values: impl IntoIterator<Item = Value>,
+) -> Result<(), StoreError> {
+    db.execute_raw(statement(db, sql, values)).await?;
+    Ok(())
+}
+
+/// `each`, `count` times, with commas between.
+pub(crate) fn repeated(each: &str, count: usize) -> String {
+    vec![each; count].join(",")
+}
+
+#[derive(FromQueryResult)]
+pub(crate) struct Id {
+    pub id: String,
+}

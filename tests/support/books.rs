@@ -1,0 +1,103 @@
+//! What finance does with a shop.
+
+use chrono::{Datelike, NaiveDate};
+
+use super::*;
+
+impl Shop {
+    /// In Seoul.
+    pub fn today(&self) -> NaiveDate {
+        (self.now() + hours(9)).date_naive()
+    }
+
+    /// Goes to noon on a Monday of a week without holidays.
+    pub fn pass_until_monday(&self) {
+        self.db
+            .run("DELETE FROM holidays; INSERT INTO holidays (day) VALUES ('2999-01-01')");
+        self.pass_until_hour(12);
+        self.pass(days(
+            7 - i64::from(self.today().weekday().num_days_from_monday()),
+        ));
+    }
+
+    /// The exit code, and what it printed.
+    pub fn reconcile(&self, arguments: &[&str]) -> (i32, String) {
+        let output = self.command("reconcile").args(arguments).output().unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
+    }
+
+    pub fn reconcile_day(&self, day: NaiveDate) -> (i32, String) {
+        self.reconcile(&["--date", &day.to_string()])
+    }
+
+    /// The subjects of the open discrepancies, in order.
+    pub fn findings(&self) -> Vec<String> {
+        self.db.column("SELECT subject FROM incidents WHERE cause = 'discrepancy' AND resolved_at IS NULL ORDER BY subject")
+    }
+
+    /// A new customer buys `product`.
+    pub fn sell(&self, gateway: &str, product: &str) -> Value {
+        let customer = format!("b{}", rand::random::<u64>());
+        self.customer(&customer);
+        match gateway {
+            "portone_v1" => {
+                let order = self
+                    .try_order(product, json!({ "customer_id": customer }))
+                    .ok();
+                assert_eq!(
+                    self.charge_to(&order, &self.card(&customer, gateway)).ok()["status"],
+                    "paid"
+                );
+                with(&order, json!({ "gateway": gateway }))
+            }
+            _ => self.buy_with(
+                product,
+                json!({ "customer_id": customer, "gateway": gateway }),
+            ),
+        }
+    }
+
+    /// A seller with fees of 1.5% and 1.0%, and a course of theirs by the same id.
+    pub fn seller(&self, id: &str, price: i64, through_toss: bool) {
+        let payee = match through_toss {
+            true => json!({ "toss_seller_id": format!("toss-{id}") }),
+            false => {
+                json!({ "bank_account": { "bank": "088", "number": ACCOUNT_NUMBER, "holder": "=강사()" } })
+            }
+        };
+        self.api
+            .put(
+                &format!("/v1/sellers/{id}"),
+                with(
+                    &payee,
+                    json!({ "name": "강사", "gateway_fee_bp": 150, "platform_fee_bp": 100 }),
+                ),
+            )
+            .ok();
+        self.product(
+            id,
+            json!({ "kind": "course", "price": price, "seller_id": id }),
+        );
+    }
+
+    /// Oldest first.
+    pub fn statements(&self, seller: &str) -> Vec<Value> {
+        let mut statements = self
+            .api
+            .list(&format!("/v1/statements?limit=500&seller_id={seller}"));
+        statements.sort_by_key(|statement| statement["day"].to_string());
+        statements
+    }
+
+    /// Passes `count` days, stopping at each night's reconciliation and each morning's payouts.
+    pub fn pass_days(&self, count: usize) {
+        for _ in 0..count {
+            self.pass_until_hour(2);
+            self.pass_until_hour(10);
+            self.pass_until_hour(12);
+        }
+    }
+}
