@@ -12,7 +12,8 @@ use crate::domain::ids::OrderId;
 use crate::domain::line::{Clearing, Entry, Line};
 use crate::domain::text_enum::text_enum;
 
-const BATCH_LINES: usize = 2_000;
+/// Each batch is one commit, which rewrites index pages all over, so fewer and larger ones are faster.
+const BATCH_LINES: usize = 15_000;
 const MAX_LINES: u64 = 5_000_000;
 const TOTAL_WORDS: &[&str] = &[
     "합계",
