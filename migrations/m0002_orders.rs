@@ -26,6 +26,7 @@ CREATE TABLE subscriptions (
     cancel_at_period_end BOOLEAN NOT NULL,
     paused_until         TIMESTAMPTZ,
     billing_stopped      BOOLEAN NOT NULL,
+    billed_externally    BOOLEAN NOT NULL,
     failures             INTEGER NOT NULL,
     retry_at             TIMESTAMPTZ,
     extra_try_at         TIMESTAMPTZ,
@@ -61,6 +62,7 @@ CREATE TABLE orders (
     withdrawn         BOOLEAN NOT NULL,
     schedule_id       TEXT,
     transaction_id    TEXT,
+    external_id       TEXT,
     deposit           JSONB,
     receipt_url       TEXT,
     failure           JSONB,
@@ -81,6 +83,7 @@ CREATE INDEX orders_by_time ON orders (created_at, id);
 CREATE INDEX orders_by_status ON orders (status, created_at, id);
 CREATE INDEX orders_by_customer ON orders (customer_id, created_at);
 CREATE INDEX orders_by_learner ON orders (learner_id);
+CREATE UNIQUE INDEX orders_by_external_id ON orders (external_id) WHERE external_id IS NOT NULL;
 CREATE INDEX orders_by_reference ON orders (reference) WHERE reference IS NOT NULL;
 CREATE INDEX orders_by_coupon ON orders (coupon, customer_id) WHERE coupon IS NOT NULL;
 CREATE INDEX orders_by_subscription ON orders (subscription_id) WHERE subscription_id IS NOT NULL;
@@ -145,14 +148,17 @@ CREATE UNIQUE INDEX refunds_one_per_cancel ON refunds (payment_id, cancel_id) WH
 CREATE INDEX refunds_by_time ON refunds (finished_at);
 CREATE INDEX refunds_by_order ON refunds (order_id);
 
+-- A line is about an order, or about what support did for a customer, or both.
 CREATE TABLE timeline (
-    id       SERIAL_KEY,
-    order_id TEXT NOT NULL REFERENCES orders (id),
-    kind     TEXT NOT NULL,
-    detail   TEXT NOT NULL,
-    actor    TEXT NOT NULL,
-    at       TIMESTAMPTZ NOT NULL
+    id          SERIAL_KEY,
+    order_id    TEXT REFERENCES orders (id),
+    customer_id TEXT REFERENCES customers (id),
+    kind        TEXT NOT NULL,
+    detail      TEXT NOT NULL,
+    actor       TEXT NOT NULL,
+    at          TIMESTAMPTZ NOT NULL
 );
+CREATE INDEX timeline_by_customer ON timeline (customer_id) WHERE customer_id IS NOT NULL;
 CREATE INDEX timeline_by_order ON timeline (order_id);
 ",
 };

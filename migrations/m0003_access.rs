@@ -20,6 +20,8 @@ CREATE TABLE grants (
     trial           BOOLEAN NOT NULL,
     lessons         INTEGER NOT NULL,
     lessons_left    INTEGER NOT NULL CHECK (lessons_left BETWEEN 0 AND lessons),
+    written_off     INTEGER NOT NULL,
+    reason          TEXT,
     level           TEXT,
     lesson_settings JSONB,
     lesson_at       TIMESTAMPTZ,

@@ -52,8 +52,10 @@ CREATE TABLE idempotency_keys (
     key           TEXT NOT NULL,
     fingerprint   TEXT NOT NULL,
     sealed_answer TEXT NOT NULL,
+    customer_id   TEXT,
     created_at    TIMESTAMPTZ NOT NULL,
     PRIMARY KEY (actor, key)
 );
+CREATE INDEX idempotency_keys_by_customer ON idempotency_keys (customer_id);
 ",
 };

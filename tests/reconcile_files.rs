@@ -163,7 +163,7 @@ fn a_bad_file_is_refused_by_line_and_books_nothing() {
             encoding_rs::EUC_KR.encode("주문번호,구분").0.to_vec(),
             "--encoding cp949",
         ),
-        (b"a;b\n1;2\n".to_vec(), "has all of the columns"),
+        (b"a;b\n1;2\n".to_vec(), "is a header with"),
     ] {
         let (code, said) = mapped(&shop, "bad.csv", content, MAP, &[]);
         assert!(code == 2 && said.contains(cause), "{cause} in {said}");

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use super::{CliError, say};
+use super::{CliError, exit_code, say};
 use crate::config::Config;
 use crate::store::Store;
 use crate::store::audit::CHECKS;
@@ -17,9 +17,5 @@ pub(super) async fn run(config: &Config) -> Result<ExitCode, CliError> {
         CHECKS.len() - findings.len(),
         CHECKS.len()
     ));
-    Ok(if findings.is_empty() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(exit_code(findings.is_empty()))
 }

@@ -1,7 +1,12 @@
 //! The command line, one file a command.
 
 mod audit;
+mod billing;
 mod demo;
+mod export;
+mod import;
+mod private_file;
+mod progress;
 mod reconcile;
 mod sandbox;
 mod serve;
@@ -37,6 +42,15 @@ enum Command {
     Audit(Configured),
     /// Compare a day with the gateways, or a settlement file. Exits 1 with the findings, or 2 if incomplete
     Reconcile(reconcile::Args),
+    /// Read an old system's subscribers or access. Exits 1 with the bad rows, and then writes nothing
+    #[command(subcommand)]
+    Import(import::Sheet),
+    /// Take the billing of imported subscriptions over, or hand it back. Exits 1 if some were left
+    #[command(subcommand)]
+    Billing(billing::Move),
+    /// Write a file that `import` reads
+    #[command(subcommand)]
+    Export(export::Sheet),
     /// Serve simulated gateways and Slack, to test against offline
     Sandbox(sandbox::Args),
 }
@@ -70,6 +84,13 @@ enum CliError {
     Flow(#[from] crate::flows::Error),
     #[error("the run is incomplete, and nothing was reported: {0}")]
     Incomplete(crate::flows::Error),
+    #[error("{0}. What is done stays done; run the same command again to finish")]
+    Interrupted(crate::flows::Error),
+    #[error("cannot create {}: {source}. An existing file is never replaced", path.display())]
+    Create {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("the demo stopped: {0}")]
     Demo(String),
     #[error(transparent)]
@@ -82,10 +103,10 @@ enum CliError {
 /// binary. Return its result from `main`, which must not be `async`.
 pub fn run() -> ExitCode {
     let command = Command::parse();
-    let level = if matches!(command, Command::Demo(_) | Command::Reconcile(_)) {
-        "error"
-    } else {
+    let level = if matches!(command, Command::Serve(_) | Command::Sandbox(_)) {
         "warn,hanbeon=info"
+    } else {
+        "error"
     };
     // A merchant's program may have set up either of these already.
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into());
@@ -108,6 +129,9 @@ pub fn run() -> ExitCode {
             Command::Serve(args) => serve::run(args.load()?).await,
             Command::Audit(args) => audit::run(&args.load()?).await,
             Command::Reconcile(args) => reconcile::run(args).await,
+            Command::Import(sheet) => import::run(sheet).await,
+            Command::Billing(way) => billing::run(way).await,
+            Command::Export(sheet) => export::run(sheet).await,
             Command::Sandbox(args) => sandbox::run(args).await,
         }
     };
@@ -121,6 +145,14 @@ pub fn run() -> ExitCode {
         eprintln!("error: {error}");
         ExitCode::from(COULD_NOT_RUN)
     })
+}
+
+const fn exit_code(all_is_well: bool) -> ExitCode {
+    if all_is_well {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Prints a line. Unlike `println!`, it does not panic when the reader has gone.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use chrono::{Datelike, NaiveDate};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{CliError, Configured, say};
+use super::{CliError, Configured, exit_code, say};
 use crate::domain::calendar::day_of;
 use crate::flows::{App, Error, reconcile};
 use crate::sheets::Encoding;
@@ -90,9 +90,5 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
         outcome.mended,
         outcome.findings.len()
     ));
-    Ok(if outcome.findings.is_empty() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(exit_code(outcome.findings.is_empty()))
 }

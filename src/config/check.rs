@@ -43,6 +43,14 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
         "order_expiry_hours",
         "must be at most 2160",
     )?;
+    require(
+        config
+            .legacy_payment_prefixes
+            .iter()
+            .all(|prefix| !prefix.is_empty()),
+        "legacy_payment_prefixes",
+        "must not have an empty prefix, which would hide every stranger's payment",
+    )?;
     api_keys(&config.api_keys)?;
     config.portone.iter().try_for_each(portone)?;
     config.portone_v1.iter().try_for_each(portone_v1)?;
@@ -151,7 +159,7 @@ fn api_keys(keys: &[ApiKey]) -> Result<(), ConfigError> {
             key.expose(),
         );
         require(is_plain_id(name), &name_at, &format!("must be {PLAIN_ID}"))?;
-        let reserved = [Actor::System, Actor::Buyer]
+        let reserved = [Actor::System, Actor::Buyer, Actor::CommandLine]
             .iter()
             .any(|actor| actor.name() == name);
         require(!reserved, &name_at, "is a name that timelines use already")?;

@@ -41,6 +41,9 @@ pub(crate) struct Config {
     pub cancel_window_days: u32,
     /// The names of the routes that new orders take, in order of preference.
     pub routes: Option<Vec<String>>,
+    /// Payment ids that begin with one of these are another system's.
+    #[serde(default)]
+    pub legacy_payment_prefixes: Vec<String>,
     pub portone: Option<PortOne>,
     pub portone_v1: Option<PortOneV1>,
     pub toss: Option<Toss>,
@@ -94,7 +97,8 @@ text_enum! {
         Catalog = "catalog",
         Orders = "orders",
         Lessons = "lessons",
-        Refunds = "refunds", Finance = "finance", Operate = "operate",
+        Refunds = "refunds", Finance = "finance", Support = "support",
+        Operate = "operate",
     }
 }
 
@@ -183,6 +187,12 @@ impl Config {
         self.mode == Mode::Live
     }
 
+    pub(crate) fn is_legacy(&self, payment_id: &str) -> bool {
+        self.legacy_payment_prefixes
+            .iter()
+            .any(|prefix| payment_id.starts_with(prefix))
+    }
+
     pub(crate) fn toss_for_billing(&self) -> Option<&Toss> {
         self.toss_billing.as_ref().or(self.toss.as_ref())
     }
@@ -194,6 +204,7 @@ impl Config {
                 .portone
                 .as_ref()
                 .map(|portone| portone.answer_within_ms),
+            Api::Bank => None,
             Api::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
             Api::TossBilling => self.toss_for_billing().map(|toss| toss.answer_within_ms),
         };

@@ -39,7 +39,26 @@ text_enum! {
     }
 }
 
+impl GrantKind {
+    pub(crate) const fn id_prefix(self) -> &'static str {
+        match self {
+            Self::Ticket => "tk",
+            Self::Enrollment => "en",
+            Self::Booking => "bk",
+            Self::Extension => "ex",
+            Self::Custom => "gr",
+        }
+    }
+}
+
 impl SubscriptionStatus {
+    pub(crate) fn running() -> impl Iterator<Item = Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|status| !status.has_ended())
+    }
+
     pub(crate) const fn has_ended(self) -> bool {
         matches!(self, Self::Canceled | Self::Failed)
     }

@@ -1,12 +1,14 @@
 //! Who made a write.
 
-/// An API key's name, or one of the two names that no key may take.
+/// An API key's name, or one of the names that no key may take.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Actor {
     /// A webhook or a job.
     System,
     /// The holder of an order's client token.
     Buyer,
+    /// An import or a cut-over.
+    CommandLine,
     Key(String),
 }
 
@@ -15,6 +17,7 @@ impl Actor {
         match self {
             Self::System => "system",
             Self::Buyer => "buyer",
+            Self::CommandLine => "command_line",
             Self::Key(name) => name,
         }
     }

@@ -57,6 +57,19 @@ pub(crate) fn whole_day(day: NaiveDate) -> Range<Timestamp> {
     at_hour(day, 0)..at_hour(day, 24)
 }
 
+/// An anchor on `billing_day`, and the months from it to the midnight that starts `day`. `None` if
+/// `day` is not that billing day, nor the last day of a month that is too short for it.
+pub(crate) fn anchor_for(day: NaiveDate, billing_day: u32) -> Option<(Timestamp, u32)> {
+    // Longer than any period. A January has every billing day.
+    const YEARS_BACK: u8 = 4;
+    let anchor = at_hour(
+        NaiveDate::from_ymd_opt(day.year() - i32::from(YEARS_BACK), 1, billing_day)?,
+        0,
+    );
+    let months = u32::from(YEARS_BACK) * 12 + day.month0();
+    (months_after(anchor, months)? == at_hour(day, 0)).then_some((anchor, months))
+}
+
 /// The days on which banks work.
 pub(crate) struct BusinessDays(BTreeSet<NaiveDate>);
 
@@ -138,5 +151,17 @@ mod tests {
             in_seoul(days.later(friday, 3)).to_string(),
             "2027-02-12 00:30:00"
         );
+    }
+
+    #[test]
+    fn a_billing_day_fits_its_own_date_or_the_end_of_a_shorter_month() {
+        let next = |day: &str, billing_day| {
+            let (anchor, months) = anchor_for(day.parse().unwrap(), billing_day)?;
+            Some(day_of(months_after(anchor, months + 1)?).to_string())
+        };
+        assert_eq!(next("2027-02-28", 31).unwrap(), "2027-03-31");
+        assert_eq!(next("2027-02-28", 28).unwrap(), "2027-03-28");
+        assert_eq!(next("2028-02-28", 31), None);
+        assert_eq!(next("2027-03-15", 14), None);
     }
 }

@@ -27,8 +27,8 @@ pub(crate) enum Account {
 impl fmt::Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Receivable(Provider::Bank) | Self::Bank => f.write_str("bank"),
             Self::Receivable(provider) => write!(f, "receivable:{provider}"),
-            Self::Bank => f.write_str("bank"),
             Self::Revenue => f.write_str("revenue"),
             Self::TaxFreeRevenue => f.write_str("revenue_tax_free"),
             Self::Fees => f.write_str("fees"),

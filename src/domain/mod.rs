@@ -22,4 +22,5 @@ pub(crate) mod secret;
 pub(crate) mod statement;
 pub(crate) mod text_enum;
 
+pub(crate) mod contact;
 pub(crate) mod throttle;

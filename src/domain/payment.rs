@@ -7,6 +7,8 @@ text_enum! {
     pub(crate) enum Provider {
         PortOne = "portone",
         Toss = "toss",
+        /// No gateway: a payment into the merchant's own account, which support records.
+        Bank = "bank",
     }
 }
 
@@ -19,6 +21,8 @@ text_enum! {
         Toss = "toss",
         /// Toss normally gives billing a merchant account of its own.
         TossBilling = "toss_billing",
+        /// There is nobody to ask.
+        Bank = "bank",
     }
 }
 
@@ -27,6 +31,7 @@ impl Api {
         match self {
             Self::PortOne | Self::PortOneV1 => Provider::PortOne,
             Self::Toss | Self::TossBilling => Provider::Toss,
+            Self::Bank => Provider::Bank,
         }
     }
 

@@ -31,6 +31,8 @@ pub(crate) struct Report {
     pub receipt_url: Option<String>,
     pub cancels: Vec<Cancel>,
     pub disputed: bool,
+    /// Whether the gateway has issued a cash receipt (현금영수증) for it.
+    pub cash_receipt: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,6 +125,34 @@ impl Deposit {
 }
 
 impl Report {
+    /// A payment of which all that is known is that it was made.
+    pub(crate) const fn vouched(
+        api: Api,
+        transaction_id: String,
+        amount: Money,
+        method: Method,
+        live: bool,
+    ) -> Self {
+        Self {
+            api,
+            transaction_id,
+            stage: Stage::Captured,
+            amount,
+            tax_free_amount: None,
+            balance: amount.minor(),
+            discounted: false,
+            method,
+            live,
+            own_store: true,
+            paid_by: PaidBy::Browser,
+            paid_at: None,
+            receipt_url: None,
+            cancels: Vec::new(),
+            disputed: false,
+            cash_receipt: false,
+        }
+    }
+
     /// The money that was taken and has not gone back.
     pub(crate) fn held(&self) -> i64 {
         self.taken_less(&[CancelState::Succeeded])

@@ -96,10 +96,7 @@ impl App {
 
     /// The order that a gateway calls `id`, if it is ours.
     pub(super) async fn order_named(&self, id: &str) -> Result<Option<order::Model>, Error> {
-        match id.parse() {
-            Ok(id) => Ok(queries::order(self.store.reader(), &id).await?),
-            Err(_) => Ok(None),
-        }
+        Ok(queries::order_named(self.store.reader(), id).await?)
     }
 
     /// The card that `order` is charged to.
@@ -189,9 +186,9 @@ impl App {
         request: &Idempotency,
         answer: impl Serialize,
     ) -> Result<String, Error> {
-        let answer = serde_json::json!(answer).to_string();
+        let answer = serde_json::json!(answer);
         request.keep(&tx, &self.cipher, &answer).await?;
         tx.commit().await?;
-        Ok(answer)
+        Ok(answer.to_string())
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod catalog;
 pub(crate) mod checkout;
 mod error;
 mod health;
+pub(crate) mod import;
 pub(crate) mod incidents;
 pub(crate) mod lessons;
 pub(crate) mod notices;
@@ -18,6 +19,7 @@ pub(crate) mod reconcile;
 pub(crate) mod recovery;
 pub(crate) mod refunds;
 pub(crate) mod settlement;
+pub(crate) mod support;
 pub(crate) mod sync;
 pub(crate) mod webhooks;
 
@@ -28,4 +30,11 @@ pub(crate) use error::Error;
 pub(crate) enum Next {
     Done,
     At(crate::Timestamp),
+}
+
+/// What a long command shows while it works.
+pub(crate) trait Progress {
+    fn begin(&self, task: &'static str, steps: u64);
+    fn step(&self);
+    fn say(&self, line: String);
 }

@@ -51,6 +51,7 @@ pub(crate) async fn take_hint(
         }
         // PortOne's Toss channel can share our Toss account, and its payments are PortOne's to report.
         Some(order) if api == Api::Toss && order.gateway != Some(api) => return Ok(()),
+        None if app.config.is_legacy(&payment_id) => return Ok(()),
         _ => api,
     };
     let allowed = match &order {
@@ -76,6 +77,7 @@ async fn follow(
     let work = async move {
         match order {
             Some(order) => sync_or_defer(&shared, &order.id, api, hint.as_deref()).await,
+            None if shared.config.is_legacy(&payment_id) => Ok(()),
             None => report_stranger(&shared, api, &payment_id).await,
         }
     };

@@ -89,13 +89,13 @@ pub(crate) trait Scheduling: Send + Sync {
 
     async fn get_schedule(&self, schedule_id: &str) -> Result<Option<Schedule>, GatewayError>;
 
-    /// The order's schedule, if it is due within `due`. `key` narrows the search.
-    async fn find_schedule(
+    /// The schedules that are due within `due`: all, or those of a `key` or of an order.
+    async fn find_schedules(
         &self,
-        order_id: &OrderId,
+        order_id: Option<&OrderId>,
         key: Option<&Secret>,
         due: std::ops::Range<Timestamp>,
-    ) -> Result<Option<Schedule>, GatewayError>;
+    ) -> Result<Vec<Schedule>, GatewayError>;
 
     async fn revoke_schedule(&self, schedule_id: &str) -> Outcome<()>;
 }
@@ -124,7 +124,7 @@ pub(crate) struct Buyer {
 }
 
 pub(crate) struct CancelRequest<'a> {
-    pub order_id: &'a OrderId,
+    pub order_id: &'a str,
     /// A fresh report of the payment. The cancel is conditional on its balance.
     pub payment: &'a Report,
     pub amount: i64,
@@ -166,8 +166,11 @@ pub(crate) struct KeyInfo {
     pub masked_number: Option<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Schedule {
     pub id: String,
+    pub payment_id: String,
+    pub at: Timestamp,
     pub state: ScheduleState,
 }
 
@@ -226,7 +229,7 @@ impl Gateways {
             .ok_or(GatewayError::NotConfigured(Api::PortOne))
     }
 
-    fn portone_v1(&self) -> Result<&PortOneV1, GatewayError> {
+    pub(crate) fn portone_v1(&self) -> Result<&PortOneV1, GatewayError> {
         self.portone_v1
             .as_ref()
             .ok_or(GatewayError::NotConfigured(Api::PortOneV1))
@@ -246,6 +249,7 @@ impl Gateways {
             Api::PortOne => self.portone()?,
             Api::PortOneV1 => self.portone_v1()?,
             Api::Toss | Api::TossBilling => self.toss(api)?,
+            Api::Bank => return Err(GatewayError::NotConfigured(api)),
         })
     }
 
@@ -276,6 +280,7 @@ impl Gateways {
             Api::PortOne => self.portone()?,
             Api::PortOneV1 => self.portone_v1()?,
             Api::Toss | Api::TossBilling => self.toss(Api::TossBilling)?,
+            Api::Bank => return Err(GatewayError::NotConfigured(api)),
         })
     }
 

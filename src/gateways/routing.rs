@@ -55,6 +55,7 @@ impl Route {
             Provider::PortOne => Api::PortOne,
             Provider::Toss if recurring => Api::TossBilling,
             Provider::Toss => Api::Toss,
+            Provider::Bank => Api::Bank,
         }
     }
 

@@ -30,7 +30,9 @@ macro_rules! scopes {
     )+};
 }
 
-scopes!(Read, Catalog, Orders, Lessons, Refunds, Finance, Operate);
+scopes!(
+    Read, Catalog, Orders, Lessons, Refunds, Finance, Support, Operate
+);
 
 /// An API key with the scope `S`.
 pub(super) struct Key<S> {

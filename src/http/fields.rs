@@ -8,6 +8,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::domain::calendar::{Timestamp, is_storable};
+use crate::domain::contact;
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 use crate::flows::Error;
 
@@ -30,16 +31,10 @@ pub(super) fn line<'a>(
     max_chars: usize,
 ) -> Result<(), Error> {
     match text.into() {
-        Some(text)
-            if text.trim().is_empty()
-                || text.chars().count() > max_chars
-                || text.contains(char::is_control) =>
-        {
-            Err(Error::invalid(
-                field,
-                format!("must be one line of 1 to {max_chars} characters"),
-            ))
-        }
+        Some(text) if !contact::is_line(text, max_chars) => Err(Error::invalid(
+            field,
+            format!("must be one line of 1 to {max_chars} characters"),
+        )),
         _ => Ok(()),
     }
 }
@@ -110,7 +105,8 @@ impl<'de> Deserialize<'de> for Time {
             .parse()
             .ok()
             .filter(|&time| is_storable(time));
-        time.map(Self)
+        // No finer than the databases keep it, so that a repeat compares equal.
+        time.map(|time| Self(chrono::SubsecRound::trunc_subsecs(time, 6)))
             .ok_or_else(|| de::Error::custom("expected a time such as 2027-01-31T09:00:00+09:00"))
     }
 }

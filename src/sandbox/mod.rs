@@ -112,6 +112,7 @@ impl World {
     /// Does what the passing of time has made due.
     fn tick(&mut self) {
         portone::run_due_schedules(self);
+        portone_v1::run_due_schedules(self);
         toss::expire_sessions(self);
         toss::complete_payouts(self);
     }

@@ -13,7 +13,8 @@ use super::{Encoding, SheetError};
 /// A title may stand above the header, but not for longer than this.
 const HEADER_WITHIN_ROWS: u64 = 50;
 
-pub(super) struct Row {
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Row {
     pub line: u64,
     pub cells: Vec<String>,
 }
@@ -46,53 +47,102 @@ fn open(path: &Path) -> Result<File, SheetError> {
     File::open(path).map_err(|error| SheetError::unreadable(path, error))
 }
 
+/// A delimited or xlsx file.
+#[derive(Clone)]
+pub(crate) struct Table {
+    pub path: std::path::PathBuf,
+    pub encoding: Encoding,
+    pub delimiter: u8,
+}
+
+/// A header or a word, without its case, spacing and punctuation.
+pub(super) fn plain(text: &str) -> String {
+    text.chars()
+        .filter(|c| !c.is_whitespace() && !"_-".contains(*c))
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
 /// Gives each row below the header, with its cells in the order of `columns`. The header is the
-/// first row that has all of them, in any order, case and spacing. A last cell holds the row's first
-/// text, which is where a total says what it is.
+/// first row that has the first `required` of them, in any order. A last cell holds the row's first
+/// text, which is where a total says what it is. The result is the header's other names.
 pub(super) fn table(
-    path: &Path,
-    encoding: Encoding,
-    delimiter: u8,
+    table: &Table,
     columns: &[&str],
+    required: usize,
     each: Each<'_>,
-) -> Result<(), SheetError> {
-    let same = |cell: &str, name: &str| {
-        let plain = |text: &str| {
-            text.chars()
-                .filter(|c| !c.is_whitespace() && *c != '_')
-                .flat_map(char::to_lowercase)
-                .collect::<String>()
-        };
-        plain(cell) == plain(name)
-    };
-    let no_header = || {
+) -> Result<Vec<String>, SheetError> {
+    let Table {
+        path,
+        encoding,
+        delimiter,
+    } = table;
+    let wanted: Vec<_> = columns.iter().map(|name| plain(name)).collect();
+    let (mut header, mut fewest_lacking) = (
+        None::<Header>,
+        columns.iter().take(required).copied().collect::<Vec<_>>(),
+    );
+    let no_header = |lacking: &[&str]| {
         SheetError::File(format!(
-            "no row near the top has all of the columns {}. Check the column map and its `delimiter`",
-            columns.join(", ")
+            "no row near the top is a header with {}. Check the names, and the delimiter",
+            lacking.join(", ")
         ))
     };
-    let mut places: Option<Vec<usize>> = None;
     let mut below_header = |row: Row| {
-        let Some(places) = &places else {
-            let place = |name: &&str| row.cells.iter().position(|cell| same(cell, name));
-            places = columns.iter().map(place).collect();
-            if let Some(twice) = columns.iter().find(|name| {
-                places.is_some() && row.cells.iter().filter(|cell| same(cell, name)).count() > 1
-            }) {
+        let Some(Header { places, width, .. }) = &header else {
+            let names: Vec<_> = row.cells.iter().map(|cell| plain(cell)).collect();
+            let places: Vec<_> = wanted
+                .iter()
+                .map(|wanted| names.iter().position(|name| name == wanted))
+                .collect();
+            let lacking: Vec<_> = columns
+                .iter()
+                .zip(&places)
+                .take(required)
+                .filter(|(_, place)| place.is_none())
+                .map(|(&name, _)| name)
+                .collect();
+            if !lacking.is_empty() {
+                if lacking.len() < fewest_lacking.len() {
+                    fewest_lacking = lacking;
+                }
+                return if row.line > HEADER_WITHIN_ROWS {
+                    Err(no_header(&fewest_lacking))
+                } else {
+                    Ok(())
+                };
+            }
+            if let Some((twice, _)) = columns
+                .iter()
+                .zip(&wanted)
+                .find(|&(_, wanted)| names.iter().filter(|&name| name == wanted).count() > 1)
+            {
                 return Err(SheetError::at(
                     row.line,
                     format!("has the column {twice} twice"),
                 ));
             }
-            return if places.is_none() && row.line > HEADER_WITHIN_ROWS {
-                Err(no_header())
-            } else {
-                Ok(())
-            };
+            let others = row
+                .cells
+                .into_iter()
+                .filter(|cell| !cell.is_empty() && !wanted.contains(&plain(cell)))
+                .collect();
+            header = Some(Header {
+                places,
+                width: names.len(),
+                others,
+            });
+            return Ok(());
         };
+        if row.cells.iter().skip(*width).any(|cell| !cell.is_empty()) {
+            return Err(SheetError::at(
+                row.line,
+                "has more cells than the header. A value with a comma, such as 39,000, needs double quotes",
+            ));
+        }
         let picked = places
             .iter()
-            .map(|&at| row.cells.get(at))
+            .map(|&at| row.cells.get(at?))
             .chain([row.cells.iter().find(|cell| !cell.is_empty())]);
         each(Row {
             line: row.line,
@@ -111,9 +161,17 @@ pub(super) fn table(
                 "an .xls file is the old format, or a web page. Save it as .xlsx or CSV".to_owned(),
             ));
         }
-        _ => delimited(path, encoding, delimiter, &mut below_header)?,
+        _ => delimited(path, *encoding, *delimiter, &mut below_header)?,
     }
-    places.map(drop).ok_or_else(no_header)
+    header
+        .map(|header| header.others)
+        .ok_or_else(|| no_header(&fewest_lacking))
+}
+
+struct Header {
+    places: Vec<Option<usize>>,
+    width: usize,
+    others: Vec<String>,
 }
 
 fn delimited(

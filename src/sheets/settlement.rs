@@ -144,7 +144,7 @@ fn read(
         .ok()
         .filter(u8::is_ascii);
     match (headers, ranges, delimiter) {
-        (Some(headers), _, Some(delimiter)) => rows::table(path, encoding, delimiter, &headers, &mut on_row),
+        (Some(headers), _, Some(delimiter)) => rows::table(&rows::Table { path: path.into(), encoding, delimiter }, &headers, headers.len(), &mut on_row).map(drop),
         (_, Some(ranges), _) => rows::fixed_width(path, encoding, &map.record_prefix, &ranges, &mut on_row),
         _ => Err(SheetError::File("the column map needs all headers and an ASCII `delimiter`, or all byte ranges that count from 1".to_owned())),
     }

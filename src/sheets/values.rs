@@ -2,6 +2,7 @@
 
 use chrono::{Datelike, NaiveDate};
 
+use crate::domain::calendar::{day_of, is_storable};
 use crate::domain::money::MAX_AMOUNT;
 
 /// Whole won: `39000`, `39,000`, `₩39,000`, `39,000원`, `39000.00`; negative as `-1,000` or `(1,000)`.
@@ -40,6 +41,10 @@ pub(super) fn amount(text: &str) -> Result<i64, String> {
 
 /// Year first: `2027-01-31`, `2027.01.31`, `2027/1/31`, `2027년 1월 31일` or `20270131`, with any time after it.
 pub(super) fn date(text: &str) -> Result<NaiveDate, String> {
+    // A time with a zone of its own is on the day that Seoul has then.
+    if let Some(time) = text.parse().ok().filter(|&time| is_storable(time)) {
+        return Ok(day_of(time));
+    }
     let mut numbers = text
         .split(|c: char| !c.is_ascii_digit())
         .filter(|part| !part.is_empty());

@@ -7,7 +7,6 @@ use serde_json::json;
 use super::{OrderFile, incidents, orders, subscriptions};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
-use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Change;
 use crate::domain::payment::Method;
@@ -102,12 +101,7 @@ async fn move_extended(
     extended.valid_until = extended
         .valid_until
         .map(|end| new_end(end, until - row.valid_from));
-    tx.emit(
-        "access.updated",
-        &extended.learner_id,
-        Entitlement::new(&extended, tx.now),
-    );
-    tx.update(&extended).await
+    update(tx, &extended).await
 }
 
 /// Ends all access that the order gave.
@@ -150,12 +144,7 @@ async fn set_frozen(
 ) -> Result<(), StoreError> {
     for mut row in rows {
         row.frozen_by = refund_id.map(str::to_owned);
-        tx.update(&row).await?;
-        tx.emit(
-            "access.updated",
-            &row.learner_id,
-            Entitlement::new(&row, tx.now),
-        );
+        update(tx, &row).await?;
         move_extended(tx, &row, |end, days| {
             if refund_id.is_some() {
                 end - days
@@ -186,22 +175,7 @@ async fn revoke(
     why: &str,
 ) -> Result<(), StoreError> {
     for row in &mut rows {
-        if row.frozen_by.take().is_none() {
-            move_extended(tx, row, |end, days| end - days).await?;
-        }
-        row.revoked_at = Some(tx.now);
-        tx.update(row).await?;
-        tx.emit(
-            "access.revoked",
-            &row.learner_id,
-            Entitlement::new(row, tx.now),
-        );
-        report_orphans(tx, row).await?;
-        if let Some((subscription_id, period)) = row.subscription_id.as_ref().zip(row.period) {
-            subscriptions::end_with_period(tx, subscription_id, period).await?;
-        } else if file.order.order_type == order_type::UPGRADE {
-            subscriptions::undo_upgrade(tx, file).await?;
-        }
+        end(tx, row, Some(file)).await?;
     }
     if !rows.is_empty() {
         tx.note(
@@ -211,6 +185,42 @@ async fn revoke(
         );
     }
     Ok(())
+}
+
+/// Revokes one grant, and ends what hangs on it. `file` is its order, if it has one.
+pub(crate) async fn end(
+    tx: &mut Tx,
+    row: &mut grant::Model,
+    file: Option<&OrderFile>,
+) -> Result<(), StoreError> {
+    if row.frozen_by.take().is_none() {
+        move_extended(tx, row, |end, days| end - days).await?;
+    }
+    row.revoked_at = Some(tx.now);
+    tx.update(row).await?;
+    tx.emit(
+        "access.revoked",
+        &row.learner_id,
+        Entitlement::new(row, tx.now),
+    );
+    report_orphans(tx, row).await?;
+    match (row.subscription_id.as_ref().zip(row.period), file) {
+        (Some((id, period)), _) => subscriptions::end_with_period(tx, id, period).await,
+        (None, Some(file)) if file.order.order_type == order_type::UPGRADE => {
+            subscriptions::undo_upgrade(tx, file).await
+        }
+        (None, _) => Ok(()),
+    }
+}
+
+/// Writes a grant that has changed, and says so.
+pub(crate) async fn update(tx: &mut Tx, row: &grant::Model) -> Result<(), StoreError> {
+    tx.emit(
+        "access.updated",
+        &row.learner_id,
+        Entitlement::new(row, tx.now),
+    );
+    tx.update(row).await
 }
 
 /// Once a grant is revoked, its extension buys nothing, and a package that was to follow it would
@@ -246,7 +256,7 @@ async fn report_orphans(tx: &mut Tx, revoked: &grant::Model) -> Result<(), Store
     Ok(())
 }
 
-async fn of_order(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
+pub(crate) async fn of_order(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
     let rows = grant::Entity::find().filter(grant::Column::OrderId.eq(&file.order.id));
     Ok(rows
         .order_by_asc(grant::Column::ValidFrom)
@@ -265,19 +275,14 @@ fn row(
         .iter()
         .find(|item| item.position == grant.item)
         .ok_or(StoreError::Missing("order item"))?;
-    let lessons = grant.lessons.unwrap_or(0).into();
+    let blank = grant::Model::new(
+        grant.kind,
+        &file.order.learner_id,
+        &item.product,
+        tx.now,
+        tx.by(),
+    );
     Ok(grant::Model {
-        id: new_id(match grant.kind {
-            GrantKind::Ticket => "tk",
-            GrantKind::Enrollment => "en",
-            GrantKind::Booking => "bk",
-            GrantKind::Extension => "ex",
-            GrantKind::Custom => "gr",
-        }),
-        kind: grant.kind,
-        learner_id: file.order.learner_id.clone(),
-        product_id: item.product.id.clone(),
-        subject: item.product.subject_or_id().to_owned(),
         order_id: Some(file.order.id.clone()),
         item: Some(grant.item),
         payment_id: payment.map(|payment| payment.id.clone()),
@@ -285,21 +290,17 @@ fn row(
         period: grant.period,
         previous_id: grant.previous_id,
         trial: grant.trial,
-        lessons,
-        lessons_left: lessons,
+
         level: grant.level,
         lesson_settings: grant.lesson_settings,
         lesson_at: grant.lesson_at,
-        progress: 0,
+
         custom: grant
             .custom
             .map(|(name, data)| json!({ "name": name, "data": data })),
         valid_from: grant.valid_from.unwrap_or(tx.now),
         valid_until: grant.valid_until,
-        frozen_by: None,
-        revoked_at: None,
-        created_at: tx.now,
-        created_by: tx.by(),
+        ..blank.with_lessons(grant.lessons.unwrap_or(0), None)
     })
 }
 

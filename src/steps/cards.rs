@@ -19,14 +19,10 @@ pub(crate) async fn lock_payer(
     customer_id: &str,
 ) -> Result<Vec<subscription::Model>, StoreError> {
     let running = || {
-        let ended = SubscriptionStatus::ALL
-            .iter()
-            .copied()
-            .filter(|status| status.has_ended());
         let theirs =
             subscription::Entity::find().filter(subscription::Column::CustomerId.eq(customer_id));
         theirs
-            .filter(subscription::Column::Status.is_not_in(ended))
+            .filter(subscription::Column::Status.is_in(SubscriptionStatus::running()))
             .all(tx.db())
     };
     let mut people: BTreeSet<_> = running()
@@ -75,7 +71,7 @@ pub(crate) async fn pay_with(
     subscription: &mut subscription::Model,
     card: &payment_method::Model,
 ) -> Result<(), StoreError> {
-    if subscription.payment_method_id == card.id {
+    if subscription.payment_method_id == card.id || subscription.billed_externally {
         return Ok(());
     }
     (subscription.payment_method_id, subscription.on_backup) = (card.id.clone(), false);

@@ -1,7 +1,8 @@
 //! Idempotency keys. The answer is kept in the commit that did the work, so there is never a key
 //! without its result, and a request that was refused leaves its key unused.
 
-use sea_orm::EntityTrait;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use serde_json::Value;
 
 use crate::domain::secret::Secret;
 use crate::store::cipher::Cipher;
@@ -47,15 +48,40 @@ impl Idempotency {
         &self,
         tx: &Tx,
         cipher: &Cipher,
-        answer: &str,
+        answer: &Value,
     ) -> Result<(), StoreError> {
         let row = idempotency_key::Model {
             actor: tx.by(),
             key: self.key.clone(),
             fingerprint: self.fingerprint.clone(),
-            sealed_answer: cipher.seal(&self.key, &Secret::new(answer))?,
+            sealed_answer: cipher.seal(&self.key, &Secret::new(answer.to_string()))?,
+            customer_id: answer
+                .get("customer_id")
+                .and_then(Value::as_str)
+                .map(str::to_owned),
             created_at: tx.now,
         };
         tx.insert([row]).await
     }
+}
+
+/// Takes the `checkout`, which holds the customer's contact details, out of their kept answers.
+pub(crate) async fn forget_contact(
+    tx: &Tx,
+    cipher: &Cipher,
+    customer_id: &str,
+) -> Result<(), StoreError> {
+    let theirs =
+        idempotency_key::Entity::find().filter(idempotency_key::Column::CustomerId.eq(customer_id));
+    for mut row in theirs.all(tx.db()).await? {
+        let mut answer: Value = cipher
+            .open(&row.key, &row.sealed_answer)?
+            .expose()
+            .parse()
+            .map_err(|_| StoreError::Sealed)?;
+        answer.get_mut("checkout").map(Value::take);
+        row.sealed_answer = cipher.seal(&row.key, &Secret::new(answer.to_string()))?;
+        tx.update(&row).await?;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ pub(crate) mod access;
 pub(crate) mod cards;
 pub(crate) mod coupons;
 pub(crate) mod facts;
+pub(crate) mod gifts;
 pub(crate) mod idempotency;
 pub(crate) mod incidents;
 pub(crate) mod notices;
@@ -13,5 +14,6 @@ pub(crate) mod payments;
 pub(crate) mod quotes;
 pub(crate) mod refunds;
 pub(crate) mod subscriptions;
+pub(crate) mod support;
 
 pub(crate) use order_file::{OrderFile, lock_learner};

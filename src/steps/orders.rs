@@ -56,6 +56,7 @@ pub(crate) fn draft(
         by_schedule: false,
         withdrawn: false,
         transaction_id: None,
+        external_id: None,
         asked_at: None,
         gateway: None,
         route: None,

@@ -44,14 +44,14 @@ pub(crate) fn refund_pending() -> Failure {
 }
 
 pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>, StoreError> {
-    let grants = access::in_force(tx, file).await?;
+    let grants = access::of_order(tx, file).await?;
     let shares = file.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
     let settled = file.shares_after(&[RefundStatus::Succeeded]);
     let quote = |((item, share), settled): ((&order_item::Model, Share), Share)| {
         let held = grants
             .iter()
             .filter(|grant| grant.item == Some(item.position));
-        let state = match held.clone().next() {
+        let state = match held.clone().find(|grant| grant.revoked_at.is_none()) {
             None => ItemState::Ended,
             Some(grant) if grant.frozen_by.is_some() => ItemState::Frozen,
             Some(_) => ItemState::Held,
@@ -110,12 +110,13 @@ pub(crate) fn total(items: &[&ItemQuote]) -> Result<i64, Failure> {
     }
 }
 
-/// A booking is a time for its ticket's lesson, and is worth nothing beside it.
+/// A booking is a time for its ticket's lesson, and is worth nothing beside it. One that support
+/// has revoked counts as used.
 fn parts<'a>(grants: impl Iterator<Item = &'a grant::Model> + Clone) -> Vec<Part> {
     let only_bookings = grants.clone().all(|grant| grant.kind == GrantKind::Booking);
     let part = |grant: &grant::Model| Part {
-        valid_from: grant.valid_from,
-        valid_until: grant.valid_until.or(grant.lesson_at),
+        valid_from: grant.revoked_at.unwrap_or(grant.valid_from),
+        valid_until: grant.revoked_at.or(grant.valid_until).or(grant.lesson_at),
         counted: match grant.kind {
             GrantKind::Enrollment => Some((grant.progress.into(), 100)),
             _ => (grant.lessons > 0).then_some((

@@ -34,11 +34,12 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
            AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.subject = r.id AND n.resolved_at IS NULL)",
     ),
     (
-        "a grant is in force without a granted payment or a free order",
+        "a grant is in force without a granted payment, a free order, or the import or operator that made it",
         "SELECT g.id FROM grants g
            LEFT JOIN payments p ON p.id = g.payment_id AND p.order_id = g.order_id
            LEFT JOIN orders o ON o.id = g.order_id
-         WHERE g.revoked_at IS NULL AND COALESCE(p.decision, '') <> 'granted' AND COALESCE(o.amount, 1) <> 0",
+         WHERE g.revoked_at IS NULL AND COALESCE(p.decision, '') <> 'granted' AND COALESCE(o.amount, 1) <> 0
+           AND (g.order_id IS NOT NULL OR g.reason IS NULL)",
     ),
     (
         "a grant is in force although the gateway returned all of its payment",
@@ -109,7 +110,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     ),
     (
         "a renewing subscription does not have exactly one next charge, and has no incident",
-        "SELECT s.id FROM subscriptions s WHERE s.status IN ('active', 'past_due') AND NOT s.cancel_at_period_end
+        "SELECT s.id FROM subscriptions s WHERE s.status IN ('active', 'past_due') AND NOT s.cancel_at_period_end AND NOT s.billed_externally
            AND 1 <> (SELECT COUNT(*) FROM orders o WHERE o.subscription_id = s.id AND o.period IS NOT NULL AND o.status IN ('scheduled', 'confirming'))
            AND NOT (s.billing_stopped AND EXISTS (SELECT 1 FROM incidents n WHERE n.subject = s.id))
            AND NOT (s.last_amount = 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'subscription:' || s.id))
@@ -118,7 +119,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     (
         "a subscription that is not to renew has a charge that is not being withdrawn",
         "SELECT s.id FROM subscriptions s JOIN orders o ON o.subscription_id = s.id
-         WHERE o.status = 'scheduled' AND NOT o.withdrawn AND (s.cancel_at_period_end OR s.status NOT IN ('active', 'past_due'))",
+         WHERE o.status = 'scheduled' AND NOT o.withdrawn AND (s.cancel_at_period_end OR s.billed_externally OR s.status NOT IN ('active', 'past_due'))",
     ),
     (
         "a renewal is neither registered at its gateway nor waiting to be",
@@ -128,7 +129,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     ),
     (
         "a ticket's lessons left disagree with the lessons used",
-        "SELECT g.id FROM grants g WHERE g.lessons - g.lessons_left <> (
+        "SELECT g.id FROM grants g WHERE g.lessons - g.lessons_left - g.written_off <> (
            SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back)",
     ),
 ];

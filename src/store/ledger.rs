@@ -141,9 +141,9 @@ pub(crate) async fn undelivered(
         FROM (
             SELECT o.currency, i.amount AS paid, g.lessons,
                 (SELECT COUNT(*) FROM grants t WHERE t.order_id = g.order_id AND t.item = g.item AND t.kind = 'ticket') AS tickets,
-                (SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back AND u.updated_at < ?) AS used
+                (SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back AND u.updated_at < ?) + g.written_off AS used
             FROM grants g JOIN orders o ON o.id = g.order_id JOIN order_items i ON i.order_id = g.order_id AND i.position = g.item
-            WHERE g.kind = 'ticket' AND g.created_at < ? AND g.valid_until > ?
+            WHERE g.kind = 'ticket' AND o.external_id IS NULL AND g.created_at < ? AND g.valid_until > ?
               AND (g.revoked_at IS NULL OR g.revoked_at >= ?) AND (g.lessons > 0 OR g.valid_from >= ?)
         ) AS held GROUP BY currency ORDER BY currency";
     sql::rows(db, sql, [at; 5].map(Into::into)).await

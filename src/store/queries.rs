@@ -20,6 +20,29 @@ pub(crate) async fn order(db: &impl ConnectionTrait, id: &OrderId) -> Found<Opti
     Ok(order::Entity::find_by_id(id.clone()).one(db).await?)
 }
 
+/// The order that a gateway calls `id`.
+pub(crate) async fn order_named(
+    db: &impl ConnectionTrait,
+    id: &str,
+) -> Found<Option<order::Model>> {
+    let named = order::Column::Id
+        .eq(id)
+        .or(order::Column::ExternalId.eq(id));
+    Ok(order::Entity::find().filter(named).one(db).await?)
+}
+
+/// The ticket of the subscription's current period.
+pub(crate) async fn current_ticket(
+    db: &impl ConnectionTrait,
+    subscription: &subscription::Model,
+) -> Found<Option<grant::Model>> {
+    let tickets = grant::Entity::find().filter(grant::Column::SubscriptionId.eq(&subscription.id));
+    Ok(tickets
+        .filter(grant::Column::Period.eq(subscription.periods_paid))
+        .one(db)
+        .await?)
+}
+
 pub(crate) async fn items<'a>(
     db: &impl ConnectionTrait,
     orders: impl IntoIterator<Item = &'a OrderId>,

@@ -132,8 +132,20 @@ impl Tx {
 
     /// Adds a line to the order's timeline.
     pub(crate) fn note(&mut self, order_id: &OrderId, kind: &str, detail: impl AsRef<str>) {
+        self.note_about(None, Some(order_id), kind, detail);
+    }
+
+    /// Adds a line to the timeline of a customer, of an order, or of both.
+    pub(crate) fn note_about(
+        &mut self,
+        customer_id: Option<&str>,
+        order_id: Option<&OrderId>,
+        kind: &str,
+        detail: impl AsRef<str>,
+    ) {
         self.timeline.push(timeline::ActiveModel {
-            order_id: Set(order_id.clone()),
+            order_id: Set(order_id.cloned()),
+            customer_id: Set(customer_id.map(str::to_owned)),
             kind: Set(kind.to_owned()),
             detail: Set(storable_text(detail.as_ref())),
             actor: Set(self.by()),

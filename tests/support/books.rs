@@ -22,11 +22,7 @@ impl Shop {
 
     /// The exit code, and what it printed.
     pub fn reconcile(&self, arguments: &[&str]) -> (i32, String) {
-        let output = self.command("reconcile").args(arguments).output().unwrap();
-        (
-            output.status.code().unwrap(),
-            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-        )
+        self.run("reconcile", arguments)
     }
 
     pub fn reconcile_day(&self, day: NaiveDate) -> (i32, String) {

@@ -5,6 +5,7 @@ mod books;
 mod database;
 mod http;
 mod merchant;
+mod old_system;
 mod process;
 mod proxy;
 mod sandbox;
@@ -37,6 +38,7 @@ macro_rules! on_every_kind_of_key {
         mod portone_v1 { $(#[test] fn $test() { super::$test("portone_v1") })+ }
     };
 }
+pub use self::old_system::Subscriber;
 pub(crate) use on_every_kind_of_key;
 
 pub fn seconds(count: i64) -> TimeDelta {

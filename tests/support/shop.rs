@@ -138,11 +138,20 @@ impl Shop {
         let program = self.program.lock().unwrap();
         let mut command = command(&program.path);
         command
-            .arg(name)
+            .args(name.split(' '))
             .arg("--config")
             .arg(self.folder.path().join("hanbeon.toml"))
             .envs(program.env.clone());
         command
+    }
+
+    /// The exit code of a command, and what it printed.
+    pub fn run(&self, name: &str, arguments: &[&str]) -> (i32, String) {
+        let output = self.command(name).args(arguments).output().unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
     }
 
     /// Another server on the same database.

@@ -9,6 +9,9 @@ use crate::steps::{notices, subscriptions};
 
 pub(crate) async fn tend(app: &App, id: &str) -> Result<Next, Error> {
     let (mut tx, mut subscription) = lock(app, &Actor::System, id).await?;
+    if subscription.billed_externally {
+        return Ok(Next::Done);
+    }
     let (now, paused) = (tx.now, subscription.status == SubscriptionStatus::Paused);
     if paused && subscription.paused_until.is_some_and(|until| until <= now) {
         subscriptions::resume(&mut tx, &mut subscription).await?;

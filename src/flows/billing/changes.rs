@@ -3,7 +3,7 @@
 use sea_orm::ColumnTrait;
 use serde_json::Value;
 
-use super::{find, lock, lock_running, save};
+use super::{find, lock, lock_billed, lock_running, save};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -63,7 +63,7 @@ pub(crate) async fn pause(
     id: &str,
     until: Option<Timestamp>,
 ) -> Result<(), Error> {
-    let (tx, subscription) = lock_running(app, actor, id).await?;
+    let (tx, subscription) = lock_billed(app, actor, id).await?;
     if subscription.status == SubscriptionStatus::PastDue {
         return Err(Error::conflict(
             "subscription_past_due",
@@ -82,7 +82,7 @@ pub(crate) async fn pause(
 }
 
 pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
-    let (mut tx, mut subscription) = lock_running(app, actor, id).await?;
+    let (mut tx, mut subscription) = lock_billed(app, actor, id).await?;
     if subscription.status == SubscriptionStatus::Paused {
         subscriptions::resume(&mut tx, &mut subscription).await?;
         if subscription.current_period_end <= tx.now && subscription.next_terms().is_none() {
@@ -97,7 +97,7 @@ pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Err
 
 /// Tries an overdue renewal now. While one is in flight, that one is the answer.
 pub(crate) async fn pay(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
-    let (tx, subscription) = lock_running(app, actor, id).await?;
+    let (tx, subscription) = lock_billed(app, actor, id).await?;
     let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
     let under_way = open
         .iter()
@@ -129,7 +129,7 @@ pub(crate) async fn change_card(
     offered: OfferedCard,
 ) -> Result<(), Error> {
     let verified = verify(app, actor, &find(app, id).await?.customer_id, offered, None).await?;
-    let (mut tx, mut subscription) = lock_running(app, actor, id).await?;
+    let (mut tx, mut subscription) = lock_billed(app, actor, id).await?;
     let card = verified.keep(app, &mut tx).await?;
     cards::pay_with(&mut tx, &mut subscription, &card).await?;
     Ok(tx.commit().await?)

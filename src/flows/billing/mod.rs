@@ -1,12 +1,17 @@
 //! Subscriptions between their charges.
 
+pub(crate) mod activate;
 pub(crate) mod calendar;
 pub(crate) mod changes;
+pub(crate) mod export;
+pub(crate) mod hand_back;
+mod old_schedules;
 pub(crate) mod plans;
 pub(super) mod renew;
 pub(crate) mod schedule;
 
 use sea_orm::EntityTrait;
+use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter, QueryTrait};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
@@ -22,12 +27,73 @@ pub(crate) async fn find(app: &App, id: &str) -> Result<subscription::Model, Err
 }
 
 /// Begins a transaction with the subscription locked and read again.
-async fn lock(app: &App, actor: &Actor, id: &str) -> Result<(Tx, subscription::Model), Error> {
+pub(super) async fn lock(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+) -> Result<(Tx, subscription::Model), Error> {
     let learner_id = find(app, id).await?.learner_id;
     let tx = app.store.begin(actor).await?;
     lock_learner(&tx, &learner_id).await?;
     let subscription = queries::subscription(tx.db(), id).await?;
     Ok((tx, subscription))
+}
+
+/// The same, for a change that only the system that bills it can make.
+pub(super) async fn lock_billed(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+) -> Result<(Tx, subscription::Model), Error> {
+    let (tx, subscription) = lock_running(app, actor, id).await?;
+    if subscription.billed_externally {
+        return Err(Error::conflict(
+            "billed_externally",
+            "another system bills this subscription; change it there, or activate it first",
+        ));
+    }
+    Ok((tx, subscription))
+}
+
+/// The subscriptions of `customers`, or of everybody, that are billed `externally` or here.
+fn billed(externally: bool, customers: &[String]) -> sea_orm::Select<subscription::Entity> {
+    let all =
+        subscription::Entity::find().filter(subscription::Column::BilledExternally.eq(externally));
+    all.apply_if((!customers.is_empty()).then_some(customers), |all, ids| {
+        all.filter(subscription::Column::CustomerId.is_in(ids))
+    })
+}
+
+pub(crate) async fn count_billed_externally(app: &App) -> Result<u64, Error> {
+    Ok(billed(true, &[]).count(app.store.reader()).await?)
+}
+
+/// Whom a cut-over, or the way back, is for.
+pub(crate) struct Batch {
+    /// Everybody, if it is empty.
+    pub customers: Vec<String>,
+    /// How many customers.
+    pub limit: Option<usize>,
+}
+
+impl Batch {
+    async fn check(&self, app: &App) -> Result<(), Error> {
+        for id in &self.customers {
+            let theirs =
+                subscription::Entity::find().filter(subscription::Column::CustomerId.eq(id));
+            theirs.one(app.store.reader()).await?.ok_or_else(|| {
+                Error::invalid("--customer", format!("names {id}, who has no subscription"))
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// How many subscriptions were moved, and how many were not.
+#[derive(Default)]
+pub(crate) struct Moved {
+    pub done: usize,
+    pub left: usize,
 }
 
 /// The same, for a change that an ended subscription cannot take.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sea_orm::{ColumnTrait, EntityTrait};
 
-use super::{lock_running, save};
+use super::{lock_billed, save};
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -29,7 +29,7 @@ pub(crate) async fn change_plan(
     id: &str,
     product_id: &str,
 ) -> Result<Option<OrderId>, Error> {
-    let (mut tx, subscription) = lock_running(app, actor, id).await?;
+    let (mut tx, subscription) = lock_billed(app, actor, id).await?;
     let product = other_plan(&tx, &subscription, product_id).await?;
     let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
     if let Some(unknown) = open
@@ -149,7 +149,7 @@ fn upgrade_price(subscription: &Model, product: &Product, now: Timestamp) -> Opt
 
 /// From the next renewal on. A rise waits for the subscriber's consent.
 pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) -> Result<(), Error> {
-    let (tx, subscription) = lock_running(app, actor, id).await?;
+    let (tx, subscription) = lock_billed(app, actor, id).await?;
     let current = &subscription.product;
     if subscription
         .next_product
@@ -187,7 +187,7 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
 
 /// `amount` is what the subscriber was shown.
 pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> Result<(), Error> {
-    let (tx, subscription) = lock_running(app, actor, id).await?;
+    let (tx, subscription) = lock_billed(app, actor, id).await?;
     match subscription.consent_needed() {
         // A pause can outlast a consent, so then it is recorded anew.
         None if subscription

@@ -127,17 +127,23 @@ async fn find(app: &App, order: &order::Model, api: Api) -> Result<Option<Schedu
     let (due, card) = (order.due_at.unwrap_or(now), app.card_of(order).await?);
     if card.sealed_key.is_some()
         && let Some(found) = gateway
-            .find_schedule(
-                &order.id,
+            .find_schedules(
+                Some(&order.id),
                 Some(&app.billing_key(&card)?.key),
                 due - SEARCH..due.max(now) + SEARCH,
             )
             .await?
+            .pop()
     {
         return Ok(Some(found));
     }
     // After a restore from a backup it may be on a card that we have forgotten.
     Ok(gateway
-        .find_schedule(&order.id, None, due - NARROW_SEARCH..due + NARROW_SEARCH)
-        .await?)
+        .find_schedules(
+            Some(&order.id),
+            None,
+            due - NARROW_SEARCH..due + NARROW_SEARCH,
+        )
+        .await?
+        .pop())
 }

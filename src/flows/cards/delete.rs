@@ -8,7 +8,7 @@ use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error, Next};
 use crate::gateways::{Blame, GatewayError, Outcome};
-use crate::steps::{cards, orders};
+use crate::steps::{cards, lock_learner, orders};
 use crate::store::entities::{order, payment_method};
 use crate::store::queries;
 
@@ -97,9 +97,10 @@ pub(crate) async fn at_gateway(app: &App, id: &str) -> Result<Next, Error> {
         Outcome::Unknown(error) => return Err(error.into()),
     }
     let tx = app.store.begin(&Actor::System).await?;
+    lock_learner(&tx, &card.customer_id).await?;
     tx.update(&payment_method::Model {
         sealed_key: None,
-        ..card
+        ..queries::payment_method(tx.db(), id).await?
     })
     .await?;
     tx.commit().await?;

@@ -3,7 +3,7 @@
 pub(crate) mod delete;
 mod verify;
 
-pub(crate) use verify::{OfferedCard, verify};
+pub(crate) use verify::{OfferedCard, VerifiedCard, verify};
 
 use sea_orm::EntityTrait;
 use serde_json::Value;

@@ -13,9 +13,9 @@ use crate::domain::ledger::Posting;
 use crate::domain::line::{Entry, Line};
 use crate::domain::payment::{Api, Provider};
 use crate::flows::{App, Error};
-use crate::store::Tx;
 use crate::store::entities::seller;
-use crate::store::sql::{self, Id, repeated};
+use crate::store::sql::{self, repeated};
+use crate::store::{marks, queries};
 
 /// More than this is the wrong file or the wrong account, and each would cost an inquiry.
 const MAX_SUSPECTS: usize = 100_000;
@@ -114,6 +114,7 @@ impl<'a> Matcher<'a> {
                     .map_or(&[], Vec::as_slice),
             ) {
                 Some(row) => pairs.push((row, line)),
+                None if self.is_legacy(&line.order_id).await? => {}
                 None => suspects.push(Suspect { api, line }),
             }
         }
@@ -131,6 +132,17 @@ impl<'a> Matcher<'a> {
             Purpose::Clearing(source) => self.clear(source, &pairs).await?,
         }
         Ok(suspects)
+    }
+
+    /// An id of ours can begin with the old system's prefix by chance.
+    async fn is_legacy(&self, id: &str) -> Result<bool, Error> {
+        Ok(self.app.config.is_legacy(id)
+            && match id.parse() {
+                Ok(id) => queries::order(self.app.store.reader(), &id)
+                    .await?
+                    .is_none(),
+                Err(_) => true,
+            })
     }
 
     fn pair<'r>(&mut self, line: &Line, rows: &[&'r Ours]) -> Option<&'r Ours> {
@@ -215,7 +227,7 @@ impl<'a> Matcher<'a> {
             && !payment_ids.is_empty()
         {
             let tx = self.app.store.begin(&Actor::System).await?;
-            mark(&tx, "reconciled", payment_ids).await?;
+            marks::set(&tx, marks::RECONCILED, payment_ids).await?;
             tx.commit().await?;
         }
         Ok(())
@@ -238,9 +250,9 @@ impl<'a> Matcher<'a> {
         }
         let mut tx = self.app.store.begin(&Actor::System).await?;
         tx.take_turn("book deposits").await?;
-        let new = mark(
+        let new = marks::set(
             &tx,
-            "deposited",
+            marks::DEPOSITED,
             paid.iter().map(|(row, ..)| row.id.as_str()).collect(),
         )
         .await?;
@@ -267,7 +279,7 @@ impl<'a> Matcher<'a> {
         route: Option<&str>,
     ) -> Result<Vec<Suspect>, Error> {
         let payments = "SELECT p.id, p.order_id, p.gateway, p.amount, p.paid_at AS at FROM payments p JOIN orders o ON o.id = p.order_id
-                        WHERE p.booked AND p.decision <> 'reversed' AND COALESCE(o.route, '') = COALESCE(?, o.route, '')";
+                        WHERE p.booked AND p.provider <> 'bank' AND p.decision <> 'reversed' AND COALESCE(o.route, '') = COALESCE(?, o.route, '')";
         let refunds = "SELECT r.id, r.order_id, p.gateway, -r.amount AS amount, r.finished_at AS at FROM refunds r JOIN payments p ON p.id = r.payment_id
                        WHERE p.booked AND r.status = 'succeeded' AND r.transfer IS NULL AND CAST(? AS TEXT) IS NULL";
         let mut suspects = Vec::new();
@@ -306,14 +318,4 @@ impl<'a> Matcher<'a> {
         }
         Ok(suspects)
     }
-}
-
-/// Gives those of `ids` that did not have the mark.
-async fn mark(tx: &Tx, mark: &'static str, mut ids: Vec<&str>) -> Result<HashSet<String>, Error> {
-    ids.sort_unstable();
-    let rows = repeated(&format!("(?, '{mark}')"), ids.len());
-    let sql =
-        format!("INSERT INTO marks (id, mark) VALUES {rows} ON CONFLICT DO NOTHING RETURNING id");
-    let new: Vec<Id> = sql::rows(tx.db(), &sql, ids.into_iter().map(Into::into)).await?;
-    Ok(new.into_iter().map(|row| row.id).collect())
 }

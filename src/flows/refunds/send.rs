@@ -41,6 +41,22 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
     let Some(mut refund) = next_in_line(&file, api) else {
         return Ok(Next::Done);
     };
+    if api == Api::Bank {
+        if !refund.is_stalled() {
+            stall(
+                tx,
+                file,
+                refund,
+                Failure::new(
+                    "paid_offline",
+                    "no gateway took the payment, so it goes back by bank transfer",
+                ),
+            )
+            .await?;
+            return Ok(Next::At(asked_at));
+        }
+        return Ok(next_deadline.map_or(Next::Done, Next::At));
+    }
     let report = report_on(&file, &refund, &reports, api)?;
 
     let under_way = refund.cancel_id.is_some()
@@ -69,7 +85,7 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
     file.commit(tx).await?;
 
     let request = CancelRequest {
-        order_id: id,
+        order_id: order.id_at_gateway(),
         payment: report,
         amount: refund.amount,
         tax_free_amount: refund.tax_free_amount,

@@ -47,13 +47,16 @@ async fn sync_with(
     api: Api,
     hint: Option<&str>,
 ) -> Result<Arc<[Report]>, Error> {
+    if api == Api::Bank {
+        return Ok(Arc::default());
+    }
     let gateway = app.gateways.get(api)?;
     let work = async {
         for _ in 0..MAX_INQUIRIES {
             let (order, asked_at) = (app.order(order_id).await?, app.store.now());
             let mut known = transaction_ids(app, &order, api).await?;
             known.extend(hint.map(str::to_owned));
-            let answer = gateway.inquire(order_id.as_str(), &known).await;
+            let answer = gateway.inquire(order.id_at_gateway(), &known).await;
             app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
                 .await;
             let inquiry = Inquiry {

@@ -28,6 +28,7 @@ pub(super) struct Payment {
     billing_key: Option<Secret>,
     paid_at: Option<Timestamp>,
     receipt_url: Option<String>,
+    cash_receipt: Option<CashReceipt>,
     failure: Option<PaymentFailure>,
     #[serde(default)]
     cancellations: Vec<Cancellation>,
@@ -84,6 +85,11 @@ pub(super) struct Cancellation {
 
 #[derive(Deserialize)]
 struct Dispute {
+    status: String,
+}
+
+#[derive(Deserialize)]
+struct CashReceipt {
     status: String,
 }
 
@@ -144,6 +150,9 @@ impl Payment {
                 .disputes
                 .iter()
                 .any(|dispute| dispute.status != "RESOLVED"),
+            cash_receipt: self
+                .cash_receipt
+                .is_some_and(|receipt| receipt.status == "ISSUED"),
             transaction_id: storable_text(&self.transaction_id),
             paid_by: PaidBy::of(self.billing_key),
             paid_at: self.paid_at.filter(|&at| is_storable(at)),

@@ -79,7 +79,7 @@ impl Gateway for PortOne {
                 "bank": account.bank.at_portone(), "number": account.number.expose(), "holderName": account.holder,
             })),
         });
-        let path = ["payments", request.order_id.as_str(), "cancel"];
+        let path = ["payments", request.order_id, "cancel"];
         match self
             .call(self.post(&path, &request.idempotency_key, body))
             .await

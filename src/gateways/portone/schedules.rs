@@ -47,6 +47,7 @@ struct PaymentSchedule {
     id: String,
     status: String,
     payment_id: String,
+    time_to_pay: Timestamp,
 }
 
 impl From<PaymentSchedule> for Schedule {
@@ -60,6 +61,8 @@ impl From<PaymentSchedule> for Schedule {
         Self {
             id: storable_text(&schedule.id),
             state,
+            payment_id: storable_text(&schedule.payment_id),
+            at: schedule.time_to_pay,
         }
     }
 }
@@ -96,13 +99,13 @@ impl Scheduling for PortOne {
     }
 
     /// The list has no filter by payment id, and by default covers only the past.
-    async fn find_schedule(
+    async fn find_schedules(
         &self,
-        order_id: &OrderId,
+        order_id: Option<&OrderId>,
         key: Option<&Secret>,
         due: Range<Timestamp>,
-    ) -> Result<Option<Schedule>, GatewayError> {
-        let mut seen = 0;
+    ) -> Result<Vec<Schedule>, GatewayError> {
+        let (mut seen, mut found) = (0, Vec::new());
         for number in 0..MAX_SCHEDULE_PAGES {
             let body = without_nulls(json!({
                 "page": { "number": number, "size": SCHEDULES_A_PAGE },
@@ -112,11 +115,14 @@ impl Scheduling for PortOne {
                 .call(self.with_query_body(Method::GET, &["payment-schedules"], &body))
                 .await?;
             seen += items.len();
-            let found = items
-                .into_iter()
-                .find(|item| item.payment_id == order_id.as_str());
-            if found.is_some() || seen >= page.total_count {
-                return Ok(found.map(Schedule::from));
+            found.extend(
+                items
+                    .into_iter()
+                    .filter(|item| order_id.is_none_or(|id| item.payment_id == id.as_str()))
+                    .map(Schedule::from),
+            );
+            if (order_id.is_some() && !found.is_empty()) || seen >= page.total_count {
+                return Ok(found);
             }
         }
         Err(GatewayError::Answered(

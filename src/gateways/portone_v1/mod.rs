@@ -6,6 +6,7 @@
 mod billing;
 mod payment;
 mod payments;
+mod schedules;
 pub(crate) mod webhook;
 
 use std::time::{Duration, Instant};

@@ -27,6 +27,7 @@ pub(super) struct Payment {
     paid_at: Option<i64>,
     fail_reason: Option<String>,
     receipt_url: Option<String>,
+    cash_receipt_issued: Option<bool>,
     cancel_history: Option<Vec<PastCancel>>,
 }
 
@@ -114,6 +115,7 @@ impl Payment {
             receipt_url: self.receipt_url.as_deref().map(storable_text),
             cancels,
             disputed: false,
+            cash_receipt: self.cash_receipt_issued == Some(true),
         })
     }
 }

@@ -30,6 +30,9 @@ pub(super) struct Payment {
     easy_pay: Option<EasyPay>,
     virtual_account: Option<VirtualAccount>,
     receipt: Option<Receipt>,
+    /// One that was issued with the payment. Any issued later are in the list.
+    cash_receipt: Option<serde::de::IgnoredAny>,
+    cash_receipts: Option<Vec<CashReceipt>>,
     failure: Option<PaymentFailure>,
     cancels: Option<Vec<TossCancel>>,
 }
@@ -51,6 +54,13 @@ struct VirtualAccount {
 #[derive(Deserialize)]
 struct Receipt {
     url: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CashReceipt {
+    transaction_type: Option<String>,
+    issue_status: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -122,6 +132,11 @@ impl Payment {
             ),
             balance: self.balance_amount,
             discounted: false,
+            cash_receipt: self.cash_receipt.is_some()
+                || self.cash_receipts.iter().flatten().any(|receipt| {
+                    receipt.transaction_type.as_deref() == Some("CONFIRM")
+                        && receipt.issue_status.as_deref() == Some("COMPLETED")
+                }),
             method: self.method(),
             live,
             own_store: true,

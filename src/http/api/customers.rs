@@ -3,6 +3,7 @@ use sea_orm::IntoActiveModel;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::domain::contact;
 use crate::flows::{Error, cards, catalog};
 use crate::http::auth::{Key, Orders, Read};
 use crate::http::extract::{Body, Ids};
@@ -54,21 +55,24 @@ pub(super) async fn put_customer(
     Ids(id): Ids<String>,
     Body(input): Body<CustomerInput>,
 ) -> Answer<Customer> {
-    fields::line("name", &input.name, 100)?;
-    fields::line("email", &input.email, 254)?;
+    fields::line("name", &input.name, contact::MAX_NAME_CHARS)?;
     fields::line("level", &input.level, 64)?;
-    if input
-        .email
-        .as_ref()
-        .is_some_and(|email| !email.contains('@'))
-    {
-        return Err(Error::invalid("email", "must be an e-mail address").into());
-    }
+
     let row = customer::Model {
         id,
         name: input.name,
-        email: input.email,
-        phone: input.phone.as_deref().map(digits).transpose()?,
+        email: input
+            .email
+            .as_deref()
+            .map(contact::email)
+            .transpose()
+            .map_err(|problem| Error::invalid("email", problem))?,
+        phone: input
+            .phone
+            .as_deref()
+            .map(contact::phone)
+            .transpose()
+            .map_err(|problem| Error::invalid("phone", problem))?,
         level: input.level,
         updated_at: app.store.now(),
         updated_by: key.actor.name().to_owned(),
@@ -106,15 +110,4 @@ pub(super) async fn get_entitlements(
         &grants,
         app.store.now(),
     )))
-}
-
-/// Gateways take a phone number as digits alone.
-fn digits(phone: &str) -> Result<String, Error> {
-    let digits = phone.replace([' ', '-', '.', '(', ')', '+'], "");
-    let fits = (8..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
-    if fits {
-        Ok(digits)
-    } else {
-        Err(Error::invalid("phone", "must have 8 to 15 digits"))
-    }
 }

@@ -62,6 +62,11 @@ impl<R> List<R> {
         &self.data
     }
 
+    /// The cursor stays, so a page can come out short or empty and still have another after it.
+    pub(super) fn retain(&mut self, keep: impl FnMut(&R) -> bool) {
+        self.data.retain(keep);
+    }
+
     pub(super) fn render<T>(self, show: impl FnMut(R) -> T) -> Json<List<T>> {
         Json(List {
             data: self.data.into_iter().map(show).collect(),

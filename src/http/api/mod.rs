@@ -16,7 +16,9 @@ mod progress;
 mod refunds;
 mod sellers;
 mod subscriptions;
+mod support;
 mod tickets;
+mod timeline;
 
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -43,6 +45,9 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(banks::list_banks))
         .merge(refunds::routes())
         .merge(books::routes())
+        .merge(support::routes())
+        .routes(routes!(timeline::get_timeline))
+        .routes(routes!(timeline::get_customer_timeline))
         .routes(routes!(events::list_events))
         .routes(routes!(incidents::list_incidents))
         .routes(routes!(incidents::get_incident))

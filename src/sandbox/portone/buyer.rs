@@ -139,3 +139,16 @@ pub(super) fn dispute(world: &mut World, id: &str, _: IgnoredAny) -> Result<Valu
     webhooks::raise(world, id, "DisputeCreated");
     Ok(json!({}))
 }
+
+pub(super) fn ask_for_cash_receipt(
+    world: &mut World,
+    id: &str,
+    _: IgnoredAny,
+) -> Result<Value, Reply> {
+    let now = world.stamp();
+    let payment = payments::find(world, id)?;
+    payment.cash_receipt = Some(
+        json!({ "status": "ISSUED", "issueNumber": "000000000", "totalAmount": payment.total, "currency": payment.currency, "issuedAt": now }),
+    );
+    Ok(json!({}))
+}

@@ -111,6 +111,10 @@ pub(super) struct PortOne {
 pub(super) fn routes() -> Routes {
     calls::routes(OPERATIONS)
         .route("/sandbox/portone/pay", action(buyer::pay))
+        .route(
+            "/sandbox/portone/payments/{id}/cash-receipt",
+            action(buyer::ask_for_cash_receipt),
+        )
         .route("/sandbox/portone/billing-keys", action(keys::issue))
         .route(
             "/sandbox/portone/billing-keys/{key}/delete",

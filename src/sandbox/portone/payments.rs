@@ -38,6 +38,7 @@ pub(super) struct Payment {
     pub notice_urls: Vec<String>,
     pub cancellations: Vec<Cancellation>,
     pub disputes: Vec<Value>,
+    pub cash_receipt: Option<Value>,
     pub requested_at: String,
     /// When it reached its stage.
     pub decided_at: String,
@@ -63,6 +64,7 @@ impl Payment {
             notice_urls: Vec::new(),
             cancellations: Vec::new(),
             disputes: Vec::new(),
+            cash_receipt: None,
             requested_at: world.stamp(),
             decided_at: world.stamp(),
         }
@@ -99,6 +101,7 @@ impl Payment {
             "paidAt": self.decided_at,
             "receiptUrl": format!("https://receipts.invalid/{}", self.transaction_id),
             "cancellations": cancellations,
+            "cashReceipt": self.cash_receipt,
         });
         let by_status = match self.stage {
             Stage::Pending => json!({ "status": "PAY_PENDING" }),

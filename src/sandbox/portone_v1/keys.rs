@@ -17,11 +17,11 @@ pub(super) struct Issue {
     customer_id: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Charge {
-    customer_uid: Option<String>,
-    merchant_uid: String,
-    amount: u32,
+    pub customer_uid: Option<String>,
+    pub merchant_uid: String,
+    pub amount: u32,
     #[serde(default)]
     tax_free: u32,
     notice_url: Option<String>,
@@ -86,7 +86,7 @@ pub(super) fn pay(world: &mut World, _: &str, request: Charge) -> Result<Value, 
     Ok(take(world, request, None))
 }
 
-fn take(world: &mut World, request: Charge, effect: Option<&Effect>) -> Value {
+pub(super) fn take(world: &mut World, request: Charge, effect: Option<&Effect>) -> Value {
     let payment = Payment {
         imp_uid: random_id("imp"),
         merchant_uid: request.merchant_uid,

@@ -5,6 +5,7 @@
 
 mod keys;
 mod payments;
+mod schedules;
 
 use std::collections::HashMap;
 
@@ -16,6 +17,8 @@ use serde_json::{Value, json};
 use super::calls::{self, Act, Call, Operation, Reply};
 use super::control::{action, list};
 use super::{Routes, World, random_id};
+
+pub(super) use schedules::run_due as run_due_schedules;
 
 const API_KEY: &str = "sandbox-imp-key";
 const API_SECRET: &str = "sandbox-imp-secret";
@@ -66,6 +69,30 @@ pub(super) const OPERATIONS: &[Operation] = &[
         keys::charge,
     ),
     operation(
+        "portone_v1.schedule",
+        MethodFilter::POST,
+        "/iamport/subscribe/payments/schedule",
+        schedules::create,
+    ),
+    operation(
+        "portone_v1.list_schedules",
+        MethodFilter::GET,
+        "/iamport/subscribe/payments/schedule",
+        schedules::list,
+    ),
+    operation(
+        "portone_v1.get_schedule",
+        MethodFilter::GET,
+        "/iamport/subscribe/payments/schedule/{merchant_uid}",
+        schedules::get,
+    ),
+    operation(
+        "portone_v1.revoke_schedules",
+        MethodFilter::POST,
+        "/iamport/subscribe/payments/unschedule",
+        schedules::revoke,
+    ),
+    operation(
         "portone_v1.get_key",
         MethodFilter::GET,
         "/iamport/subscribe/customers/{customer_uid}",
@@ -86,6 +113,7 @@ pub(super) struct PortOneV1 {
     payments: Vec<payments::Payment>,
     /// As the API shows them.
     keys: HashMap<String, Value>,
+    schedules: Vec<schedules::Schedule>,
 }
 
 impl PortOneV1 {
@@ -105,6 +133,17 @@ pub(super) fn routes() -> Routes {
             action(keys::revoke),
         )
         .route("/sandbox/portone_v1/pay", action(keys::pay))
+        .route(
+            "/sandbox/portone_v1/schedules",
+            list(|world| {
+                world
+                    .portone_v1
+                    .schedules
+                    .iter()
+                    .map(schedules::Schedule::json)
+                    .collect()
+            }),
+        )
         .route(
             "/sandbox/portone_v1/payments/{id}/cancel",
             action(payments::cancel_in_console),

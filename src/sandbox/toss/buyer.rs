@@ -127,3 +127,14 @@ fn move_account(
     webhooks::raise(world, &key);
     Ok(json!({}))
 }
+
+pub(super) fn ask_for_cash_receipt(
+    world: &mut World,
+    id: &str,
+    _: IgnoredAny,
+) -> Result<Value, Reply> {
+    let payment = payments::find(world, id)?;
+    payment.cash_receipt =
+        Some(json!({ "type": "소득공제", "issueNumber": "000000000", "amount": payment.total }));
+    Ok(json!({}))
+}

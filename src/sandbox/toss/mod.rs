@@ -151,6 +151,10 @@ pub(super) fn routes() -> Routes {
         )
         .route("/sandbox/toss/settings", action(set))
         .route(
+            "/sandbox/toss/payments/{id}/cash-receipt",
+            action(buyer::ask_for_cash_receipt),
+        )
+        .route(
             "/sandbox/toss/payments/{id}/deposit",
             action(buyer::deposit),
         )

@@ -40,6 +40,7 @@ pub(super) struct Payment {
     pub cancels: Vec<Cancel>,
     pub last_transaction_key: Option<String>,
     pub secret: String,
+    pub cash_receipt: Option<Value>,
     pub requested_at: DateTime<Utc>,
     pub approved_at: Option<DateTime<Utc>>,
 }
@@ -75,6 +76,7 @@ impl Payment {
             cancels: Vec::new(),
             last_transaction_key: None,
             secret: random_id("ps"),
+            cash_receipt: None,
             requested_at: world.now(),
             approved_at: None,
         }
@@ -121,7 +123,7 @@ impl Payment {
             "isPartialCancelable": true, "useEscrow": false,
             "method": self.method,
             "easyPay": self.wallet.map(|wallet| json!({ "provider": wallet, "amount": self.total, "discountAmount": 0 })),
-            "virtualAccount": account,
+            "virtualAccount": account, "cashReceipt": self.cash_receipt,
             "receipt": { "url": format!("https://receipts.invalid/{}", self.key) },
             "failure": (self.status == Status::Aborted).then(|| json!({ "code": DECLINE_CODE, "message": DECLINE_MESSAGE })),
             "cancels": (!self.cancels.is_empty()).then(|| self.cancels.iter().map(Cancel::json).collect::<Value>()),

@@ -56,12 +56,9 @@ pub(in crate::steps) async fn start_period(
         last_amount: file.order.amount,
         consent: None,
         billing_stopped: false,
-        failures: 0,
-        retry_at: None,
-        extra_try_at: None,
-        on_backup: false,
         ..subscription
     };
+    subscription.clear_dunning();
     file.order.subscription_id = Some(subscription.id.clone());
     commit_change(tx, &mut subscription, event, Some(&file.order.id)).await
 }
@@ -73,37 +70,21 @@ async fn create(
     anchor: Timestamp,
 ) -> Result<subscription::Model, StoreError> {
     let order = file.order.clone();
+    let card_id = order
+        .payment_method_id
+        .ok_or(StoreError::Missing("payment method"))?;
+    let blank = subscription::Model::new(
+        order.id.subscription_id(),
+        [order.customer_id, order.learner_id, card_id],
+        file.product()?.clone(),
+        tx.now,
+        tx.by(),
+    );
     let subscription = subscription::Model {
-        id: order.id.subscription_id(),
-        status: SubscriptionStatus::Active,
-        customer_id: order.customer_id,
-        learner_id: order.learner_id,
-        product: file.product()?.clone(),
-        next_product: None,
-        next_needs_consent: false,
-        consent: None,
         coupon: order.coupon_terms,
-        last_amount: order.amount,
-        payment_method_id: order
-            .payment_method_id
-            .ok_or(StoreError::Missing("payment method"))?,
         lesson_settings: order.lesson_settings,
         anchor,
-        months_paid: 0,
-        periods_paid: 0,
-        charges_planned: 0,
-        current_period_start: anchor,
-        current_period_end: anchor,
-        cancel_at_period_end: false,
-        paused_until: None,
-        billing_stopped: false,
-        failures: 0,
-        retry_at: None,
-        extra_try_at: None,
-        on_backup: false,
-        created_at: tx.now,
-        updated_at: tx.now,
-        updated_by: tx.by(),
+        ..blank
     };
     tx.insert([subscription.clone()]).await?;
     Ok(subscription)

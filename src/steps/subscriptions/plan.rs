@@ -1,7 +1,7 @@
 //! A subscription has at most one open renewal. One that no longer fits is withdrawn, and its
 //! replacement is planned only when it has definitely failed.
 
-use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter};
+use sea_orm::{ColumnTrait, ExprTrait};
 
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
@@ -11,7 +11,7 @@ use crate::domain::order::OrderStatus;
 use crate::domain::payment::{Api, CardRole};
 use crate::domain::product::order_type;
 use crate::steps::{OrderFile, orders};
-use crate::store::entities::{grant, order, order_item, payment_method, subscription};
+use crate::store::entities::{order, order_item, payment_method, subscription};
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, Tx, queries};
 
@@ -76,7 +76,7 @@ pub(crate) fn tendings(subscription: &subscription::Model) -> impl Iterator<Item
     times
         .into_iter()
         .flatten()
-        .filter(|_| !subscription.status.has_ended())
+        .filter(|_| !subscription.status.has_ended() && !subscription.billed_externally)
 }
 
 pub(super) fn align_schedule(tx: &mut Tx, renewal: &order::Model) {
@@ -105,11 +105,10 @@ async fn wanted_renewal(
         return Ok(None);
     };
     // A refund that is to end the subscription must not be overtaken by its renewal.
-    let being_refunded = grant::Entity::find()
-        .filter(grant::Column::SubscriptionId.eq(&subscription.id))
-        .filter(grant::Column::Period.eq(subscription.periods_paid))
-        .filter(grant::Column::FrozenBy.is_not_null());
-    if being_refunded.one(tx.db()).await?.is_some() {
+    if queries::current_ticket(tx.db(), subscription)
+        .await?
+        .is_some_and(|ticket| ticket.frozen_by.is_some())
+    {
         return Ok(None);
     }
     let mut card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;

@@ -24,6 +24,10 @@ pub(crate) struct Model {
     pub trial: bool,
     pub lessons: i32,
     pub lessons_left: i32,
+    /// Lessons that are gone with no use on record: taken before an import, or removed by support.
+    pub written_off: i32,
+    /// Why it was given, if no order paid for it.
+    pub reason: Option<String>,
     pub level: Option<String>,
     pub lesson_settings: Option<Json>,
     pub lesson_at: Option<Timestamp>,
@@ -40,3 +44,66 @@ pub(crate) struct Model {
 }
 
 plain_entity!();
+
+impl Model {
+    /// A grant of `product` that starts `now`, and has no lessons, end or order yet.
+    pub(crate) fn new(
+        kind: GrantKind,
+        learner_id: &str,
+        product: &crate::Product,
+        now: Timestamp,
+        by: String,
+    ) -> Self {
+        Self {
+            id: crate::domain::ids::new_id(kind.id_prefix()),
+            kind,
+            learner_id: learner_id.to_owned(),
+            product_id: product.id.clone(),
+            subject: product.subject_or_id().to_owned(),
+            order_id: None,
+            item: None,
+            payment_id: None,
+            subscription_id: None,
+            period: None,
+            previous_id: None,
+            trial: false,
+            lessons: 0,
+            lessons_left: 0,
+            written_off: 0,
+            reason: None,
+            level: None,
+            lesson_settings: None,
+            lesson_at: None,
+            progress: 0,
+            custom: None,
+            valid_from: now,
+            valid_until: None,
+            frozen_by: None,
+            revoked_at: None,
+            created_at: now,
+            created_by: by,
+        }
+    }
+
+    /// The same with `left` of at least `lessons` lessons.
+    pub(crate) fn with_lessons(self, lessons: u16, left: Option<u16>) -> Self {
+        let left = left.unwrap_or(lessons);
+        let lessons = lessons.max(left);
+        Self {
+            lessons: lessons.into(),
+            lessons_left: left.into(),
+            written_off: (lessons - left).into(),
+            ..self
+        }
+    }
+
+    /// Whether both give the same product at some time.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let starts_in_time =
+            |one: &Self, other: &Self| other.valid_until.is_none_or(|end| one.valid_from < end);
+        (self.kind, &self.product_id) == (other.kind, &other.product_id)
+            && self.revoked_at.or(other.revoked_at).is_none()
+            && starts_in_time(self, other)
+            && starts_in_time(other, self)
+    }
+}

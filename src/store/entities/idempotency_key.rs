@@ -14,6 +14,8 @@ pub(crate) struct Model {
     pub fingerprint: String,
     /// Encrypted, since an answer holds a client token and the buyer's contact details.
     pub sealed_answer: String,
+    /// Whose details the answer may hold.
+    pub customer_id: Option<String>,
     pub created_at: Timestamp,
 }
 

@@ -45,6 +45,8 @@ pub(crate) struct Model {
     pub schedule_id: Option<String>,
     /// The payment that we asked the gateway to confirm.
     pub transaction_id: Option<String>,
+    /// The gateway's id for an order that an old system took the money for.
+    pub external_id: Option<String>,
     pub deposit: Option<Deposit>,
     pub receipt_url: Option<String>,
     pub failure: Option<Failure>,
@@ -67,6 +69,11 @@ pub(crate) struct Model {
 plain_entity!();
 
 impl Model {
+    /// What its gateway calls it.
+    pub(crate) fn id_at_gateway(&self) -> &str {
+        self.external_id.as_deref().unwrap_or(self.id.as_str())
+    }
+
     /// Its route, unless money for it has turned up at another gateway and that one is meant.
     pub(crate) fn route_at(&self, api: Api) -> Option<&str> {
         self.route.as_deref().filter(|_| self.gateway == Some(api))

@@ -41,6 +41,8 @@ pub(crate) struct Model {
     pub paused_until: Option<Timestamp>,
     /// Nothing is charged until a person says so.
     pub billing_stopped: bool,
+    /// Another system charges for it: before a cut-over, or after the way back.
+    pub billed_externally: bool,
     /// Of the renewal that is being dunned.
     pub failures: i32,
     /// When that is tried next.
@@ -60,6 +62,57 @@ plain_entity!();
 const CONSENT_WITHIN: TimeDelta = TimeDelta::days(30);
 
 impl Model {
+    /// An active one with no period yet.
+    pub(crate) fn new(
+        id: String,
+        [customer_id, learner_id, payment_method_id]: [String; 3],
+        product: Product,
+        now: Timestamp,
+        by: String,
+    ) -> Self {
+        Self {
+            id,
+            status: SubscriptionStatus::Active,
+            customer_id,
+            learner_id,
+            last_amount: product.price,
+            product,
+            next_product: None,
+            next_needs_consent: false,
+            consent: None,
+            coupon: None,
+            payment_method_id,
+            lesson_settings: None,
+            anchor: now,
+            months_paid: 0,
+            periods_paid: 0,
+            charges_planned: 0,
+            current_period_start: now,
+            current_period_end: now,
+            cancel_at_period_end: false,
+            paused_until: None,
+            billing_stopped: false,
+            billed_externally: false,
+            failures: 0,
+            retry_at: None,
+            extra_try_at: None,
+            on_backup: false,
+            created_at: now,
+            updated_at: now,
+            updated_by: by,
+        }
+    }
+
+    /// Nothing is overdue any more.
+    pub(crate) const fn clear_dunning(&mut self) {
+        (
+            self.failures,
+            self.retry_at,
+            self.extra_try_at,
+            self.on_backup,
+        ) = (0, None, None, false);
+    }
+
     /// What the next period of `product` would cost.
     fn price_of(&self, product: &Product) -> i64 {
         // It stays with the plan that it was redeemed for, or free months could become free years.
@@ -121,6 +174,7 @@ impl Model {
         let wanted = billed
             && !self.cancel_at_period_end
             && !self.billing_stopped
+            && !self.billed_externally
             && self.next_terms().is_some();
         wanted.then(|| {
             self.extra_try_at

@@ -1,4 +1,4 @@
-//! One line of an order's story.
+//! One line of an order's or a customer's story.
 
 use sea_orm::entity::prelude::*;
 
@@ -10,7 +10,8 @@ use crate::domain::ids::OrderId;
 pub(crate) struct Model {
     #[sea_orm(primary_key)]
     pub id: i64,
-    pub order_id: OrderId,
+    pub order_id: Option<OrderId>,
+    pub customer_id: Option<String>,
     pub kind: String,
     pub detail: String,
     pub actor: String,

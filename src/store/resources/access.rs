@@ -101,7 +101,7 @@ pub(crate) struct CustomAccess {
 }
 
 /// Any one grant; its `kind` says which.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 pub(crate) enum Entitlement {
     Ticket(Ticket),

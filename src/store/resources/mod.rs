@@ -8,7 +8,7 @@ mod refund;
 mod statement;
 mod subscription;
 
-pub(crate) use access::{Enrollment, Entitlement, Entitlements, Ticket};
+pub(crate) use access::{Booking, Enrollment, Entitlement, Entitlements, Ticket};
 pub(crate) use event::Event;
 pub(crate) use order::Order;
 pub(crate) use refund::Refund;

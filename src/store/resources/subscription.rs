@@ -34,6 +34,8 @@ pub(crate) struct Subscription {
     failures: i32,
     /// True while a person must restart it with `pay`.
     billing_stopped: bool,
+    /// True while another system charges for it, and hanbeon does not.
+    billed_externally: bool,
     /// A rise, or the end of a free period, that is not charged until the subscriber agrees.
     consent_needed: Option<ConsentNeeded>,
     /// Their agreement to the next period's amount.
@@ -97,6 +99,7 @@ impl From<&subscription::Model> for Subscription {
             }),
             failures: row.failures,
             billing_stopped: row.billing_stopped,
+            billed_externally: row.billed_externally,
             consent_needed,
             consent: row.consent,
             created_at: row.created_at,

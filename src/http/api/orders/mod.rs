@@ -7,7 +7,7 @@ mod create;
 mod list;
 mod show;
 mod sync;
-mod timeline;
+
 mod token;
 
 use utoipa_axum::routes;
@@ -22,6 +22,5 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(charge::charge_order))
         .routes(routes!(abandon::abandon_order))
         .routes(routes!(token::issue_client_token))
-        .routes(routes!(timeline::get_timeline))
         .routes(routes!(sync::sync_order))
 }

@@ -3,6 +3,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::domain::access::SubscriptionStatus;
+use crate::flows::Error;
 use crate::http::api::list::{Limit, List};
 use crate::http::auth::{Key, Read};
 use crate::http::extract::Params;
@@ -17,6 +18,8 @@ use crate::store::resources::Subscription;
 pub(super) struct SubscriptionQuery {
     customer_id: Option<String>,
     status: Option<SubscriptionStatus>,
+    #[param(value_type = Option<bool>)]
+    billed_externally: Option<String>,
     /// The last page's `next_cursor`.
     after: Option<String>,
     /// 1 to 500; 100 by default.
@@ -33,7 +36,15 @@ pub(super) async fn list_subscriptions(
     Params(query): Params<SubscriptionQuery>,
 ) -> Answer<List<Subscription>> {
     let limit = Limit::new(query.limit.as_deref())?;
+    let externally = query
+        .billed_externally
+        .map(|text| text.parse::<bool>())
+        .transpose()
+        .map_err(|_| Error::invalid("billed_externally", "must be true or false"))?;
     let wanted = Entity::find()
+        .apply_if(externally, |all, externally| {
+            all.filter(Column::BilledExternally.eq(externally))
+        })
         .apply_if(query.customer_id, |all, id| {
             all.filter(Column::CustomerId.eq(id))
         })

@@ -1,0 +1,221 @@
+//! The cut-over: revokes an old system's schedules, and only then starts our own billing.
+//!
+//! A customer's subscriptions move together, since they may share a card. Nothing is written until
+//! the gateway shows that the old schedules are gone, so an interrupted run can simply be repeated.
+
+use std::collections::BTreeSet;
+
+use chrono::TimeDelta;
+use futures_util::future::join_all;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+
+use super::old_schedules::OldSchedules;
+use super::{Batch, Moved, billed, schedule};
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::actor::Actor;
+use crate::domain::calendar::day_of;
+use crate::domain::payment::Api;
+use crate::flows::{App, Error, Progress};
+use crate::gateways::{Schedule, ScheduleState};
+use crate::steps::{lock_learner, orders, subscriptions};
+use crate::store::entities::subscription::{Column, Model};
+use crate::store::entities::{order, payment_method};
+use crate::store::queries;
+
+const CUSTOMERS_AT_ONCE: usize = 8;
+/// An old system's charge this shortly before a period's end is taken to be for the next period.
+const CHARGED_EARLY: TimeDelta = TimeDelta::days(7);
+const LOOK_AROUND: TimeDelta = TimeDelta::days(400);
+
+/// With `overdue`, a subscription whose paid period is over is charged at once.
+pub(crate) async fn activate(
+    app: &App,
+    batch: &Batch,
+    overdue: bool,
+    progress: &dyn Progress,
+) -> Result<Moved, Error> {
+    batch.check(app).await?;
+    let (db, now) = (app.store.reader(), app.store.now());
+    let waiting = billed(true, &batch.customers)
+        .order_by_asc(Column::CustomerId)
+        .all(db)
+        .await?;
+    let ends = || {
+        waiting
+            .iter()
+            .map(|subscription| subscription.current_period_end)
+    };
+    let (first, last) = (
+        ends().fold(now, Ord::min).max(now - LOOK_AROUND),
+        ends().fold(now, Ord::max),
+    );
+    let v1_card = payment_method::Entity::find()
+        .filter(payment_method::Column::Gateway.eq(Api::PortOneV1))
+        .one(db)
+        .await?;
+    let old = OldSchedules::read(
+        app,
+        first - CHARGED_EARLY..last + LOOK_AROUND,
+        v1_card.is_some() && !waiting.is_empty(),
+    )
+    .await?;
+
+    let customers: Vec<_> = waiting
+        .chunk_by(|one, next| one.customer_id == next.customer_id)
+        .collect();
+    let (mut room, mut moved) = (
+        batch.limit.unwrap_or(usize::MAX).min(customers.len()),
+        Moved::default(),
+    );
+    progress.begin("activating", room.try_into().unwrap_or(0));
+    let mut customers = customers.into_iter();
+    // Those who are held back take no room, or they would fill every later batch.
+    while let round = customers
+        .by_ref()
+        .take(room.min(CUSTOMERS_AT_ONCE))
+        .collect::<Vec<_>>()
+        && !round.is_empty()
+    {
+        let results = join_all(
+            round
+                .iter()
+                .map(|theirs| take_over(app, &old, theirs, overdue)),
+        )
+        .await;
+        for (theirs, result) in round.into_iter().zip(results) {
+            match result {
+                Ok(()) => {
+                    (moved.done, room) = (moved.done + theirs.len(), room - 1);
+                    progress.step();
+                }
+                Err(Error::Conflict(why)) => {
+                    moved.left += theirs.len();
+                    progress.say(format!(
+                        "{}: {}",
+                        theirs.first().map_or("", |first| &first.customer_id),
+                        why.message
+                    ));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+    Ok(moved)
+}
+
+async fn take_over(
+    app: &App,
+    old: &OldSchedules<'_>,
+    theirs: &[Model],
+    overdue: bool,
+) -> Result<(), Error> {
+    let now = app.store.now();
+    let lapsed = |subscription: &&Model| {
+        subscription.status == SubscriptionStatus::Active
+            && !subscription.cancel_at_period_end
+            && subscription.current_period_end <= now
+    };
+    if let Some(lapsed) = theirs.iter().find(lapsed).filter(|_| !overdue) {
+        return Err(held_back(format!(
+            "the paid period of {} is over, and the old system may have charged for the next. Import a fresh export, or pass --overdue to charge it now",
+            lapsed.product.id
+        )));
+    }
+    let mut cards = Vec::new();
+    for id in theirs
+        .iter()
+        .map(|subscription| &subscription.payment_method_id)
+        .collect::<BTreeSet<_>>()
+    {
+        let card = queries::payment_method(app.store.reader(), id).await?;
+        if card.sealed_key.is_some() {
+            let schedules = old.on(&card).await?;
+            check_not_charged(theirs, &card, &schedules)?;
+            cards.push((card, schedules));
+        }
+    }
+    for (card, schedules) in &cards {
+        old.revoke(card, schedules).await?;
+        let afterwards = old.on(card).await?;
+        check_not_charged(theirs, card, &afterwards)?;
+        if let Some(waiting) = afterwards
+            .iter()
+            .find(|schedule| schedule.state == ScheduleState::Waiting)
+        {
+            return Err(held_back(format!(
+                "the old system's schedule for {} was not revoked, or was booked again. Stop the old system's billing of this customer, and run this again",
+                waiting.payment_id
+            )));
+        }
+    }
+    start_billing(app, theirs).await
+}
+
+fn check_not_charged(
+    theirs: &[Model],
+    card: &payment_method::Model,
+    schedules: &[Schedule],
+) -> Result<(), Error> {
+    let on_card = theirs.iter().filter(|subscription| {
+        subscription.payment_method_id == card.id && !subscription.status.has_ended()
+    });
+    let since = on_card
+        .map(|subscription| subscription.current_period_end - CHARGED_EARLY)
+        .min();
+    match schedules.iter().find(|schedule| {
+        schedule.state == ScheduleState::Started && since.is_some_and(|since| since <= schedule.at)
+    }) {
+        Some(charge) => Err(held_back(format!(
+            "the old system has charged {} on {}, which `paid_through` does not seem to cover. Import a fresh export, and run this again",
+            charge.payment_id,
+            day_of(charge.at)
+        ))),
+        None => Ok(()),
+    }
+}
+
+async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
+    let mut tx = app.store.begin(&Actor::CommandLine).await?;
+    for id in theirs
+        .iter()
+        .map(|subscription| &subscription.learner_id)
+        .collect::<BTreeSet<_>>()
+    {
+        lock_learner(&tx, id).await?;
+    }
+    for checked in theirs {
+        let mut subscription = queries::subscription(tx.db(), &checked.id).await?;
+        if subscription != *checked {
+            return Err(held_back(
+                "it changed during this run; run this again".to_owned(),
+            ));
+        }
+        subscription.billed_externally = false;
+        // Dunning starts afresh, and its retries keep this hour.
+        if subscription.current_period_end <= tx.now {
+            subscription.retry_at = Some(tx.now);
+        }
+        subscriptions::commit_change(&mut tx, &mut subscription, "updated", None).await?;
+        tx.note_about(
+            Some(&subscription.customer_id),
+            None,
+            "billing_activated",
+            &subscription.id,
+        );
+    }
+    let renewals = orders::still_open(
+        &tx,
+        order::Column::SubscriptionId.is_in(theirs.iter().map(|subscription| &subscription.id)),
+    )
+    .await?;
+    tx.commit().await?;
+    // No server need be running. If this fails, the job that was just committed books it.
+    for renewal in renewals.iter().filter(|renewal| renewal.by_schedule) {
+        schedule::align(app, &renewal.id, Api::PortOne).await.ok();
+    }
+    Ok(())
+}
+
+fn held_back(why: String) -> Error {
+    Error::conflict("not_activated", why)
+}

@@ -1,0 +1,70 @@
+//! The way back: stops our billing, so that another system can take it over.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait};
+
+use super::{Batch, Moved, billed, lock, save, schedule};
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::actor::Actor;
+use crate::domain::order::OrderStatus;
+use crate::flows::{App, Error, Progress};
+use crate::store::entities::order;
+use crate::store::entities::subscription::{Column, Model};
+
+/// Those that are `left` have a charge that could not be withdrawn yet.
+pub(crate) async fn pause(
+    app: &App,
+    batch: &Batch,
+    progress: &dyn Progress,
+) -> Result<Moved, Error> {
+    batch.check(app).await?;
+    let (db, mut moved) = (app.store.reader(), Moved::default());
+    let ours = billed(false, &batch.customers)
+        .filter(Column::Status.is_in(SubscriptionStatus::running()))
+        .order_by_asc(Column::CustomerId)
+        .all(db)
+        .await?;
+    let customers = ours
+        .chunk_by(|one, next| one.customer_id == next.customer_id)
+        .take(batch.limit.unwrap_or(usize::MAX));
+    let chosen: Vec<_> = customers.flatten().collect();
+    progress.begin("pausing", chosen.len().try_into().unwrap_or(0));
+    for Model { id, .. } in chosen {
+        let (mut tx, subscription) = lock(app, &Actor::CommandLine, id).await?;
+        tx.note_about(Some(&subscription.customer_id), None, "billing_paused", id);
+        save(
+            tx,
+            &subscription,
+            Model {
+                billed_externally: true,
+                ..subscription.clone()
+            },
+            "updated",
+        )
+        .await?;
+        moved.done += 1;
+        progress.step();
+    }
+
+    // Also those that an interrupted run has left.
+    let paused = sea_orm::QuerySelect::column(
+        sea_orm::QuerySelect::select_only(billed(true, &batch.customers)),
+        Column::Id,
+    );
+    let open = order::Entity::find()
+        .filter(order::Column::Status.is_in(OrderStatus::open()))
+        .filter(order::Column::SubscriptionId.in_subquery(paused.into_query()))
+        .all(db)
+        .await?;
+    progress.begin("revoking", open.len().try_into().unwrap_or(0));
+    for order in open {
+        if let Some(api) = order.gateway.filter(|_| order.withdrawn) {
+            schedule::align(app, &order.id, api).await?;
+        }
+        if app.order(&order.id).await?.status.is_open() {
+            moved.left += 1;
+            progress.say(format!("{}: the charge {} is under way. Run this again once it has ended, and export only then", order.customer_id, order.id));
+        }
+        progress.step();
+    }
+    Ok(moved)
+}

@@ -1,0 +1,108 @@
+//! Imports a ticket or an enrollment.
+
+use sea_orm::{ConnectionTrait, EntityTrait};
+
+use super::{Checked, Claim, Effect, Importable, REASON, derived_id, person, product};
+use crate::domain::calendar::{Timestamp, day_of, whole_day};
+use crate::flows::{App, Error};
+use crate::sheets::import::AccessRow;
+use crate::steps::gifts::{self, Terms};
+use crate::store::entities::grant;
+use crate::store::resources::Entitlement;
+use crate::store::{Tx, queries};
+
+impl Importable for AccessRow {
+    type Proof = ();
+
+    async fn check(&self, app: &App) -> Result<Checked<()>, Error> {
+        let db = app.store.reader();
+        let (draft, held) = (
+            draft(db, self, app.store.now()).await?,
+            queries::grants(db, &self.customer_id).await?,
+        );
+        let effect = if held.iter().any(|held| held.id == draft.id) {
+            Effect::Unchanged
+        } else {
+            Effect::New
+        };
+        if let Some(other) = held
+            .iter()
+            .find(|held| effect == Effect::New && held.overlaps(&draft))
+        {
+            return Err(Error::invalid(
+                "product_id",
+                format!(
+                    "the customer holds it for some of that time already, as {}",
+                    other.id
+                ),
+            ));
+        }
+        Ok(Checked {
+            effect,
+            claims: vec![Claim {
+                column: "product_id",
+                name: draft.id,
+                owner: None,
+            }],
+            note: None,
+            proof: (),
+        })
+    }
+
+    async fn write(self, _: &App, tx: &mut Tx, (): ()) -> Result<Effect, Error> {
+        let draft = draft(tx.db(), &self, tx.now).await?;
+        let learner = person(tx, &self.customer_id, Some(self.contact)).await?;
+        if grant::Entity::find_by_id(&draft.id)
+            .one(tx.db())
+            .await?
+            .is_some()
+        {
+            return Ok(Effect::Unchanged);
+        }
+        let row = gifts::give(tx, &learner, draft, REASON).await?;
+        tx.note_about(
+            Some(&learner.id),
+            None,
+            "access_imported",
+            format!("{} of {}", row.id, row.product_id),
+        );
+        tx.emit(
+            "access.imported",
+            &learner.id,
+            Entitlement::new(&row, tx.now),
+        );
+        Ok(Effect::New)
+    }
+}
+
+async fn draft(
+    db: &impl ConnectionTrait,
+    row: &AccessRow,
+    now: Timestamp,
+) -> Result<grant::Model, Error> {
+    let first_day = row
+        .valid_from
+        .unwrap_or_else(|| row.valid_through.into_iter().fold(day_of(now), Ord::min));
+    let terms = Terms {
+        valid_from: whole_day(first_day).start,
+        valid_until: row.valid_through.map(|day| whole_day(day).end),
+        lessons: row.lessons,
+        lessons_left: row.lessons_left,
+    };
+    let draft = terms
+        .draft(&row.customer_id, &product(db, &row.product_id).await?, now)
+        .map_err(|unfit| {
+            let (column, problem) = unfit.explained("valid_through");
+            Error::invalid(column, problem)
+        })?;
+    let [from, through] = [row.valid_from, row.valid_through].map(|day| day.unwrap_or_default());
+    let id = derived_id(
+        draft.kind.id_prefix(),
+        &format!("{} {} {from} {through}", row.customer_id, row.product_id),
+    );
+    Ok(grant::Model {
+        id,
+        progress: row.progress.unwrap_or(0).into(),
+        ..draft
+    })
+}

@@ -1,0 +1,256 @@
+//! Gives, changes and takes back access by hand. No money moves.
+
+use chrono::TimeDelta;
+use sea_orm::EntityTrait;
+
+use super::Case;
+use crate::domain::access::GrantKind;
+use crate::domain::calendar::Timestamp;
+use crate::flows::{App, Error};
+use crate::steps::gifts::{self, Terms};
+use crate::steps::idempotency::Idempotency;
+use crate::steps::support::Action;
+use crate::steps::{OrderFile, access, lock_learner};
+use crate::store::entities::{grant, product};
+use crate::store::resources::Entitlement;
+use crate::store::{Tx, queries};
+
+const MAX_LESSONS: i32 = 10_000;
+
+/// Gives the entitlement as JSON, which is also what a repeat of the request gets.
+pub(crate) async fn give(
+    app: &App,
+    case: &Case<'_>,
+    request: &Idempotency,
+    learner_id: &str,
+    product_id: &str,
+    terms: Terms,
+) -> Result<String, Error> {
+    let mut tx = app.store.begin(case.actor).await?;
+    if let Some(answer) = app.replay(&tx, request).await? {
+        return Ok(answer);
+    }
+    let learner = lock_learner(&tx, learner_id)
+        .await?
+        .ok_or(Error::NotFound("customer"))?;
+    let product = product::Entity::find_by_id(product_id)
+        .one(tx.db())
+        .await?
+        .ok_or_else(|| Error::unusable("unknown_product", "product_id", "names no product"))?
+        .product;
+    let draft = terms.draft(learner_id, &product, tx.now).map_err(|unfit| {
+        let (field, problem) = unfit.explained("valid_until");
+        Error::invalid(field, problem)
+    })?;
+    if draft.kind == GrantKind::Enrollment
+        && queries::grants(tx.db(), learner_id)
+            .await?
+            .iter()
+            .any(|held| held.overlaps(&draft))
+    {
+        return Err(Error::conflict(
+            "already_owned",
+            "the learner is enrolled in it already; extend that enrollment",
+        ));
+    }
+    let row = gifts::give(&mut tx, &learner, draft, case.reason).await?;
+    tx.emit("access.granted", learner_id, Entitlement::new(&row, tx.now));
+    let answer = record(
+        &mut tx,
+        case,
+        "access_given",
+        &row,
+        &format!("of {product_id}"),
+    );
+    app.commit_with_answer(tx, request, answer).await
+}
+
+/// Safe to repeat.
+pub(crate) async fn extend(
+    app: &App,
+    case: &Case<'_>,
+    id: &str,
+    until: Timestamp,
+) -> Result<Entitlement, Error> {
+    let mut tx = app.store.begin(case.actor).await?;
+    let mut row = changeable(lock(&tx, id).await?)?;
+    match row.valid_until.filter(|_| row.kind != GrantKind::Extension) {
+        None => {
+            return Err(Error::conflict(
+                "nothing_to_extend",
+                "it has no end of its own",
+            ));
+        }
+        Some(end) if end == until => return Ok(Entitlement::new(&row, tx.now)),
+        Some(end) if until < end => {
+            return Err(Error::invalid(
+                "valid_until",
+                format!("must be after {}", end.to_rfc3339()),
+            ));
+        }
+        Some(_) => row.valid_until = Some(until),
+    }
+    access::update(&mut tx, &row).await?;
+    let answer = record(
+        &mut tx,
+        case,
+        "access_extended",
+        &row,
+        &format!("until {}", until.to_rfc3339()),
+    );
+    tx.commit().await?;
+    Ok(answer)
+}
+
+/// Safe to repeat. A subscription ends with its current ticket.
+pub(crate) async fn revoke(app: &App, case: &Case<'_>, id: &str) -> Result<Entitlement, Error> {
+    let mut tx = app.store.begin(case.actor).await?;
+    let row = lock(&tx, id).await?;
+    if row.revoked_at.is_some() {
+        return Ok(Entitlement::new(&row, tx.now));
+    }
+    let mut row = changeable(row)?;
+    let order = match &row.order_id {
+        Some(id) => queries::order(tx.db(), id).await?,
+        None => None,
+    };
+    let file = match &order {
+        Some(order) => Some(OrderFile::lock(&tx, order).await?),
+        None => None,
+    };
+    access::end(&mut tx, &mut row, file.as_ref()).await?;
+    let answer = record(&mut tx, case, "access_revoked", &row, "with no refund");
+    tx.commit().await?;
+    Ok(answer)
+}
+
+/// Adds `lessons` to a ticket, or removes them. Gives the ticket as JSON.
+pub(crate) async fn adjust(
+    app: &App,
+    case: &Case<'_>,
+    request: &Idempotency,
+    id: &str,
+    lessons: i32,
+) -> Result<String, Error> {
+    let mut tx = app.store.begin(case.actor).await?;
+    if let Some(answer) = app.replay(&tx, request).await? {
+        return Ok(answer);
+    }
+    let mut row = changeable(
+        Some(lock(&tx, id).await?)
+            .filter(|row| row.kind == GrantKind::Ticket)
+            .ok_or(Error::NotFound("ticket"))?,
+    )?;
+    if row.lessons_left + lessons < 0 {
+        return Err(Error::conflict(
+            "no_lessons_left",
+            format!("the ticket has only {} lessons left", row.lessons_left),
+        ));
+    }
+    // Lessons that come back first undo a removal, so that a mistake leaves no trace in a refund's quote.
+    let written_off = (row.written_off - lessons).max(0);
+    row.lessons += lessons + written_off - row.written_off;
+    (row.lessons_left, row.written_off) = (row.lessons_left + lessons, written_off);
+    if row.lessons > MAX_LESSONS {
+        return Err(Error::invalid(
+            "lessons",
+            format!("would take the ticket past {MAX_LESSONS}"),
+        ));
+    }
+    access::update(&mut tx, &row).await?;
+    let answer = record(
+        &mut tx,
+        case,
+        "lessons_adjusted",
+        &row,
+        &format!("{lessons:+}, {} left", row.lessons_left),
+    );
+    app.commit_with_answer(tx, request, answer).await
+}
+
+/// Safe to repeat. The booking's ticket is made to last until the lesson.
+pub(crate) async fn move_booking(
+    app: &App,
+    case: &Case<'_>,
+    id: &str,
+    lesson_at: Timestamp,
+) -> Result<Entitlement, Error> {
+    let mut tx = app.store.begin(case.actor).await?;
+    let mut row = changeable(
+        Some(lock(&tx, id).await?)
+            .filter(|row| row.kind == GrantKind::Booking)
+            .ok_or(Error::NotFound("booking"))?,
+    )?;
+    if row.lesson_at.replace(lesson_at) == Some(lesson_at) {
+        return Ok(Entitlement::new(&row, tx.now));
+    }
+    if !(tx.now..tx.now + TimeDelta::days(366)).contains(&lesson_at) {
+        return Err(Error::invalid("lesson_at", "must be within the next year"));
+    }
+    let end = Some(lesson_at + TimeDelta::days(1));
+    for ticket in queries::grants(tx.db(), &row.learner_id).await? {
+        if (ticket.kind, &ticket.order_id, ticket.revoked_at)
+            == (GrantKind::Ticket, &row.order_id, None)
+            && ticket.valid_until < end
+        {
+            access::update(
+                &mut tx,
+                &grant::Model {
+                    valid_until: end,
+                    ..ticket
+                },
+            )
+            .await?;
+        }
+    }
+    access::update(&mut tx, &row).await?;
+    let answer = record(
+        &mut tx,
+        case,
+        "booking_moved",
+        &row,
+        &format!("to {}", lesson_at.to_rfc3339()),
+    );
+    tx.commit().await?;
+    Ok(answer)
+}
+
+async fn lock(tx: &Tx, id: &str) -> Result<grant::Model, Error> {
+    let find = async || {
+        grant::Entity::find_by_id(id)
+            .one(tx.db())
+            .await?
+            .ok_or(Error::NotFound("entitlement"))
+    };
+    lock_learner(tx, &find().await?.learner_id).await?;
+    find().await
+}
+
+fn changeable(row: grant::Model) -> Result<grant::Model, Error> {
+    match (&row.revoked_at, &row.frozen_by) {
+        (Some(_), _) => Err(Error::conflict("access_ended", "it has been revoked")),
+        (_, Some(_)) => Err(Error::conflict(
+            "refund_pending",
+            "a refund of it is pending",
+        )),
+        _ => Ok(row),
+    }
+}
+
+fn record(
+    tx: &mut Tx,
+    case: &Case<'_>,
+    action: &'static str,
+    row: &grant::Model,
+    detail: &str,
+) -> Entitlement {
+    Action {
+        action,
+        customer_id: &row.learner_id,
+        order_id: row.order_id.as_ref(),
+        detail: format!("{} {detail}", row.id),
+        reason: case.reason,
+    }
+    .record(tx);
+    Entitlement::new(row, tx.now)
+}

@@ -1,0 +1,79 @@
+//! Moves a subscription's next charge, and with it the billing day.
+
+use chrono::TimeDelta;
+use sea_orm::ColumnTrait;
+
+use super::Case;
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::calendar::Timestamp;
+use crate::domain::order::OrderStatus;
+use crate::flows::{App, Error, billing};
+use crate::steps::support::Action;
+use crate::steps::{access, orders, subscriptions};
+use crate::store::entities::{grant, order};
+use crate::store::queries;
+
+const FURTHEST: TimeDelta = TimeDelta::days(366);
+
+/// Safe to repeat. The days up to a later date are free, and an earlier one shortens no ticket.
+pub(crate) async fn move_to(
+    app: &App,
+    case: &Case<'_>,
+    id: &str,
+    at: Timestamp,
+) -> Result<(), Error> {
+    let (mut tx, mut subscription) = billing::lock_billed(app, case.actor, id).await?;
+    let before = subscription.current_period_end;
+    if at == before {
+        return Ok(());
+    }
+    if at <= tx.now.max(subscription.current_period_start) || at > before.max(tx.now) + FURTHEST {
+        return Err(Error::invalid(
+            "at",
+            "must be in the future, and within a year of the next charge",
+        ));
+    }
+    let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
+    if let Some(charge) = open
+        .iter()
+        .find(|order| order.status == OrderStatus::Confirming || order.due_at <= Some(tx.now))
+    {
+        return Err(Error::conflict(
+            "payment_in_progress",
+            format!("order {} is waiting for its payment's result", charge.id),
+        ));
+    }
+    if let Some(ticket) = queries::current_ticket(tx.db(), &subscription)
+        .await?
+        .filter(|ticket| ticket.valid_until < Some(at))
+    {
+        access::update(
+            &mut tx,
+            &grant::Model {
+                valid_until: Some(at),
+                ..ticket
+            },
+        )
+        .await?;
+    }
+    (
+        subscription.anchor,
+        subscription.months_paid,
+        subscription.current_period_end,
+    ) = (at, 0, at);
+    subscription.clear_dunning();
+    if subscription.status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
+        subscription.status = SubscriptionStatus::Active;
+    }
+    subscriptions::commit_change(&mut tx, &mut subscription, "updated", None).await?;
+    let detail = format!("{id} from {} to {}", before.to_rfc3339(), at.to_rfc3339());
+    Action {
+        action: "billing_date_moved",
+        customer_id: &subscription.customer_id,
+        order_id: None,
+        detail,
+        reason: case.reason,
+    }
+    .record(&mut tx);
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,81 @@
+//! Erases a customer's contact details and cards. Orders, payments, refunds, grants and the ledger
+//! stay, under the customer's id: the e-commerce act wants them kept for 5 years.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use serde_json::Value;
+
+use super::Case;
+use crate::flows::{App, Error};
+use crate::steps::support::Action;
+use crate::steps::{cards, idempotency};
+use crate::store::entities::{customer, event, payment_method};
+
+/// Safe to repeat.
+pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<customer::Model, Error> {
+    let mut tx = app.store.begin(case.actor).await?;
+    let running = cards::lock_payer(&tx, id).await?;
+    let known = customer::Entity::find_by_id(id)
+        .one(tx.db())
+        .await?
+        .ok_or(Error::NotFound("customer"))?;
+    if let Some(subscription) = running
+        .iter()
+        .find(|subscription| !subscription.cancel_at_period_end)
+    {
+        return Err(Error::conflict(
+            "subscription_running",
+            format!("cancel {} first", subscription.id),
+        ));
+    }
+    let erased = customer::Model {
+        name: None,
+        email: None,
+        phone: None,
+        updated_at: tx.now,
+        updated_by: tx.by(),
+        ..known
+    };
+    tx.update(&erased).await?;
+    let saved = payment_method::Entity::find()
+        .filter(payment_method::Column::CustomerId.eq(id))
+        .all(tx.db())
+        .await?;
+    for card in saved {
+        let card = payment_method::Model {
+            brand: None,
+            masked_number: None,
+            ..card
+        };
+        match card.deleted_at {
+            Some(_) => tx.update(&card).await?,
+            None => cards::delete(&mut tx, card, Vec::new()).await?,
+        }
+    }
+    idempotency::forget_contact(&tx, &app.cipher, id).await?;
+    let about_cards = event::Entity::find()
+        .filter(event::Column::CustomerId.eq(id))
+        .filter(event::Column::EventType.starts_with("payment_method."));
+    for mut row in about_cards.all(tx.db()).await? {
+        for field in ["brand", "masked_number"] {
+            row.data.get_mut(field).map(Value::take);
+        }
+        let scrub = event::Entity::update_many().col_expr(
+            event::Column::Data,
+            sea_orm::sea_query::Expr::value(row.data),
+        );
+        scrub
+            .filter(event::Column::Serial.eq(row.serial))
+            .exec(tx.db())
+            .await?;
+    }
+    Action {
+        action: "customer_erased",
+        customer_id: id,
+        order_id: None,
+        detail: "contact details and cards".to_owned(),
+        reason: case.reason,
+    }
+    .record(&mut tx);
+    tx.commit().await?;
+    Ok(erased)
+}

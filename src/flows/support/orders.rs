@@ -1,0 +1,153 @@
+//! Settles an order that no gateway will.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use super::Case;
+use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
+use crate::domain::money::Money;
+use crate::domain::order::{Change, Failure, NOT_CHARGED, OrderStatus};
+use crate::domain::payment::{Api, Decision, Method, Provider};
+use crate::domain::report::Report;
+use crate::flows::sync::sync;
+use crate::flows::{App, Error, checkout};
+use crate::steps::support::Action;
+use crate::steps::{access, facts, orders, payments};
+use crate::store::entities::payment;
+use crate::store::job::Task;
+use crate::store::marks;
+
+pub(crate) struct OfflinePayment {
+    pub amount: i64,
+    /// What finds it on the merchant's bank statement.
+    pub reference: String,
+    pub paid_at: Option<Timestamp>,
+}
+
+/// Safe to repeat. We cannot send such money back, so what a validator rejects is refused instead.
+pub(crate) async fn record_payment(
+    app: &App,
+    case: &Case<'_>,
+    id: &OrderId,
+    paid: OfflinePayment,
+) -> Result<(), Error> {
+    let (mut tx, mut file) = app.lock(case.actor, &app.order(id).await?).await?;
+    tx.take_turn("offline payments").await?;
+    let same = payment::Entity::find()
+        .filter(payment::Column::Provider.eq(Provider::Bank))
+        .filter(payment::Column::TransactionId.eq(&paid.reference));
+    match same.one(tx.db()).await? {
+        Some(known) if (&known.order_id, known.amount) == (id, paid.amount) => return Ok(()),
+        Some(known) => {
+            return Err(Error::conflict(
+                "reference_used",
+                format!(
+                    "that transfer has paid {} for order {}",
+                    known.total(),
+                    known.order_id
+                ),
+            ));
+        }
+        None => {}
+    }
+    if file.order.status == OrderStatus::Confirming {
+        return Err(Error::conflict(
+            "payment_in_progress",
+            "the order is waiting for a gateway's answer",
+        ));
+    }
+    if paid.paid_at > Some(tx.now) {
+        return Err(Error::invalid("paid_at", "must not be in the future"));
+    }
+    let live = app.config.is_live();
+    let report = Report {
+        paid_at: paid.paid_at,
+        ..Report::vouched(
+            Api::Bank,
+            paid.reference,
+            Money::new(paid.amount, file.order.currency),
+            Method::Transfer,
+            live,
+        )
+    };
+    let facts = facts::of_payment(&tx, &file, live, &report).await?;
+    if let Some(why) = checkout::objection(app, &facts)? {
+        return Err(Error::Conflict(why));
+    }
+
+    let mut payment = payments::row(&tx, &file, &report, live);
+    payments::decide(&mut tx, &mut file, &mut payment, Decision::Granted).await?;
+    marks::set(&tx, marks::RECONCILED, vec![&payment.id]).await?;
+    access::grant(&mut tx, &mut file, Some(&payment), app.rules.plan(&facts)?).await?;
+    // Its checkout can still be paid. This closes a virtual account, and keeps the sweep looking.
+    if let Some(api) = file.order.gateway {
+        file.order.asked_at = Some(tx.now);
+        tx.enqueue_now(Task::Sync.job(id, api));
+    }
+    let detail = format!("{}, {}", payment.total(), payment.transaction_id);
+    Action {
+        action: "offline_payment_recorded",
+        customer_id: &file.order.customer_id,
+        order_id: Some(id),
+        detail,
+        reason: case.reason,
+    }
+    .record(&mut tx);
+    Ok(file.commit(tx).await?)
+}
+
+/// Safe to repeat. `reference` is the gateway's for its word that nothing was charged.
+pub(crate) async fn fail(
+    app: &App,
+    case: &Case<'_>,
+    id: &OrderId,
+    reference: &str,
+) -> Result<(), Error> {
+    let order = app.order(id).await?;
+    if let Some(api) = order
+        .gateway
+        .filter(|_| order.status == OrderStatus::Confirming)
+    {
+        // A gateway that does not answer is the usual reason for being here.
+        sync(app, id, api).await.ok();
+    }
+    let (mut tx, mut file) = app.lock(case.actor, &order).await?;
+    match file.order.status {
+        OrderStatus::Failed => return Ok(()),
+        OrderStatus::Confirming if file.payment_that_is(Decision::Held).is_none() => {}
+        OrderStatus::Confirming => {
+            return Err(Error::conflict(
+                "order_not_stuck",
+                "its payment has arrived and is held; see its incident",
+            ));
+        }
+        status => {
+            return Err(Error::conflict(
+                "order_not_stuck",
+                format!("the order is {status}"),
+            ));
+        }
+    }
+    if let Some(api) = order.gateway.filter(|_| order.by_schedule) {
+        tx.enqueue_now(Task::Schedule.job(id, api));
+    }
+    orders::fail(
+        &mut tx,
+        &mut file,
+        Change::Decline,
+        Failure::new(
+            NOT_CHARGED,
+            "the gateway has told support that it took no money",
+        ),
+    )
+    .await?;
+    Action {
+        action: "order_failed",
+        customer_id: &order.customer_id,
+        order_id: Some(id),
+        detail: format!("the gateway's reference is {reference}"),
+        reason: case.reason,
+    }
+    .record(&mut tx);
+    Ok(file.commit(tx).await?)
+}

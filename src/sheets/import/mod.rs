@@ -1,0 +1,61 @@
+//! The sheets that `hanbeon import` reads. `docs/migrate.md` describes their columns.
+
+mod access;
+mod cells;
+mod subscriptions;
+
+pub(crate) use self::access::AccessRow;
+pub(crate) use self::cells::{BadCell, Contact};
+pub(crate) use self::subscriptions::{KeyKind, State, SubscriptionRow};
+pub(crate) use super::rows::{Row, Table};
+use super::{SheetError, rows};
+
+const MAX_ROWS: u64 = 500_000;
+const MAX_BYTES: u64 = 256 << 20;
+
+/// What a row of one kind of sheet says.
+pub(crate) trait Parsed: Sized + 'static {
+    /// The required ones come first.
+    const COLUMNS: &[&str];
+    const REQUIRED: usize;
+
+    fn parse(row: &Row) -> Result<Self, BadCell>;
+}
+
+/// Reads the file through. Gives its rows' count, and the names of the columns that mean nothing here.
+pub(crate) fn survey<P: Parsed>(table: &Table) -> Result<(u64, Vec<String>), SheetError> {
+    let too_large = || {
+        SheetError::File(
+            "an import takes at most 500,000 rows and 256 MiB; split the file".to_owned(),
+        )
+    };
+    if std::fs::metadata(&table.path)
+        .map_err(|error| SheetError::unreadable(&table.path, error))?
+        .len()
+        > MAX_BYTES
+    {
+        return Err(too_large());
+    }
+    let mut count = 0;
+    let others = rows::table(table, P::COLUMNS, P::REQUIRED, &mut |_| {
+        count += 1;
+        if count > MAX_ROWS {
+            Err(too_large())
+        } else {
+            Ok(())
+        }
+    })?;
+    Ok((count, others))
+}
+
+/// Blocks while `sink` is full.
+pub(crate) fn stream<P: Parsed>(
+    table: &Table,
+    sink: &tokio::sync::mpsc::Sender<Row>,
+) -> Result<(), SheetError> {
+    let mut send = |row| {
+        sink.blocking_send(row)
+            .map_err(|_| SheetError::File("the run has stopped".to_owned()))
+    };
+    rows::table(table, P::COLUMNS, P::REQUIRED, &mut send).map(drop)
+}

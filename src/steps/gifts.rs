@@ -1,0 +1,97 @@
+//! Access that no order here paid for: imported, or given by support.
+
+use crate::domain::access::GrantKind;
+use crate::domain::calendar::Timestamp;
+use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
+use crate::store::entities::{customer, grant};
+use crate::store::{StoreError, Tx};
+
+pub(crate) struct Terms {
+    pub valid_from: Timestamp,
+    pub valid_until: Option<Timestamp>,
+    /// The product's, if left out.
+    pub lessons: Option<u16>,
+    pub lessons_left: Option<u16>,
+}
+
+/// What keeps a product from being given on some terms.
+pub(crate) enum Unfit {
+    Product,
+    NoEnd,
+    EndsFirst,
+    Lessons,
+}
+
+impl Terms {
+    /// A course's enrollment, or another product's ticket. Nothing is written yet.
+    pub(crate) fn draft(
+        &self,
+        learner_id: &str,
+        product: &Product,
+        now: Timestamp,
+    ) -> Result<grant::Model, Unfit> {
+        let (kind, lessons) = match product.kind.as_str() {
+            order_type::COURSE if self.lessons.max(self.lessons_left) > Some(0) => {
+                return Err(Unfit::Lessons);
+            }
+            order_type::COURSE => (GrantKind::Enrollment, 0),
+            SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL
+                if self.valid_until.is_none() =>
+            {
+                return Err(Unfit::NoEnd);
+            }
+            SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL => {
+                (GrantKind::Ticket, self.lessons.unwrap_or(product.lessons))
+            }
+            _ => return Err(Unfit::Product),
+        };
+        if self.valid_until.is_some_and(|end| end <= self.valid_from) {
+            return Err(Unfit::EndsFirst);
+        }
+        let blank = grant::Model::new(kind, learner_id, product, now, String::new())
+            .with_lessons(lessons, self.lessons_left);
+        Ok(grant::Model {
+            valid_from: self.valid_from,
+            valid_until: self.valid_until,
+            trial: product.kind == order_type::TRIAL,
+            ..blank
+        })
+    }
+}
+
+impl Unfit {
+    /// The field at fault and its problem. `end` is what the caller calls the field for the end.
+    pub(crate) const fn explained(&self, end: &'static str) -> (&'static str, &'static str) {
+        match self {
+            Self::Product => (
+                "product_id",
+                "must be a course, subscription, lump sum or trial",
+            ),
+            Self::NoEnd => (end, "is required for a ticket"),
+            Self::EndsFirst => (end, "is before the start"),
+            Self::Lessons => ("lessons", "is for a ticket, and this is a course"),
+        }
+    }
+}
+
+/// Writes a drafted grant for a learner who is locked.
+pub(crate) async fn give(
+    tx: &mut Tx,
+    learner: &customer::Model,
+    draft: grant::Model,
+    reason: &str,
+) -> Result<grant::Model, StoreError> {
+    let level = learner
+        .level
+        .clone()
+        .filter(|_| draft.kind == GrantKind::Ticket);
+    let row = grant::Model {
+        level,
+        reason: Some(reason.to_owned()),
+        created_at: tx.now,
+        created_by: tx.by(),
+        ..draft
+    };
+    tx.insert([row.clone()]).await?;
+    Ok(row)
+}

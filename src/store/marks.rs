@@ -1,0 +1,25 @@
+//! What has been done, once, for a payment or a refund.
+
+use std::collections::HashSet;
+
+use super::sql::{self, Id, repeated};
+use super::{StoreError, Tx};
+
+/// Its gateway, or the bank, agrees about it.
+pub(crate) const RECONCILED: &str = "reconciled";
+/// Its deposit has been booked.
+pub(crate) const DEPOSITED: &str = "deposited";
+
+/// Gives those of `ids` that did not have the mark.
+pub(crate) async fn set(
+    tx: &Tx,
+    mark: &'static str,
+    mut ids: Vec<&str>,
+) -> Result<HashSet<String>, StoreError> {
+    ids.sort_unstable();
+    let rows = repeated(&format!("(?, '{mark}')"), ids.len());
+    let sql =
+        format!("INSERT INTO marks (id, mark) VALUES {rows} ON CONFLICT DO NOTHING RETURNING id");
+    let new: Vec<Id> = sql::rows(tx.db(), &sql, ids.into_iter().map(Into::into)).await?;
+    Ok(new.into_iter().map(|row| row.id).collect())
+}

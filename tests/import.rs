@@ -1,0 +1,369 @@
+//! Reading an old system's subscribers and access.
+
+use chrono::{Datelike, Days};
+
+use crate::support::*;
+
+fn said(line: &str) -> (i32, String) {
+    (0, format!("{line}\n"))
+}
+
+fn shop() -> Shop {
+    let shop = Shop::build()
+        .set("legacy_payment_prefixes", "['old-']")
+        .open();
+    shop.pass_until_hour(12);
+    shop
+}
+
+#[test]
+fn an_import_gives_access_bills_nobody_and_changes_nothing_the_second_time() {
+    let shop = shop();
+    let subscriber = shop.old_subscriber("m1", "portone", 10);
+    let rows = [with(
+        &subscriber.row(),
+        json!({ "name": "김하나", "phone": "1000000000", "lessons_left": 3, "memo": "x" }),
+    )];
+    let note = "note: these columns are not read: memo";
+    assert_eq!(
+        shop.run("import subscriptions", &[&shop.sheet(&rows), "--dry-run"]),
+        said(&format!(
+            "{note}\ndry run: 1 new, 0 updated, 0 unchanged; nothing was written"
+        ))
+    );
+    assert_eq!(
+        shop.db.count("subscriptions") + shop.db.count("payment_methods"),
+        0
+    );
+
+    assert_eq!(
+        shop.import(&rows),
+        said(&format!("{note}\nimport: 1 new, 0 updated, 0 unchanged"))
+    );
+    let events = shop.event_types();
+    assert_eq!(
+        shop.import(&rows),
+        said(&format!("{note}\nimport: 0 new, 0 updated, 1 unchanged"))
+    );
+    assert_eq!(
+        (&events, &shop.event_types()),
+        (
+            &json!([
+                "payment_method.added",
+                "access.imported",
+                "subscription.imported"
+            ]),
+            &events
+        )
+    );
+
+    let (subscription, ticket) = (
+        &shop.held_by("m1", "subscriptions")[0],
+        &shop.held_by("m1", "tickets")[0],
+    );
+    assert_eq!(
+        fields(
+            subscription,
+            ["status", "price", "billed_externally", "next_charge"]
+        ),
+        json!(["active", 33_000, true, null])
+    );
+    assert_eq!(
+        fields(ticket, ["status", "lessons", "lessons_left"]),
+        json!(["active", 8, 3])
+    );
+    assert_eq!(
+        time(&ticket["valid_until"]),
+        time(&json!(format!(
+            "{}T00:00:00+09:00",
+            subscriber.paid_through + Days::new(1)
+        )))
+    );
+    assert_eq!(
+        fields(&shop.api.get("/v1/customers/m1").ok(), ["name", "phone"]),
+        json!(["김하나", "01000000000"])
+    );
+    assert_eq!(shop.use_lesson(ticket, "l1").ok()["lessons_left"], 2);
+    assert_eq!(
+        shop.api
+            .post(
+                &format!("/v1/subscriptions/{}/pay", id(subscription)),
+                json!({})
+            )
+            .problem(),
+        "409 billed_externally"
+    );
+    assert_eq!((shop.planned().0, shop.old_schedules_waiting()), (0, 1));
+}
+
+#[test]
+fn every_bad_row_is_named_by_line_and_cause_and_nothing_is_written() {
+    let shop = shop();
+    let (good, other) = (
+        shop.old_subscriber("m1", "portone", 10),
+        shop.old_subscriber("m2", "portone", 10),
+    );
+    let wrong_day = (good.paid_through + Days::new(1)).day() % 27 + 1;
+    let cases = [
+        (
+            json!({ "price": "33.000" }),
+            "price: `33.000` is not a whole number",
+        ),
+        (json!({ "price": 0 }), "price: `0` is not a price"),
+        (
+            json!({ "paid_through": "01/02/2027" }),
+            "paid_through: `01/02/2027` is not a date",
+        ),
+        (
+            json!({ "paid_through": "2172-01-31" }),
+            "paid_through: is over a year",
+        ),
+        (
+            json!({ "customer_id": "2.55E+13" }),
+            "customer_id: `2.55E+13` is an id that Excel",
+        ),
+        (json!({ "customer_id": null }), "customer_id: is empty"),
+        (
+            json!({ "product_id": "nothing" }),
+            "product_id: `nothing` names no product",
+        ),
+        (
+            json!({ "product_id": "rust" }),
+            "product_id: must be a subscription",
+        ),
+        (
+            json!({ "billing_key": "billing-key-unknown" }),
+            "billing_key: is no usable key",
+        ),
+        (
+            json!({ "billing_key": good.key }),
+            "billing_key: was issued to `m1`",
+        ),
+        (
+            json!({ "billing_key": good.key, "customer_key": "m1" }),
+            "billing_key: clashes with line 2",
+        ),
+        (json!({ "key_kind": "toss" }), "customer_key: is required"),
+        (
+            json!({ "state": "trialing" }),
+            "state: `trialing` is none of",
+        ),
+        (json!({ "state": "past due" }), "state: is past_due, but"),
+        (
+            json!({ "billing_day": wrong_day }),
+            "billing_day: does not fit",
+        ),
+        (
+            json!({ "last_payment_id": "old-none", "learner_id": "k1" }),
+            "last_payment_id: `old-none` is no payment",
+        ),
+        (good.row(), "product_id: clashes with line 2"),
+    ];
+    let rows: Vec<_> = [good.row()]
+        .into_iter()
+        .chain(
+            cases
+                .iter()
+                .map(|(edits, _)| with(&other.row(), edits.clone())),
+        )
+        .collect();
+    let (code, output) = shop.import(&rows);
+    for ((line, (_, cause)), printed) in (3..).zip(&cases).zip(output.lines()) {
+        assert!(
+            printed.starts_with(&format!("line {line}: {cause}")),
+            "{cause}\n{output}"
+        );
+    }
+    assert!(
+        output.ends_with("import: 17 of 18 rows are bad; nothing was written\n")
+            && !output.contains("billing-key-"),
+        "{output}"
+    );
+    assert_eq!(
+        (
+            code,
+            shop.db.count("customers"),
+            shop.db.count("subscriptions")
+        ),
+        (1, 2, 0)
+    );
+}
+
+#[test]
+fn files_as_korean_excel_saves_them_say_what_a_clean_one_says() {
+    let shop = shop();
+    let subscriber = shop.old_subscriber("m1", "portone", 10);
+    let (key, day) = (&subscriber.key, subscriber.paid_through);
+    let (year, month, date) = (day.year(), day.month(), day.day());
+    let saved = format!(
+        "구독자 명단,,\r\n\r\nPaid Through,NAME,Customer_ID,Price,product_id,billing key\r\n,,,,,\r\n{year}/{month}/{date},똠방각하,m1,\"33,000\",monthly,{key}\r\n\r\n"
+    );
+    let cp949 = shop.file("cp949.csv", encoding_rs::EUC_KR.encode(&saved).0);
+    assert!(
+        shop.run("import subscriptions", &[&cp949])
+            .1
+            .contains("--encoding cp949")
+    );
+    assert_eq!(
+        shop.run("import subscriptions", &[&cp949, "--encoding", "cp949"]),
+        said("import: 1 new, 0 updated, 0 unchanged")
+    );
+    assert_eq!(shop.api.get("/v1/customers/m1").ok()["name"], "똠방각하");
+
+    let mut book = rust_xlsxwriter::Workbook::new();
+    let page = book.add_worksheet();
+    page.write_row(
+        1,
+        0,
+        [
+            "customer_id",
+            "product_id",
+            "billing_key",
+            "price",
+            "paid_through",
+        ],
+    )
+    .unwrap();
+    page.write_row(2, 0, ["m1", "monthly", key])
+        .unwrap()
+        .write(2, 3, 33_000)
+        .unwrap();
+    let typed = rust_xlsxwriter::ExcelDateTime::parse_from_str(&day.to_string()).unwrap();
+    page.write_with_format(
+        2,
+        4,
+        typed,
+        &rust_xlsxwriter::Format::new().set_num_format("yyyy-mm-dd"),
+    )
+    .unwrap();
+    let header = "customer_id,product_id,billing_key,paid_through,price";
+    for file in [
+        shop.sheet(&[subscriber.row()]),
+        shop.file(
+            "bom.csv",
+            format!("\u{feff}{header}\nm1,monthly,{key},{year}.{month:02}.{date:02},33000원"),
+        ),
+        shop.file(
+            "utc.csv",
+            format!(
+                "{header}\nm1,monthly,{key},{}T15:00:00Z,33000",
+                day - Days::new(1)
+            ),
+        ),
+        shop.file("book.xlsx", book.save_to_buffer().unwrap()),
+    ] {
+        assert_eq!(
+            shop.run("import subscriptions", &[&file]),
+            said("import: 0 new, 0 updated, 1 unchanged"),
+            "{file}"
+        );
+    }
+    for (content, cause) in [
+        (
+            format!("{header}\nm1,monthly,{key},{day},33,000"),
+            "line 2: has more cells than the header",
+        ),
+        (
+            "customer_id,product_id,billing_key,amount,paid_through\n".to_owned(),
+            "a header with price.",
+        ),
+        (
+            format!("{header}\n{}", "x\n".repeat(500_001)),
+            "at most 500,000 rows",
+        ),
+    ] {
+        let (code, output) = shop.run("import subscriptions", &[&shop.file("bad.csv", content)]);
+        assert!(code == 1 && output.contains(cause), "{output}");
+    }
+}
+
+#[test]
+fn a_gateway_s_outage_stops_the_import_and_blames_no_row() {
+    let shop = shop();
+    shop.sandbox.outage("portone.get_key");
+    let (code, output) = shop.import(&[shop.old_subscriber("m1", "portone", 10).row()]);
+    assert!(code == 2 && !output.contains("line"), "{output}");
+    assert_eq!(shop.db.count("subscriptions"), 0);
+}
+
+#[test]
+fn the_old_system_s_last_payment_can_be_refunded_from_here() {
+    let shop = shop();
+    for kind in ["portone", "portone_v1"] {
+        let (subscriber, payment) = (shop.old_subscriber(kind, kind, 27), format!("old-{kind}-1"));
+        shop.old_payment(&subscriber, &payment);
+        shop.sandbox.act(
+            &format!("{kind}/payments/{payment}/cancel"),
+            json!({ "amount": 1_000 }),
+        );
+        assert_eq!(
+            shop.import(&[with(
+                &subscriber.row(),
+                json!({ "last_payment_id": payment, "lessons_left": 6 })
+            )])
+            .0,
+            0
+        );
+        let order = json!({ "id": shop.held_by(kind, "tickets")[0]["order_id"] });
+        assert_eq!(
+            shop.refund(&order, json!({})).ok()["amount"],
+            32_000 * 6 / 8
+        );
+        shop.settle();
+        assert!(shop.captures().contains(&(payment, 33_000, 8_000)));
+        assert_eq!(shop.held_by(kind, "subscriptions")[0]["status"], "canceled");
+    }
+    assert_eq!(
+        (
+            shop.db.postings(),
+            shop.incidents(),
+            shop.reconcile_day(shop.today()).0
+        ),
+        (0, vec![], 0)
+    );
+}
+
+#[test]
+fn tickets_and_enrollments_are_imported_once_even_after_they_are_revoked() {
+    let shop = shop();
+    let ticket = json!({ "customer_id": "c1", "product_id": "package", "valid_through": shop.today() + Days::new(40), "lessons": 20, "lessons_left": 12 });
+    let rows = [
+        json!({ "customer_id": "c1", "product_id": "rust", "progress": "35%" }),
+        ticket.clone(),
+    ];
+    let import = |rows: &[Value]| shop.run("import access", &[&shop.sheet(rows)]);
+    assert_eq!(import(&rows), said("import: 2 new, 0 updated, 0 unchanged"));
+    assert_eq!(
+        fields(
+            &shop.held("tickets")[0],
+            ["status", "lessons", "lessons_left"]
+        ),
+        json!(["active", 20, 12])
+    );
+    assert_eq!(shop.held("enrollments")[0]["progress"], 35);
+    assert_eq!(
+        shop.try_order("rust", json!({})).problem(),
+        "409 already_owned"
+    );
+
+    shop.api
+        .post(
+            &format!(
+                "/v1/entitlements/{}/revoke",
+                id(&shop.held("enrollments")[0])
+            ),
+            json!({ "reason": "요청" }),
+        )
+        .ok();
+    assert_eq!(import(&rows), said("import: 0 new, 0 updated, 2 unchanged"));
+    let (code, output) = import(&[
+        with(&ticket, json!({ "valid_through": shop.today() })),
+        with(&ticket, json!({ "valid_through": null })),
+    ]);
+    assert!(
+        code == 1
+            && output.contains("line 2: product_id: the customer holds it")
+            && output.contains("line 3: valid_through: is required"),
+        "{output}"
+    );
+}
