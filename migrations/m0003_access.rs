@@ -21,6 +21,8 @@ CREATE TABLE grants (
     lessons         INTEGER NOT NULL,
     lessons_left    INTEGER NOT NULL CHECK (lessons_left BETWEEN 0 AND lessons),
     written_off     INTEGER NOT NULL,
+            lessons_added   INTEGER NOT NULL,
+            sold_until      TIMESTAMPTZ,
     reason          TEXT,
     level           TEXT,
     lesson_settings JSONB,

@@ -240,3 +240,33 @@ fn a_toss_subscriber_goes_out_by_export_and_comes_into_another_database() {
         .ok();
     assert_eq!(shop.takings(), (2, 78_000));
 }
+
+#[test]
+fn a_schedule_on_a_key_that_a_later_file_replaced_is_revoked_too() {
+    let (shop, mut subscriber) = imported("portone");
+    subscriber.key = shop.sandbox.issue_key("c1");
+    assert_eq!(shop.import(&[subscriber.row()]).0, 0);
+    assert_eq!((activate(&shop).0, shop.old_schedules_waiting()), (0, 0));
+}
+
+#[test]
+fn a_pause_that_is_over_is_overdue_and_an_overdue_charge_buys_a_whole_period() {
+    let (shop, _) = imported("portone");
+    let long_ago = json!({ "state": "paused", "paid_through": shop.today() - Days::new(25), "paused_until": shop.today() - Days::new(2) });
+    shop.import(&[with(
+        &shop.old_subscriber("m1", "portone", 3).row(),
+        long_ago,
+    )]);
+    assert!(
+        activate(&shop)
+            .1
+            .contains("m1: the paid period of monthly is over")
+    );
+    let late = json!({ "state": "past_due", "paid_through": shop.today() - Days::new(25) });
+    shop.import(&[with(&shop.old_subscriber("m2", "portone", 3).row(), late)]);
+    activate(&shop);
+    shop.pass(minutes(1));
+    assert!(
+        time(&shop.held_by("m2", "subscriptions")[0]["current_period_end"]) > shop.now() + days(27)
+    );
+}

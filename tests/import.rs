@@ -268,6 +268,25 @@ fn files_as_korean_excel_saves_them_say_what_a_clean_one_says() {
             "a header with price.",
         ),
         (
+            format!("{header},name\nm1,monthly,{key},{day},133,000,"),
+            "line 2: has more cells than the header",
+        ),
+        (
+            format!(
+                "{header},memo\nm1,monthly,{key},{day},33000,\"VIP\nm2,monthly,k2,{day},33000,\n"
+            ),
+            "line 2: has a cell that runs on",
+        ),
+        (
+            format!("{header},memo\rm1,monthly,{key},{day},33000,\r"),
+            "line 1: ends in a carriage return alone",
+        ),
+        (
+            format!("{header},Status\nm1,monthly,{key},{day},33000,canceled"),
+            "Rename it to `state`",
+        ),
+        (format!("{header}\n"), "no rows below its header"),
+        (
             format!("{header}\n{}", "x\n".repeat(500_001)),
             "at most 500,000 rows",
         ),
@@ -365,5 +384,69 @@ fn tickets_and_enrollments_are_imported_once_even_after_they_are_revoked() {
             && output.contains("line 2: product_id: the customer holds it")
             && output.contains("line 3: valid_through: is required"),
         "{output}"
+    );
+}
+
+#[test]
+fn an_end_that_moved_by_a_day_is_no_new_period_and_an_earlier_one_still_cancels() {
+    let shop = shop();
+    let subscriber = shop.old_subscriber("c1", "portone", 10);
+    for days_later in [0, 1] {
+        shop.import(&[with(
+            &subscriber.row(),
+            json!({ "paid_through": subscriber.paid_through + Days::new(days_later) }),
+        )]);
+    }
+    assert_eq!(
+        each(&shop.held("tickets"), "valid_until"),
+        json!([shop.subscription()["current_period_end"]])
+    );
+    let (_, output) = shop.import(&[with(&subscriber.row(), json!({ "state": "cancelling" }))]);
+    assert!(output.contains("only a cancel is taken"), "{output}");
+    assert_eq!(shop.subscription()["cancel_at_period_end"], true);
+}
+
+#[test]
+fn a_cancel_made_here_outlives_the_old_system_s_next_charge() {
+    let shop = shop();
+    let subscriber = shop.old_subscriber("c1", "portone", 10);
+    shop.import(&[subscriber.row()]);
+    shop.on_subscription("cancel", json!({ "immediately": true }))
+        .ok();
+    assert_eq!(
+        shop.import(&[with(
+            &subscriber.row(),
+            json!({ "paid_through": subscriber.paid_through + Days::new(30) })
+        )])
+        .0,
+        0
+    );
+    assert_eq!(
+        (shop.run("billing activate", &[]).0, shop.planned()),
+        (0, (0, 0))
+    );
+}
+
+#[test]
+fn a_last_payment_that_does_not_fit_the_period_or_the_price_is_not_adopted() {
+    let shop = shop();
+    let [stale, dear] = ["m1", "m2"].map(|id| shop.old_subscriber(id, "portone", 55));
+    shop.old_payment(&stale, "old-m1-1");
+    shop.pass(days(30));
+    shop.old_payment(&dear, "old-m2-1");
+    let (_, output) = shop.import(&[
+        with(&stale.row(), json!({ "last_payment_id": "old-m1-1" })),
+        with(
+            &dear.row(),
+            json!({ "last_payment_id": "old-m2-1", "price": 10_000 }),
+        ),
+    ]);
+    assert!(
+        output.contains("old-m1-1 was paid well before") && output.contains("old-m2-1 is for more"),
+        "{output}"
+    );
+    assert_eq!(
+        (shop.db.count("subscriptions"), shop.db.count("payments")),
+        (2, 0)
     );
 }

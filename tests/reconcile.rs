@@ -194,3 +194,21 @@ fn a_day_that_has_not_come_is_refused() {
     let (code, said) = shop.reconcile_day(shop.today() + days(2));
     assert!(code == 2 && said.contains("`--date`"), "{said}");
 }
+
+#[test]
+fn a_lost_cancel_of_the_same_amount_as_an_earlier_refund_is_mended() {
+    let shop = at_noon();
+    let order = shop.sell("toss", "rust");
+    shop.refund(&order, json!({ "amount": 10_000 })).ok();
+    shop.settle();
+    shop.pass(days(1));
+    shop.sandbox.lose_all_webhooks();
+    shop.sandbox
+        .on_payment(&order, "cancel", json!({ "amount": 10_000 }));
+    assert!(
+        shop.reconcile_day(shop.today())
+            .1
+            .ends_with("1 mended, 0 findings\n")
+    );
+    assert_eq!(shop.get(&order)["refunded_amount"], 20_000);
+}

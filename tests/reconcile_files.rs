@@ -225,3 +225,43 @@ fn a_feed_is_booked_once_mends_a_lost_cancel_and_names_what_differs() {
     );
     assert_eq!(shop.db.balances()[..2], ["bank 68460", "fees 1540"]);
 }
+
+#[test]
+fn refunds_of_one_amount_are_each_booked_on_their_own_day_and_a_later_deposit_waits() {
+    let (shop, [_, two]) = with_sales();
+    shop.refund(&json!({ "id": two }), json!({ "amount": 30_000 }))
+        .ok();
+    shop.settle();
+    // As macOS writes Hangul.
+    let decomposed = |text: String| {
+        unicode_normalization::UnicodeNormalization::nfd(text.as_str()).collect::<String>()
+    };
+    let read = |day| {
+        mapped(
+            &shop,
+            "day.csv",
+            decomposed(format!(
+                "주문번호,구분,거래금액,수수료,Deposit Date\n{two},취소,30000,0,{day}"
+            )),
+            MAP,
+            &[],
+        )
+    };
+    assert!(
+        read("2999-01-01")
+            .1
+            .starts_with("note: 1 lines have a deposit date that is still to come")
+    );
+    assert_eq!(
+        [
+            "2026-01-05",
+            "2026-01-05",
+            "2026-01-06",
+            "2026-01-05",
+            "2026-01-07"
+        ]
+        .map(|day| read(day).0),
+        [0, 0, 0, 0, 1]
+    );
+    assert_eq!(shop.db.balances()[0], "bank -60000");
+}

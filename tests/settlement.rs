@@ -213,3 +213,45 @@ fn holidays_that_run_out_are_warned_of_only_where_there_are_sellers() {
         json!(["holidays_run_out"])
     );
 }
+
+#[test]
+fn a_restored_backup_finds_the_payout_that_it_has_forgotten() {
+    let shop = on_monday(true);
+    shop.sell("toss", "kim");
+    shop.pass_days(1);
+    shop.kill();
+    let backup = shop.db.back_up();
+    shop.restart();
+    shop.pass_days(2);
+    shop.kill();
+    shop.db.restore(&backup);
+    shop.restart();
+    // Toss has forgotten the idempotency key by then.
+    shop.pass(days(16));
+    shop.pass_days(3);
+    assert_eq!(
+        (payouts(&shop), each(&shop.statements("kim"), "status")),
+        (json!([[975_000, "COMPLETED"]]), json!(["paid"]))
+    );
+}
+
+#[test]
+fn a_sale_is_paid_for_once_its_discrepancy_is_mended_and_closed() {
+    let shop = on_monday(true);
+    let order = shop.sell("portone", "kim");
+    shop.sandbox
+        .on_payment(&order, "tamper", json!({ "amount": 999_999 }));
+    shop.pass_days(2);
+    shop.api
+        .post(
+            &format!("/v1/incidents/{}/resolve", id(&shop.incidents()[0])),
+            json!({ "note": "문의함" }),
+        )
+        .ok();
+    shop.pass_days(1);
+    assert_eq!(payouts(&shop), json!([]));
+    shop.sandbox
+        .on_payment(&order, "tamper", json!({ "amount": 1_000_000 }));
+    shop.pass_days(1);
+    assert_eq!(payouts(&shop), json!([[975_000, "COMPLETED"]]));
+}

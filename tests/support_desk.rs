@@ -331,3 +331,48 @@ fn erasing_a_customer_leaves_no_contact_or_card_and_all_of_their_money_records()
         ("paid".into(), books)
     );
 }
+
+#[test]
+fn what_support_gives_adds_nothing_to_a_refund_and_a_given_course_ends_as_a_bought_one() {
+    let shop = Shop::open();
+    let package = shop.buy("package");
+    let ticket = &shop.held("tickets")[0];
+    shop.use_lesson(ticket, "l1").ok();
+    for lessons in [6, -2] {
+        on(
+            &shop,
+            "tickets",
+            ticket,
+            "adjustments",
+            json!({ "lessons": lessons }),
+        )
+        .ok();
+        assert_eq!(shop.quote(&package)["amount"], 75_000);
+    }
+    on(
+        &shop,
+        "entitlements",
+        ticket,
+        "extend",
+        json!({ "valid_until": shop.now() + days(90) }),
+    )
+    .ok();
+    shop.product(
+        "go",
+        json!({ "kind": "course", "price": 1_000, "valid_days": 30 }),
+    );
+    act(
+        &shop,
+        "customers/c1/entitlements",
+        json!({ "product_id": "go" }),
+    )
+    .ok();
+    shop.pass(days(32));
+    assert_eq!(
+        (
+            &shop.quote(&package)["amount"],
+            shop.statuses("enrollments")
+        ),
+        (&json!(60_000), json!(["expired"]))
+    );
+}

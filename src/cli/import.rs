@@ -1,5 +1,6 @@
 //! `hanbeon import`.
 
+use crate::sheets::import::delimiter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -33,14 +34,6 @@ pub(super) struct Args {
     /// Check every row and key, and write nothing
     #[arg(long)]
     dry_run: bool,
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("must be one ASCII character, or `tab`"),
-    }
 }
 
 pub(super) async fn run(sheet: Sheet) -> Result<ExitCode, CliError> {

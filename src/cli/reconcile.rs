@@ -84,6 +84,12 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
     bar.finish_and_clear();
     let outcome = result.map_err(CliError::Incomplete)?;
     outcome.findings.iter().for_each(say);
+    if outcome.not_due > 0 {
+        say(format!(
+            "note: {} lines have a deposit date that is still to come. Read the file again then, to book them",
+            outcome.not_due
+        ));
+    }
     say(format!(
         "reconcile: {} lines compared, {} mended, {} findings",
         outcome.compared,

@@ -76,6 +76,15 @@ pub(crate) fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}", random_text())
 }
 
+/// An id of the same form that is the same whenever `from` is.
+pub(crate) fn derived_id(prefix: &str, from: &str) -> String {
+    let digest = super::secret::fingerprint(from.as_bytes());
+    format!(
+        "{prefix}_{}",
+        digest.chars().take(RANDOM_CHARS).collect::<String>()
+    )
+}
+
 /// What [`is_plain_id`] accepts, for error messages.
 pub(crate) const PLAIN_ID: &str = "1 to 64 ASCII letters, digits or any of - _ . @ = :";
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
+use unicode_normalization::UnicodeNormalization;
 
 use calamine::{DataRef, Reader, Xlsx};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -33,7 +34,7 @@ fn give(
     {
         return Err(SheetError::at(
             line,
-            "is not in the encoding that was named. For a CSV from Korean Excel pass --encoding cp949",
+            "is not in the encoding that was named. A plain CSV from Korean Excel needs --encoding cp949, and a \"CSV UTF-8\" needs none",
         ));
     }
     if cells.iter().all(String::is_empty) {
@@ -55,9 +56,18 @@ pub(crate) struct Table {
     pub delimiter: u8,
 }
 
+/// One character, or `tab`.
+pub(crate) fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("must be one ASCII character, or `tab`"),
+    }
+}
+
 /// A header or a word, without its case, spacing and punctuation.
 pub(super) fn plain(text: &str) -> String {
-    text.chars()
+    text.nfc()
         .filter(|c| !c.is_whitespace() && !"_-".contains(*c))
         .flat_map(char::to_lowercase)
         .collect()
@@ -84,10 +94,16 @@ pub(super) fn table(
     );
     let no_header = |lacking: &[&str]| {
         SheetError::File(format!(
-            "no row near the top is a header with {}. Check the names, and the delimiter",
+            "no row near the top is a header with {}. The file may be empty, have other names, or need another --delimiter (in a column map, `delimiter`)",
             lacking.join(", ")
         ))
     };
+    let extension = path
+        .extension()
+        .map(|extension| extension.to_ascii_lowercase());
+    let is_workbook = extension
+        .as_ref()
+        .is_some_and(|extension| extension == "xlsx");
     let mut below_header = |row: Row| {
         let Some(Header { places, width, .. }) = &header else {
             let names: Vec<_> = row.cells.iter().map(|cell| plain(cell)).collect();
@@ -134,7 +150,12 @@ pub(super) fn table(
             });
             return Ok(());
         };
-        if row.cells.iter().skip(*width).any(|cell| !cell.is_empty()) {
+        if row
+            .cells
+            .iter()
+            .skip(*width)
+            .any(|cell| !is_workbook || !cell.is_empty())
+        {
             return Err(SheetError::at(
                 row.line,
                 "has more cells than the header. A value with a comma, such as 39,000, needs double quotes",
@@ -151,11 +172,8 @@ pub(super) fn table(
                 .collect(),
         })
     };
-    match path
-        .extension()
-        .map(|extension| extension.to_ascii_lowercase())
-    {
-        Some(extension) if extension == "xlsx" => workbook(path, &mut below_header)?,
+    match extension {
+        _ if is_workbook => workbook(path, &mut below_header)?,
         Some(extension) if extension == "xls" => {
             return Err(SheetError::File(
                 "an .xls file is the old format, or a web page. Save it as .xlsx or CSV".to_owned(),
@@ -197,11 +215,27 @@ fn delimited(
         .read_record(&mut record)
         .map_err(|error| SheetError::unreadable(path, error))?
     {
-        give(
-            each,
-            reader.position().line().saturating_sub(1),
-            record.iter(),
-        )?;
+        let breaks = u64::try_from(record.as_slice().lines().skip(1).count()).unwrap_or(0);
+        let line = reader.position().line().saturating_sub(1 + breaks);
+        if record.iter().any(|cell| {
+            cell.split_once('\n')
+                .is_some_and(|(_, below)| below.contains(char::from(delimiter)))
+        }) {
+            return Err(SheetError::at(
+                line,
+                "has a cell that runs on into the lines below. Close its double quote, or take its line breaks out",
+            ));
+        }
+        if record
+            .iter()
+            .any(|cell| cell.trim().contains('\r') && !cell.contains('\n'))
+        {
+            return Err(SheetError::at(
+                line,
+                "ends in a carriage return alone, as in \"CSV (Macintosh)\". Save the file as \"CSV UTF-8\"",
+            ));
+        }
+        give(each, line, record.iter())?;
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ pub(crate) enum Layout {
 #[serde(deny_unknown_fields)]
 pub(crate) struct ColumnMap {
     columns: BTreeMap<Field, Place>,
-    delimiter: Option<char>,
+    delimiter: Option<String>,
     #[serde(default)]
     record_prefix: String,
     sale_words: Option<Vec<String>>,
@@ -140,9 +140,7 @@ fn read(
     };
     let headers: Option<Vec<_>> = map.columns.values().map(Place::header).collect();
     let ranges: Option<Vec<_>> = map.columns.values().map(Place::bytes).collect();
-    let delimiter = u8::try_from(map.delimiter.unwrap_or(','))
-        .ok()
-        .filter(u8::is_ascii);
+    let delimiter = rows::delimiter(map.delimiter.as_deref().unwrap_or(",")).ok();
     match (headers, ranges, delimiter) {
         (Some(headers), _, Some(delimiter)) => rows::table(&rows::Table { path: path.into(), encoding, delimiter }, &headers, headers.len(), &mut on_row).map(drop),
         (_, Some(ranges), _) => rows::fixed_width(path, encoding, &map.record_prefix, &ranges, &mut on_row),
@@ -179,6 +177,15 @@ impl ColumnMap {
             std::fs::read_to_string(path).map_err(|error| SheetError::unreadable(path, error))?;
         let map: Self =
             toml::from_str(&text).map_err(|error| SheetError::unreadable(path, error))?;
+        if let Some((field, _)) = map.columns.iter().find(|(_, place)| {
+            place
+                .header()
+                .is_some_and(|name| rows::plain(name).is_empty())
+        }) {
+            return Err(SheetError::File(format!(
+                "the column map's `{field}` is empty. Name its header, or take it out"
+            )));
+        }
         match [Field::OrderId, Field::Amount]
             .iter()
             .find(|field| !map.columns.contains_key(field))
@@ -208,11 +215,8 @@ impl ColumnMap {
         };
         let says_total = |cell: &String| {
             TOTAL_WORDS.contains(
-                &cell
-                    .chars()
-                    .filter(|c| c.is_alphabetic())
-                    .collect::<String>()
-                    .to_lowercase()
+                &rows::plain(cell)
+                    .replace(|c: char| !c.is_alphabetic(), "")
                     .as_str(),
             )
         };
@@ -249,11 +253,9 @@ impl ColumnMap {
     }
 
     fn is_refund(&self, word: &str) -> Result<bool, String> {
-        let word = word.replace(' ', "");
+        let word = rows::plain(word);
         let among = |own: &Option<Vec<String>>, usual: &[&str]| match own {
-            Some(own) => own
-                .iter()
-                .any(|listed| listed.replace(' ', "").eq_ignore_ascii_case(&word)),
+            Some(own) => own.iter().any(|listed| rows::plain(listed) == word),
             None => usual.contains(&word.as_str()),
         };
         match (

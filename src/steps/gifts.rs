@@ -52,7 +52,9 @@ impl Terms {
             .with_lessons(lessons, self.lessons_left);
         Ok(grant::Model {
             valid_from: self.valid_from,
-            valid_until: self.valid_until,
+            valid_until: self.valid_until.or(product
+                .valid_days
+                .map(|days| self.valid_from + chrono::TimeDelta::days(days.into()))),
             trial: product.kind == order_type::TRIAL,
             ..blank
         })

@@ -116,13 +116,20 @@ fn parts<'a>(grants: impl Iterator<Item = &'a grant::Model> + Clone) -> Vec<Part
     let only_bookings = grants.clone().all(|grant| grant.kind == GrantKind::Booking);
     let part = |grant: &grant::Model| Part {
         valid_from: grant.revoked_at.unwrap_or(grant.valid_from),
-        valid_until: grant.revoked_at.or(grant.valid_until).or(grant.lesson_at),
+        valid_until: grant
+            .revoked_at
+            .or(grant.sold_until)
+            .or(grant.valid_until)
+            .or(grant.lesson_at),
         counted: match grant.kind {
             GrantKind::Enrollment => Some((grant.progress.into(), 100)),
-            _ => (grant.lessons > 0).then_some((
-                (grant.lessons - grant.lessons_left).into(),
-                grant.lessons.into(),
-            )),
+            _ => {
+                let sold = grant.lessons - grant.lessons_added;
+                (sold > 0).then_some((
+                    sold.min(grant.lessons - grant.lessons_left).into(),
+                    sold.into(),
+                ))
+            }
         },
     };
     grants

@@ -23,3 +23,9 @@ pub(crate) async fn set(
     let new: Vec<Id> = sql::rows(tx.db(), &sql, ids.into_iter().map(Into::into)).await?;
     Ok(new.into_iter().map(|row| row.id).collect())
 }
+
+/// For a mark that differs from row to row.
+pub(crate) async fn set_one(tx: &Tx, mark: String, id: &str) -> Result<(), StoreError> {
+    let sql = "INSERT INTO marks (id, mark) VALUES (?, ?) ON CONFLICT DO NOTHING";
+    sql::run(tx.db(), sql, [id.into(), mark.into()]).await
+}

@@ -111,7 +111,8 @@ async fn take_over(
 ) -> Result<(), Error> {
     let now = app.store.now();
     let lapsed = |subscription: &&Model| {
-        subscription.status == SubscriptionStatus::Active
+        let pause_is_over = subscription.paused_until.is_some_and(|until| until <= now);
+        (subscription.status == SubscriptionStatus::Active || pause_is_over)
             && !subscription.cancel_at_period_end
             && subscription.current_period_end <= now
     };
@@ -122,12 +123,11 @@ async fn take_over(
         )));
     }
     let mut cards = Vec::new();
-    for id in theirs
-        .iter()
-        .map(|subscription| &subscription.payment_method_id)
-        .collect::<BTreeSet<_>>()
-    {
-        let card = queries::payment_method(app.store.reader(), id).await?;
+    // All of them: a schedule can have stayed on a key that a later file has replaced.
+    let saved = payment_method::Entity::find().filter(
+        payment_method::Column::CustomerId.is_in(theirs.first().map(|first| &first.customer_id)),
+    );
+    for card in saved.all(app.store.reader()).await? {
         if card.sealed_key.is_some() {
             let schedules = old.on(&card).await?;
             check_not_charged(theirs, &card, &schedules)?;
@@ -156,8 +156,11 @@ fn check_not_charged(
     card: &payment_method::Model,
     schedules: &[Schedule],
 ) -> Result<(), Error> {
+    let replaced = theirs
+        .iter()
+        .all(|subscription| subscription.payment_method_id != card.id);
     let on_card = theirs.iter().filter(|subscription| {
-        subscription.payment_method_id == card.id && !subscription.status.has_ended()
+        (replaced || subscription.payment_method_id == card.id) && !subscription.status.has_ended()
     });
     let since = on_card
         .map(|subscription| subscription.current_period_end - CHARGED_EARLY)
@@ -191,9 +194,12 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
             ));
         }
         subscription.billed_externally = false;
-        // Dunning starts afresh, and its retries keep this hour.
-        if subscription.current_period_end <= tx.now {
-            subscription.retry_at = Some(tx.now);
+        // A whole price buys a whole period, so an overdue one starts today.
+        if subscription
+            .next_due()
+            .is_some_and(|_| subscription.current_period_end <= tx.now)
+        {
+            subscription.restart_period(tx.now);
         }
         subscriptions::commit_change(&mut tx, &mut subscription, "updated", None).await?;
         tx.note_about(

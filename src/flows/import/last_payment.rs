@@ -32,11 +32,16 @@ pub(crate) struct LastPayment {
 
 pub(super) enum Found {
     Payment(LastPayment),
-    /// It was made with another card, so nothing shows that it is this customer's.
-    OtherCard,
+    /// With the reason to doubt that it paid for this subscriber's current period.
+    Doubtful(&'static str),
 }
 
-pub(super) async fn find(app: &App, row: &SubscriptionRow, id: &str) -> Result<Found, Error> {
+pub(super) async fn find(
+    app: &App,
+    row: &SubscriptionRow,
+    id: &str,
+    not_before: Timestamp,
+) -> Result<Found, Error> {
     let bad = |problem: &str| Error::invalid("last_payment_id", format!("`{id}` {problem}"));
     let reports = app.gateways.get(row.api)?.inquire(id, &[]).await?;
     let is_ours = |report: &&Report| {
@@ -69,7 +74,13 @@ pub(super) async fn find(app: &App, row: &SubscriptionRow, id: &str) -> Result<F
         return Err(bad("has a cancel under way; import it once that has ended"));
     }
     if matches!(&report.paid_by, PaidBy::Key(Some(key)) if !row.key.matches(key.expose())) {
-        return Ok(Found::OtherCard);
+        return Ok(Found::Doubtful("was paid with another card"));
+    }
+    if report.paid_at.is_some_and(|at| at < not_before) {
+        return Ok(Found::Doubtful("was paid well before the current period"));
+    }
+    if report.amount.minor() > row.price {
+        return Ok(Found::Doubtful("is for more than the price"));
     }
     let cancels = report
         .cancels

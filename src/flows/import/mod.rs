@@ -5,6 +5,7 @@ mod access;
 mod last_payment;
 mod subscriptions;
 
+use crate::domain::ids::derived_id;
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
@@ -16,7 +17,7 @@ use super::{App, Error, Progress};
 use crate::domain::actor::Actor;
 use crate::domain::order::storable_text;
 use crate::domain::product::Product;
-use crate::domain::secret::{Secret, fingerprint};
+use crate::domain::secret::Secret;
 use crate::sheets::import::{self as sheet, BadCell, Contact, Parsed, Row, Table};
 use crate::steps::lock_learner;
 use crate::store::entities::{customer, product};
@@ -253,15 +254,4 @@ async fn person(tx: &Tx, id: &str, contact: Option<Contact>) -> Result<customer:
         tx.update(&filled).await?;
     }
     Ok(filled)
-}
-
-/// An id that the same row gets on every run.
-fn derived_id(prefix: &str, from: &str) -> String {
-    format!(
-        "{prefix}_{}",
-        fingerprint(from.as_bytes())
-            .chars()
-            .take(20)
-            .collect::<String>()
-    )
 }

@@ -1,6 +1,7 @@
 //! Imports a subscriber. Until it is activated the old system is in charge, so a later file brings
 //! the subscription up to date.
 
+use crate::steps::access;
 use chrono::TimeDelta;
 use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,8 @@ use crate::store::{Tx, queries, resources};
 
 /// A `paid_through` further ahead than a period and this is more likely a typing error.
 const FURTHEST: TimeDelta = TimeDelta::days(366);
+/// How far before a period's start an old system may have charged for it, or begun it.
+const NEARLY: TimeDelta = TimeDelta::days(7);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Proof {
@@ -101,14 +104,20 @@ impl Importable for SubscriptionRow {
                 name: id.clone(),
                 owner: None,
             });
-            match last_payment::find(app, self, id).await? {
+            match last_payment::find(app, self, id, plan.wanted.current_period_start - NEARLY)
+                .await?
+            {
                 Found::Payment(payment) => proof.last_payment = Some(payment),
-                Found::OtherCard => {
+                Found::Doubtful(why) => {
                     note = Some(format!(
-                        "{id} was paid with another card, so it can only be refunded in the gateway's console"
+                        "{id} {why}, so it can only be refunded in the gateway's console"
                     ))
                 }
             }
+        }
+        if plan.wanted.billed_externally && self.renews_on < day_of(plan.wanted.current_period_end)
+        {
+            note = Some("`paid_through` is earlier than in a file before, so only a cancel is taken from this row".to_owned());
         }
         Ok(Checked {
             effect: plan.effect(),
@@ -177,6 +186,18 @@ impl Importable for SubscriptionRow {
                 resources::Entitlement::new(&ticket, tx.now),
             );
             tx.insert([ticket]).await?;
+        } else if let Some(ticket) = queries::current_ticket(tx.db(), &subscription).await?
+            && ticket.valid_until < Some(subscription.current_period_end)
+        {
+            let valid_until = Some(subscription.current_period_end);
+            access::update(
+                tx,
+                &grant::Model {
+                    valid_until,
+                    ..ticket
+                },
+            )
+            .await?;
         }
         tx.note_about(
             Some(&self.customer_id),
@@ -240,6 +261,10 @@ async fn plan(
     let is_news = latest
         .as_ref()
         .is_none_or(|known| day_of(known.current_period_end) < row.renews_on);
+    // The old system does not know of a cancel that was made here, and goes on charging.
+    let cancelled_here = latest
+        .as_ref()
+        .is_some_and(|known| known.status.has_ended() && known.billed_externally);
     let known = match latest {
         Some(known) if known.customer_id != row.customer_id && !known.status.has_ended() => {
             return Err(Error::invalid(
@@ -260,14 +285,18 @@ async fn plan(
                 ),
             ));
         }
-        // What has ended, is billed here, or is paid further than the file knows, stays as it is.
+        // What has ended, is billed here, or is paid further than the file knows, takes at most a cancel.
         Some(known)
             if known.status.has_ended()
                 || !known.billed_externally
                 || row.renews_on < day_of(known.current_period_end) =>
         {
+            let mut wanted = known.clone();
+            wanted.cancel_at_period_end |= row.state == State::Cancelling
+                && known.billed_externally
+                && !known.status.has_ended();
             return Ok(Plan {
-                wanted: known.clone(),
+                wanted,
                 known: Some(known),
             });
         }
@@ -322,7 +351,7 @@ async fn plan(
         wanted.paused_until = row.paused_until.map(|day| at_hour(day, 0));
     }
     // No file takes a cancel back: it may have been made here.
-    wanted.cancel_at_period_end |= row.state == State::Cancelling;
+    wanted.cancel_at_period_end |= row.state == State::Cancelling || cancelled_here;
     Ok(Plan { known, wanted })
 }
 
@@ -335,21 +364,20 @@ fn open_period(
     let (anchor, months) = row.anchor;
     let start = months_after(anchor, months.saturating_sub(interval_months.into()))
         .filter(|&start| start < now + FURTHEST);
-    subscription.current_period_start = start
-        .ok_or_else(|| {
-            Error::invalid(
-                "paid_through",
-                "is over a year further ahead than one period",
-            )
-        })?
-        .min(now);
+    let start = start.ok_or_else(|| {
+        Error::invalid(
+            "paid_through",
+            "is over a year further ahead than one period",
+        )
+    })?;
+    // An end that has moved by a few days is no new period.
+    if subscription.periods_paid == 0 || subscription.current_period_end <= start + NEARLY {
+        (subscription.current_period_start, subscription.periods_paid) =
+            (start.min(now), subscription.periods_paid + 1);
+    }
     subscription.current_period_end = at_hour(row.renews_on, 0);
     (subscription.anchor, subscription.months_paid) = (anchor, months.cast_signed());
-    (
-        subscription.periods_paid,
-        subscription.last_amount,
-        subscription.billing_stopped,
-    ) = (subscription.periods_paid + 1, row.price, false);
+    (subscription.last_amount, subscription.billing_stopped) = (row.price, false);
     subscription.clear_dunning();
     Ok(())
 }

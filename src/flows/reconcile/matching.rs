@@ -26,6 +26,8 @@ pub(super) struct Matcher<'a> {
     purpose: Purpose<'a>,
     hasher: RandomState,
     matched: HashSet<u64>,
+    /// Lines whose deposit is still to come, and so was not booked.
+    pub not_due: u64,
 }
 
 enum Purpose<'a> {
@@ -51,6 +53,8 @@ struct Ours {
     amount: i64,
     /// Only won that is in the ledger can be cleared from it.
     clearable: bool,
+    /// For a refund whose deposit is booked, which one that was.
+    deposit: Option<String>,
 }
 
 #[derive(FromQueryResult)]
@@ -91,6 +95,7 @@ impl<'a> Matcher<'a> {
             purpose,
             hasher: RandomState::new(),
             matched: HashSet::new(),
+            not_due: 0,
         }
     }
 
@@ -161,6 +166,8 @@ impl<'a> Matcher<'a> {
         };
         let (is_refund, amount) = match line.entry {
             Entry::Sale(amount) => (false, amount),
+            // A list cannot tell a new refund from an earlier one of the same amount. An inquiry can.
+            Entry::Refund(_) if matches!(self.purpose, Purpose::Confirming { .. }) => return None,
             Entry::Refund(amount) => (true, amount),
             Entry::Payment { amount, returned } => {
                 let payment = candidates().find(|row| !row.is_refund && row.amount == amount)?;
@@ -177,11 +184,30 @@ impl<'a> Matcher<'a> {
             }
             Entry::Unclear => return None,
         };
-        candidates().find(|row| {
-            row.is_refund == is_refund
-                && row.amount == amount
-                && self.matched.insert(self.hasher.hash_one(&row.id))
-        })
+        let deposit = self.deposit_of(line);
+        let has_date = line.clearing.is_some_and(|clearing| clearing.on.is_some());
+        let fits = |row: &&Ours| {
+            (row.is_refund, row.amount) == (is_refund, amount)
+                && (!has_date || row.deposit.is_none() || row.deposit == deposit)
+        };
+        let mut fitting: Vec<_> = candidates().filter(fits).collect();
+        fitting.sort_by_key(|row| (row.deposit != deposit, row.deposit.is_some()));
+        fitting
+            .into_iter()
+            .find(|row| self.matched.insert(self.hasher.hash_one(&row.id)))
+    }
+
+    /// What tells a refund's line from that of an earlier refund of the same amount.
+    fn deposit_of(&self, line: &Line) -> Option<String> {
+        let (Purpose::Clearing(source), Entry::Refund(_)) = (&self.purpose, line.entry) else {
+            return None;
+        };
+        Some(format!(
+            "deposit of {}",
+            line.clearing?
+                .on
+                .map_or_else(|| (*source).to_owned(), |day| day.to_string())
+        ))
     }
 
     async fn ours(&self, lines: &[Line]) -> Result<Vec<Ours>, Error> {
@@ -198,10 +224,12 @@ impl<'a> Matcher<'a> {
         );
         let shared = "p.order_id, p.provider, p.transaction_id, p.booked AND p.currency = 'KRW' AS clearable";
         let payments = format!(
-            "SELECT p.id, FALSE AS is_refund, p.amount, {shared} FROM payments p WHERE p.decision <> 'reversed' AND p.order_id"
+            "SELECT p.id, FALSE AS is_refund, p.amount, CAST(NULL AS TEXT) AS deposit, {shared} FROM payments p WHERE p.decision <> 'reversed' AND p.order_id"
         );
         let refunds = format!(
-            "SELECT r.id, TRUE AS is_refund, r.amount, {shared} FROM refunds r JOIN payments p ON p.id = r.payment_id
+            "SELECT r.id, TRUE AS is_refund, r.amount, {shared},
+                (SELECT MAX(m.mark) FROM marks m WHERE m.id = r.id AND m.mark LIKE 'deposit of %') AS deposit
+             FROM refunds r JOIN payments p ON p.id = r.payment_id
              WHERE r.status <> 'failed' AND r.cancel_id IS NOT NULL AND r.transfer IS NULL AND r.order_id"
         );
         let mut rows = Vec::new();
@@ -234,17 +262,15 @@ impl<'a> Matcher<'a> {
     }
 
     /// Books the deposits that have been made, and that no earlier run has booked.
-    async fn clear(&self, source: &str, pairs: &[(&Ours, Line)]) -> Result<(), Error> {
+    async fn clear(&mut self, source: &str, pairs: &[(&Ours, Line)]) -> Result<(), Error> {
         let today = day_of(self.app.store.now());
-        let paid = pairs.iter().filter_map(|(row, line)| {
-            Some((
-                *row,
-                line.entry,
-                line.clearing
-                    .filter(|clearing| row.clearable && clearing.on <= Some(today))?,
-            ))
-        });
-        let paid: Vec<_> = paid.collect();
+        let cleared = pairs
+            .iter()
+            .filter(|(row, _)| row.clearable)
+            .filter_map(|(row, line)| Some((*row, line, line.clearing?)));
+        let (paid, later): (Vec<_>, Vec<_>) =
+            cleared.partition(|(.., clearing)| clearing.on <= Some(today));
+        self.not_due += u64::try_from(later.len()).unwrap_or(0);
         if paid.is_empty() {
             return Ok(());
         }
@@ -257,11 +283,14 @@ impl<'a> Matcher<'a> {
         )
         .await?;
         let mut sums = BTreeMap::<_, (i64, i64)>::new();
-        for (row, entry, clearing) in paid.into_iter().filter(|(row, ..)| new.contains(&row.id)) {
+        for (row, line, clearing) in paid.into_iter().filter(|(row, ..)| new.contains(&row.id)) {
+            if let Some(deposit) = self.deposit_of(line) {
+                marks::set_one(&tx, deposit, &row.id).await?;
+            }
             let (gross, fee) = sums
                 .entry((row.provider, clearing.on.unwrap_or(today)))
                 .or_default();
-            (*gross, *fee) = (*gross + entry.signed(), *fee + clearing.fee);
+            (*gross, *fee) = (*gross + line.entry.signed(), *fee + clearing.fee);
         }
         for ((provider, day), (gross, fee)) in sums {
             tx.post_about(

@@ -25,6 +25,8 @@ use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
 use crate::store::entities::reconciliation;
+use crate::store::queries;
+use crate::store::sql;
 
 pub(crate) use self::verdict::Finding;
 
@@ -39,6 +41,8 @@ const MIDNIGHT_MARGIN: TimeDelta = TimeDelta::minutes(2);
 pub(crate) struct Outcome {
     pub compared: u64,
     pub mended: u64,
+    /// Lines of a file whose deposit is still to come.
+    pub not_due: u64,
     pub findings: Vec<Finding>,
 }
 
@@ -111,6 +115,7 @@ pub(crate) async fn file(app: &App, file: File, progress: Progress<'_>) -> Resul
         };
         let suspects = compare(&mut matcher, None, read, &mut outcome, progress).await?;
         verdict::by_statement(app, &mut matcher, suspects, &mut outcome).await?;
+        outcome.not_due = matcher.not_due;
         if let Some((route, day)) = &covers {
             let span = whole_day(*day);
             let unlisted = matcher
@@ -134,6 +139,22 @@ pub(crate) async fn file(app: &App, file: File, progress: Progress<'_>) -> Resul
     };
     let result = work.await;
     record(app, &name, covers.map(|(_, day)| day), result).await
+}
+
+/// Asks again about sellers' sales whose discrepancy a person has closed. No list shows them twice.
+pub(super) async fn recheck(app: &App) -> Result<(), Error> {
+    let sql = "SELECT DISTINCT p.order_id AS id FROM incidents n JOIN payments p ON p.order_id = n.order_id
+        WHERE n.cause = 'discrepancy' AND n.resolved_at IS NOT NULL AND p.decision = 'granted'
+          AND NOT EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled')
+          AND EXISTS (SELECT 1 FROM ledger_entries e WHERE e.payment_id = p.id AND e.account LIKE 'seller:%')";
+    let matcher = Matcher::confirming(app).await?;
+    for row in sql::rows::<sql::Id>(app.store.reader(), sql, []).await? {
+        let Ok(id) = row.id.parse() else { continue };
+        for payment in queries::payments(app.store.reader(), &id).await? {
+            verdict::differences(app, &matcher, &id, payment.gateway).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Matches what `produce` lists, a batch at a time, and gives the lines that did not match.

@@ -180,7 +180,7 @@ async fn api_for(
     })
 }
 
-async fn differences(
+pub(super) async fn differences(
     app: &App,
     matcher: &Matcher<'_>,
     id: &OrderId,

@@ -52,6 +52,12 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     let last_due_day = std::iter::successors(today.pred_opt(), NaiveDate::pred_opt)
         .find(|&day| days.after(day, wait) <= today)
         .unwrap_or_default();
+    // One gateway's outage must not hold up every seller's money.
+    if !sellers.is_empty()
+        && let Err(error) = super::reconcile::recheck(app).await
+    {
+        tracing::warn!(%error, "cannot ask again about the sales that were in doubt");
+    }
     let mut made = Vec::new();
     for seller in sellers {
         made.extend(statements::draw_up(app, actor, &seller, last_due_day).await?);

@@ -41,9 +41,10 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         app.gateways.payouts()?,
         format!("{id}-{}", statement.attempt),
     );
+    let since = statement.day.parse().unwrap_or_default();
     if let Some(sent_at) = statement.sent_at {
         if let Some(payout) = toss
-            .find(statement.reference.as_deref(), &name, day_of(sent_at))
+            .find(statement.reference.as_deref(), &name, since)
             .await?
         {
             return follow(app, &statement, payout).await;
@@ -86,13 +87,16 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     (locked.status, locked.sent_at) = (StatementStatus::Sending, locked.sent_at.or(Some(now)));
     tx.update(&locked).await?;
     tx.commit().await?;
+    // This database may be a backup that has forgotten the payout.
+    if statement.sent_at.is_none()
+        && let Some(payout) = toss.find(None, &name, since).await?
+    {
+        return follow(app, &locked, payout).await;
+    }
     match toss.request(&name, &destination, locked.amount).await {
         Outcome::Done(payout) => follow(app, &locked, payout).await,
         // Its error codes are unconfirmed, and one of them may mean "already made".
-        Outcome::Refused(refusal) => match toss
-            .find(None, &name, day_of(locked.sent_at.unwrap_or(now)))
-            .await?
-        {
+        Outcome::Refused(refusal) => match toss.find(None, &name, since).await? {
             Some(payout) => follow(app, &locked, payout).await,
             None => fail(app, &locked, &refusal.detail).await,
         },
@@ -103,6 +107,9 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
 async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Next, Error> {
     if let PayoutState::Failed(why) = &payout.state {
         return fail(app, sent, why).await;
+    }
+    if let Some(won) = payout.won.filter(|&won| won != sent.amount) {
+        return fail(app, sent, &format!("it already has a payout of {won} won for this statement, as after a restore. Pay only the difference")).await;
     }
     let Some((mut tx, statement)) = still_sending(app, sent).await? else {
         return Ok(Next::Done);

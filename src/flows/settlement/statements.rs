@@ -1,5 +1,6 @@
 //! Statements are drawn from the seller's account in the ledger. Each entry is on one statement.
 
+use crate::domain::ids::derived_id;
 use chrono::NaiveDate;
 use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder};
 use serde::Serialize;
@@ -8,7 +9,6 @@ use utoipa::ToSchema;
 use super::begin;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, day_of, whole_day};
-use crate::domain::ids::new_id;
 use crate::domain::ledger::{Account, Posting, PostingKind};
 use crate::domain::statement::{StatementStatus, fee};
 use crate::flows::{App, Error};
@@ -142,11 +142,14 @@ fn add_up(
     );
     let carried_in = last.map_or(0, |last| last.amount.min(0));
     let amount = sales - refunds - gateway_fee - platform_fee + carried_in;
+    let number = last.map_or(1, |last| last.number + 1);
+    let day = day_of(lines.first().map_or(tx.now, |line| line.at)).to_string();
     statement::Model {
-        id: new_id("st"),
+        // A database that was restored from a backup arrives at the same id, and finds its payout.
+        id: derived_id("st", &format!("{} {number} {day}", seller.id)),
         seller_id: seller.id.clone(),
-        number: last.map_or(1, |last| last.number + 1),
-        day: day_of(lines.first().map_or(tx.now, |line| line.at)).to_string(),
+        number,
+        day,
         status: if amount > 0 {
             StatementStatus::Due
         } else {

@@ -88,7 +88,7 @@ pub(crate) async fn extend(
                 format!("must be after {}", end.to_rfc3339()),
             ));
         }
-        Some(_) => row.valid_until = Some(until),
+        Some(_) => row = row.prolonged(until),
     }
     access::update(&mut tx, &row).await?;
     let answer = record(
@@ -147,10 +147,11 @@ pub(crate) async fn adjust(
             format!("the ticket has only {} lessons left", row.lessons_left),
         ));
     }
-    // Lessons that come back first undo a removal, so that a mistake leaves no trace in a refund's quote.
-    let written_off = (row.written_off - lessons).max(0);
-    row.lessons += lessons + written_off - row.written_off;
-    (row.lessons_left, row.written_off) = (row.lessons_left + lessons, written_off);
+    // A change first undoes its opposite, so that a mistake leaves no trace in a refund's quote.
+    let given = row.lessons_added - row.written_off + lessons;
+    row.lessons += given.max(0) - row.lessons_added;
+    row.lessons_left += lessons;
+    (row.lessons_added, row.written_off) = (given.max(0), (-given).max(0));
     if row.lessons > MAX_LESSONS {
         return Err(Error::invalid(
             "lessons",

@@ -10,7 +10,7 @@ use crate::domain::order::OrderStatus;
 use crate::flows::{App, Error, billing};
 use crate::steps::support::Action;
 use crate::steps::{access, orders, subscriptions};
-use crate::store::entities::{grant, order};
+use crate::store::entities::order;
 use crate::store::queries;
 
 const FURTHEST: TimeDelta = TimeDelta::days(366);
@@ -47,14 +47,7 @@ pub(crate) async fn move_to(
         .await?
         .filter(|ticket| ticket.valid_until < Some(at))
     {
-        access::update(
-            &mut tx,
-            &grant::Model {
-                valid_until: Some(at),
-                ..ticket
-            },
-        )
-        .await?;
+        access::update(&mut tx, &ticket.prolonged(at)).await?;
     }
     (
         subscription.anchor,

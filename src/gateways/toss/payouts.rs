@@ -28,6 +28,7 @@ pub(crate) struct Payouts {
 pub(crate) struct Payout {
     pub id: String,
     pub state: PayoutState,
+    pub won: Option<i64>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -59,6 +60,8 @@ struct Item {
     status: String,
     #[serde(default)]
     error: Value,
+    #[serde(default)]
+    amount: Value,
 }
 
 impl From<Item> for Payout {
@@ -77,6 +80,7 @@ impl From<Item> for Payout {
         };
         Self {
             id: storable_text(&item.id),
+            won: item.amount.get("value").and_then(Value::as_i64),
             state,
         }
     }

@@ -7,7 +7,7 @@ mod subscriptions;
 pub(crate) use self::access::AccessRow;
 pub(crate) use self::cells::{BadCell, Contact};
 pub(crate) use self::subscriptions::{KeyKind, State, SubscriptionRow};
-pub(crate) use super::rows::{Row, Table};
+pub(crate) use super::rows::{Row, Table, delimiter};
 use super::{SheetError, rows};
 
 const MAX_ROWS: u64 = 500_000;
@@ -45,6 +45,19 @@ pub(crate) fn survey<P: Parsed>(table: &Table) -> Result<(u64, Vec<String>), She
             Ok(())
         }
     })?;
+    // Left unread, it would have those who have left be charged as active.
+    if let Some(name) = others.iter().find(|name| {
+        P::COLUMNS.contains(&"state") && ["status", "상태"].contains(&rows::plain(name).as_str())
+    }) {
+        return Err(SheetError::File(format!(
+            "the column `{name}` would not be read. Rename it to `state`, or take it out"
+        )));
+    }
+    if count == 0 {
+        return Err(SheetError::File(
+            "the file has no rows below its header".to_owned(),
+        ));
+    }
     Ok((count, others))
 }
 

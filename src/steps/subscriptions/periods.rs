@@ -1,6 +1,5 @@
 //! Starts, renews, upgrades and ends subscriptions.
 
-use chrono::SubsecRound;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use super::commit_change;
@@ -160,17 +159,7 @@ pub(crate) async fn resume(
 ) -> Result<(), StoreError> {
     (subscription.status, subscription.paused_until) = (SubscriptionStatus::Active, None);
     if subscription.current_period_end < tx.now {
-        let now = tx.now.trunc_subsecs(0);
-        (
-            subscription.anchor,
-            subscription.months_paid,
-            subscription.current_period_end,
-        ) = (now, 0, now);
-        (
-            subscription.retry_at,
-            subscription.extra_try_at,
-            subscription.on_backup,
-        ) = (None, None, false);
+        subscription.restart_period(tx.now);
     }
     commit_change(tx, subscription, "resumed", None).await
 }

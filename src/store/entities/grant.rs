@@ -26,6 +26,10 @@ pub(crate) struct Model {
     pub lessons_left: i32,
     /// Lessons that are gone with no use on record: taken before an import, or removed by support.
     pub written_off: i32,
+    /// Those of `lessons` that support gave. They are worth nothing in a refund.
+    pub lessons_added: i32,
+    /// Its end before support moved it, which a refund still goes by.
+    pub sold_until: Option<Timestamp>,
     /// Why it was given, if no order paid for it.
     pub reason: Option<String>,
     pub level: Option<String>,
@@ -70,6 +74,8 @@ impl Model {
             lessons: 0,
             lessons_left: 0,
             written_off: 0,
+            lessons_added: 0,
+            sold_until: None,
             reason: None,
             level: None,
             lesson_settings: None,
@@ -93,6 +99,15 @@ impl Model {
             lessons: lessons.into(),
             lessons_left: left.into(),
             written_off: (lessons - left).into(),
+            ..self
+        }
+    }
+
+    /// The same with a later end, free of charge.
+    pub(crate) fn prolonged(self, until: Timestamp) -> Self {
+        Self {
+            sold_until: self.sold_until.or(self.valid_until),
+            valid_until: Some(until),
             ..self
         }
     }

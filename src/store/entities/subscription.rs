@@ -103,6 +103,13 @@ impl Model {
         }
     }
 
+    /// The next period, and the billing day, start `now`.
+    pub(crate) fn restart_period(&mut self, now: Timestamp) {
+        let now = chrono::SubsecRound::trunc_subsecs(now, 0);
+        (self.anchor, self.months_paid, self.current_period_end) = (now, 0, now);
+        (self.retry_at, self.extra_try_at, self.on_backup) = (None, None, false);
+    }
+
     /// Nothing is overdue any more.
     pub(crate) const fn clear_dunning(&mut self) {
         (
