@@ -71,6 +71,7 @@ CREATE TABLE orders (
     lesson_settings   JSONB,
     reference         TEXT,
     metadata          JSONB,
+            return_url        TEXT,
     due_at            TIMESTAMPTZ,
     asked_at          TIMESTAMPTZ,
     expires_at        TIMESTAMPTZ,

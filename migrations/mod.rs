@@ -5,6 +5,7 @@ mod m0002_orders;
 mod m0003_access;
 mod m0004_books;
 mod m0005_work;
+mod m0006_console;
 
 use sea_orm::{ConnectionTrait, DbBackend, DbErr};
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
@@ -19,6 +20,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0003_access::MIGRATION),
             Box::new(m0004_books::MIGRATION),
             Box::new(m0005_work::MIGRATION),
+            Box::new(m0006_console::MIGRATION),
         ]
     }
 }

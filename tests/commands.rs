@@ -27,7 +27,7 @@ fn the_demo_plays_each_type_and_a_tampered_payment_and_its_curl_lines_work() {
         .collect();
     let results: Vec<_> = lines
         .iter()
-        .filter(|words| words.get(2) == Some(&"KRW") && words.len() > 3)
+        .filter(|words| words.get(2) == Some(&"KRW") && words.len() > 3 && !words[0].ends_with(':'))
         .map(|words| [words[0], words[3]].join(" "))
         .collect();
     assert_eq!(

@@ -11,6 +11,11 @@
     reason = "tests fail by panicking"
 )]
 
+mod console;
+mod console_actions;
+mod pages;
+mod portal;
+mod production;
 mod support;
 
 mod access;

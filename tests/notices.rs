@@ -24,10 +24,18 @@ fn a_failure_at_night_is_told_at_eight_by_alimtalk() {
     assert!(shop.messages().is_empty());
     shop.pass(minutes(5));
     let [message] = shop.messages().try_into().unwrap();
+    let variables = &message["kakaoOptions"]["variables"];
     assert_eq!(
-        message["kakaoOptions"]["variables"],
-        json!({ "#{name}": "테스트", "#{product}": "상품 monthly", "#{amount}": "39,000원" })
+        fields(variables, ["#{name}", "#{product}", "#{amount}"]),
+        json!(["테스트", "상품 monthly", "39,000원"])
     );
+    assert!(
+        Http::new(text(&variables["#{link}"]))
+            .get("")
+            .text
+            .contains("카드 변경")
+    );
+    assert!(!shop.api.get("/v1/events").text.contains("/portal/"));
     assert!(message["from"].is_string() && message["text"].is_null());
 }
 

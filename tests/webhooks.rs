@@ -33,9 +33,14 @@ fn a_payment_is_granted_booked_and_announced_before_its_webhook_is_answered() {
         .list(&format!("/v1/orders/{}/timeline", id(&order)));
     assert_eq!(
         each(&timeline, "kind"),
-        json!(["created", "payment", "paid"])
+        json!([
+            "created", "webhook", "inquiry", "verdict", "payment", "paid"
+        ])
     );
-    assert_eq!(each(&timeline, "actor"), json!(["app", "system", "system"]));
+    assert_eq!(
+        each(&timeline, "actor"),
+        json!(["app", "system", "system", "system", "system", "system"])
+    );
 }
 
 #[test]

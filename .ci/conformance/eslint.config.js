@@ -1,4 +1,9 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-export default [js.configs.recommended, { languageOptions: { globals: globals.node } }];
+// It is run from the repository's root.
+export default [
+  js.configs.recommended,
+  { files: [".ci/**"], languageOptions: { globals: globals.node } },
+  { files: ["assets/**"], languageOptions: { globals: globals.browser } },
+];

@@ -3,11 +3,16 @@
 mod audit;
 mod billing;
 mod demo;
+mod doctor;
 mod export;
 mod import;
+mod init;
+mod logging;
+mod operator;
 mod private_file;
 mod progress;
 mod reconcile;
+mod rotate_keys;
 mod sandbox;
 mod serve;
 
@@ -19,7 +24,6 @@ use std::process::ExitCode;
 use clap::Parser;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
 
 use crate::config::{Config, ConfigError};
 use crate::flows::StartError;
@@ -36,6 +40,15 @@ const STACK_BYTES: usize = 8 << 20;
 enum Command {
     /// Play sample purchases against the sandbox, then keep serving. Needs no configuration
     Demo(demo::Args),
+    /// Write a commented configuration with fresh keys
+    Init(init::Args),
+    /// Check the configuration, the database, Redis and the gateways' credentials. Exits 1 if any fails
+    Doctor(Configured),
+    /// Manage who can log in to the console
+    #[command(subcommand)]
+    Operator(operator::Change),
+    /// Encrypt what is stored anew, under the first of `encryption_keys`. Safe to interrupt and repeat
+    RotateKeys(Configured),
     /// Migrate the database, then serve HTTP and run jobs until SIGTERM
     Serve(Configured),
     /// Check the database's invariants. Exits 1 with the findings, if there are any
@@ -103,18 +116,8 @@ enum CliError {
 /// binary. Return its result from `main`, which must not be `async`.
 pub fn run() -> ExitCode {
     let command = Command::parse();
-    let level = if matches!(command, Command::Serve(_) | Command::Sandbox(_)) {
-        "warn,hanbeon=info"
-    } else {
-        "error"
-    };
-    // A merchant's program may have set up either of these already.
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .try_init()
-        .ok();
+    logging::start(matches!(command, Command::Serve(_)));
+    // A merchant's program may have installed one already.
     #[allow(
         deprecated,
         reason = "sqlx links ring already, and a second provider would double the C build"
@@ -126,6 +129,10 @@ pub fn run() -> ExitCode {
     let run = async {
         match command {
             Command::Demo(args) => demo::run(args).await,
+            Command::Init(args) => init::run(&args),
+            Command::Doctor(args) => Ok(doctor::run(&args).await),
+            Command::Operator(change) => operator::run(change).await,
+            Command::RotateKeys(args) => rotate_keys::run(args.load()?).await,
             Command::Serve(args) => serve::run(args.load()?).await,
             Command::Audit(args) => audit::run(&args.load()?).await,
             Command::Reconcile(args) => reconcile::run(args).await,

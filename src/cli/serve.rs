@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -23,7 +24,7 @@ pub(super) async fn run(config: Config) -> Result<ExitCode, CliError> {
         "hanbeon is listening on {url}, in {} mode",
         app.config.mode
     ));
-    serve(app, listener, stop).await?;
+    serve(app, listener, Router::new(), stop).await?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -31,11 +32,12 @@ pub(super) async fn run(config: Config) -> Result<ExitCode, CliError> {
 pub(super) async fn serve(
     app: Arc<App>,
     listener: TcpListener,
+    beside: Router,
     stop: CancellationToken,
 ) -> Result<(), CliError> {
     jobs::start(&app, &stop).await?;
     let drained = async {
-        axum::serve(listener, http::router(&app))
+        axum::serve(listener, http::router(&app).merge(beside))
             .with_graceful_shutdown(stop.clone().cancelled_owned())
             .await?;
         app.tasks.close();

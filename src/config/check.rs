@@ -8,6 +8,7 @@ use super::{
     ApiKey, Config, ConfigError, Mode, PortOne, PortOneV1, Solapi, TOSS_ROUTE, Toss, is_loopback,
 };
 use crate::domain::actor::Actor;
+use crate::domain::actor::OPERATOR_PREFIX;
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 
 const MIN_API_KEY_CHARS: usize = 24;
@@ -24,7 +25,27 @@ fn require(holds: bool, key: &str, problem: &str) -> Result<(), ConfigError> {
 }
 
 pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
-    base_url("public_url", Some(&config.public_url))?;
+    origin("public_url", &config.public_url)?;
+    config
+        .pages
+        .return_origins
+        .iter()
+        .try_for_each(|url| origin("pages.return_origins", url))?;
+    config
+        .sandbox
+        .iter()
+        .try_for_each(|sandbox| origin("sandbox.url", &sandbox.url))?;
+    let is_link = |url: &Url| ["https", "http", "mailto", "tel"].contains(&url.scheme());
+    require(
+        config.pages.support_url.iter().all(is_link),
+        "pages.support_url",
+        "must be a web, mailto: or tel: address",
+    )?;
+    require(
+        config.console.session_minutes <= 7 * 24 * 60,
+        "console.session_minutes",
+        "must be at most 10080",
+    )?;
     let database = config.database_url.expose();
     require(
         ["sqlite://", "postgres://", "postgresql://"]
@@ -162,7 +183,11 @@ fn api_keys(keys: &[ApiKey]) -> Result<(), ConfigError> {
         let reserved = [Actor::System, Actor::Buyer, Actor::CommandLine]
             .iter()
             .any(|actor| actor.name() == name);
-        require(!reserved, &name_at, "is a name that timelines use already")?;
+        require(
+            !reserved && !name.starts_with(OPERATOR_PREFIX),
+            &name_at,
+            "is a name that timelines use already",
+        )?;
         let sendable =
             key.len() >= MIN_API_KEY_CHARS && key.bytes().all(|byte| byte.is_ascii_graphic());
         require(
@@ -223,6 +248,15 @@ fn token(key: &str, text: &str) -> Result<(), ConfigError> {
         clean,
         key,
         "must be ASCII without spaces, as the gateway's console shows it",
+    )
+}
+
+fn origin(key: &str, url: &Url) -> Result<(), ConfigError> {
+    base_url(key, Some(url))?;
+    require(
+        url.path() == "/",
+        key,
+        "must have no path, such as https://pay.example.com",
     )
 }
 

@@ -4,7 +4,9 @@ mod billing;
 mod books;
 mod check;
 mod load;
+mod pages;
 
+pub(crate) use pages::{Console, Pages, Sandbox};
 use std::net::{Ipv4Addr, SocketAddr};
 
 use load::{number, secret_url};
@@ -63,6 +65,11 @@ pub(crate) struct Config {
     /// What buyers know the merchant as.
     pub business_name: Option<String>,
     pub slack: Option<Slack>,
+    #[serde(default)]
+    pub pages: Pages,
+    #[serde(default)]
+    pub console: Console,
+    pub sandbox: Option<Sandbox>,
 }
 
 text_enum! {

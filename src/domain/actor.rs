@@ -10,6 +10,20 @@ pub(crate) enum Actor {
     /// An import or a cut-over.
     CommandLine,
     Key(String),
+    /// With [`OPERATOR_PREFIX`] before the name.
+    Operator(String),
+}
+
+pub(crate) const OPERATOR_PREFIX: &str = "operator:";
+
+super::text_enum::text_enum! {
+    /// What an operator may do in the console.
+    pub(crate) enum Role {
+        Viewer = "viewer",
+        Support = "support",
+        Finance = "finance",
+        Admin = "admin",
+    }
 }
 
 impl Actor {
@@ -18,7 +32,7 @@ impl Actor {
             Self::System => "system",
             Self::Buyer => "buyer",
             Self::CommandLine => "command_line",
-            Self::Key(name) => name,
+            Self::Key(name) | Self::Operator(name) => name,
         }
     }
 }

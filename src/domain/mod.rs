@@ -5,6 +5,7 @@ pub(crate) mod actor;
 pub(crate) mod bank;
 pub(crate) mod cadence;
 pub(crate) mod calendar;
+pub(crate) mod card_number;
 pub(crate) mod coupon;
 pub(crate) mod ids;
 pub(crate) mod incident;

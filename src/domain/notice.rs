@@ -50,6 +50,14 @@ impl NoticeKind {
         )
     }
 
+    /// Whether there is something to do about it in the portal.
+    pub(crate) const fn asks_to_act(self) -> bool {
+        matches!(
+            self,
+            Self::RenewalFailed | Self::CheckCard | Self::CardDeleted | Self::ConsentNeeded
+        )
+    }
+
     /// The text message, which is also the wording to register as an Alimtalk template.
     pub(crate) fn text(self, product: &str, amount: &str) -> String {
         match self {

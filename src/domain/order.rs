@@ -107,12 +107,19 @@ impl Failure {
     pub(crate) fn new(code: &str, message: impl AsRef<str>) -> Self {
         Self {
             code: code.to_owned(),
-            message: storable_text(message.as_ref()),
+            message: storable_words(message.as_ref()),
         }
     }
 
     pub(crate) fn card_deleted() -> Self {
         Self::new(CARD_DELETED, "the card's billing key has been deleted")
+    }
+
+    pub(crate) fn grant_failed() -> Self {
+        Self::new(
+            "grant_failed",
+            "the purchase could not be completed, so the payment goes back",
+        )
     }
 
     pub(crate) fn withdrawn() -> Self {
@@ -151,6 +158,11 @@ pub(crate) fn order_name(first: &str, items: usize) -> String {
     };
     let (kept, _) = first.split_at(first.floor_char_boundary(MAX_ORDER_NAME_BYTES - more.len()));
     format!("{kept}{more}")
+}
+
+/// The same for words that a person may have typed, which can hold a card number.
+pub(crate) fn storable_words(text: &str) -> String {
+    super::card_number::mask(&storable_text(text))
 }
 
 #[cfg(test)]

@@ -187,3 +187,22 @@ impl Report {
         }
     }
 }
+
+impl std::fmt::Display for Report {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ", self.amount)?;
+        match &self.stage {
+            Stage::Unpaid => f.write_str("unpaid"),
+            Stage::Authenticated => f.write_str("waiting for our confirm"),
+            Stage::Processing => f.write_str("under way"),
+            Stage::AwaitingDeposit(_) => f.write_str("waiting for its deposit"),
+            Stage::Declined(why) => write!(f, "declined: {why}"),
+            Stage::Captured => write!(
+                f,
+                "taken by {}, of which it keeps {}",
+                self.method,
+                Money::new(self.kept(), self.amount.currency())
+            ),
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::time::Duration;
+use tracing::Instrument;
 
 use serde::Serialize;
 use tokio_util::task::TaskTracker;
@@ -155,7 +156,8 @@ impl App {
         work: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
         let patience = Duration::from_millis(self.config.answer_within_ms(gateway).into());
-        let finished = tokio::time::timeout(patience, self.tasks.spawn(work)).await;
+        let finished =
+            tokio::time::timeout(patience, self.tasks.spawn(work.in_current_span())).await;
         finished
             .ok()
             .and_then(Result::ok)

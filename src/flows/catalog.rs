@@ -1,5 +1,7 @@
 //! The merchant's app tells us of its products, customers and sellers. Each call replaces the row.
 
+use crate::domain::coupon::Coupon;
+use crate::store::entities::coupon;
 use chrono::NaiveDate;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryKeyToColumn};
@@ -32,6 +34,16 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
     let row = product::Model {
         id: product.id.clone(),
         product: product.clone(),
+        updated_at: app.store.now(),
+        updated_by: actor.name().to_owned(),
+    };
+    put(app, actor, row.into_active_model()).await
+}
+
+pub(crate) async fn put_coupon(app: &App, actor: &Actor, coupon: &Coupon) -> Result<(), Error> {
+    let row = coupon::Model {
+        id: coupon.code.clone(),
+        coupon: coupon.clone(),
         updated_at: app.store.now(),
         updated_by: actor.name().to_owned(),
     };

@@ -100,6 +100,18 @@ impl App {
         }
     }
 
+    /// Puts a call's trouble on the order's timeline. An error here is only logged, too.
+    pub(super) async fn tell(&self, order_id: &OrderId, kind: &str, detail: &str) {
+        let told = async {
+            let mut tx = self.store.begin(&Actor::System).await?;
+            tx.note(order_id, kind, detail);
+            tx.commit().await
+        };
+        if let Err(error) = told.await {
+            tracing::warn!(%order_id, %error, "cannot write the timeline");
+        }
+    }
+
     /// Opens an incident that is about no order.
     pub(super) async fn report(
         &self,

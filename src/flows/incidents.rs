@@ -1,6 +1,14 @@
 //! What an operator can do about an incident.
 
+use crate::domain::incident::IncidentCause;
+use crate::domain::order::Failure;
+use crate::domain::payment::Decision;
+use crate::steps::{orders, payments};
+use crate::store::entities::job;
+use crate::store::job::Lane;
+use sea_orm::ColumnTrait;
 use sea_orm::EntityTrait;
+use sea_orm::sea_query::Expr;
 
 use super::sync::sync;
 use super::{App, Error, refunds};
@@ -44,6 +52,63 @@ pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Erro
             "this incident is for a person to review; resolve it with a note",
         )),
     }
+}
+
+/// Gives up on granting a held payment, and sends it back. Safe to repeat.
+pub(crate) async fn refund_held(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    reason: &str,
+) -> Result<(), Error> {
+    let incident = find(app, id).await?;
+    let order_id = incident
+        .order_id
+        .filter(|_| incident.cause == IncidentCause::PaymentHeld)
+        .ok_or(Error::NotFound("held payment"))?;
+    let (mut tx, mut file) = app.lock(actor, &app.order(&order_id).await?).await?;
+    let mut payment = file.payment(&incident.subject)?;
+    match payment.decision {
+        Decision::Held => {}
+        Decision::Rejected => return Ok(()),
+        decision => {
+            return Err(Error::conflict(
+                "payment_not_held",
+                format!("the payment is {decision} by now"),
+            ));
+        }
+    }
+    payments::reject(
+        &mut tx,
+        &mut file,
+        &mut payment,
+        Failure::grant_failed(),
+        reason,
+    )
+    .await?;
+    crate::steps::refunds::return_the_rest(&mut tx, &mut file, &payment).await?;
+    orders::follow_refunds(&mut tx, &mut file).await?;
+    Ok(file.commit(tx).await?)
+}
+
+/// Tries now, and not at their next turn, the events or notices that an incident is about.
+pub(crate) async fn resend(app: &App, id: &str) -> Result<(), Error> {
+    let incident = find(app, id).await?;
+    let waiting = match incident.cause {
+        IncidentCause::EventsUndelivered => {
+            job::Column::Lane.eq(Lane::Endpoint(incident.subject).name())
+        }
+        IncidentCause::NoticesRefused => {
+            Expr::cust("key IN (SELECT 'notice:' || id FROM notices WHERE status = 'unsent')")
+        }
+        _ => {
+            return Err(Error::conflict(
+                "nothing_to_retry",
+                "this incident is about no message",
+            ));
+        }
+    };
+    Ok(app.store.hasten(waiting).await?)
 }
 
 /// Closes an incident that a person has reviewed.

@@ -22,6 +22,7 @@ const LISTED_WITHIN: TimeDelta = TimeDelta::minutes(5);
 const RETRY_EVERY: TimeDelta = TimeDelta::hours(1);
 /// Older news is not worth sending.
 const STALE_AFTER: TimeDelta = TimeDelta::days(2);
+const LINK_LIFETIME: TimeDelta = TimeDelta::days(3);
 
 /// What a `notice.due` event holds.
 #[derive(Serialize)]
@@ -48,11 +49,18 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         .map(|name| format!("[{name}] "))
         .unwrap_or_default();
     let text = sender + &notice.kind.text(&notice.product, &amount);
-    let variables = [
+    // The link opens the portal, so it goes to the buyer alone, and not into the event.
+    let link = notice
+        .kind
+        .asks_to_act()
+        .then(|| super::links::portal_url(app, &customer.id, LINK_LIFETIME).0);
+    let with_link = link.as_ref().map(|link| format!("{text}\n{link}"));
+    let mut variables = vec![
         ("name", customer.name.as_deref().unwrap_or("고객")),
         ("product", &notice.product),
         ("amount", &amount),
     ];
+    variables.extend(link.as_deref().map(|link| ("link", link)));
     let delivery = app.solapi.as_ref().zip(customer.phone.as_deref());
     let delivery = delivery.map(|(solapi, to)| {
         (
@@ -61,7 +69,7 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
                 id,
                 kind: notice.kind,
                 to,
-                text: &text,
+                text: with_link.as_ref().unwrap_or(&text),
                 variables: &variables,
             },
         )

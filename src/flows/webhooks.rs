@@ -9,6 +9,7 @@ use super::{App, Error};
 use crate::domain::incident::IncidentCause;
 use crate::domain::payment::Api;
 use crate::domain::throttle::Rate;
+use crate::flows::sync::Cue;
 use crate::store::entities::order;
 
 // Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
@@ -76,7 +77,9 @@ async fn follow(
     let shared = Arc::clone(app);
     let work = async move {
         match order {
-            Some(order) => sync_or_defer(&shared, &order.id, api, hint.as_deref()).await,
+            Some(order) => {
+                sync_or_defer(&shared, &order.id, api, Cue::Webhook(hint.as_deref())).await
+            }
             None if shared.config.is_legacy(&payment_id) => Ok(()),
             None => report_stranger(&shared, api, &payment_id).await,
         }

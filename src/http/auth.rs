@@ -14,7 +14,7 @@ use crate::config::Scope;
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::flows::App;
-use crate::flows::checkout::token;
+use crate::flows::links::Door;
 
 pub(super) trait Needs {
     const SCOPE: Scope;
@@ -45,6 +45,8 @@ pub(super) struct Key<S> {
 pub(super) struct KeyOrBuyer<S> {
     pub actor: Actor,
     pub order_id: OrderId,
+    /// False for a key that only reads, which must not get a link that pays.
+    pub may_pay: bool,
     scope: PhantomData<S>,
 }
 
@@ -103,13 +105,20 @@ impl<S: Needs> FromRequestParts<Arc<App>> for KeyOrBuyer<S> {
         let order_id = OrderPath::from_request_parts(parts, app)
             .await
             .map(|path| path.0);
-        let actor = match (&order_id, token::verify(app, bearer(parts))) {
-            (Ok(wanted), Some(opened)) if *wanted == opened => Actor::Buyer,
-            _ => Key::<S>::from_request_parts(parts, app).await?.actor,
+        let (may_pay, actor) = match (
+            &order_id,
+            Door::OrderApi.open::<OrderId>(app, bearer(parts)),
+        ) {
+            (Ok(wanted), Some(opened)) if *wanted == opened => (true, Actor::Buyer),
+            _ => {
+                let key = Key::<S>::from_request_parts(parts, app).await?;
+                (key.needs(Scope::Orders).is_ok(), key.actor)
+            }
         };
         Ok(Self {
             actor,
             order_id: order_id?,
+            may_pay,
             scope: PhantomData,
         })
     }

@@ -1,5 +1,6 @@
 //! Reads a request's parts. Whatever is wrong with one is a 4xx that names it.
 
+use super::screen::screen;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -157,13 +158,8 @@ fn object(bytes: &[u8]) -> Result<Value, Problem> {
     })
 }
 
-fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
-    if let Some(path) = find_nul(&value) {
-        return Err(Error::invalid(
-            path.trim_start_matches('.'),
-            "contains a NUL character",
-        ));
-    }
+pub(super) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
+    screen(&value)?;
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (path, problem) = (error.path().to_string(), error.inner().to_string());
         match problem.strip_prefix("missing field ") {
@@ -174,23 +170,4 @@ fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
             None => Error::invalid(path, format!("is not accepted: {problem}")),
         }
     })
-}
-
-/// PostgreSQL stores NUL neither in text nor in JSON, so it is refused for both databases.
-fn find_nul(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => text.contains('\0').then(String::new),
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .find_map(|(at, item)| Some(format!("[{at}]{}", find_nul(item)?))),
-        Value::Object(fields) => fields.iter().find_map(|(name, field)| {
-            if name.contains('\0') {
-                Some(format!(".{}", name.escape_debug()))
-            } else {
-                Some(format!(".{name}{}", find_nul(field)?))
-            }
-        }),
-        _ => None,
-    }
 }

@@ -2,13 +2,18 @@
 
 mod api;
 mod auth;
+mod console;
 mod extract;
 mod fields;
 mod openapi;
+pub(crate) mod pages;
 mod problem;
+mod screen;
+mod trace;
 mod webhooks;
 
 use std::sync::Arc;
+use tracing::Instrument;
 
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::StatusCode;
@@ -31,6 +36,11 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let document = Json(openapi::complete(generated));
     router
         .route("/openapi.json", get(async move || document))
+        .merge(
+            pages::routes()
+                .merge(console::routes())
+                .layer(axum::middleware::from_fn(pages::dress)),
+        )
         .fallback(async || {
             Problem::new(
                 StatusCode::NOT_FOUND,
@@ -47,6 +57,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(from_fn_with_state(Arc::clone(app), run_to_the_end))
+        .layer(axum::middleware::from_fn(trace::trace))
         .with_state(Arc::clone(app))
 }
 
@@ -59,7 +70,7 @@ async fn run_to_the_end(app: State, request: Request, next: Next) -> Response {
         return next.run(request).await;
     }
     app.tasks
-        .spawn(next.run(request))
+        .spawn(next.run(request).in_current_span())
         .await
         .unwrap_or_else(|_| {
             Problem::new(

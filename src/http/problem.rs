@@ -15,15 +15,15 @@ pub(super) const MEDIA_TYPE: &str = "application/problem+json";
 const RETRY_AFTER_SECONDS: i64 = 5;
 
 /// An error, as RFC 9457 shapes it.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub(super) struct Problem {
     status: u16,
     #[schema(value_type = String)]
     title: &'static str,
     /// Stable, for programs.
-    code: String,
+    pub code: String,
     /// For people.
-    detail: String,
+    pub detail: String,
     /// The field, header or parameter at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
@@ -113,7 +113,9 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let retry_after = self.retry_after_seconds;
-        let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self)).into_response();
+        let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(&self)).into_response();
+        // For the pages, which show it to a person instead.
+        response.extensions_mut().insert(self);
         let advice = match status {
             StatusCode::UNAUTHORIZED => {
                 Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))

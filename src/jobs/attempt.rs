@@ -24,6 +24,7 @@ use crate::store::queue::LEASE;
 const MAX_ATTEMPTS: i32 = 12;
 const AFTER_GIVING_UP: TimeDelta = TimeDelta::hours(1);
 
+#[tracing::instrument(name = "job", skip_all, fields(key = row.key))]
 pub(super) async fn attempt(app: Arc<App>, row: Model) {
     let job = serde_json::from_value::<Job>(row.payload.clone()).ok();
     let recorded = match &job {

@@ -24,6 +24,7 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(120);
 
 /// Starts the workers. After `stop` they claim nothing more, and finish what they have.
 pub(crate) async fn start(app: &Arc<App>, stop: &CancellationToken) -> Result<(), StoreError> {
+    crate::flows::metrics::start();
     publish::begin(app).await?;
     if app.config.books.daily {
         let mut tx = app.store.begin(&Actor::System).await?;

@@ -188,6 +188,19 @@ impl Solapi {
         }))
     }
 
+    /// Makes a call that only reads.
+    pub(crate) async fn check_keys(&self) -> Result<(), SolapiError> {
+        let request = self
+            .http
+            .get(format!("{}/messages/v4/list?limit=1", self.base));
+        request
+            .header(AUTHORIZATION, self.authorization())
+            .send()
+            .await?
+            .error_for_status()?;
+        Ok(())
+    }
+
     fn authorization(&self) -> String {
         let (date, salt) = (
             Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),

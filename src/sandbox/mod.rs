@@ -12,6 +12,7 @@ mod portone_v1;
 mod slack;
 mod solapi;
 mod toss;
+mod window;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -80,6 +81,7 @@ pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
         .merge(solapi::routes())
         .merge(toss::routes())
         .merge(slack::routes())
+        .merge(window::routes())
         .with_state(sandbox))
 }
 
@@ -90,6 +92,7 @@ pub(crate) fn configuration(url: &str, live: bool) -> String {
         portone_v1::configuration(url),
         toss::configuration(url, live),
         solapi::configuration(url),
+        format!("[sandbox]\nurl = \"{url}\"\n"),
         slack::configuration(url),
     ]
     .join("\n")

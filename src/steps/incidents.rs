@@ -5,13 +5,16 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::incident::IncidentCause;
-use crate::domain::order::storable_text;
+use crate::domain::order::storable_words;
 use crate::store::entities::incident::{Column, Entity, Model};
 use crate::store::job::Job;
 use crate::store::{StoreError, Tx};
 
-/// Sends `text` to Slack once this transaction has committed.
-pub(crate) fn alert(tx: &mut Tx, text: String) {
+/// Sends `text` to Slack once this transaction has committed, with a link to the order's story or
+/// else to the incidents.
+pub(crate) fn alert(tx: &mut Tx, text: &str, order_id: Option<&OrderId>) {
+    let page = order_id.map_or_else(|| "incidents".to_owned(), |id| format!("orders/{id}"));
+    let text = format!("{text}\n{}/{page}", tx.settings.console_url);
     tx.enqueue_now(Job::Alert {
         id: new_id("al"),
         text,
@@ -33,10 +36,11 @@ pub(crate) async fn open(
     let Model { id, summary, .. } = incident;
     alert(
         tx,
-        format!(
+        &format!(
             "Needs a person: {cause}, {about}\n{summary}\nIncident {id}; action: {}",
             cause.action()
         ),
+        order_id,
     );
     Ok(())
 }
@@ -60,7 +64,7 @@ pub(crate) async fn open_silently(
         cause,
         subject: subject.to_owned(),
         order_id: order_id.cloned(),
-        summary: storable_text(summary),
+        summary: storable_words(summary),
         opened_at: tx.now,
         resolved_at: None,
         resolved_by: None,
@@ -89,7 +93,7 @@ pub(crate) async fn resolve(
     Entity::update_many()
         .col_expr(Column::ResolvedAt, Expr::value(tx.now))
         .col_expr(Column::ResolvedBy, Expr::value(tx.by()))
-        .col_expr(Column::Resolution, Expr::value(storable_text(resolution)))
+        .col_expr(Column::Resolution, Expr::value(storable_words(resolution)))
         .filter(Column::Subject.eq(subject))
         .filter(Column::Cause.is_in(causes.iter().copied()))
         .filter(Column::ResolvedAt.is_null())

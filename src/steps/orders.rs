@@ -71,6 +71,7 @@ pub(crate) fn draft(
         lesson_settings: None,
         reference: None,
         metadata: None,
+        return_url: None,
         due_at: None,
         expires_at: None,
         paid_at: None,

@@ -7,6 +7,8 @@ use super::{OrderFile, incidents};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
+use crate::domain::order::Change;
+use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::report::Report;
 use crate::store::entities::payment;
@@ -71,6 +73,27 @@ pub(crate) async fn decide(
         (true, _) => {}
     }
     Ok(())
+}
+
+/// Marks a new or held payment for return. The caller opens its refund in the same commit.
+pub(crate) async fn reject(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    payment: &mut payment::Model,
+    failure: Failure,
+    cause: &str,
+) -> Result<(), StoreError> {
+    decide(tx, file, payment, Decision::Rejected).await?;
+    let detail = format!("{}: {cause}", failure.code);
+    // A payment too many leaves a granted order as it is.
+    if file.order.paid_at.is_some() {
+        tx.note(&file.order.id, "payment_rejected", detail);
+        return Ok(());
+    }
+    file.order.failure = Some(failure);
+    super::orders::advance(tx, file, Change::Reject, &detail)
+        .await
+        .map(drop)
 }
 
 /// Takes a payment of which nothing has gone back off the books.

@@ -6,7 +6,7 @@ use super::{OrderFile, access, incidents, notices};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
-use crate::domain::order::{Failure, storable_text};
+use crate::domain::order::{Failure, storable_words};
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares, spread};
 use crate::store::entities::{payment, refund};
@@ -35,7 +35,7 @@ pub(crate) fn draft(
         payment_id: payment.id.clone(),
         status: RefundStatus::Pending,
         cause,
-        reason: storable_text(reason),
+        reason: storable_words(reason),
         currency: payment.currency,
         amount,
         tax_free_amount,
@@ -72,6 +72,34 @@ pub(crate) async fn open(
     );
     tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));
     file.put_refund(tx, refund).await
+}
+
+/// Every won of a rejected payment has gone back, or is in a pending refund.
+pub(crate) async fn return_the_rest(
+    tx: &mut Tx,
+    file: &mut OrderFile,
+    payment: &payment::Model,
+) -> Result<(), StoreError> {
+    let counted = || {
+        file.refunds_of(payment)
+            .filter(|refund| refund.status != RefundStatus::Failed)
+    };
+    let amount = payment.amount - counted().map(|refund| refund.amount).sum::<i64>();
+    if amount <= 0 {
+        return Ok(());
+    }
+    let tax_free_amount = (payment.tax_free_amount
+        - counted().map(|refund| refund.tax_free_amount).sum::<i64>())
+    .clamp(0, amount);
+    let refund = draft(
+        tx,
+        payment,
+        RefundCause::Automatic,
+        "the payment could not be honoured",
+        amount,
+        tax_free_amount,
+    );
+    open(tx, file, &refund).await
 }
 
 /// Records the intent to send, with its idempotency key and the balance that it relies on.

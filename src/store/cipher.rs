@@ -76,6 +76,22 @@ impl Cipher {
     }
 
     pub(crate) fn open(&self, row_id: &str, sealed: &str) -> Result<Secret, StoreError> {
+        Self::open_with(self.keys(), row_id, sealed)
+    }
+
+    /// The value under the first key, unless it is so already.
+    pub(super) fn reseal(&self, row_id: &str, sealed: &str) -> Result<Option<String>, StoreError> {
+        match Self::open_with([&self.current].into_iter(), row_id, sealed) {
+            Ok(_) => Ok(None),
+            Err(_) => self.seal(row_id, &self.open(row_id, sealed)?).map(Some),
+        }
+    }
+
+    fn open_with<'a>(
+        mut keys: impl Iterator<Item = &'a Key>,
+        row_id: &str,
+        sealed: &str,
+    ) -> Result<Secret, StoreError> {
         let bytes = BASE64_STANDARD
             .decode(sealed)
             .map_err(|_| StoreError::Sealed)?;
@@ -93,8 +109,7 @@ impl Cipher {
                 )
                 .ok()
         };
-        let text = self
-            .keys()
+        let text = keys
             .find_map(open)
             .and_then(|plain| String::from_utf8(plain).ok());
         text.map(Secret::new).ok_or(StoreError::Sealed)

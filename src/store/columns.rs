@@ -1,5 +1,6 @@
 //! Teaches sea-orm to store the domain's types, which know nothing of it.
 
+use crate::domain::actor::Role;
 use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeErr};
 use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
 
@@ -72,7 +73,7 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 
 stored_as!(String, to_text, from_text::<Self>;
     Api, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus, OrderId, OrderStatus,
-    PostingKind, Provider, RefundCause, RefundStatus, StatementStatus, SubscriptionStatus);
+    PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus, SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Consent, Coupon, Deposit, Failure, Product, Shares);
 
 impl From<&OrderId> for Value {

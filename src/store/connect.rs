@@ -103,6 +103,7 @@ impl Store {
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),
+                console_url: config.public("/console"),
             }),
             wake: watch::Sender::new(()),
         })

@@ -35,6 +35,11 @@ impl<T: Clone> Locks<T> {
         })
     }
 
+    /// `None` without Redis.
+    pub(crate) async fn ping_redis(&self) -> Option<redis::RedisResult<()>> {
+        Some(self.redis.as_ref()?.ping().await)
+    }
+
     /// Runs `work` under the lock, or returns the result of work that began after this call did.
     pub(crate) async fn merged<E: From<Busy>>(
         &self,

@@ -143,6 +143,17 @@ impl Store {
         Ok(())
     }
 
+    /// Makes the jobs that meet `filter` due now.
+    pub(crate) async fn hasten(&self, filter: Expr) -> Result<(), StoreError> {
+        Entity::update_many()
+            .col_expr(Column::RunAt, Expr::value(self.now()))
+            .filter(filter)
+            .exec(&self.writer)
+            .await?;
+        self.wake_workers();
+        Ok(())
+    }
+
     pub(crate) async fn find_job(&self, key: &str) -> Result<Option<Job>, StoreError> {
         let row = Entity::find_by_id(key).one(&self.reader).await?;
         Ok(row.and_then(|row| serde_json::from_value(row.payload).ok()))

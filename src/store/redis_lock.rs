@@ -47,6 +47,12 @@ impl RedisLock {
         })
     }
 
+    pub(super) async fn ping(&self) -> redis::RedisResult<()> {
+        redis::cmd("PING")
+            .exec_async(&mut self.connection.clone())
+            .await
+    }
+
     pub(super) async fn acquire(&self, name: &str) -> Option<Held<'_>> {
         let held = Held {
             lock: self,

@@ -24,12 +24,14 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::Posting;
 use crate::domain::money::Currency;
-use crate::domain::order::storable_text;
+use crate::domain::order::storable_words;
 
 /// The settings that steps go by.
 pub(crate) struct Settings {
     pub dunning: Dunning,
     pub notices: Notices,
+    /// Where alerts link to.
+    pub console_url: String,
 }
 
 /// Dropping it rolls everything back. It cannot reach the pool, which on SQLite would deadlock.
@@ -147,11 +149,21 @@ impl Tx {
             order_id: Set(order_id.cloned()),
             customer_id: Set(customer_id.map(str::to_owned)),
             kind: Set(kind.to_owned()),
-            detail: Set(storable_text(detail.as_ref())),
+            detail: Set(storable_words(detail.as_ref())),
             actor: Set(self.by()),
             at: Set(self.now),
             ..Default::default()
         });
+    }
+
+    /// Puts what `tell` notes before the other lines, if there are any: it explains them, and alone
+    /// would only be noise.
+    pub(crate) fn preface(&mut self, tell: impl FnOnce(&mut Self)) {
+        let others = self.timeline.len();
+        if others > 0 {
+            tell(self);
+            self.timeline.rotate_left(others);
+        }
     }
 
     pub(crate) fn emit(&mut self, event_type: &str, customer_id: &str, resource: impl Serialize) {

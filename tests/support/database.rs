@@ -108,6 +108,30 @@ impl Database {
         self.column("SELECT account || ' ' || SUM(amount) FROM ledger_entries GROUP BY account HAVING SUM(amount) <> 0 ORDER BY account")
     }
 
+    /// Everything that is stored. Of SQLite, that is the files' bytes.
+    pub fn dump(&self) -> String {
+        if self.postgres.is_none() {
+            let read = |suffix| {
+                std::fs::read(format!(
+                    "{}{suffix}",
+                    self.url.trim_start_matches("sqlite://")
+                ))
+                .unwrap_or_default()
+            };
+            return String::from_utf8_lossy(&["", "-wal"].map(read).concat()).into();
+        }
+        let tables = self
+            .column("SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'");
+        self.column(
+            &tables
+                .iter()
+                .map(|table| format!("SELECT CAST(t AS TEXT) FROM {table} t"))
+                .collect::<Vec<_>>()
+                .join(" UNION ALL "),
+        )
+        .concat()
+    }
+
     pub fn postings(&self) -> usize {
         self.column("SELECT DISTINCT posting_id FROM ledger_entries")
             .len()

@@ -24,6 +24,7 @@ impl Http {
     pub fn new(url: &str) -> Self {
         let config = ureq::Agent::config_builder()
             .proxy(None)
+            .max_redirects(0)
             .http_status_as_error(false)
             .max_idle_connections(0);
         let agent = config
@@ -108,6 +109,12 @@ impl Reply {
             self.body
         );
         self.body
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 
     /// `STATUS code`, and the field if the problem names one.

@@ -10,7 +10,9 @@ mod process;
 mod proxy;
 mod sandbox;
 mod shop;
+mod visitor;
 
+pub use self::visitor::{PASSWORD, Visitor};
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 

@@ -16,6 +16,24 @@ pub const API_KEY: &str = "test-key-0123456789abcdefgh";
 pub const ACCOUNT_NUMBER: &str = "11000000000042";
 pub const PHONE: &str = "01000000000";
 
+/// Every credential of the configuration, how billing keys begin, and the tests' card number.
+const SECRETS: &[&str] = &[
+    API_KEY,
+    ACCOUNT_NUMBER,
+    super::PASSWORD,
+    "MDEyMzQ1Njc4OWFi",
+    "whsec_",
+    "sandbox-api-secret",
+    "_sk_sandbox",
+    "sandbox-imp-secret",
+    "sandbox-solapi-secret",
+    "5a5a5a5a5a5a",
+    "/services/T0",
+    "billing-key-",
+    "4111-1111",
+    "4111111111111111",
+];
+
 pub struct Shop {
     /// With the API key. It reaches the server through `front`, so it survives a restart.
     pub api: Http,
@@ -248,21 +266,21 @@ impl Shop {
             String::from_utf8_lossy(&said)
         );
         let told = format!("{}{:?}", self.log(), self.sandbox.alerts());
-        for secret in [
-            API_KEY,
-            PHONE,
-            "billing-key-",
-            "sandbox-api-secret",
-            "_sk_sandbox",
-            "sandbox-imp-secret",
-            "sandbox-solapi-secret",
-            ACCOUNT_NUMBER,
-            "/services/T0",
-        ] {
+        let stored = self.db.dump();
+        assert!(
+            stored.contains("m0001_catalog"),
+            "the dump has missed the rows"
+        );
+        assert!(
+            !told.contains(PHONE),
+            "a phone number was logged or sent to Slack:\n{told}"
+        );
+        for secret in SECRETS {
             assert!(
                 !told.contains(secret),
                 "{secret} was logged or sent to Slack:\n{told}"
             );
+            assert!(!stored.contains(secret), "{secret} is in the database");
         }
         // `.ci/run` checks all of it against the gateway's OpenAPI document.
         if let Ok(folder) = std::env::var("TEST_TRAFFIC_DIR") {

@@ -10,6 +10,7 @@ use crate::cli::CliError;
 use crate::domain::ids::new_id;
 use crate::net;
 
+#[derive(Clone)]
 pub(super) struct Client {
     http: reqwest::Client,
     pub service: String,

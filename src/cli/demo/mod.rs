@@ -1,11 +1,17 @@
 //! `hanbeon demo`: the real service and the sandbox in one process, on loopback, with a database
 //! that is deleted on exit.
 
+mod catalogue;
 mod client;
 mod play;
+mod storefront;
 
+use crate::domain::actor::Role;
+use crate::domain::secret::Secret;
+use crate::flows::operators::accounts;
 use std::net::Ipv4Addr;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -17,6 +23,8 @@ use crate::sandbox;
 use client::Client;
 
 const API_KEY: &str = "demo-key-for-this-machine-only";
+const OPERATOR: &str = "demo";
+const PASSWORD: &str = "demo-password";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -38,7 +46,8 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
     let folder = tempfile::tempdir()?;
     let settings = format!(
         "public_url = '{url}'\nmode = 'test'\ndatabase_url = {}\nencryption_keys = ['{}']\n\
-         api_keys = [{{ name = 'demo', key = '{API_KEY}' }}]\n{}",
+         api_keys = [{{ name = 'demo', key = '{API_KEY}' }}]\n\
+         business_name = '한번 어학원'\npages.return_origins = ['{url}']\n{}",
         toml::Value::from(format!(
             "sqlite://{}",
             folder.path().join("demo.db").display()
@@ -52,12 +61,17 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
         "hanbeon is listening on {url}, with its sandbox on {sandbox_url}\n"
     ));
 
+    accounts::add(&app, OPERATOR, Role::Admin, Secret::new(PASSWORD)).await?;
     let client = Client::new(url, sandbox_url)?;
+    let storefront = storefront::routes(Arc::clone(&app), client.clone());
     let played = async {
         stop.run_until_cancelled(play::play(&client))
             .await
             .transpose()
     };
-    tokio::try_join!(serve::serve(app, listener, stop.clone()), played)?;
+    tokio::try_join!(
+        serve::serve(app, listener, storefront, stop.clone()),
+        played
+    )?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,6 @@
 //! The purchases that the demo plays. Every result that it prints is read back from the service.
 
+use super::{OPERATOR, PASSWORD};
 use chrono::{TimeDelta, Utc};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -46,6 +47,7 @@ pub(super) async fn play(client: &Client) -> Result<(), CliError> {
     client
         .move_clocks(&json!(Utc::now() + TimeDelta::minutes(1)))
         .await?;
+    let last_sale = trade_until(client, due).await?;
     client.move_clocks(&json!(due)).await?;
     report(client, renewal).await?;
 
@@ -68,36 +70,71 @@ pub(super) async fn play(client: &Client) -> Result<(), CliError> {
         ));
     }
 
+    say("\nSomebody cancels part of a payment in PortOne's console, which opens an incident.");
+    client
+        .post(
+            &format!("/sandbox/portone/payments/{last_sale}/cancel"),
+            &json!({ "amount": 2_000 }),
+        )
+        .await?;
+    for incident in entries(&client.get("/v1/incidents?status=open").await?) {
+        say(format!(
+            "  {}: {}",
+            text(incident, "/cause"),
+            text(incident, "/summary")
+        ));
+    }
     suggest(client).await
 }
 
+/// Other customers' purchases and refunds, for the console's charts. Gives the last order's id.
+async fn trade_until(client: &Client, end: Timestamp) -> Result<String, CliError> {
+    let (start, mut last) = (Utc::now(), String::new());
+    let mut products = [
+        "sql",
+        "rust",
+        "chinese-trial",
+        "japanese-6",
+        "rust",
+        "sql",
+        "rust",
+    ]
+    .into_iter()
+    .cycle();
+    for day in 1..(end - start).num_days() {
+        client
+            .move_clocks(&json!(start + TimeDelta::days(day)))
+            .await?;
+        for (n, product) in (0..=day * day % 5 % 3 + day / 16).zip(&mut products) {
+            let customer = format!("u{day}{n}");
+            client
+                .call(
+                    Method::PUT,
+                    &format!("/v1/customers/{customer}"),
+                    &json!({}),
+                )
+                .await?;
+            let order = order(client, &customer, product, None).await?;
+            client.post(PAY, at(&order, "/checkout")).await?;
+            text(&order, "/id").clone_into(&mut last);
+        }
+        if day % 8 == 1 {
+            client
+                .post(
+                    &format!("/v1/orders/{last}/refunds"),
+                    &json!({ "mode": "policy" }),
+                )
+                .await?;
+        }
+    }
+    Ok(last)
+}
+
 async fn stock(client: &Client) -> Result<(), CliError> {
-    let resources = [
-        (
-            "products/rust",
-            json!({ "name": "러스트 입문", "kind": "course", "price": 100_000 }),
-        ),
-        (
-            "products/sql",
-            json!({ "name": "SQL 기초", "kind": "course", "price": 50_000 }),
-        ),
-        (
-            "products/english-monthly",
-            json!({ "name": "영어 회화 월 구독", "kind": "subscription", "price": 39_000, "subject": "english", "lessons": 8 }),
-        ),
-        (
-            "products/japanese-6",
-            json!({ "name": "일본어 6개월", "kind": "lump_sum", "price": 199_000, "subject": "japanese", "lessons": 8, "ticket_count": 6 }),
-        ),
-        (
-            "products/chinese-trial",
-            json!({ "name": "중국어 체험 수업", "kind": "trial", "price": 5_000, "subject": "chinese" }),
-        ),
-        ("customers/minji", json!({ "level": "B1" })),
-        ("customers/jun", json!({})),
-        ("customers/you", json!({})),
-    ];
-    for (path, body) in resources {
+    let products = super::catalogue::products().map(|(id, body)| (format!("products/{id}"), body));
+    let customers =
+        ["minji", "jun", "you"].map(|id| (format!("customers/{id}"), json!({ "level": "B1" })));
+    for (path, body) in products.into_iter().chain(customers) {
         client
             .call(Method::PUT, &format!("/v1/{path}"), &body)
             .await?;
@@ -147,6 +184,8 @@ async fn suggest(client: &Client) -> Result<(), CliError> {
         "\nAn order is waiting for you. Pay it in the sandbox, then see what it granted:\n\n  \
          curl {sandbox}{PAY} -d '{payment}'\n  \
          curl {service}/v1/customers/you/entitlements -H 'Authorization: Bearer {API_KEY}'\n\n\
+         Or buy something in a browser at {service}, and look behind it at {service}/console\n\
+         (name {OPERATOR}, password {PASSWORD}).\n\n\
          The API is described at {service}/openapi.json. Ctrl-C stops the demo and deletes its data."
     ));
     Ok(())

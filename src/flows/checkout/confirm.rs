@@ -8,6 +8,7 @@ use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
 use crate::domain::payment::Api;
 use crate::domain::report::Stage;
+use crate::flows::sync::Cue;
 use crate::flows::sync::sync_or_defer;
 use crate::flows::{App, Error};
 use crate::gateways::{Call, Health};
@@ -68,7 +69,7 @@ async fn look(app: &Arc<App>, order: order::Model, api: Api) -> Result<bool, Err
     let shared = Arc::clone(app);
     // On an error the sync has been left to a job.
     let synced = app.patiently(api, async move {
-        sync_or_defer(&shared, &order.id, api, None).await
+        sync_or_defer(&shared, &order.id, api, Cue::Ours).await
     });
     Ok(synced.await.is_ok())
 }

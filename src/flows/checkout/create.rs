@@ -1,11 +1,12 @@
 //! Creates an order from our own rows, if the validators would let it be paid.
 
+use crate::flows::links;
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait};
 use serde_json::Value;
 
 use super::basket::{self, NewItem};
-use super::{objection, token, with_checkout};
+use super::{objection, with_checkout};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
@@ -30,6 +31,7 @@ pub(crate) struct NewOrder {
     pub lesson_settings: Option<Value>,
     pub reference: Option<String>,
     pub metadata: Option<Value>,
+    pub return_url: Option<String>,
 }
 
 /// Gives the order as JSON, which is also what a repeat of the request gets.
@@ -75,6 +77,7 @@ pub(crate) async fn create(
         lesson_settings: new.lesson_settings,
         reference: new.reference,
         metadata: new.metadata,
+        return_url: new.return_url,
         ..draft
     };
     let mut file = OrderFile::new(order, items, learner);
@@ -98,7 +101,7 @@ pub(crate) async fn create(
     }
 
     let mut answer = with_checkout(app, tx.db(), &file.order, &file.items).await?;
-    answer.client_token = Some(token::issue(app, &file.order.id).0);
+    answer.client_token = Some(links::client_token(app, &file.order.id).0);
     app.commit_with_answer(tx, request, answer).await
 }
 

@@ -5,8 +5,9 @@ mod charge;
 mod confirm;
 mod create;
 mod request;
-pub(crate) mod token;
 
+use crate::domain::payment::Method;
+use crate::flows::links;
 use sea_orm::ConnectionTrait;
 
 use super::sync::sync;
@@ -34,6 +35,28 @@ pub(super) use request::{commit_intent, fail, first_send, resend, send};
 pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Error> {
     let (db, order) = (app.store.reader(), app.order(id).await?);
     with_checkout(app, db, &order, &queries::items(db, [id]).await?).await
+}
+
+/// The methods that a pending order can be paid by, each with the argument for its gateway's SDK.
+pub(crate) async fn offers(
+    app: &App,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Result<Vec<(Method, serde_json::Value)>, Error> {
+    let gateway = app
+        .gateways
+        .get(order.gateway.ok_or(Error::NotFound("gateway"))?)?;
+    let mut sale = sale(app, app.store.reader(), order, items).await?;
+    let methods = match (order.method, app.gateways.routes.named(sale.route)) {
+        (Some(method), _) => vec![method],
+        (None, Some(route)) if !sale.recurring => route.methods.clone(),
+        (None, _) => vec![Method::Card],
+    };
+    let offer = |method| {
+        sale.method = Some(method);
+        (method, gateway.checkout(&sale))
+    };
+    Ok(methods.into_iter().map(offer).collect())
 }
 
 pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
@@ -86,6 +109,10 @@ async fn with_checkout(
     items: &[order_item::Model],
 ) -> Result<resources::Order, Error> {
     let mut resource = resources::Order::new(order, items, app.store.now());
+    resource.checkout_url = order
+        .period
+        .is_none()
+        .then(|| links::checkout_url(app, order));
     if order.status == OrderStatus::Pending
         && let Some(gateway) = order.gateway.and_then(|api| app.gateways.get(api).ok())
     {

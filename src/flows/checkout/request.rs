@@ -133,6 +133,12 @@ async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, 
     };
     if let Outcome::Unknown(error) = &outcome {
         tracing::warn!(order_id = %order.id, %error, "the request's result is unknown");
+        app.tell(
+            &order.id,
+            "request",
+            &format!("the result is unknown: {error}"),
+        )
+        .await;
     }
     app.observe(order.route_at(api), Call::Request, outcome.health())
         .await;

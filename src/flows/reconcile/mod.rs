@@ -217,11 +217,12 @@ async fn record(
         let listed = news.iter().take(10).cloned().collect::<Vec<_>>().join("\n");
         incidents::alert(
             &mut tx,
-            format!(
+            &format!(
                 "Reconciliation of {about}: {} findings, {} of them new incidents\n{listed}",
                 outcome.findings.len(),
                 news.len()
             ),
+            None,
         );
     }
     let count = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);

@@ -5,7 +5,9 @@ use super::pay_into;
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::ids::OrderId;
+use crate::domain::money::Currency;
 use crate::domain::money::{Money, split};
+use crate::domain::refund::RefundStatus;
 use crate::domain::refund::{RefundCause, Shares};
 use crate::flows::{App, Error};
 use crate::steps::idempotency::Idempotency;
@@ -24,8 +26,15 @@ pub(crate) struct NewRefund {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Mode {
-    Policy { expected_amount: Option<i64> },
-    Manual { amount: i64, end_access: bool },
+    Policy {
+        expected_amount: Option<i64>,
+    },
+    /// `cap` bounds, in won, all of the order's manual refunds together.
+    Manual {
+        amount: i64,
+        end_access: bool,
+        cap: Option<i64>,
+    },
 }
 
 /// The granted payment, if there is one, and each item's quote.
@@ -85,7 +94,12 @@ pub(crate) async fn open(
                 true,
             )
         }
-        Mode::Manual { amount, end_access } => {
+        Mode::Manual {
+            amount,
+            end_access,
+            cap,
+        } => {
+            cap.map_or(Ok(()), |cap| check_cap(&file, amount, cap))?;
             check_manual(&chosen, Money::new(amount, payment.currency), end_access)?;
             (
                 RefundCause::Manual,
@@ -147,6 +161,22 @@ fn check_policy(
             );
             tx.note(&item.order_id, "refund_quoted", detail);
         }
+    }
+    Ok(())
+}
+
+fn check_cap(file: &OrderFile, amount: i64, cap: i64) -> Result<(), Error> {
+    let earlier = file.refunds().iter().filter(|refund| {
+        refund.cause == RefundCause::Manual && refund.status != RefundStatus::Failed
+    });
+    if file.order.currency != Currency::KRW
+        || amount + earlier.map(|refund| refund.amount).sum::<i64>() > cap
+    {
+        let cap = Money::new(cap, Currency::KRW);
+        return Err(Error::conflict(
+            "over_refund_cap",
+            format!("your role may refund up to {cap} of an order; ask finance"),
+        ));
     }
     Ok(())
 }

@@ -110,7 +110,15 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
                 }
             }
         }
-        Outcome::Unknown(error) => return Err(error.into()),
+        Outcome::Unknown(error) => {
+            app.tell(
+                id,
+                "request",
+                &format!("the result of {} is unknown: {error}", refund.id),
+            )
+            .await;
+            return Err(error.into());
+        }
     }
     Ok(Next::At(app.store.now()))
 }

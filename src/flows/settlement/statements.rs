@@ -24,12 +24,12 @@ const LINES_AN_INSERT: usize = 1_000;
 pub(crate) struct StatementLine {
     #[serde(skip)]
     id: i64,
-    order_id: String,
-    kind: PostingKind,
+    pub order_id: String,
+    pub kind: PostingKind,
     /// What it adds to the seller's due.
-    amount: i64,
+    pub amount: i64,
     #[schema(value_type = String, format = DateTime)]
-    at: Timestamp,
+    pub at: Timestamp,
 }
 
 const LINES: &str = "

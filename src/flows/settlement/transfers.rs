@@ -1,5 +1,7 @@
 //! Pays statements by bank transfer: a sheet for the bank, and a record of each transfer.
 
+use crate::sheets::write;
+use crate::store::StoreError;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
@@ -14,7 +16,7 @@ use crate::steps::idempotency::Idempotency;
 use crate::store::entities::{seller, statement};
 
 /// The sheet's columns.
-pub(crate) const COLUMNS: &[&str] = &[
+const COLUMNS: &[&str] = &[
     "bank",
     "account_number",
     "holder",
@@ -24,13 +26,19 @@ pub(crate) const COLUMNS: &[&str] = &[
     "statement_id",
 ];
 
-/// Each statement is on one sheet only, so that two exports cannot pay it twice. Gives the rows as
-/// JSON, which is also what a repeat of the request gets.
+/// Gives the sheet as CSV, and the same one for a repeat of the request.
 pub(crate) async fn export(
     app: &App,
     actor: &Actor,
     request: &Idempotency,
-) -> Result<String, Error> {
+) -> Result<Vec<u8>, Error> {
+    let rows: Vec<serde_json::Value> = serde_json::from_str(&take_due(app, actor, request).await?)
+        .map_err(|_| StoreError::Missing("transfer sheet"))?;
+    Ok([write::header(COLUMNS), write::rows(COLUMNS, &rows)].concat())
+}
+
+/// Each statement is on one sheet only, so that two exports cannot pay it twice.
+async fn take_due(app: &App, actor: &Actor, request: &Idempotency) -> Result<String, Error> {
     let tx = super::begin(app, actor).await?;
     if let Some(answer) = app.replay(&tx, request).await? {
         return Ok(answer);

@@ -28,7 +28,7 @@ pub(super) async fn record(
     }
     let payment = file.payment(&payment_id)?;
     if payment.decision == Decision::Rejected {
-        return_the_rest(tx, file, &payment).await?;
+        refunds::return_the_rest(tx, file, &payment).await?;
     }
     if report.disputed {
         let summary = format!(
@@ -233,32 +233,4 @@ async fn make_room(
         refunds::fail(tx, file, refund, failure).await?;
     }
     Ok(())
-}
-
-/// Every won of a rejected payment has gone back, or is in a pending refund.
-async fn return_the_rest(
-    tx: &mut Tx,
-    file: &mut OrderFile,
-    payment: &payment::Model,
-) -> Result<(), StoreError> {
-    let counted = || {
-        file.refunds_of(payment)
-            .filter(|refund| refund.status != RefundStatus::Failed)
-    };
-    let amount = payment.amount - counted().map(|refund| refund.amount).sum::<i64>();
-    if amount <= 0 {
-        return Ok(());
-    }
-    let tax_free_amount = (payment.tax_free_amount
-        - counted().map(|refund| refund.tax_free_amount).sum::<i64>())
-    .clamp(0, amount);
-    let refund = refunds::draft(
-        tx,
-        payment,
-        RefundCause::Automatic,
-        "the payment could not be honoured",
-        amount,
-        tax_free_amount,
-    );
-    refunds::open(tx, file, &refund).await
 }

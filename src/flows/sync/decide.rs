@@ -34,13 +34,22 @@ pub(super) async fn decide(
     let live = app.config.is_live();
     let facts = facts::of_payment(tx, file, live, report).await?;
     let payment = payments::row(tx, file, report, live);
+    let judgement = app.rules.judge(&facts);
+    let verdict = match &judgement {
+        Judgement::Pass => Some("every validator passes".to_owned()),
+        Judgement::Reject(why) => Some(format!("rejected with {}", why.code)),
+        Judgement::Skip(_) | Judgement::Fault(_) => None,
+    };
+    if let Some(verdict) = verdict.filter(|_| file.payment_in(report).is_none()) {
+        tx.note(&file.order.id, "verdict", verdict);
+    }
     let case = Case {
         tx,
         file,
         report,
         payment,
     };
-    let plan = match app.rules.judge(&facts) {
+    let plan = match judgement {
         Judgement::Skip(_) if case.payment.decision.is_made() => return Ok(()),
         Judgement::Skip(why) if !is_ours(app, report) => return Ok(case.leave_alone(why).await?),
         Judgement::Skip(_) if report.held() == 0 => return Ok(case.already_returned().await?),
@@ -92,6 +101,7 @@ impl Case<'_> {
 
     async fn after_fault(mut self, on_error: OnError, fault: &Fault) -> Result<(), StoreError> {
         tracing::error!(order_id = %self.file.order.id, %fault, "granting failed");
+        metrics::counter!("hanbeon_grant_failures_total").increment(1);
         // Once held, it stays held: the brake letting go must not refund what it saved.
         if self
             .file
@@ -107,11 +117,9 @@ impl Case<'_> {
                 format!("{fault}. Such errors keep coming, so the brake is on")
             }
             _ => {
-                let for_buyer = Failure::new(
-                    "grant_failed",
-                    "the purchase could not be completed, so the payment goes back",
-                );
-                return self.compensate(for_buyer, &fault.to_string()).await;
+                return self
+                    .compensate(Failure::grant_failed(), &fault.to_string())
+                    .await;
             }
         };
         self.tx.enqueue(
@@ -135,7 +143,7 @@ impl Case<'_> {
             storable_text(cause),
             payment.gateway,
         );
-        incidents::alert(self.tx, alert);
+        incidents::alert(self.tx, &alert, Some(&order.id));
         self.reject(failure, cause).await
     }
 
@@ -147,18 +155,7 @@ impl Case<'_> {
     }
 
     async fn reject(&mut self, failure: Failure, cause: &str) -> Result<(), StoreError> {
-        payments::decide(self.tx, self.file, &mut self.payment, Decision::Rejected).await?;
-        let detail = format!("{}: {cause}", failure.code);
-        // A payment too many leaves a granted order as it is.
-        if self.file.order.paid_at.is_some() {
-            self.tx
-                .note(&self.file.order.id, "payment_rejected", detail);
-            return Ok(());
-        }
-        self.file.order.failure = Some(failure);
-        orders::advance(self.tx, self.file, Change::Reject, &detail)
-            .await
-            .map(drop)
+        payments::reject(self.tx, self.file, &mut self.payment, failure, cause).await
     }
 
     async fn hold(mut self, why: &str) -> Result<(), StoreError> {

@@ -20,6 +20,7 @@ use crate::domain::report::{Report, Stage};
 use crate::gateways::{Call, Health};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
+use crate::store::Tx;
 use crate::store::entities::order;
 use crate::store::job::Task;
 use crate::store::queries;
@@ -32,25 +33,58 @@ struct Inquiry {
     order: order::Model,
     api: Api,
     asked_at: Timestamp,
+    by_webhook: bool,
     reports: Arc<[Report]>,
+}
+
+impl Inquiry {
+    fn tell(&self, tx: &mut Tx) {
+        if self.by_webhook {
+            tx.note(&self.order.id, "webhook", format!("from {}", self.api));
+        }
+        let shown: Vec<_> = self.reports.iter().map(Report::to_string).collect();
+        let shown = if shown.is_empty() {
+            "no payment".to_owned()
+        } else {
+            shown.join("; ")
+        };
+        tx.note(
+            &self.order.id,
+            "inquiry",
+            format!("{} shows {shown}", self.api),
+        );
+    }
 }
 
 /// Gives what the gateway said, once all that follows from it is committed.
 pub(crate) async fn sync(app: &App, order_id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> {
-    sync_with(app, order_id, api, None).await
+    sync_with(app, order_id, api, Cue::Ours).await
 }
 
-/// `hint` is a transaction to look at too. It counts only if the gateway says that it is this order's.
+/// What prompted a sync.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Cue<'a> {
+    Ours,
+    /// With a transaction to look at too. It counts only if the gateway says that it is this order's.
+    Webhook(Option<&'a str>),
+}
+
+#[tracing::instrument(name = "sync", skip_all, fields(%order_id))]
 async fn sync_with(
     app: &App,
     order_id: &OrderId,
     api: Api,
-    hint: Option<&str>,
+    cue: Cue<'_>,
 ) -> Result<Arc<[Report]>, Error> {
     if api == Api::Bank {
         return Ok(Arc::default());
     }
-    let gateway = app.gateways.get(api)?;
+    let (gateway, began) = (app.gateways.get(api)?, std::time::Instant::now());
+    let hint = if let Cue::Webhook(hint) = cue {
+        hint
+    } else {
+        None
+    };
     let work = async {
         for _ in 0..MAX_INQUIRIES {
             let (order, asked_at) = (app.order(order_id).await?, app.store.now());
@@ -64,6 +98,7 @@ async fn sync_with(
                 api,
                 asked_at,
                 reports: answer?.into(),
+                by_webhook: cue != Cue::Ours,
             };
             let settled = match settle(app, &inquiry, None).await {
                 // That transaction is rolled back whole. A second one decides what to do instead.
@@ -80,7 +115,16 @@ async fn sync_with(
         || format!("{api}:{order_id}"),
         |hint| format!("{api}:{order_id}:{hint}"),
     );
-    app.locks.merged(key, Box::pin(work)).await
+    let result = app.locks.merged(key, Box::pin(work)).await;
+    let outcome = match &result {
+        Ok(_) => "done",
+        Err(Error::Gateway(_)) => "gateway_error",
+        Err(Error::Store(_)) => "database_error",
+        Err(_) => "busy",
+    };
+    metrics::histogram!("hanbeon_sync_seconds", "gateway" => api.as_str(), "outcome" => outcome)
+        .record(began.elapsed());
+    result
 }
 
 /// The order's transactions at `api` that we know of.
@@ -110,9 +154,9 @@ pub(crate) async fn sync_or_defer(
     app: &App,
     order_id: &OrderId,
     api: Api,
-    hint: Option<&str>,
+    cue: Cue<'_>,
 ) -> Result<(), Error> {
-    let Err(error) = sync_with(app, order_id, api, hint).await else {
+    let Err(error) = sync_with(app, order_id, api, cue).await else {
         return Ok(());
     };
     tracing::warn!(%order_id, %error, "sync did not finish");
@@ -120,6 +164,9 @@ pub(crate) async fn sync_or_defer(
     if !matches!(error, Error::Store(_)) {
         let mut tx = app.store.begin(&Actor::System).await?;
         tx.enqueue(Task::Sync.job(order_id, api), tx.now + SOON);
+        if let Error::Gateway(error) = &error {
+            tx.note(order_id, "inquiry", error.to_string());
+        }
         tx.commit().await?;
     }
     Err(error)
@@ -132,6 +179,10 @@ async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> R
     if file.order.version != inquiry.order.version {
         return Ok(false);
     }
+    let before: Vec<_> = file
+        .payments()
+        .map(|payment| (payment.id.clone(), payment.decision))
+        .collect();
     for report in inquiry.reports.iter() {
         // Two APIs of one provider can show the same payment. It is followed through its own.
         let own_api = file
@@ -152,7 +203,14 @@ async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> R
     }
     orders::follow_refunds(&mut tx, &mut file).await?;
     unpaid::conclude(app, &mut tx, &mut file, inquiry).await?;
+    tx.preface(|tx| inquiry.tell(tx));
     file.commit(tx).await?;
+    for payment in file
+        .payments()
+        .filter(|payment| !before.contains(&(payment.id.clone(), payment.decision)))
+    {
+        metrics::counter!("hanbeon_payments_total", "gateway" => payment.gateway.as_str(), "outcome" => payment.decision.as_str()).increment(1);
+    }
     if file.order.status != inquiry.order.status {
         tracing::info!(order_id = %file.order.id, status = %file.order.status, "order moved");
     }

@@ -18,7 +18,7 @@ pub(super) struct Bank {
 /// It is stored encrypted, and never shown again.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct BankAccountInput {
+pub(in crate::http) struct BankAccountInput {
     /// A code from `GET /v1/banks`, such as `088`.
     bank: String,
     /// Hyphens and spaces are dropped.
@@ -27,7 +27,7 @@ pub(super) struct BankAccountInput {
 }
 
 impl BankAccountInput {
-    pub(super) fn checked(self) -> Result<BankAccount, Error> {
+    pub(in crate::http) fn checked(self) -> Result<BankAccount, Error> {
         fields::line("bank_account.holder", &self.holder, 50)?;
         let number = self.number.replace(['-', ' '], "");
         if !(6..=20).contains(&number.len()) || !number.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -1,5 +1,5 @@
 use axum::Json;
-use sea_orm::{EntityTrait, IntoActiveModel, PaginatorTrait};
+use sea_orm::{EntityTrait, PaginatorTrait};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -17,7 +17,7 @@ const MAX_PRODUCTS: usize = 1_000;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CouponInput {
+pub(in crate::http) struct CouponInput {
     /// In minor units. Give this or `percent_off`.
     amount_off: Option<i64>,
     /// 1 to 100.
@@ -44,7 +44,7 @@ pub(super) struct RedeemedCoupon {
 }
 
 impl CouponInput {
-    fn into_coupon(self, code: &str) -> Result<Coupon, Error> {
+    pub(in crate::http) fn into_coupon(self, code: &str) -> Result<Coupon, Error> {
         match (self.amount_off, self.percent_off) {
             (Some(amount), None) => drop(fields::within("amount_off", amount, 1..=MAX_AMOUNT)?),
             (None, Some(percent)) => drop(fields::within("percent_off", percent, 1..=100)?),
@@ -92,13 +92,7 @@ pub(super) async fn put_coupon(
     Body(input): Body<CouponInput>,
 ) -> Answer<RedeemedCoupon> {
     let coupon = input.into_coupon(&code)?;
-    let row = coupon::Model {
-        id: coupon.code.clone(),
-        coupon: coupon.clone(),
-        updated_at: app.store.now(),
-        updated_by: key.actor.name().to_owned(),
-    };
-    catalog::put(&app, &key.actor, row.into_active_model()).await?;
+    catalog::put_coupon(&app, &key.actor, &coupon).await?;
     redeemed(&app, coupon).await
 }
 

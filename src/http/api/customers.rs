@@ -1,4 +1,9 @@
+use super::Empty;
+use crate::config::Scope;
+use crate::flows::links;
 use axum::Json;
+use chrono::DateTime;
+use chrono::Utc;
 use sea_orm::IntoActiveModel;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -110,4 +115,31 @@ pub(super) async fn get_entitlements(
         &grants,
         app.store.now(),
     )))
+}
+
+const PORTAL_LIFETIME: chrono::TimeDelta = chrono::TimeDelta::hours(1);
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct PortalLink {
+    url: String,
+    expires_at: DateTime<Utc>,
+}
+
+/// Make a link to the customer's portal
+///
+/// For an hour, whoever has it can see their receipts, change their card, cancel, and ask for a
+/// refund by policy. So it also needs the `refunds` scope.
+#[utoipa::path(post, path = "/v1/customers/{id}/portal-link", tag = "customers", security(("api_key" = ["orders"])),
+    params(("id" = String, Path)), request_body = Empty,
+    responses((status = 200, description = "The link", body = PortalLink)))]
+pub(super) async fn make_portal_link(
+    app: State,
+    key: Key<Orders>,
+    Ids(id): Ids<String>,
+    _: Body<Empty>,
+) -> Answer<PortalLink> {
+    key.needs(Scope::Refunds)?;
+    let (url, expires_at) =
+        links::portal_url(&app, &cards::customer(&app, &id).await?.id, PORTAL_LIFETIME);
+    Ok(Json(PortalLink { url, expires_at }))
 }

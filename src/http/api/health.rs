@@ -39,3 +39,14 @@ pub(super) async fn list_routes(app: State, _: Key<Read>) -> Json<List<Route>> {
         breaker: route.state(app.store.now()),
     })
 }
+
+/// Check that the process is alive
+#[utoipa::path(get, path = "/healthz", tag = "operations", responses((status = 200, description = "Alive")))]
+pub(super) async fn liveness() {}
+
+/// Get metrics
+#[utoipa::path(get, path = "/metrics", tag = "operations", security(("api_key" = ["read"])),
+    responses((status = 200, description = "In Prometheus's text format", body = String, content_type = "text/plain")))]
+pub(super) async fn get_metrics(app: State, _: Key<Read>) -> Result<String, Problem> {
+    Ok(crate::flows::metrics::render(&app).await?)
+}

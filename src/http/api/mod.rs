@@ -27,9 +27,14 @@ use utoipa_axum::routes;
 
 use super::Routes;
 
+pub(super) use self::{banks::BankAccountInput, coupons::CouponInput, products::ProductInput};
+
 pub(super) fn routes() -> Routes {
     orders::routes()
         .routes(routes!(health::readiness))
+        .routes(routes!(health::liveness))
+        .routes(routes!(health::get_metrics))
+        .routes(routes!(customers::make_portal_link))
         .routes(routes!(products::put_product, products::get_product))
         .routes(routes!(health::list_routes))
         .routes(routes!(coupons::put_coupon, coupons::get_coupon))

@@ -14,7 +14,7 @@ use crate::store::entities::product;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ProductInput {
+pub(in crate::http) struct ProductInput {
     name: String,
     /// `subscription`, `lump_sum`, `trial`, `course`, `extension`, or a type that a merchant's crate registers.
     kind: String,
@@ -43,7 +43,7 @@ pub(super) struct ProductInput {
 }
 
 impl ProductInput {
-    fn into_product(self, id: String) -> Result<Product, Error> {
+    pub(in crate::http) fn into_product(self, id: String) -> Result<Product, Error> {
         fields::line("name", &self.name, 100)?;
         fields::line("subject", &self.subject, 64)?;
         fields::line("scope", &self.scope, 64)?;

@@ -15,7 +15,7 @@ use crate::sandbox::control::misuse;
 /// test may edit any of it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Request {
+pub(in crate::sandbox) struct Request {
     payment_id: String,
     total_amount: i64,
     #[serde(default)]
@@ -53,7 +53,11 @@ enum Outcome {
     Pending,
 }
 
-pub(super) fn pay(world: &mut World, _: &str, request: Request) -> Result<Value, Reply> {
+pub(in crate::sandbox) fn pay(
+    world: &mut World,
+    _: &str,
+    request: Request,
+) -> Result<Value, Reply> {
     if request.total_amount <= 0 || !(0..=request.total_amount).contains(&request.tax_free_amount) {
         return Err(misuse(
             "`totalAmount` must be positive, and `taxFreeAmount` within it",

@@ -23,7 +23,7 @@ pub(super) struct Key {
 /// The argument of `requestIssueBillingKey`, and the sandbox's own `live`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct IssueRequest {
+pub(in crate::sandbox) struct IssueRequest {
     #[serde(default)]
     customer: Customer,
     channel_key: Option<String>,
@@ -50,7 +50,11 @@ pub(super) struct Amount {
     pub tax_free: i64,
 }
 
-pub(super) fn issue(world: &mut World, _: &str, request: IssueRequest) -> Result<Value, Reply> {
+pub(in crate::sandbox) fn issue(
+    world: &mut World,
+    _: &str,
+    request: IssueRequest,
+) -> Result<Value, Reply> {
     let key = Key {
         customer_id: request.customer.customer_id,
         channel: channel(

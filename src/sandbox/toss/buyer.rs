@@ -13,7 +13,7 @@ use crate::sandbox::control::misuse;
 
 /// An order's `checkout`. Like a real buyer, a test may edit any of it.
 #[derive(Deserialize)]
-pub(super) struct Checkout {
+pub(in crate::sandbox) struct Checkout {
     request: Request,
 }
 
@@ -44,7 +44,7 @@ struct AccountRequest {
 }
 
 /// Gives what the redirect to `successUrl` would carry. No money moves.
-pub(super) fn authenticate(
+pub(in crate::sandbox) fn authenticate(
     world: &mut World,
     _: &str,
     Checkout { request }: Checkout,

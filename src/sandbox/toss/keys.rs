@@ -22,7 +22,7 @@ pub(super) struct Key {
 /// A card's `checkout`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Checkout {
+pub(in crate::sandbox) struct Checkout {
     customer_key: String,
 }
 
@@ -45,7 +45,7 @@ struct Charge {
 }
 
 /// Gives what the redirect to `successUrl` would carry.
-pub(super) fn authorize(
+pub(in crate::sandbox) fn authorize(
     world: &mut World,
     _: &str,
     Checkout { customer_key }: Checkout,

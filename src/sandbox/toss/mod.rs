@@ -8,6 +8,7 @@ mod payments;
 mod payouts;
 mod webhooks;
 
+pub(super) use self::{buyer::authenticate, keys::authorize as authorize_key};
 use axum::routing::MethodFilter;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

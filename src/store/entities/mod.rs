@@ -10,6 +10,7 @@ macro_rules! plain_entity {
     };
 }
 
+pub(crate) mod audit_entry;
 pub(crate) mod coupon;
 pub(crate) mod customer;
 pub(crate) mod event;
@@ -21,6 +22,7 @@ pub(crate) mod job;
 pub(crate) mod ledger_entry;
 pub(crate) mod lesson_use;
 pub(crate) mod notice;
+pub(crate) mod operator;
 pub(crate) mod order;
 pub(crate) mod order_item;
 pub(crate) mod payment;
@@ -29,6 +31,7 @@ pub(crate) mod product;
 pub(crate) mod reconciliation;
 pub(crate) mod refund;
 pub(crate) mod seller;
+pub(crate) mod session;
 pub(crate) mod setting;
 pub(crate) mod statement;
 pub(crate) mod subscription;

@@ -55,6 +55,7 @@ pub(crate) struct Model {
     pub lesson_settings: Option<Json>,
     pub reference: Option<String>,
     pub metadata: Option<Json>,
+    pub return_url: Option<String>,
     /// When a renewal is to be charged.
     pub due_at: Option<Timestamp>,
     /// When we first asked for the money.

@@ -10,7 +10,7 @@ mod subscription;
 
 pub(crate) use access::{Booking, Enrollment, Entitlement, Entitlements, Ticket};
 pub(crate) use event::Event;
-pub(crate) use order::Order;
+pub(crate) use order::{NextAction, Order};
 pub(crate) use refund::Refund;
 pub(crate) use statement::Statement;
 pub(crate) use subscription::{Card, Subscription};

@@ -22,7 +22,7 @@ pub(crate) struct Order {
     #[serde(rename = "type")]
     order_type: String,
     status: OrderStatus,
-    next_action: NextAction,
+    pub next_action: NextAction,
     /// When to ask again: while `next_action` is `wait`, and from a confirm that could not reach
     /// the gateway.
     pub poll_after_ms: Option<u32>,
@@ -60,8 +60,10 @@ pub(crate) struct Order {
     /// While the order is pending: the argument for the gateway's browser SDK. Null in lists.
     #[schema(value_type = Option<Object>)]
     pub checkout: Option<Value>,
-    /// Null: this version hosts no checkout page.
-    checkout_url: Option<String>,
+    /// The hosted page that takes the payment and shows its result. Null for a renewal, in lists
+    /// and events, and to a key without the `orders` scope.
+    pub checkout_url: Option<String>,
+    return_url: Option<String>,
     /// Only on creation. Opens this order's routes to the buyer's browser.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_token: Option<String>,
@@ -82,7 +84,7 @@ struct OrderItem {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum NextAction {
+pub(crate) enum NextAction {
     Pay,
     Wait,
     Deposit,
@@ -149,6 +151,7 @@ impl Order {
             created_at: order.created_at,
             checkout: None,
             checkout_url: None,
+            return_url: order.return_url,
             client_token: None,
         }
     }

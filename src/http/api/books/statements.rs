@@ -2,7 +2,7 @@ use axum::Json;
 use axum::response::{IntoResponse, Response};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Format, FormatQuery, table};
@@ -16,8 +16,8 @@ use crate::http::extract::{Body, Ids, Keyed, Params};
 use crate::http::problem::Problem;
 use crate::http::{Answer, State, fields};
 use crate::store::entities::statement::{Column, Entity};
+use crate::store::queries;
 use crate::store::resources::Statement;
-use crate::store::{StoreError, queries};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -134,10 +134,9 @@ pub(super) async fn export_transfer_sheet(
     key: Key<Finance>,
     Keyed(request, _): Keyed<Empty>,
 ) -> Result<Response, Problem> {
-    let rows = transfers::export(&app, &key.actor, &request).await?;
-    let rows: Vec<Value> =
-        serde_json::from_str(&rows).map_err(|_| StoreError::Missing("transfer sheet"))?;
-    Ok(table(transfers::COLUMNS, &rows))
+    Ok(super::csv(
+        transfers::export(&app, &key.actor, &request).await?,
+    ))
 }
 
 /// Record that a statement was paid by bank transfer

@@ -40,6 +40,8 @@ pub(super) struct OrderInput {
     reference: Option<String>,
     #[schema(value_type = Option<Object>)]
     metadata: Option<Value>,
+    /// Where the hosted pages lead back to, with `order_id` added. It must be on one of `pages.return_origins`.
+    return_url: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -52,7 +54,7 @@ struct ItemInput {
 }
 
 impl OrderInput {
-    fn checked(self) -> Result<NewOrder, Error> {
+    fn checked(self, pages: &crate::config::Pages) -> Result<NewOrder, Error> {
         if !(1..=MAX_ITEMS).contains(&self.items.len()) {
             return Err(Error::invalid(
                 "items",
@@ -62,7 +64,19 @@ impl OrderInput {
         fields::line("reference", &self.reference, 255)?;
         fields::object("lesson_settings", self.lesson_settings.as_ref())?;
         fields::object("metadata", self.metadata.as_ref())?;
+        fields::line("return_url", &self.return_url, 2_000)?;
+        let foreign = || {
+            Error::invalid(
+                "return_url",
+                "must be a URL on one of the configured `pages.return_origins`",
+            )
+        };
+        let return_url = self
+            .return_url
+            .map(|url| pages.own_url(&url).ok_or_else(foreign))
+            .transpose()?;
         Ok(NewOrder {
+            return_url,
             customer_id: self.customer_id,
             learner_id: self.learner_id,
             items: self
@@ -101,6 +115,12 @@ pub(super) async fn create_order(
     Keyed(request, input): Keyed<OrderInput>,
 ) -> Result<Response, Problem> {
     Ok(created(
-        checkout::create(&app, &key.actor, &request, input.checked()?).await?,
+        checkout::create(
+            &app,
+            &key.actor,
+            &request,
+            input.checked(&app.config.pages)?,
+        )
+        .await?,
     ))
 }

@@ -3,7 +3,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::flows::checkout::token;
+use crate::flows::links;
 use crate::http::api::Empty;
 use crate::http::auth::{Key, Orders};
 use crate::http::extract::{Body, OrderPath};
@@ -25,7 +25,7 @@ pub(super) async fn issue_client_token(
     OrderPath(id): OrderPath,
     _: Body<Empty>,
 ) -> Answer<ClientToken> {
-    let (client_token, expires_at) = token::issue(&app, &app.order(&id).await?.id);
+    let (client_token, expires_at) = links::client_token(&app, &app.order(&id).await?.id);
     Ok(Json(ClientToken {
         client_token,
         expires_at,

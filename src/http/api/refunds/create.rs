@@ -65,6 +65,7 @@ impl RefundInput {
             (RefundMode::Manual, Some(amount)) => Mode::Manual {
                 amount: fields::within("amount", amount, 1..=MAX_AMOUNT)?,
                 end_access: self.end_access.unwrap_or(false),
+                cap: None,
             },
         };
         let account = self

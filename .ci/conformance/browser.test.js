@@ -1,0 +1,231 @@
+// The pages in headless Chromium, against `hanbeon demo`. BINARY names the binary, and CHROMIUM a
+// browser that is not on the PATH. With SCREENSHOTS, a folder, each page is saved there at two widths.
+
+import assert from "node:assert/strict";
+import { execSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { after, test } from "node:test";
+
+import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const demo = spawn(process.env.BINARY ?? assert.fail("set BINARY"), ["demo", "--port", "0", "--sandbox-port", "0"], {
+  stdio: ["ignore", "pipe", "inherit"],
+});
+let said = "";
+for await (const line of createInterface(demo.stdout)) {
+  said += `${line}\n`;
+  if (line.includes("Ctrl-C")) break;
+}
+const [service, sandbox] = said.match(/http:\/\/127\.0\.0\.1:\d+/g) ?? assert.fail(said);
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim(),
+  args: ["--disable-gpu", "--disable-quic"],
+});
+after(async () => {
+  await browser.close();
+  demo.kill();
+  await once(demo, "exit");
+});
+
+/** @type {(method: string, path: string, body?: object) => Promise<any>} */
+async function api(method, path, body) {
+  const headers = { authorization: "Bearer demo-key-for-this-machine-only", "idempotency-key": crypto.randomUUID() };
+  const reply = await fetch(`${path.startsWith("/sandbox") ? sandbox : service}${path}`, { method, headers, body: JSON.stringify(body) });
+  assert.ok(reply.ok, await reply.clone().text());
+  return reply.json();
+}
+
+/** An order of a new customer. @type {(product: string, fields?: object, name?: string) => Promise<any>} */
+async function order(product, fields = {}, name = "테스트") {
+  const customer_id = `b${crypto.randomUUID().slice(0, 8)}`;
+  await api("PUT", `/v1/customers/${customer_id}`, { name });
+  return api("POST", "/v1/orders", { customer_id, items: [{ product_id: product }], return_url: service, ...fields });
+}
+
+/** @type {(order: { id: string }) => Promise<string>} */
+const status = async ({ id }) => (await api("GET", `/v1/orders/${id}`)).status;
+/** @type {(page: Page, name: string | RegExp) => Promise<void>} */
+const press = (page, name) => page.getByRole("button", { name }).first().click();
+/** @type {(page: Page, name: string | RegExp) => Promise<void>} */
+const heading = (page, name) => page.getByRole("heading", { name }).first().waitFor();
+
+/** Fails if the page is wider than a phone or a desktop. @type {(page: Page, name: string) => Promise<void>} */
+async function look(page, name) {
+  for (const [width, height] of [[390, 844], [1280, 800]]) {
+    await page.setViewportSize({ width, height });
+    assert.ok(Number(await page.evaluate("document.documentElement.scrollWidth")) <= width, `${name} overflows ${width}px`);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png`, fullPage: true });
+  }
+}
+
+/** A test that also fails on a script's error, a dialog or a breach of the CSP.
+ * @type {(name: string, play: (page: Page) => Promise<void>, locale?: string) => void} */
+function scene(name, play, locale = "en-US") {
+  test(name, { timeout: 120_000 }, async () => {
+    const page = await browser.newPage({ locale });
+    /** @type {string[]} */
+    const troubles = [];
+    page.setDefaultTimeout(60_000);
+    page.on("pageerror", (error) => troubles.push(error.message));
+    page.on("dialog", (dialog) => troubles.push(dialog.message()));
+    page.on("console", (message) => message.text().includes("Content Security Policy") && troubles.push(message.text()));
+    await play(page);
+    await page.close();
+    assert.deepEqual(troubles, []);
+  });
+}
+
+/** @type {(page: Page) => Promise<void>} */
+async function logIn(page) {
+  await page.locator("[name=name]").fill("demo");
+  await page.locator("[name=password]").fill("demo-password");
+  await page.locator("[name=password]").press("Enter");
+  await page.getByRole("search").waitFor();
+}
+
+scene("the console shows what the demo has played", async (page) => {
+  await page.goto(`${service}/console`);
+  await look(page, "login");
+  await logIn(page);
+  await page.getByText("Partly cancelled at the gateway").waitFor();
+  await look(page, "overview");
+  for (const section of ["Incidents", "Orders", "Subscriptions", "Products", "Coupons", "Reconciliation", "Settlements", "Audit log"]) {
+    await page.getByRole("navigation").getByRole("link", { name: section }).click();
+    await heading(page, section);
+    await look(page, section.toLowerCase());
+  }
+  await page.getByRole("searchbox").fill("minji");
+  await page.getByRole("searchbox").press("Enter");
+  await page.getByRole("link", { name: "한국어" }).click();
+  await heading(page, "이용 권한");
+  await look(page, "customer");
+  await page.getByRole("row", { name: /러스트 입문/ }).getByRole("link").first().click();
+  await heading(page, "원장");
+  await look(page, "order");
+});
+
+scene("a buyer goes from the storefront through the checkout and back", async (page) => {
+  await page.goto(service);
+  await look(page, "storefront");
+  await press(page, "구매");
+  await heading(page, "결제하기");
+  await look(page, "checkout");
+  await press(page, "100,000원 결제하기");
+  await heading(page, "100000");
+  await look(page, "window");
+  await press(page, "Pay");
+  await heading(page, "결제가 완료되었습니다");
+  await look(page, "paid");
+  await page.getByRole("link", { name: "계속하기" }).click();
+  await page.getByText("이용 중").waitFor();
+}, "ko-KR");
+
+for (const gateway of ["portone", "toss"]) {
+  scene(`${gateway}: after a decline and a closed window the same order is paid`, async (page) => {
+    const placed = await order("sql", { gateway });
+    await page.goto(placed.checkout_url);
+    for (const choice of ["Decline", "Close"]) {
+      await press(page, "Pay 50,000 KRW");
+      await press(page, choice);
+      await page.getByRole("alert").waitFor();
+      assert.equal(await status(placed), "pending");
+    }
+    await page.getByLabel("Kakao Pay").check();
+    await press(page, "Pay 50,000 KRW");
+    await press(page, "승인 · Pay");
+    await heading(page, "Payment complete");
+    assert.match(JSON.stringify(await api("GET", `/v1/orders/${placed.id}/timeline`)), /taken by kakao_pay/);
+  });
+
+  scene(`${gateway}: an unknown result is waited out, across a reload`, async (page) => {
+    const placed = await order("sql", { gateway });
+    await page.goto(placed.checkout_url);
+    await press(page, "Pay 50,000 KRW");
+    await Promise.all([page.waitForResponse((reply) => reply.url().includes("/return") && reply.request().method() === "POST"), press(page, "Hang")]);
+    await heading(page, "Checking your payment");
+    assert.equal(await page.getByRole("button").count(), 0);
+    await page.reload();
+    await heading(page, "Payment complete");
+    assert.equal(await status(placed), "paid");
+  });
+
+  scene(`${gateway}: a subscriber changes their card`, async (page) => {
+    const placed = await order("english-monthly", { gateway });
+    const card = async () => (await api("GET", `/v1/subscriptions?customer_id=${placed.customer_id}`)).data[0].payment_method_id;
+    await page.goto(placed.checkout_url);
+    await press(page, "Pay 39,000 KRW");
+    await press(page, "승인 · Pay");
+    await heading(page, "Payment complete");
+    const first = await card();
+    await page.goto((await api("POST", `/v1/customers/${placed.customer_id}/portal-link`, {})).url);
+    await page.getByRole("link", { name: "Change card" }).click();
+    await press(page, "Add the new card");
+    await press(page, "승인 · Pay");
+    await page.getByText("Your change is saved.").waitFor();
+    assert.notEqual(await card(), first);
+    await look(page, "portal");
+    await page.getByRole("link", { name: /영어 회화/ }).click();
+    await page.getByText("Ask for a refund").click();
+    await look(page, "receipt");
+  });
+}
+
+scene("with no reply it asks after 2, 4, 8 and 16 s, then offers the status and no payment", async (page) => {
+  const placed = await order("sql", { gateway: "toss" });
+  const redirect = await api("POST", "/sandbox/toss/authenticate", placed.checkout);
+  await page.addInitScript("const real = setTimeout; window.waits = []; window.setTimeout = (run, ms) => (waits.push(ms), real(run))");
+  await page.route("**/return?*", (route) => (route.request().method() === "POST" ? route.abort() : route.continue()));
+  await page.goto(`${placed.checkout_url}/return?paymentKey=${redirect.paymentKey}&amount=${redirect.amount}`);
+  await heading(page, "We do not know the result yet");
+  assert.deepEqual(await page.evaluate("waits"), [2_000, 4_000, 8_000, 16_000]);
+  assert.deepEqual(await page.locator("a, button").allInnerTexts(), ["Check the order's status"]);
+  await look(page, "unknown");
+  await page.unrouteAll();
+  await page.getByRole("link").click();
+  await heading(page, "Payment complete");
+});
+
+scene("without the sandbox's window, each SDK is called with the checkout and the way back", async (page) => {
+  await page.addInitScript(`
+    const record = (call) => async (request) => { document.title = JSON.stringify({ call, request }) };
+    window.PortOne = { requestPayment: record("portone.pay"), requestIssueBillingKey: record("portone.key") };
+    window.TossPayments = () => ({ payment: () => ({ requestPayment: record("toss.pay"), requestBillingAuth: record("toss.key") }) });`);
+  await page.route("**/pay/*", async (route) => route.fulfill({ contentType: "text/html", body: (await (await route.fetch()).text()).replace("data-sandbox", "data-not") }));
+  for (const [gateway, product, expected] of [["portone", "sql", "pay"], ["portone", "english-monthly", "key"], ["toss", "sql", "pay"], ["toss", "english-monthly", "key"]]) {
+    const placed = await order(product, { gateway });
+    await page.goto(placed.checkout_url);
+    await press(page, /^Pay/);
+    const back = `${placed.checkout_url}/return`;
+    const request = gateway === "toss" ? { ...placed.checkout.request, successUrl: back, failUrl: back } : { ...placed.checkout, redirectUrl: back };
+    assert.deepEqual(JSON.parse(await page.title()), { call: `${gateway}.${expected}`, request });
+  }
+});
+
+scene("an incident is resolved after the login has expired, and a hostile name stays text", async (page) => {
+  const name = "<script>alert(1)</script><!channel>";
+  const placed = await order("rust", { gateway: "portone" }, name);
+  await api("POST", "/sandbox/portone/pay", placed.checkout);
+  await api("POST", `/sandbox/portone/payments/${placed.id}/cancel`, { amount: 1_000, reason: name });
+  const story = `${service}/console/orders/${placed.id}`;
+  const resolve = async () => {
+    await page.locator("summary", { hasText: "Resolve" }).click();
+    await page.getByLabel("Note").fill("Agreed with the buyer");
+    await page.getByLabel("Note").press("Enter");
+  };
+  await page.goto(story);
+  await logIn(page);
+  const { now } = await api("GET", "/v1/test/clock");
+  await api("POST", "/v1/test/clock", { to: new Date(Date.parse(now) + 9 * 3_600_000) });
+  await resolve();
+  await heading(page, "Log in");
+  await logIn(page);
+  assert.equal(page.url(), story);
+  await resolve();
+  await page.getByText("Done.").waitFor();
+  assert.equal((await api("GET", "/v1/incidents?status=resolved")).data[0].resolved_by, "operator:demo");
+  await page.getByRole("link", { name: placed.customer_id }).click();
+  assert.equal(await page.locator("h1").innerText(), name);
+});

@@ -1,0 +1,98 @@
+//! The demo merchant's own site. It creates orders by the API and sends the buyer to `checkout_url`.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::response::Redirect;
+use axum::routing::{get, post};
+use axum::{Form, Router};
+use maud::{Markup, html};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::client::{Client, at, text};
+use super::{OPERATOR, PASSWORD, catalogue};
+use crate::flows::App;
+use crate::http::pages::{self, Lang, layout};
+use crate::{Currency, Money};
+
+type Shop = State<(Arc<App>, Client)>;
+
+#[derive(Deserialize)]
+struct Purchase {
+    product: String,
+    gateway: String,
+}
+
+pub(super) fn routes(app: Arc<App>, client: Client) -> Router {
+    Router::new()
+        .route("/", get(shelves))
+        .route("/buy", post(buy))
+        .route("/my-billing", post(portal))
+        .layer(axum::middleware::from_fn(pages::dress))
+        .with_state((app, client))
+}
+
+async fn shelves(State((app, client)): Shop, lang: Lang) -> Result<Markup, String> {
+    let held = client
+        .get("/v1/customers/you/entitlements")
+        .await
+        .map_err(|error| error.to_string())?;
+    let held: Vec<_> = held
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(_, kind)| kind.as_array())
+        .flatten()
+        .collect();
+    let holds = |id| {
+        held.iter()
+            .any(|one| text(one, "/product_id") == id && text(one, "/status") == "active")
+    };
+    let title = lang.t("수업 고르기", "Choose a class");
+    let body = html! {
+        form.card method="post" action="/buy" {
+            h1 { (title) }
+            fieldset.methods {
+                legend { (lang.word("gateway")) }
+                label { input type="radio" name="gateway" value="portone" checked; "PortOne" }
+                label { input type="radio" name="gateway" value="toss"; "Toss Payments" }
+            }
+            @for (id, product) in catalogue::products() {
+                @let price = Money::new(at(&product, "/price").as_i64().unwrap_or_default(), Currency::KRW);
+                div.row {
+                    span { (text(&product, "/name")) small { (lang.word(text(&product, "/kind"))) " · " (lang.money(price)) } }
+                    @if holds(id) { (layout::badge(lang, "active")) } @else { button.primary name="product" value=(id) { (lang.t("구매", "Buy")) } }
+                }
+            }
+        }
+        form method="post" action="/my-billing" { button.wide { (lang.t("내 결제 관리", "My billing")) } }
+        a.button.wide href="/console" { (lang.t("운영 콘솔", "Operators' console")) small { (OPERATOR) " / " (PASSWORD) } }
+    };
+    Ok(layout::sheet(&app.config, lang, title, &body))
+}
+
+async fn buy(
+    State((_, client)): Shop,
+    Form(Purchase { product, gateway }): Form<Purchase>,
+) -> Result<Redirect, String> {
+    let order = json!({ "customer_id": "you", "items": [{ "product_id": product }], "gateway": gateway, "return_url": client.service });
+    let order = client
+        .post("/v1/orders", &order)
+        .await
+        .map_err(|error| error.to_string())?;
+    Ok(on_this_host(&client, text(&order, "/checkout_url")))
+}
+
+async fn portal(State((_, client)): Shop) -> Result<Redirect, String> {
+    let link = client
+        .post("/v1/customers/you/portal-link", &json!({}))
+        .await
+        .map_err(|error| error.to_string())?;
+    Ok(on_this_host(&client, text(&link, "/url")))
+}
+
+/// The browser may know this host as `localhost`, and a form may not lead to another origin.
+fn on_this_host(client: &Client, url: &str) -> Redirect {
+    Redirect::to(url.trim_start_matches(&client.service))
+}

@@ -1,0 +1,36 @@
+//! `hanbeon init`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::private_file::PrivateFile;
+use super::{CliError, say};
+use crate::domain::secret::hex;
+
+const TEMPLATE: &str = include_str!("init.toml");
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The file to create
+    #[arg(long, value_name = "FILE", default_value = "hanbeon.toml")]
+    config: PathBuf,
+}
+
+pub(super) fn run(Args { config }: &Args) -> Result<ExitCode, CliError> {
+    let text = TEMPLATE
+        .replace("API_KEY", &hex(&rand::random::<[u8; 24]>()))
+        .replace(
+            "ENCRYPTION_KEY",
+            &BASE64_STANDARD.encode(rand::random::<[u8; 32]>()),
+        );
+    let mut file = PrivateFile::new(config)?;
+    file.write(text.as_bytes())?;
+    file.keep()?;
+    say(format!(
+        "init: wrote {0}, which only you can read. Add a gateway to it, then run `hanbeon doctor --config {0}`",
+        config.display()
+    ));
+    Ok(ExitCode::SUCCESS)
+}

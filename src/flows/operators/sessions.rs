@@ -1,0 +1,105 @@
+//! Logins. Only a token's digest is stored.
+
+use chrono::TimeDelta;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use super::{commit_as, passwords, record};
+use crate::domain::actor::Actor;
+use crate::domain::ids::{is_plain_id, new_id};
+use crate::domain::secret::Secret;
+use crate::domain::throttle::Rate;
+use crate::flows::{App, Error};
+use crate::store::entities::{operator, session};
+
+const TRIES_A_NAME: Rate = Rate {
+    burst: 10,
+    every: TimeDelta::minutes(1),
+};
+
+fn wrong() -> Error {
+    Error::unusable("wrong_password", "password", "or the name is wrong")
+}
+
+pub(crate) async fn check_password(
+    app: &App,
+    name: &str,
+    password: Secret,
+) -> Result<operator::Model, Error> {
+    if !is_plain_id(name) {
+        return Err(wrong());
+    }
+    if !app
+        .throttle
+        .allows(&format!("login {name}"), TRIES_A_NAME, app.store.now())
+    {
+        return Err(Error::conflict(
+            "too_many_tries",
+            "wait a minute, and try again",
+        ));
+    }
+    let known = operator::Entity::find_by_id(name)
+        .one(app.store.reader())
+        .await?;
+    let matches = passwords::matches(
+        password,
+        known.as_ref().map(|known| known.password_hash.clone()),
+    )
+    .await?;
+    let known = known.ok_or_else(wrong)?;
+    if !matches || known.disabled {
+        record(app, &Actor::System, "login_refused", name, "").await?;
+        return Err(wrong());
+    }
+    Ok(known)
+}
+
+/// Gives the session's token.
+pub(crate) async fn log_in(app: &App, name: &str, password: Secret) -> Result<Secret, Error> {
+    let (operator, token) = (
+        check_password(app, name, password).await?,
+        Secret::new(new_id("ses")),
+    );
+    let tx = app.store.begin(&operator.actor()).await?;
+    tx.take_turn("operators").await?;
+    // The password may have been reset while it was being checked.
+    if operator::Entity::find_by_id(name)
+        .one(tx.db())
+        .await?
+        .as_ref()
+        != Some(&operator)
+    {
+        return Err(wrong());
+    }
+    session::Entity::delete_many()
+        .filter(session::Column::ExpiresAt.lte(tx.now))
+        .exec(tx.db())
+        .await?;
+    let expires_at = tx.now + TimeDelta::minutes(app.config.console.session_minutes.into());
+    tx.insert([session::Model {
+        fingerprint: token.fingerprint(),
+        operator: operator.name,
+        expires_at,
+    }])
+    .await?;
+    commit_as(tx, "log_in", name, "").await?;
+    Ok(token)
+}
+
+pub(crate) async fn find(app: &App, token: &Secret) -> Result<Option<operator::Model>, Error> {
+    let current = session::Entity::find_by_id(token.fingerprint())
+        .filter(session::Column::ExpiresAt.gt(app.store.now()));
+    let Some(session) = current.one(app.store.reader()).await? else {
+        return Ok(None);
+    };
+    Ok(operator::Entity::find_by_id(session.operator)
+        .one(app.store.reader())
+        .await?)
+}
+
+pub(crate) async fn log_out(app: &App, actor: &Actor, token: &Secret) -> Result<(), Error> {
+    let tx = app.store.begin(actor).await?;
+    session::Entity::delete_by_id(token.fingerprint())
+        .exec(tx.db())
+        .await?;
+    Ok(tx.commit().await?)
+}

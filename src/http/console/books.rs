@@ -1,0 +1,107 @@
+//! Reconciliation's runs, and sellers' statements.
+
+use maud::{Markup, html};
+use sea_orm::EntityTrait;
+
+use super::action::Action;
+use super::frame::link;
+use super::paging::Listing;
+use super::visit::Visit;
+use crate::Currency;
+use crate::domain::statement::StatementStatus;
+use crate::flows::settlement::{self, statements};
+use crate::http::extract::{Ids, Params};
+use crate::http::pages::Page;
+use crate::store::entities::{reconciliation, statement};
+
+pub(super) async fn reconciliation(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let by = [
+        reconciliation::Column::CreatedAt,
+        reconciliation::Column::Id,
+    ];
+    let (rows, more) = listing
+        .read(&visit, reconciliation::Entity::find(), by, |row| {
+            row.id.clone()
+        })
+        .await?;
+    let body = html! {
+        div.actions { (visit.form(Action::Reconcile, "gateways")) }
+        (visit.table("", &["day", "source", "compared", "mended", "findings", "status", "time"], &rows, |run| html! {
+            td { time { (run.day.as_deref().unwrap_or_default()) } } td { (run.source) } td { (run.compared) } td { (run.mended) }
+            td { @if run.findings > 0 { a href="/console/incidents" { (run.findings) } } @else { "0" } }
+            td { @if let Some(error) = &run.error { (visit.badge("incomplete")) small { (error) } } @else { (visit.badge("complete")) } }
+            td { (visit.time(run.created_at)) }
+        }))
+        (more)
+    };
+    visit.page(visit.lang.word("reconciliation"), &body).await
+}
+
+fn status(visit: &Visit, statement: &statement::Model) -> Markup {
+    visit.badge(if statement.status == StatementStatus::Paid {
+        "paid_out"
+    } else {
+        statement.status.as_str()
+    })
+}
+
+pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let by = [statement::Column::CreatedAt, statement::Column::Id];
+    let (rows, more) = listing
+        .read(&visit, statement::Entity::find(), by, |row| row.id.clone())
+        .await?;
+    let body = html! {
+        div.actions { (visit.form(Action::Settle, "sellers")) (visit.form(Action::ExportSheet, "sellers")) }
+        (visit.table("", &["id", "day", "seller_id", "sales", "amount", "status"], &rows, |statement| html! {
+            td { (link("settlements", &statement.id)) } td { time { (statement.day) } } td { (statement.seller_id) }
+            td { (visit.money(statement.sales, Currency::KRW)) } td { (visit.money(statement.amount, Currency::KRW)) }
+            td { (status(&visit, statement)) }
+        }))
+        (more)
+    };
+    visit.page(visit.lang.word("settlements"), &body).await
+}
+
+pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
+    let (statement, lines) = (
+        settlement::find(&visit.app, &id).await?,
+        statements::lines(&visit.app, &id).await?,
+    );
+    let actions: &[Action] = match statement.status {
+        StatementStatus::Due => &[Action::PayStatement],
+        StatementStatus::Exported | StatementStatus::Failed => {
+            &[Action::PayStatement, Action::RetryStatement]
+        }
+        _ => &[],
+    };
+    let figures = [
+        ("sales", statement.sales),
+        ("refunds", -statement.refunds),
+        ("gateway_fee", -statement.gateway_fee),
+        ("platform_fee", -statement.platform_fee),
+        ("carried_in", statement.carried_in),
+    ];
+    let body = html! {
+        div.actions { @for &action in actions { (visit.form(action, &id)) } }
+        div.story {
+            (visit.table("orders", &["time", "order", "kind", "amount"], &lines, |line| html! {
+                td { (visit.time(line.at)) } td { (link("orders", &line.order_id)) } td { (line.kind) }
+                td { (visit.money(line.amount, Currency::KRW)) }
+            }))
+            section.card {
+                (status(&visit, &statement))
+                dl.bill {
+                    @for (name, won) in figures { dt { (visit.lang.word(name)) } dd { (visit.money(won, Currency::KRW)) } }
+                    dt.total { (visit.lang.word("amount")) } dd.total { (visit.money(statement.amount, Currency::KRW)) }
+                }
+                @if let Some(why) = &statement.failure { p.alert { (why.message) } }
+            }
+        }
+    };
+    visit
+        .page(
+            &format!("{} · {}", statement.seller_id, statement.day),
+            &body,
+        )
+        .await
+}

@@ -1,0 +1,64 @@
+//! Products and coupons.
+
+use maud::html;
+use sea_orm::{EntityTrait, PaginatorTrait};
+use serde_json::json;
+
+use super::action::Action;
+use super::paging::Listing;
+use super::visit::Visit;
+use crate::http::extract::Params;
+use crate::http::pages::Page;
+use crate::steps::coupons::redemptions;
+use crate::store::entities::{coupon, product};
+
+pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let (lang, by) = (
+        visit.lang,
+        [product::Column::UpdatedAt, product::Column::Id],
+    );
+    let (rows, more) = listing
+        .read(&visit, product::Entity::find(), by, |row| row.id.clone())
+        .await?;
+    let body = html! {
+        div.actions { (visit.filled_form(Action::SaveProduct, lang.t("새 상품", "New product"), None, &json!({ "kind": "course" }))) }
+        (visit.table("", &["id", "name", "kind", "price", "refund_policy", ""], &rows, |product::Model { id, product, .. }| html! {
+            td { code { (id) } } td { (product.name) } td { (lang.word(&product.kind)) }
+            td { (visit.money(product.price, product.currency)) } td { code { (product.refund_policy) } }
+            td { div.actions { (visit.filled_form(Action::SaveProduct, lang.t("수정", "Edit"), Some(id), &json!(product))) } }
+        }))
+        (more)
+    };
+    visit.page(lang.word("products"), &body).await
+}
+
+pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let (lang, by) = (visit.lang, [coupon::Column::UpdatedAt, coupon::Column::Id]);
+    let ((rows, more), mut counted) = (
+        listing
+            .read(&visit, coupon::Entity::find(), by, |row| row.id.clone())
+            .await?,
+        Vec::new(),
+    );
+    for row in rows {
+        counted.push((
+            redemptions(&row.id).count(visit.app.store.reader()).await?,
+            row.coupon,
+        ));
+    }
+    let body = html! {
+        div.actions { (visit.filled_form(Action::SaveCoupon, lang.t("새 쿠폰", "New coupon"), None, &json!({}))) }
+        (visit.table("", &["code", "discount", "redemptions", "expires_at", ""], &counted, |(count, coupon)| html! {
+            td { code { (coupon.code) } }
+            td {
+                @if let Some(amount) = coupon.amount_off { (visit.money(amount, coupon.currency)) }
+                @if let Some(percent) = coupon.percent_off { (percent) "%" }
+            }
+            td { (count) @if let Some(most) = coupon.max_redemptions { " / " (most) } }
+            td { @if let Some(end) = coupon.expires_at { (visit.time(end)) } }
+            td { div.actions { (visit.filled_form(Action::SaveCoupon, lang.t("수정", "Edit"), Some(&coupon.code), &json!(coupon))) } }
+        }))
+        (more)
+    };
+    visit.page(lang.word("coupons"), &body).await
+}

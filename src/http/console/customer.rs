@@ -1,0 +1,135 @@
+//! A customer with the support actions, and the subscriptions.
+
+use maud::{Markup, html};
+use sea_orm::{
+    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+};
+
+use super::action::Action;
+use super::frame::link;
+use super::paging::{Listing, ROWS};
+use super::tables;
+use super::visit::Visit;
+use crate::SubscriptionStatus;
+use crate::flows::cards;
+use crate::http::extract::{Ids, Params};
+use crate::http::pages::{Page, layout};
+use crate::store::entities::subscription::{Column, Entity, Model};
+use crate::store::entities::{notice, order, timeline};
+use crate::store::queries;
+
+pub(super) async fn show(
+    visit: Visit,
+    Ids(id): Ids<String>,
+    Params(listing): Params<Listing>,
+) -> Page {
+    let (db, lang, customer) = (
+        visit.app.store.reader(),
+        visit.lang,
+        cards::customer(&visit.app, &id).await?,
+    );
+    let theirs = order::Entity::find().filter(
+        order::Column::CustomerId
+            .eq(&id)
+            .or(order::Column::LearnerId.eq(&id)),
+    );
+    let (orders, more) = listing
+        .read(
+            &visit,
+            theirs,
+            [order::Column::CreatedAt, order::Column::Id],
+            |order| order.id.to_string(),
+        )
+        .await?;
+    let subscriptions = Entity::find()
+        .filter(Column::CustomerId.eq(&id).or(Column::LearnerId.eq(&id)))
+        .all(db)
+        .await?;
+    let notices = notice::Entity::find()
+        .filter(notice::Column::CustomerId.eq(&id))
+        .order_by_desc(notice::Column::DueAt);
+    let notices = notices.limit(u64::from(ROWS)).all(db).await?;
+    let (cards, grants) = (
+        queries::cards(db, &id).await?,
+        queries::grants(db, &id).await?,
+    );
+    let (orders, story) = (
+        tables::orders(&visit, "orders", &orders).await?,
+        tables::timeline(&visit, timeline::Column::CustomerId.eq(&id)).await?,
+    );
+    let body = html! {
+        div.actions { (visit.form(Action::Give, &id)) (visit.form(Action::Erase, &id)) }
+        div.halves {
+            section.card {
+                h2 { (lang.word("customer")) " " code { (id) } }
+                dl.bill {
+                    @for (name, value) in [("email", &customer.email), ("phone", &customer.phone), ("level", &customer.level)] {
+                        dt { (lang.word(name)) } dd { (value.as_deref().unwrap_or("–")) }
+                    }
+                }
+            }
+            (visit.table("cards", &["card", "gateway", "role"], &cards, |card| html! {
+                td { (layout::card_name(lang, card)) } td { (card.gateway) } td { (visit.badge(card.role)) }
+            }))
+        }
+        (visit.table("subscriptions", &["product", "next_charge", "status", ""], &subscriptions, |subscription| html! {
+            (cells(&visit, subscription)) td { div.actions { (actions(&visit, subscription)) } }
+        }))
+        (tables::grants(&visit, &grants))
+        (orders) p { (more) }
+        (tables::notices(&visit, &notices))
+        (story)
+    };
+    visit
+        .page(customer.name.as_ref().unwrap_or(&id), &body)
+        .await
+}
+
+pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let wanted = Entity::find().apply_if(listing.status::<SubscriptionStatus>(), |all, status| {
+        all.filter(Column::Status.eq(status))
+    });
+    let (rows, more) = listing
+        .read(&visit, wanted, [Column::CreatedAt, Column::Id], |row| {
+            row.id.clone()
+        })
+        .await?;
+    let body = html! {
+        (listing.tabs(&visit, "all", SubscriptionStatus::ALL.iter().map(|status| status.as_str())))
+        (visit.table("", &["customer", "product", "next_charge", "status"], &rows, |subscription| html! {
+            td { (link("customers", &subscription.customer_id)) } (cells(&visit, subscription))
+        }))
+        (more)
+    };
+    visit.page(visit.lang.word("subscriptions"), &body).await
+}
+
+fn cells(visit: &Visit, subscription: &Model) -> Markup {
+    let lang = visit.lang;
+    html! {
+        td { (subscription.product.name) }
+        td {
+            @if let Some((at, (product, amount))) = subscription.next_due().zip(subscription.next_terms()) {
+                (visit.time(at)) small { (visit.money(amount, product.currency)) }
+            }
+        }
+        td {
+            (visit.badge(subscription.status))
+            @if subscription.cancel_at_period_end { small { (lang.t("해지 예정", "Cancelling")) } }
+            @if subscription.billing_stopped { small { (lang.t("결제 중단됨", "Billing has stopped")) } }
+            @if subscription.billed_externally { small { (lang.t("이전 시스템에서 결제", "Billed by the old system")) } }
+        }
+    }
+}
+
+fn actions(visit: &Visit, subscription: &Model) -> Markup {
+    let actions: &[Action] = match subscription.status {
+        status if status.has_ended() => &[],
+        _ if subscription.cancel_at_period_end => &[Action::UndoCancel],
+        _ if subscription.billed_externally => &[Action::Cancel],
+        SubscriptionStatus::PastDue => &[Action::PayNow, Action::MoveBillingDate, Action::Cancel],
+        SubscriptionStatus::Paused => &[Action::Resume, Action::Cancel],
+        _ => &[Action::MoveBillingDate, Action::Pause, Action::Cancel],
+    };
+    html! { @for &action in actions { (visit.form(action, &subscription.id)) } }
+}

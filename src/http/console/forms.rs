@@ -1,0 +1,109 @@
+//! An action's form, out and back.
+
+use maud::{Markup, html};
+use serde_json::{Map, Value, json};
+
+use super::action::{Action, Field, Input};
+use super::visit::Visit;
+use crate::domain::calendar::in_seoul;
+use crate::flows::Error;
+use crate::http::pages::form::{Form, LOCAL_TIME};
+use crate::http::pages::layout;
+
+impl Visit {
+    /// Nothing, for an operator whose role lacks the action.
+    pub(super) fn form(&self, action: Action, id: &str) -> Markup {
+        self.filled_form(
+            action,
+            self.lang.word(action.as_str()),
+            Some(id),
+            &Value::Null,
+        )
+    }
+
+    /// Without an `id` it asks for one. It asks for a bank account if `values` has that field.
+    pub(super) fn filled_form(
+        &self,
+        action: Action,
+        label: &str,
+        id: Option<&str>,
+        values: &Value,
+    ) -> Markup {
+        let form = html! {
+            form method="post" action={ "/console/actions/" (action) } {
+                input type="hidden" name="csrf" value=(self.csrf);
+                input type="hidden" name="back" value=(self.uri);
+                (layout::once())
+                @if let Some(id) = id { input type="hidden" name="id" value=(id); } @else { (self.field(("id", Input::Text, true), None)) }
+                @for &field in action.fields() { (self.field(field, values.get(field.0))) }
+                button.primary[!action.fields().is_empty()] { (self.lang.word(action.as_str())) }
+            }
+        };
+        html! {
+            @if !action.is_open_to(self.operator.role) {
+            } @else if action.fields().is_empty() {
+                (form)
+            } @else {
+                details { summary.button { (label) } (form) }
+            }
+        }
+    }
+
+    fn field(&self, (name, input, required): Field, value: Option<&Value>) -> Markup {
+        let shown = value.and_then(|value| match value {
+            Value::String(time) if input == Input::Time => {
+                Some(in_seoul(time.parse().ok()?).format(LOCAL_TIME).to_string())
+            }
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            Value::Array(ids) => Some(
+                ids.iter()
+                    .filter_map(Value::as_str)
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            ),
+            _ => None,
+        });
+        let (label, is_set) = (
+            self.lang.word(name),
+            value.and_then(Value::as_bool) == Some(true),
+        );
+        let kind = match input {
+            Input::BankAccount => {
+                return html! { @if is_set { (layout::bank_account_fields(self.lang, false)) } };
+            }
+            Input::Check => {
+                return html! { label { input type="checkbox" name=(name) checked[is_set]; (label) } };
+            }
+            Input::Text | Input::List => "text",
+            Input::Number => "number",
+            Input::Time => "datetime-local",
+            Input::Day => "date",
+            Input::Password => "password",
+        };
+        html! { label { (label) input type=(kind) name=(name) value=[shown] required[required]; } }
+    }
+}
+
+/// The action's fields as the API would take them, without those that are secret.
+pub(super) fn as_json(action: Action, form: &Form) -> Result<Value, Error> {
+    let mut values = Map::new();
+    for &(name, input, required) in action.fields() {
+        let value = match input {
+            Input::Password | Input::BankAccount => continue,
+            _ if !required && form.get(name).is_none() => continue,
+            Input::Text | Input::Day => json!(form.text(name)?),
+            Input::Number => json!(form.number(name, i64::MIN..=i64::MAX)?),
+            Input::Check => json!(true),
+            Input::Time => json!(form.time(name)?),
+            Input::List => form
+                .get(name)
+                .unwrap_or_default()
+                .split(',')
+                .map(str::trim)
+                .collect(),
+        };
+        values.insert(name.to_owned(), value);
+    }
+    Ok(values.into())
+}

@@ -1,0 +1,121 @@
+//! The console's frame, and the pieces that its pages share.
+
+use maud::{Markup, html};
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
+
+use super::action::Action;
+use super::visit::Visit;
+use crate::domain::actor::Role;
+use crate::http::pages::{Page, layout};
+use crate::store::entities::incident;
+use crate::{Currency, Money, Timestamp};
+
+const SECTIONS: &[&str] = &[
+    "incidents",
+    "orders",
+    "subscriptions",
+    "products",
+    "coupons",
+    "reconciliation",
+    "settlements",
+];
+
+pub(super) fn link(section: &str, id: impl std::fmt::Display) -> Markup {
+    html! { a href={ "/console/" (section) "/" (id) } { code { (id) } } }
+}
+
+impl Visit {
+    pub(super) async fn open_incidents(&self) -> Page<u64> {
+        Ok(incident::Entity::find()
+            .filter(incident::Column::ResolvedAt.is_null())
+            .count(self.app.store.reader())
+            .await?)
+    }
+
+    pub(super) async fn page(&self, title: &str, body: &Markup) -> Page {
+        let (lang, open, here) = (
+            self.lang,
+            self.open_incidents().await?,
+            self.uri.path().split('/').nth(2),
+        );
+        let sections = SECTIONS
+            .iter()
+            .copied()
+            .chain((self.operator.role == Role::Admin).then_some("audit"));
+        let placeholder = lang.t(
+            "주문번호, 고객 ID, 거래 번호, 전화번호",
+            "Order, customer, gateway id or phone",
+        );
+        let body = html! {
+            nav {
+                a.brand href="/console" { img src="/assets/icon.svg" width="24" alt=""; "hanbeon" }
+                a href="/console" aria-current=[here.is_none().then_some("page")] { (lang.word("overview")) }
+                @for section in sections {
+                    a href={ "/console/" (section) } aria-current=[(here == Some(section)).then_some("page")] {
+                        (lang.word(section))
+                        @if section == "incidents" && open > 0 { span.badge.bad { (open) } }
+                    }
+                }
+            }
+            div {
+                header {
+                    form role="search" action="/console/search" {
+                        input type="search" name="q" placeholder=(placeholder) aria-label=(lang.word("search")) required;
+                    }
+                    @if !self.app.config.is_live() { span.badge.warn { (lang.t("테스트 모드", "Test mode")) } }
+                    (layout::other_language(lang))
+                    a href="/console/account" { (self.operator.name) }
+                    (self.form(Action::LogOut, &self.operator.name))
+                }
+                main {
+                    @if self.uri.query().is_some_and(|query| query.split('&').any(|pair| pair == "done")) {
+                        p.alert.good role="status" { (lang.t("처리했습니다.", "Done.")) }
+                    }
+                    h1 { (title) }
+                    (body)
+                }
+            }
+        };
+        Ok(layout::document(
+            lang,
+            &format!("{title} · hanbeon"),
+            "console",
+            &body,
+        ))
+    }
+
+    /// A card with a table. `title` and `columns` are words' codes, and may be empty.
+    pub(super) fn table<R>(
+        &self,
+        title: &str,
+        columns: &[&str],
+        rows: &[R],
+        cells: impl Fn(&R) -> Markup,
+    ) -> Markup {
+        html! {
+            section.card.scroll {
+                @if !title.is_empty() { h2 { (self.lang.word(title)) } }
+                @if rows.is_empty() {
+                    span.hint { (self.lang.t("없음", "None")) }
+                } @else {
+                    table {
+                        thead { tr { @for column in columns { th { (self.lang.word(column)) } } } }
+                        tbody { @for row in rows { tr { (cells(row)) } } }
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn badge(&self, status: impl ToString) -> Markup {
+        layout::badge(self.lang, &status.to_string())
+    }
+
+    pub(super) fn time(&self, time: Timestamp) -> Markup {
+        html! { time datetime=(time.to_rfc3339()) { (self.lang.time(time)) } }
+    }
+
+    pub(super) fn money(&self, minor: i64, currency: Currency) -> Markup {
+        html! { span.end { (self.lang.money(Money::new(minor, currency))) } }
+    }
+}

@@ -1,0 +1,98 @@
+//! The incident queue, each with the buttons that resolve it.
+
+use maud::{Markup, html};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use serde_json::json;
+
+use super::action::Action;
+use super::frame::link;
+use super::paging::Listing;
+use super::visit::Visit;
+use crate::domain::actor::Role;
+use crate::domain::incident::{IncidentAction, IncidentCause};
+use crate::http::extract::Params;
+use crate::http::pages::Page;
+use crate::store::entities::incident::{Column, Entity, Model};
+
+/// Closing a discrepancy lets a seller's money go.
+pub(super) fn may_resolve(role: Role, cause: IncidentCause) -> bool {
+    role != Role::Support
+        || ![
+            IncidentCause::Discrepancy,
+            IncidentCause::PayoutFailed,
+            IncidentCause::SnapshotDiffers,
+        ]
+        .contains(&cause)
+}
+
+pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let wanted = match listing.status.as_deref() {
+        Some("resolved") => Column::ResolvedAt.is_not_null(),
+        _ => Column::ResolvedAt.is_null(),
+    };
+    let (rows, more) = listing
+        .read(
+            &visit,
+            Entity::find().filter(wanted),
+            [Column::OpenedAt, Column::Id],
+            |row| row.id.clone(),
+        )
+        .await?;
+    let body = html! {
+        (listing.tabs(&visit, "unresolved", ["resolved"]))
+        @for incident in &rows { (card(&visit, incident)) }
+        @if rows.is_empty() { section.card.hint { (visit.lang.t("인시던트가 없습니다.", "There are no incidents here.")) } }
+        (more)
+    };
+    visit.page(visit.lang.word("incidents"), &body).await
+}
+
+pub(super) fn card(visit: &Visit, incident: &Model) -> Markup {
+    let status = if incident.resolved_at.is_some() {
+        "resolved"
+    } else {
+        "unresolved"
+    };
+    html! {
+        article.card {
+            h2 { (visit.lang.word(incident.cause.as_str())) " " (visit.badge(status)) }
+            p.hint {
+                (visit.time(incident.opened_at)) " · "
+                @if let Some(id) = &incident.order_id { (link("orders", id)) } @else { code { (incident.subject) } }
+            }
+            p { (incident.summary) }
+            @if let Some((by, resolution)) = incident.resolved_by.as_ref().zip(incident.resolution.as_ref()) {
+                span.hint { (by) ": " (resolution) }
+            } @else {
+                div.actions { (buttons(visit, incident)) }
+            }
+        }
+    }
+}
+
+fn buttons(visit: &Visit, incident: &Model) -> Markup {
+    let Model {
+        id, subject, cause, ..
+    } = incident;
+    html! {
+        @match cause.action() {
+            IncidentAction::Sync => (visit.form(Action::RetrySync, id)),
+            IncidentAction::RetryGrant => { (visit.form(Action::RetryGrant, id)) (visit.form(Action::RefundHeld, id)) }
+            IncidentAction::RetryJob => (visit.form(Action::RetryJob, id)),
+            IncidentAction::RetryRefund => {
+                (visit.filled_form(Action::RetryRefund, visit.lang.word("retry_refund"), Some(subject), &json!({ "bank_account": true })))
+                (visit.form(Action::RecordTransfer, subject))
+                (visit.form(Action::WithdrawRefund, subject))
+            }
+            IncidentAction::Review => {
+                @match cause {
+                    IncidentCause::EventsUndelivered | IncidentCause::NoticesRefused => (visit.form(Action::Resend, id)),
+                    IncidentCause::PayoutFailed => { (visit.form(Action::RetryStatement, subject)) (visit.form(Action::PayStatement, subject)) }
+                    IncidentCause::RenewalFailed if subject.starts_with("sub_") => (visit.form(Action::PayNow, subject)),
+                    _ => {}
+                }
+                @if may_resolve(visit.operator.role, *cause) { (visit.form(Action::Resolve, id)) }
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Logging in, and returning to the page that asked for it.
+
+use axum::http::header::{ORIGIN, SET_COOKIE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::action::Action;
+use super::visit::{COOKIE, Visit};
+use crate::config::Config;
+use crate::flows::Error;
+use crate::flows::operators::sessions;
+use crate::http::State;
+use crate::http::extract::Params;
+use crate::http::pages::form::Form;
+use crate::http::pages::{Lang, Page, layout};
+use crate::http::problem::Problem;
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    next: Option<String>,
+}
+
+pub(super) fn then_back_to(page: &str) -> Redirect {
+    Redirect::to(&format!(
+        "/console/login?next={}",
+        url::form_urlencoded::byte_serialize(page.as_bytes()).collect::<String>()
+    ))
+}
+
+/// `wanted` as a browser would resolve it, if that is a page of the console. Else the overview.
+pub(super) fn own_page(config: &Config, wanted: Option<&str>) -> String {
+    let is_own = |url: &url::Url| {
+        let path = url.path();
+        url.origin() == config.public_url.origin()
+            && (path == "/console" || path.starts_with("/console/"))
+            && !path.starts_with("/console/login")
+            && !path.starts_with("/console/actions")
+    };
+    let url = wanted
+        .and_then(|wanted| config.public_url.join(wanted).ok())
+        .filter(is_own);
+    url.map_or_else(
+        || "/console".to_owned(),
+        |url| {
+            url.query().map_or_else(
+                || url.path().to_owned(),
+                |query| format!("{}?{query}", url.path()),
+            )
+        },
+    )
+}
+
+pub(super) fn forged() -> Problem {
+    Problem::new(
+        StatusCode::FORBIDDEN,
+        "forged",
+        "the form did not come from this login's own page",
+    )
+}
+
+/// Refuses a form that another site's page has posted.
+pub(super) fn check_origin(config: &Config, headers: &HeaderMap) -> Page<()> {
+    let is_own = match (headers.get("sec-fetch-site"), headers.get(ORIGIN)) {
+        (Some(site), _) => site == "same-origin",
+        (None, Some(origin)) => *origin == config.public_url.origin().ascii_serialization(),
+        (None, None) => true,
+    };
+    is_own.then_some(()).ok_or_else(forged)
+}
+
+pub(super) async fn show(lang: Lang, Params(query): Params<Query>) -> Markup {
+    page(lang, query.next.as_deref(), None)
+}
+
+fn page(lang: Lang, next: Option<&str>, trouble: Option<&str>) -> Markup {
+    let body = html! {
+        header { strong { "hanbeon" } (layout::other_language(lang)) }
+        main {
+            form.card method="post" action="/console/login" {
+                h1 { (lang.word("log_in")) }
+                @if let Some(code) = trouble { p.alert role="alert" { (lang.trouble(code)) } }
+                input type="hidden" name="next" value=[next];
+                label { (lang.word("name")) input name="name" autocomplete="username" autocapitalize="none" required autofocus; }
+                label { (lang.word("password")) input name="password" type="password" autocomplete="current-password" required; }
+                button.primary.wide { (lang.word("log_in")) }
+            }
+        }
+    };
+    layout::document(lang, "hanbeon", "buyer", &body)
+}
+
+pub(super) async fn log_in(
+    app: State,
+    lang: Lang,
+    headers: HeaderMap,
+    form: Form,
+) -> Page<Response> {
+    check_origin(&app.config, &headers)?;
+    let refuse =
+        |status, code| Ok((status, page(lang, form.get("next"), Some(code))).into_response());
+    let token = match sessions::log_in(
+        &app,
+        form.get("name").unwrap_or_default(),
+        form.secret("password"),
+    )
+    .await
+    {
+        Ok(token) => token,
+        Err(Error::Invalid { code, .. }) => return refuse(StatusCode::FORBIDDEN, code),
+        Err(Error::Conflict(why)) => return refuse(StatusCode::TOO_MANY_REQUESTS, &why.code),
+        Err(error) => return Err(error.into()),
+    };
+    let secure = if app.config.public_url.scheme() == "https" {
+        "; Secure"
+    } else {
+        ""
+    };
+    // Lax, so that a link from Slack arrives logged in.
+    let cookie = format!(
+        "{COOKIE}={}; Path=/console; HttpOnly; SameSite=Lax{secure}",
+        token.expose()
+    );
+    Ok((
+        [(SET_COOKIE, cookie)],
+        Redirect::to(&own_page(&app.config, form.get("next"))),
+    )
+        .into_response())
+}
+
+pub(super) async fn account(visit: Visit) -> Page {
+    let body = html! {
+        p { (visit.operator.name) " " (visit.badge(visit.operator.role)) }
+        div.actions { (visit.form(Action::ChangePassword, &visit.operator.name)) }
+    };
+    visit.page(visit.lang.word("account"), &body).await
+}

@@ -1,0 +1,45 @@
+//! The operators' console. It is forms and links alone, so it runs no script.
+
+mod action;
+mod audit;
+mod books;
+mod catalog;
+mod chart;
+mod customer;
+mod forms;
+mod frame;
+mod incidents;
+mod login;
+mod order;
+mod overview;
+mod paging;
+mod perform;
+mod search;
+mod tables;
+mod visit;
+
+use axum::response::Redirect;
+use axum::routing::{get, post};
+
+use super::pages::PageRoutes;
+
+pub(super) fn routes() -> PageRoutes {
+    PageRoutes::new()
+        .route("/console", get(overview::show))
+        .route("/console/", get(async || Redirect::permanent("/console")))
+        .route("/console/login", get(login::show).post(login::log_in))
+        .route("/console/account", get(login::account))
+        .route("/console/search", get(search::search))
+        .route("/console/incidents", get(incidents::list))
+        .route("/console/orders", get(order::list))
+        .route("/console/orders/{id}", get(order::show))
+        .route("/console/customers/{id}", get(customer::show))
+        .route("/console/subscriptions", get(customer::subscriptions))
+        .route("/console/products", get(catalog::products))
+        .route("/console/coupons", get(catalog::coupons))
+        .route("/console/reconciliation", get(books::reconciliation))
+        .route("/console/settlements", get(books::settlements))
+        .route("/console/settlements/{id}", get(books::statement))
+        .route("/console/audit", get(audit::list))
+        .route("/console/actions/{action}", post(perform::perform))
+}

@@ -1,0 +1,142 @@
+//! The orders, and one order's whole story.
+
+use maud::{Markup, html};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait};
+use serde_json::json;
+
+use super::action::Action;
+use super::frame::link;
+use super::paging::Listing;
+use super::visit::Visit;
+use super::{incidents, tables};
+use crate::flows::refunds::request;
+use crate::http::extract::{OrderPath, Params};
+use crate::http::pages::{Page, layout};
+use crate::store::entities::order::{Column, Entity, Model};
+use crate::store::entities::{grant, incident, ledger_entry, notice, timeline};
+use crate::store::queries;
+use crate::{Method, OrderStatus};
+
+pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let wanted = Entity::find().apply_if(listing.status::<OrderStatus>(), |all, status| {
+        all.filter(Column::Status.eq(status))
+    });
+    let (rows, more) = listing
+        .read(&visit, wanted, [Column::CreatedAt, Column::Id], |row| {
+            row.id.to_string()
+        })
+        .await?;
+    let table = tables::orders(&visit, "", &rows).await?;
+    let body = html! { (listing.tabs(&visit, "all", OrderStatus::ALL.iter().map(|status| status.as_str()))) (table) (more) };
+    visit.page(visit.lang.word("orders"), &body).await
+}
+
+pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
+    let (app, lang) = (&visit.app, visit.lang);
+    let (db, order) = (app.store.reader(), app.order(&id).await?);
+    let grants = grant::Entity::find()
+        .filter(grant::Column::OrderId.eq(&id))
+        .order_by_asc(grant::Column::ValidFrom)
+        .all(db)
+        .await?;
+    let notices = notice::Entity::find()
+        .filter(notice::Column::CustomerId.eq(&order.customer_id))
+        .filter(notice::Column::OrderId.eq(&id));
+    let open = incident::Entity::find()
+        .filter(incident::Column::OrderId.eq(&id))
+        .filter(incident::Column::ResolvedAt.is_null());
+    let (notices, open, items) = (
+        notices.all(db).await?,
+        open.all(db).await?,
+        queries::items(db, [&id]).await?,
+    );
+    let story = tables::timeline(&visit, timeline::Column::OrderId.eq(&id)).await?;
+    let (actions, money) = (actions(&visit, &order).await?, money(&visit, &order).await?);
+    let body = html! {
+        div.actions { (actions) }
+        @for incident in &open { (incidents::card(&visit, incident)) }
+        div.story {
+            (story)
+            section.card {
+                h2 { (lang.word(&order.order_type)) " " (visit.badge(order.status)) }
+                (layout::bill(lang, &order, &items))
+                dl.bill {
+                    dt { (lang.word("customer")) } dd { (link("customers", &order.customer_id)) }
+                    @if order.learner_id != order.customer_id { dt { (lang.word("learner")) } dd { (link("customers", &order.learner_id)) } }
+                    @if let Some(due) = order.due_at { dt { (lang.word("scheduled")) } dd { (visit.time(due)) } }
+                    @let failure = order.failure.as_ref().map(|why| format!("{}: {}", why.code, why.message));
+                    @for (name, value) in [("route", &order.route), ("coupon", &order.coupon), ("reference", &order.reference), ("failure", &failure)] {
+                        @if let Some(value) = value { dt { (lang.word(name)) } dd { (value) } }
+                    }
+                }
+            }
+        }
+        (money)
+        (tables::grants(&visit, &grants))
+        (tables::notices(&visit, &notices))
+    };
+    visit
+        .page(&format!("{} {id}", lang.word("order")), &body)
+        .await
+}
+
+async fn actions(visit: &Visit, order: &Model) -> Page {
+    let (lang, id, (payment, quotes)) = (
+        visit.lang,
+        order.id.as_str(),
+        request::quote(&visit.app, &order.id).await?,
+    );
+    let bank_account = payment
+        .as_ref()
+        .is_some_and(|payment| payment.method == Method::VirtualAccount);
+    Ok(html! {
+        (visit.form(Action::Sync, id))
+        @for quoted in &quotes {
+            @if let Some(quote) = quoted.quote.as_ref().ok().filter(|quote| quote.amount > 0) {
+                @let product = &quoted.item.product;
+                @let values = json!({ "amount": quote.amount, "product_id": product.id, "bank_account": bank_account });
+                (visit.filled_form(Action::RefundByPolicy, &format!("{}: {}", lang.word("refund_by_policy"), product.name), Some(id), &values))
+            }
+        }
+        @if payment.is_some_and(|payment| payment.left() > 0) {
+            (visit.filled_form(Action::Refund, lang.word("refund"), Some(id), &json!({ "bank_account": bank_account })))
+        }
+        @match order.status {
+            OrderStatus::Pending | OrderStatus::AwaitingDeposit => (visit.form(Action::OfflinePayment, id)),
+            OrderStatus::Confirming => (visit.form(Action::FailOrder, id)),
+            _ => {}
+        }
+    })
+}
+
+/// The payments, the refunds and the ledger's entries.
+async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
+    let (db, lang) = (visit.app.store.reader(), visit.lang);
+    let (payments, refunds) = (
+        queries::payments(db, &order.id).await?,
+        queries::refunds(db, &order.id).await?,
+    );
+    let entries = ledger_entry::Entity::find()
+        .filter(ledger_entry::Column::PaymentId.is_in(payments.iter().map(|payment| &payment.id)));
+    let entries = entries
+        .order_by_asc(ledger_entry::Column::Id)
+        .all(db)
+        .await?;
+    Ok(html! {
+        (visit.table("payments", &["time", "gateway", "transaction", "method", "amount", "status"], &payments, |payment| html! {
+            td { (visit.time(payment.paid_at)) } td { (payment.gateway) } td { code { (payment.transaction_id) } }
+            td { (lang.word(payment.method.as_str())) } td { (visit.money(payment.amount, payment.currency)) }
+            td { (visit.badge(payment.decision)) }
+        }))
+        (visit.table("refunds", &["time", "amount", "reason", "actor", "status"], &refunds, |refund| html! {
+            td { (visit.time(refund.created_at)) } td { (visit.money(refund.amount, refund.currency)) }
+            td { (refund.reason) @if let Some(why) = &refund.failure { small { (why.message) } } }
+            td { (refund.created_by) } td { (visit.badge(refund.status)) }
+        }))
+        (visit.table("ledger", &["time", "kind", "account", "debit", "credit"], &entries, |entry| html! {
+            td { (visit.time(entry.posted_at)) } td { (entry.kind) } td { code { (entry.account) } }
+            td { @if entry.amount > 0 { (visit.money(entry.amount, entry.currency)) } }
+            td { @if entry.amount < 0 { (visit.money(-entry.amount, entry.currency)) } }
+        }))
+    })
+}

@@ -1,0 +1,98 @@
+//! The last five weeks, and what needs attention now.
+
+use chrono::Days;
+use maud::html;
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use super::chart::{self, Bar};
+use super::frame::link;
+use super::visit::Visit;
+use crate::domain::calendar::day_of;
+use crate::http::pages::Page;
+use crate::store::entities::{incident, subscription};
+use crate::store::overview::{self, Day};
+use crate::{Currency, Money, SubscriptionStatus};
+
+const DAYS: u64 = 35;
+const INCIDENTS_SHOWN: u64 = 5;
+
+pub(super) async fn show(visit: Visit) -> Page {
+    let (app, lang) = (&visit.app, visit.lang);
+    let (db, now, mut days) = (app.store.reader(), app.store.now(), Vec::new());
+    for back in (0..DAYS).rev() {
+        let day = day_of(now) - Days::new(back);
+        days.push((day, overview::day(db, day).await?));
+    }
+    let sum = |figure: fn(&Day) -> i64| days.iter().map(|(_, day)| figure(day)).sum::<i64>();
+    let bars = |figures: fn(&Day) -> [i64; 2]| {
+        days.iter()
+            .map(|(day, all)| Bar {
+                day: *day,
+                values: figures(all),
+            })
+            .collect::<Vec<_>>()
+    };
+    let won = |minor| lang.money(Money::new(minor, Currency::KRW));
+    let permille =
+        (sum(|day| day.granted) * 1_000).checked_div(sum(|day| day.granted + day.unsuccessful));
+    let past_due = subscription::Entity::find()
+        .filter(subscription::Column::Status.eq(SubscriptionStatus::PastDue))
+        .count(db)
+        .await?;
+    let open = incident::Entity::find().filter(incident::Column::ResolvedAt.is_null());
+    let latest = open
+        .order_by_desc(incident::Column::OpenedAt)
+        .limit(INCIDENTS_SHOWN)
+        .all(db)
+        .await?;
+
+    let (takings, refunds) = (lang.t("결제 금액", "Takings"), lang.word("refunds"));
+    let tiles = [
+        (takings, won(sum(|day| day.takings)), "orders?status=paid"),
+        (
+            lang.t("성공률", "Success rate"),
+            permille.map_or("–".to_owned(), |rate| {
+                format!("{}.{}%", rate / 10, rate % 10)
+            }),
+            "orders?status=failed",
+        ),
+        (
+            refunds,
+            won(sum(|day| day.refunds)),
+            "orders?status=refunded",
+        ),
+        (
+            lang.t("미납 구독", "Past-due subscribers"),
+            past_due.to_string(),
+            "subscriptions?status=past_due",
+        ),
+        (
+            lang.t("미해결 인시던트", "Open incidents"),
+            visit.open_incidents().await?.to_string(),
+            "incidents",
+        ),
+    ];
+    let outcomes = [
+        lang.t("성공", "Granted"),
+        lang.t("실패", "Declined or rejected"),
+    ];
+    let body = html! {
+        p.hint { (lang.t("최근 5주, 서울 시각 기준", "The last five weeks, by Seoul's clock")) }
+        div.tiles {
+            @for (label, figure, page) in tiles { a.card href={ "/console/" (page) } { small { (label) } strong { (figure) } } }
+        }
+        div.halves {
+            (chart::daily(lang.t("일별 결제와 환불", "Takings and refunds a day"), [takings, refunds], &bars(|day| [day.takings, day.refunds]), won))
+            (chart::daily(lang.t("일별 결제 건수", "Payments a day"), outcomes, &bars(|day| [day.granted, day.unsuccessful]), |count| count.to_string()))
+            (visit.table("incidents", &["kind", "order", "time"], &latest, |incident| html! {
+                td { a href="/console/incidents" { (lang.word(incident.cause.as_str())) } }
+                td { @if let Some(id) = &incident.order_id { (link("orders", id)) } }
+                td { (visit.time(incident.opened_at)) }
+            }))
+            (visit.table("routes", &["route", "gateway", "status"], app.gateways.routes.all(), |route| html! {
+                td { (route.name) } td { (route.gateway) } td { (visit.badge(route.state(now))) }
+            }))
+        }
+    };
+    visit.page(lang.word("overview"), &body).await
+}

@@ -1,0 +1,75 @@
+//! A list's pages and its tabs.
+
+use maud::{Markup, html};
+use sea_orm::{EntityTrait, Select};
+use serde::Deserialize;
+
+use super::visit::Visit;
+use crate::flows::Error;
+use crate::http::pages::Page;
+use crate::store::queries;
+
+pub(super) const ROWS: u16 = 50;
+
+#[derive(Deserialize)]
+pub(super) struct Listing {
+    pub status: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Listing {
+    pub(super) fn status<T: std::str::FromStr>(&self) -> Option<T> {
+        self.status.as_ref()?.parse().ok()
+    }
+
+    /// A page, newest first, and the link to the next.
+    pub(super) async fn read<E: EntityTrait>(
+        &self,
+        visit: &Visit,
+        rows: Select<E>,
+        by: [E::Column; 2],
+        id: impl Fn(&E::Model) -> String,
+    ) -> Page<(Vec<E::Model>, Markup)> {
+        let rows = queries::newest_first(
+            visit.app.store.reader(),
+            rows,
+            by,
+            self.after.as_deref(),
+            ROWS.into(),
+        )
+        .await?;
+        let rows = rows.ok_or(Error::NotFound("page"))?;
+        let more = more(visit, &rows, ("status", self.status.as_deref()), id);
+        Ok((rows, more))
+    }
+
+    /// The first stands for no status at all.
+    pub(super) fn tabs<'a>(
+        &self,
+        visit: &Visit,
+        first: &'a str,
+        others: impl IntoIterator<Item = &'a str>,
+    ) -> Markup {
+        let current = self.status.as_deref().unwrap_or(first);
+        html! {
+            div.tabs {
+                @for status in [first].into_iter().chain(others) {
+                    a href={ "?status=" (status) } aria-current=[(status == current).then_some("page")] { (visit.lang.word(status)) }
+                }
+            }
+        }
+    }
+}
+
+/// The link to the page after `rows`, under the same `filter`.
+pub(super) fn more<R>(
+    visit: &Visit,
+    rows: &[R],
+    filter: (&str, Option<&str>),
+    id: impl Fn(&R) -> String,
+) -> Markup {
+    let query = rows
+        .get(usize::from(ROWS) - 1)
+        .and_then(|last| serde_urlencoded::to_string([filter, ("after", Some(&id(last)))]).ok());
+    html! { @if let Some(query) = query { a.button href={ "?" (query) } { (visit.lang.t("이전 기록", "Older")) } } }
+}

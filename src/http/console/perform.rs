@@ -1,0 +1,318 @@
+//! Runs an action. Every one comes through here, past the login, the CSRF check, the role and the
+//! audit log.
+
+use axum::extract::Path;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use chrono::Datelike;
+
+use super::action::Action;
+use super::visit::Session;
+use super::{forms, incidents, login};
+use crate::domain::actor::{Actor, Role};
+use crate::domain::calendar::day_of;
+use crate::domain::ids::OrderId;
+use crate::domain::money::MAX_AMOUNT;
+use crate::flows::billing::changes;
+use crate::flows::operators::{self, accounts, sessions};
+use crate::flows::refunds::request::{self, Mode, NewRefund};
+use crate::flows::refunds::stalled;
+use crate::flows::settlement::{self, payout, transfers};
+use crate::flows::support::{Case, access, billing_date, erase, orders};
+use crate::flows::{self, App, Error, catalog, reconcile};
+use crate::http::api::{CouponInput, ProductInput};
+use crate::http::extract::typed;
+use crate::http::pages::Page;
+use crate::http::pages::form::Form;
+use crate::http::problem::Problem;
+use crate::http::{State, fields};
+use crate::steps::gifts::Terms;
+
+pub(super) fn forbidden() -> Problem {
+    Problem::new(
+        StatusCode::FORBIDDEN,
+        "forbidden",
+        "an admin can change your role with `hanbeon operator set`",
+    )
+}
+
+pub(super) async fn perform(
+    app: State,
+    Path(action): Path<String>,
+    headers: HeaderMap,
+    form: Form,
+) -> Page<Response> {
+    login::check_origin(&app.config, &headers)?;
+    let back = login::own_page(&app.config, form.get("back"));
+    // The action is not kept for after the login: the page may have changed by then.
+    let Some(session) = Session::of(&app, &headers).await? else {
+        return Ok(login::then_back_to(&back).into_response());
+    };
+    if !app
+        .cipher
+        .verify(&session.csrf_claim(), form.get("csrf").unwrap_or_default())
+    {
+        return Err(login::forged());
+    }
+    let action: Action = action.parse().map_err(|_| Error::NotFound("action"))?;
+    let (id, actor, role) = (
+        form.text("id")?,
+        session.operator.actor(),
+        session.operator.role,
+    );
+    fields::id("id", id)?;
+
+    operators::record(
+        &app,
+        &actor,
+        action.as_str(),
+        id,
+        &forms::as_json(action, &form)?.to_string(),
+    )
+    .await?;
+    let done = async {
+        if !action.is_open_to(role)
+            || (action == Action::Resolve
+                && !incidents::may_resolve(role, flows::incidents::find(&app, id).await?.cause))
+        {
+            return Err(forbidden());
+        }
+        Ok(Box::pin(
+            Request {
+                app: &app,
+                session: &session,
+                actor: &actor,
+                id,
+                form: &form,
+            }
+            .run(action),
+        )
+        .await?)
+    };
+    match done.await {
+        Ok(Some(sheet)) => Ok((
+            [
+                (CONTENT_TYPE, "text/csv; charset=utf-8"),
+                (CONTENT_DISPOSITION, "attachment; filename=transfers.csv"),
+            ],
+            sheet,
+        )
+            .into_response()),
+        Ok(None) if back.ends_with("done") => Ok(Redirect::to(&back).into_response()),
+        Ok(None) => Ok(Redirect::to(&format!(
+            "{back}{}done",
+            if back.contains('?') { '&' } else { '?' }
+        ))
+        .into_response()),
+        Err(problem) => {
+            operators::record(
+                &app,
+                &actor,
+                "refused",
+                id,
+                &format!("{action}: {}", problem.code),
+            )
+            .await?;
+            Err(problem)
+        }
+    }
+}
+
+struct Request<'a> {
+    app: &'a App,
+    session: &'a Session,
+    actor: &'a Actor,
+    id: &'a str,
+    form: &'a Form,
+}
+
+impl Request<'_> {
+    /// Gives the file to download, if the action makes one.
+    async fn run(&self, action: Action) -> Result<Option<Vec<u8>>, Error> {
+        let &Self {
+            app,
+            actor,
+            id,
+            form,
+            ..
+        } = self;
+        let case = &Case {
+            actor,
+            reason: form.get("reason").unwrap_or_default(),
+        };
+        let (reference, once) = (
+            || form.text("reference").map(str::to_owned),
+            || form.idempotency(id),
+        );
+        match action {
+            Action::Sync => flows::incidents::sync_now(app, actor, &self.order_id()?).await?,
+            Action::RetrySync | Action::RetryGrant | Action::RetryJob => {
+                flows::incidents::retry(app, actor, id).await?
+            }
+            Action::Resend => flows::incidents::resend(app, id).await?,
+            Action::Resolve => {
+                flows::incidents::resolve(app, actor, id, form.text("note")?).await?
+            }
+            Action::Refund | Action::RefundByPolicy => drop(
+                request::open(
+                    app,
+                    actor,
+                    &once()?,
+                    &self.order_id()?,
+                    self.refund(action)?,
+                )
+                .await?,
+            ),
+            Action::RefundHeld => {
+                flows::incidents::refund_held(app, actor, id, case.reason).await?
+            }
+            Action::RetryRefund => stalled::retry(app, actor, id, form.bank_account()?).await?,
+            Action::RecordTransfer => {
+                stalled::record_transfer(app, actor, id, reference()?).await?
+            }
+            Action::WithdrawRefund => stalled::withdraw(app, actor, id, case.reason).await?,
+            Action::OfflinePayment => {
+                let paid = orders::OfflinePayment {
+                    amount: self.amount()?,
+                    reference: reference()?,
+                    paid_at: None,
+                };
+                orders::record_payment(app, case, &self.order_id()?, paid).await?;
+            }
+            Action::FailOrder => orders::fail(app, case, &self.order_id()?, &reference()?).await?,
+            Action::Give => drop(
+                access::give(
+                    app,
+                    case,
+                    &once()?,
+                    id,
+                    form.text("product_id")?,
+                    self.terms()?,
+                )
+                .await?,
+            ),
+            Action::Extend => drop(access::extend(app, case, id, form.time("valid_until")?).await?),
+            Action::Revoke => drop(access::revoke(app, case, id).await?),
+            Action::Adjust => drop(
+                access::adjust(
+                    app,
+                    case,
+                    &once()?,
+                    id,
+                    form.number("change", -1_000..=1_000)?,
+                )
+                .await?,
+            ),
+            Action::MoveBooking => {
+                drop(access::move_booking(app, case, id, form.time("at")?).await?)
+            }
+            Action::MoveBillingDate => {
+                billing_date::move_to(app, case, id, form.time("at")?).await?
+            }
+            Action::Cancel => changes::cancel(app, actor, id, false).await?,
+            Action::UndoCancel => changes::undo_cancel(app, actor, id).await?,
+            Action::Pause => changes::pause(app, actor, id, None).await?,
+            Action::Resume => changes::resume(app, actor, id).await?,
+            Action::PayNow => changes::pay(app, actor, id).await?,
+            Action::Erase => drop(erase::erase(app, case, id).await?),
+            Action::SaveProduct => {
+                let product = typed::<ProductInput>(forms::as_json(action, form)?)?
+                    .into_product(id.to_owned())?;
+                catalog::put_product(app, actor, &product).await?;
+            }
+            Action::SaveCoupon => {
+                catalog::put_coupon(
+                    app,
+                    actor,
+                    &typed::<CouponInput>(forms::as_json(action, form)?)?.into_coupon(id)?,
+                )
+                .await?
+            }
+            Action::Reconcile => {
+                let day = form
+                    .text("day")?
+                    .parse()
+                    .ok()
+                    .filter(|day: &chrono::NaiveDate| {
+                        day.year() >= 1970 && *day <= day_of(app.store.now())
+                    });
+                reconcile::day(
+                    app,
+                    day.ok_or_else(|| Error::invalid("day", "must be today or a day before it"))?,
+                    &|_| {},
+                )
+                .await?;
+            }
+            Action::Settle => drop(settlement::settle(app, actor).await?),
+            Action::ExportSheet => return transfers::export(app, actor, &once()?).await.map(Some),
+            Action::PayStatement => transfers::record(app, actor, id, reference()?).await?,
+            Action::RetryStatement => payout::retry(app, actor, id).await?,
+            Action::ChangePassword => {
+                let operator = sessions::check_password(
+                    app,
+                    &self.session.operator.name,
+                    form.secret("password"),
+                )
+                .await?;
+                accounts::update(
+                    app,
+                    actor,
+                    &operator.name,
+                    accounts::Update::Password(form.secret("new_password")),
+                )
+                .await?;
+            }
+            Action::LogOut => sessions::log_out(app, actor, &self.session.token).await?,
+        }
+        Ok(None)
+    }
+
+    fn order_id(&self) -> Result<OrderId, Error> {
+        self.id.parse().map_err(|_| Error::NotFound("order"))
+    }
+
+    fn amount(&self) -> Result<i64, Error> {
+        self.form.number("amount", 1..=MAX_AMOUNT)
+    }
+
+    fn refund(&self, action: Action) -> Result<NewRefund, Error> {
+        let (amount, optional) = (self.amount()?, |name| {
+            self.form.get(name).map(str::to_owned)
+        });
+        let cap = (self.session.operator.role == Role::Support)
+            .then_some(self.app.config.console.support_refund_cap.into());
+        let mode = match action {
+            Action::RefundByPolicy => Mode::Policy {
+                expected_amount: Some(amount),
+            },
+            _ => Mode::Manual {
+                amount,
+                end_access: self.form.get("end_access").is_some(),
+                cap,
+            },
+        };
+        Ok(NewRefund {
+            mode,
+            product_id: optional("product_id"),
+            reason: optional("reason"),
+            account: self.form.bank_account()?,
+        })
+    }
+
+    fn terms(&self) -> Result<Terms, Error> {
+        let form = self.form;
+        Ok(Terms {
+            valid_from: self.app.store.now(),
+            valid_until: form
+                .get("valid_until")
+                .map(|_| form.time("valid_until"))
+                .transpose()?,
+            lessons: form
+                .get("lessons")
+                .map(|_| form.number("lessons", 0..=1_000))
+                .transpose()?,
+            lessons_left: None,
+        })
+    }
+}

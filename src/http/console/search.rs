@@ -1,0 +1,60 @@
+//! One box for whatever a caller can tell support. It matches whole ids, by index.
+
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::html;
+use serde::Deserialize;
+
+use super::frame::link;
+use super::visit::Visit;
+use crate::domain::contact;
+use crate::http::extract::Params;
+use crate::http::pages::Page;
+use crate::store::sql::{self, Id};
+
+const ORDERS: &str = "
+    SELECT id FROM orders WHERE id = ? OR external_id = ? OR reference = ?
+    UNION SELECT order_id FROM payments WHERE id = ? OR (provider IN ('portone', 'toss', 'bank') AND transaction_id = ?)
+    UNION SELECT order_id FROM refunds WHERE id = ?
+    UNION SELECT id FROM orders WHERE status = 'confirming' AND transaction_id = ?
+    LIMIT 50";
+const CUSTOMERS: &str = "
+    SELECT id FROM customers WHERE id = ? OR phone = ?
+    UNION SELECT customer_id FROM subscriptions WHERE id = ?
+    LIMIT 50";
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    #[serde(default)]
+    q: String,
+}
+
+pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<Response> {
+    let (db, text) = (visit.app.store.reader(), query.q.trim());
+    let phone = contact::phone(text).unwrap_or_default();
+    let orders: Vec<Id> = sql::rows(
+        db,
+        ORDERS,
+        ORDERS.matches('?').map(|_| text.into()).collect::<Vec<_>>(),
+    )
+    .await?;
+    let customers: Vec<Id> = sql::rows(db, CUSTOMERS, [text, &phone, text].map(Into::into)).await?;
+    let orders = orders.into_iter().map(|row| ("order", "orders", row.id));
+    let found: Vec<_> = orders
+        .chain(
+            customers
+                .into_iter()
+                .map(|row| ("customer", "customers", row.id)),
+        )
+        .collect();
+    if let [(_, section, id)] = found.as_slice() {
+        return Ok(Redirect::to(&format!("/console/{section}/{id}")).into_response());
+    }
+    let body = html! {
+        p { code { (text) } }
+        (visit.table("", &["kind", "id"], &found, |(kind, section, id)| html! { td { (visit.lang.word(kind)) } td { (link(section, id)) } }))
+    };
+    Ok(visit
+        .page(visit.lang.word("search"), &body)
+        .await?
+        .into_response())
+}

@@ -1,0 +1,91 @@
+//! The tables that more than one page shows.
+
+use maud::{Markup, html};
+use sea_orm::sea_query::Expr;
+use sea_orm::{EntityTrait, QueryFilter, QueryOrder};
+
+use super::action::Action;
+use super::frame::link;
+use super::visit::Visit;
+use crate::GrantKind;
+use crate::domain::order::order_name;
+use crate::http::pages::Page;
+use crate::store::entities::{grant, notice, order, timeline};
+use crate::store::queries;
+
+pub(super) async fn orders(visit: &Visit, title: &str, orders: &[order::Model]) -> Page {
+    let items = queries::items(
+        visit.app.store.reader(),
+        orders.iter().map(|order| &order.id).collect::<Vec<_>>(),
+    )
+    .await?;
+    Ok(visit.table(title, &["order", "time", "customer", "product", "amount", "status"], orders, |order| {
+        let own: Vec<_> = items.iter().filter(|item| item.order_id == order.id).collect();
+        html! {
+            td { (link("orders", &order.id)) } td { (visit.time(order.due_at.unwrap_or(order.created_at))) }
+            td { (link("customers", &order.customer_id)) }
+            td { (order_name(own.first().map_or("", |item| &item.product.name), own.len())) }
+            td { (visit.money(order.amount, order.currency)) } td { (visit.badge(order.status)) }
+        }
+    }))
+}
+
+pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
+    let lines = timeline::Entity::find()
+        .filter(filter)
+        .order_by_asc(timeline::Column::Id)
+        .all(visit.app.store.reader())
+        .await?;
+    Ok(html! {
+        section.card {
+            h2 { (visit.lang.word("timeline")) }
+            ol.timeline {
+                @for line in &lines {
+                    li { strong { (visit.lang.word(&line.kind)) } " " (line.detail) small { (visit.time(line.at)) " · " (line.actor) } }
+                }
+            }
+            @if lines.is_empty() { span.hint { (visit.lang.t("없음", "None")) } }
+        }
+    })
+}
+
+pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
+    let now = visit.app.store.now();
+    visit.table("access", &["product", "period", "status", ""], grants, |grant| {
+        let status = match grant {
+            _ if grant.revoked_at.is_some() => "revoked",
+            _ if grant.frozen_by.is_some() => "frozen",
+            _ if now < grant.valid_from => "upcoming",
+            _ if grant.valid_until.is_some_and(|end| end <= now) => "expired",
+            _ => "active",
+        };
+        html! {
+            td {
+                (grant.product_id)
+                small {
+                    (visit.lang.word(grant.kind.as_str()))
+                    @if grant.lessons > 0 { " · " (grant.lessons_left) "/" (grant.lessons) }
+                    @if grant.kind == GrantKind::Enrollment { " · " (grant.progress) "%" }
+                }
+            }
+            td {
+                (visit.time(grant.lesson_at.unwrap_or(grant.valid_from)))
+                @if let Some(end) = grant.valid_until { small { "– " (visit.time(end)) } }
+            }
+            td { (visit.badge(status)) }
+            td { @if !["revoked", "frozen"].contains(&status) { div.actions {
+                @if grant.kind == GrantKind::Ticket { (visit.form(Action::Adjust, &grant.id)) }
+                @if grant.kind == GrantKind::Booking { (visit.form(Action::MoveBooking, &grant.id)) }
+                @if grant.valid_until.is_some() && grant.kind != GrantKind::Extension { (visit.form(Action::Extend, &grant.id)) }
+                (visit.form(Action::Revoke, &grant.id))
+            } } }
+        }
+    })
+}
+
+pub(super) fn notices(visit: &Visit, notices: &[notice::Model]) -> Markup {
+    visit.table("notices", &["time", "kind", "product", "status"], notices, |notice| html! {
+        td { (visit.time(notice.sent_at.unwrap_or(notice.due_at))) } td { (visit.lang.word(notice.kind.as_str())) }
+        td { (notice.product) } td { (visit.badge(notice.status)) }
+    })
+}

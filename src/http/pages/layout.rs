@@ -1,0 +1,131 @@
+//! What every page is built from.
+
+use maud::{DOCTYPE, Markup, html};
+
+use super::Lang;
+use crate::Money;
+use crate::config::Config;
+use crate::domain::bank::Bank;
+use crate::store::entities::{order, order_item, payment_method};
+
+pub(in crate::http) fn document(lang: Lang, title: &str, class: &str, body: &Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang=(lang) {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="robots" content="noindex";
+                title { (title) }
+                link rel="icon" href="/assets/icon.svg";
+                link rel="stylesheet" href="/assets/hanbeon.css";
+            }
+            body class=(class) { (body) }
+        }
+    }
+}
+
+pub(in crate::http) fn other_language(lang: Lang) -> Markup {
+    html! { a href={ "?lang=" (lang.t("en", "ko")) } { (lang.t("English", "한국어")) } }
+}
+
+/// A buyer's page, under the merchant's name.
+pub(crate) fn sheet(config: &Config, lang: Lang, title: &str, body: &Markup) -> Markup {
+    let body = html! {
+        header {
+            strong { (config.business_name.as_deref().unwrap_or_default()) }
+            (other_language(lang))
+        }
+        main { (body) }
+        footer {
+            @if let Some(url) = &config.pages.support_url {
+                a href=(url) { (lang.t("고객센터", "Support")) }
+            }
+            @if !config.is_live() {
+                span.badge.warn { (lang.t("테스트 모드", "Test mode")) }
+            }
+        }
+    };
+    document(lang, title, "buyer", &body)
+}
+
+pub(super) fn trouble(lang: Lang, code: &str, detail: Option<&String>) -> Markup {
+    let body = html! {
+        main {
+            section.card.outcome {
+                div.sign.bad { "!" }
+                h1 { (lang.trouble(code)) }
+                @if let Some(detail) = detail { p { (detail) } }
+                button.wide type="button" data-back hidden { (lang.t("돌아가기", "Go back")) }
+            }
+        }
+        (script("submit"))
+    };
+    document(lang, lang.trouble(code), "buyer", &body)
+}
+
+pub(super) fn script(name: &str) -> Markup {
+    html! { script type="module" src={ "/assets/" (name) ".js" } {} }
+}
+
+pub(crate) fn badge(lang: Lang, status: &str) -> Markup {
+    let tone = match status {
+        "paid" | "paid_out" | "active" | "succeeded" | "granted" | "closed" | "sent"
+        | "complete" | "resolved" => "good",
+        "failed" | "past_due" | "rejected" | "open" | "incomplete" | "unresolved" | "unsent" => {
+            "bad"
+        }
+        "confirming" | "awaiting_deposit" | "refunding" | "held" | "half_open" | "frozen"
+        | "due" | "sending" => "warn",
+        _ => "plain",
+    };
+    html! { span.badge.(tone) { (lang.word(status)) } }
+}
+
+/// The items, any discount and the total.
+pub(in crate::http) fn bill(
+    lang: Lang,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Markup {
+    let money = |minor| lang.money(Money::new(minor, order.currency));
+    let discount: i64 = items
+        .iter()
+        .map(|item| item.product.price - item.amount)
+        .sum();
+    html! {
+        dl.bill {
+            @for item in items { dt { (item.product.name) } dd { (money(item.product.price)) } }
+            @if discount > 0 { dt { (lang.word("discount")) } dd { (money(-discount)) } }
+            dt.total { (lang.t("합계", "Total")) } dd.total { (money(order.amount)) }
+            @if order.refunded_amount > 0 { dt { (lang.word("refunds")) } dd { (money(-order.refunded_amount)) } }
+        }
+    }
+}
+
+pub(in crate::http) fn card_name(lang: Lang, card: &payment_method::Model) -> String {
+    let number = card.masked_number.as_deref().unwrap_or_default();
+    format!(
+        "{} {number}",
+        card.brand.as_deref().unwrap_or(lang.word("card"))
+    )
+}
+
+/// What [`super::form::Form::bank_account`] reads.
+pub(in crate::http) fn bank_account_fields(lang: Lang, required: bool) -> Markup {
+    html! {
+        label { (lang.word("bank"))
+            select name="bank" required[required] {
+                option {}
+                @for bank in Bank::all() { option value=(bank.code()) { (bank.name()) } }
+            }
+        }
+        label { (lang.word("number")) input name="number" inputmode="numeric" autocomplete="off" required[required]; }
+        label { (lang.word("holder")) input name="holder" required[required]; }
+    }
+}
+
+/// What makes a second submit of one form a repeat of the first.
+pub(in crate::http) fn once() -> Markup {
+    html! { input type="hidden" name="once" value=(crate::domain::ids::new_id("form")); }
+}

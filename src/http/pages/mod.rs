@@ -1,0 +1,105 @@
+//! The pages that buyers see, and what the console shares with them. A page's URL holds the token
+//! that opens it, so there is no login to lose on the way to a card's app.
+
+mod assets;
+mod checkout;
+mod finish;
+pub(super) mod form;
+mod lang;
+pub(crate) mod layout;
+mod portal;
+mod result;
+mod window;
+mod words;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, SET_COOKIE, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+
+pub(crate) use self::lang::Lang;
+use super::problem::Problem;
+use crate::flows::App;
+
+const STRICT: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+pub(super) type PageRoutes = Router<Arc<App>>;
+/// [`dress`] turns the problem into a page.
+pub(super) type Page<T = maud::Markup> = Result<T, Problem>;
+
+pub(super) fn routes() -> PageRoutes {
+    Router::new()
+        .route("/assets/{name}", get(assets::serve))
+        .route("/pay/{token}", get(checkout::show))
+        .route(
+            "/pay/{token}/return",
+            get(finish::wait).post(finish::finish),
+        )
+        .merge(portal::routes())
+}
+
+/// Gives every page its headers, and remembers a choice of language.
+pub(crate) async fn dress(request: Request, next: Next) -> Response {
+    let (lang, chosen) = (
+        Lang::of(request.uri(), request.headers()),
+        Lang::chosen_in(request.uri()),
+    );
+    let is_for_operators = request.uri().path().starts_with("/console");
+    let mut response = next.run(request).await;
+    if let Some(problem) = response.extensions_mut().remove::<Problem>() {
+        response = (
+            response.status(),
+            layout::trouble(
+                lang,
+                &problem.code,
+                is_for_operators.then_some(&problem.detail),
+            ),
+        )
+            .into_response();
+    }
+    let headers = response.headers_mut();
+    for (name, value) in [
+        (CONTENT_SECURITY_POLICY, STRICT),
+        (CACHE_CONTROL, "no-store"),
+        (REFERRER_POLICY, "strict-origin"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ] {
+        headers
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
+    }
+    if let Some(cookie) = chosen.and_then(|lang| {
+        format!("lang={lang}; Path=/; Max-Age=31536000; SameSite=Lax")
+            .parse()
+            .ok()
+    }) {
+        headers.append(SET_COOKIE, cookie);
+    }
+    response
+}
+
+pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let lines = headers
+        .get_all(axum::http::header::COOKIE)
+        .iter()
+        .filter_map(|line| line.to_str().ok());
+    lines
+        .flat_map(|line| line.split(';'))
+        .find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+}
+
+fn link_expired() -> Problem {
+    Problem::new(
+        StatusCode::NOT_FOUND,
+        "link_expired",
+        "the link is wrong, or has expired",
+    )
+}

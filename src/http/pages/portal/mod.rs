@@ -1,0 +1,94 @@
+//! A customer's own page: subscriptions, cards, receipts and refunds.
+
+mod card;
+mod receipt;
+mod subscriptions;
+
+use axum::extract::{Path, RawQuery};
+use axum::routing::{get, post};
+use maud::html;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+
+use super::{Lang, Page, PageRoutes, layout, link_expired, window};
+use crate::domain::order::order_name;
+use crate::flows::links::Door;
+use crate::flows::{App, cards};
+use crate::http::State;
+use crate::store::entities::order;
+use crate::store::queries;
+
+const MAX_RECEIPTS: u64 = 200;
+
+pub(super) fn routes() -> PageRoutes {
+    PageRoutes::new()
+        .route("/portal/{token}", get(home))
+        .route("/portal/{token}/card", get(card::open))
+        .route(
+            "/portal/{token}/card/return",
+            get(card::returned).post(card::save),
+        )
+        .route(
+            "/portal/{token}/subscriptions/{id}/{change}",
+            post(subscriptions::change),
+        )
+        .route(
+            "/portal/{token}/orders/{id}",
+            get(receipt::show).post(receipt::refund),
+        )
+}
+
+fn customer_id(app: &App, token: &str) -> Page<String> {
+    Door::Portal.open(app, token).ok_or_else(link_expired)
+}
+
+async fn home(
+    app: State,
+    lang: Lang,
+    Path(token): Path<String>,
+    RawQuery(query): RawQuery,
+) -> Page {
+    let (db, customer) = (
+        app.store.reader(),
+        cards::customer(&app, &customer_id(&app, &token)?).await?,
+    );
+    let paid = order::Entity::find()
+        .filter(order::Column::CustomerId.eq(&customer.id))
+        .filter(order::Column::PaidAt.is_not_null());
+    let orders = paid
+        .order_by_desc(order::Column::PaidAt)
+        .limit(MAX_RECEIPTS)
+        .all(db)
+        .await?;
+    let items =
+        queries::items(db, orders.iter().map(|order| &order.id).collect::<Vec<_>>()).await?;
+    let name_of = |order: &order::Model| {
+        let own: Vec<_> = items
+            .iter()
+            .filter(|item| item.order_id == order.id)
+            .collect();
+        order_name(own.first().map_or("", |item| &item.product.name), own.len())
+    };
+    let (base, title) = (format!("/portal/{token}"), lang.t("결제 관리", "Billing"));
+    let subscriptions = subscriptions::list(&app, lang, &base, &customer.id).await?;
+    let body = html! {
+        h1 { (title) }
+        @if let Some(name) = &customer.name { p.hint { (name) } }
+        @match query.as_deref() {
+            Some("done") => p.alert.good role="status" { (lang.t("변경되었습니다.", "Your change is saved.")) },
+            Some("unpaid") => p.alert role="alert" { (window::closed(lang)) },
+            _ => {}
+        }
+        (subscriptions)
+        section.card {
+            h2 { (lang.t("결제 내역", "Receipts")) }
+            @for order in &orders {
+                a.row href={ (base) "/orders/" (order.id) } {
+                    span { (name_of(order)) small { (lang.day(order.paid_at.unwrap_or(order.created_at))) } }
+                    span.end { (lang.money(order.total())) small { (lang.word(order.status.as_str())) } }
+                }
+            }
+            @if orders.is_empty() { p.hint { (lang.t("아직 결제 내역이 없습니다.", "Nothing has been paid yet.")) } }
+        }
+    };
+    Ok(layout::sheet(&app.config, lang, title, &body))
+}

@@ -1,0 +1,106 @@
+//! One of the customer's orders, and each item's refund by its policy.
+
+use axum::extract::Path;
+use axum::response::Redirect;
+use maud::html;
+
+use super::customer_id;
+use crate::domain::actor::Actor;
+use crate::domain::money::MAX_AMOUNT;
+use crate::flows::refunds::request::{self, Mode, NewRefund};
+use crate::flows::{App, Error};
+use crate::http::State;
+use crate::http::pages::form::Form;
+use crate::http::pages::{Lang, Page, layout, result};
+use crate::store::entities::order;
+use crate::store::queries;
+use crate::{Method, Money};
+
+async fn own_order(app: &App, token: &str, id: &str) -> Page<order::Model> {
+    let (customer_id, missing) = (customer_id(app, token)?, || Error::NotFound("order"));
+    let order = app.order(&id.parse().map_err(|_| missing())?).await?;
+    Ok(Some(order)
+        .filter(|order| order.customer_id == customer_id)
+        .ok_or_else(missing)?)
+}
+
+pub(super) async fn show(
+    app: State,
+    lang: Lang,
+    Path((token, id)): Path<(String, String)>,
+) -> Page {
+    let order = own_order(&app, &token, &id).await?;
+    let ((payment, quotes), refunds) = (
+        request::quote(&app, &order.id).await?,
+        queries::refunds(app.store.reader(), &order.id).await?,
+    );
+    let items: Vec<_> = quotes.iter().map(|quoted| quoted.item.clone()).collect();
+    let needs_account = payment
+        .as_ref()
+        .is_some_and(|payment| payment.method == Method::VirtualAccount);
+    let title = lang.t("영수증", "Receipt");
+    let body = html! {
+        section.card {
+            h1 { (title) " " (layout::badge(lang, order.status.as_str())) }
+            @if let Some(payment) = &payment { p.hint { (lang.time(payment.paid_at)) " · " (lang.word(payment.method.as_str())) } }
+            (result::particulars(lang, &order, &items))
+        }
+        section.card {
+            h2 { (lang.word("refunds")) }
+            @for refund in &refunds {
+                div.row {
+                    span { (lang.money(refund.total())) small { (lang.day(refund.created_at)) } }
+                    (layout::badge(lang, refund.status.as_str()))
+                }
+            }
+            @for quoted in &quotes {
+                h3 { (quoted.item.product.name) }
+                @match &quoted.quote {
+                    Ok(quote) if quote.amount > 0 => {
+                        dl.bill { dt { (lang.t("지금 환불하면", "If you refund now")) } dd { strong { (lang.money(Money::new(quote.amount, order.currency))) } } }
+                        p.hint lang="en" { (quote.arithmetic) }
+                        details {
+                            summary.button.wide { (lang.t("환불 요청", "Ask for a refund")) }
+                            form method="post" {
+                                (layout::once())
+                                input type="hidden" name="product_id" value=(quoted.item.product.id);
+                                input type="hidden" name="amount" value=(quote.amount);
+                                p.hint { (lang.t("환불하면 이 상품을 더 이용할 수 없습니다.", "Your access to it ends with the refund.")) }
+                                @if needs_account { (layout::bank_account_fields(lang, true)) }
+                                button.wide.danger { (lang.t("환불하기", "Yes, refund it")) }
+                            }
+                        }
+                    }
+                    refused => p.hint { (lang.trouble(refused.as_ref().err().map_or("nothing_to_refund", |why| &why.code))) },
+                }
+            }
+        }
+        a.button.wide.quiet href={ "/portal/" (token) } { (lang.t("돌아가기", "Go back")) }
+    };
+    Ok(layout::sheet(&app.config, lang, title, &body))
+}
+
+pub(super) async fn refund(
+    app: State,
+    Path((token, id)): Path<(String, String)>,
+    form: Form,
+) -> Page<Redirect> {
+    let order = own_order(&app, &token, &id).await?;
+    let refund = NewRefund {
+        mode: Mode::Policy {
+            expected_amount: Some(form.number("amount", 1..=MAX_AMOUNT)?),
+        },
+        product_id: Some(form.text("product_id")?.to_owned()),
+        reason: None,
+        account: form.bank_account()?,
+    };
+    request::open(
+        &app,
+        &Actor::Buyer,
+        &form.idempotency(&id)?,
+        &order.id,
+        refund,
+    )
+    .await?;
+    Ok(Redirect::to(&format!("/portal/{token}/orders/{id}")))
+}

@@ -1,0 +1,124 @@
+//! A customer's subscriptions, and what they can do about them.
+
+use axum::extract::Path;
+use axum::response::Redirect;
+use maud::{Markup, html};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+
+use super::customer_id;
+use crate::domain::actor::Actor;
+use crate::domain::money::MAX_AMOUNT;
+use crate::flows::billing::{self, changes, plans};
+use crate::flows::{App, Error};
+use crate::http::pages::form::Form;
+use crate::http::pages::{Lang, Page, layout};
+use crate::http::{State, fields};
+use crate::store::entities::subscription::{Column, Entity, Model};
+use crate::store::queries;
+use crate::{Money, SubscriptionStatus};
+
+pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -> Page {
+    let (db, mut shown) = (app.store.reader(), Vec::new());
+    for subscription in Entity::find()
+        .filter(Column::CustomerId.eq(customer_id))
+        .order_by_desc(Column::CreatedAt)
+        .all(db)
+        .await?
+    {
+        let card = queries::payment_method(db, &subscription.payment_method_id).await?;
+        let card = card
+            .deleted_at
+            .is_none()
+            .then(|| layout::card_name(lang, &card));
+        let may_consent = subscription.consent_opens_at() <= app.store.now()
+            && !subscription.cancel_at_period_end;
+        shown.push(one(
+            lang,
+            base,
+            &subscription,
+            card.as_deref().unwrap_or(lang.t("없음", "None")),
+            may_consent,
+        ));
+    }
+    Ok(html! { @for section in shown { (section) } })
+}
+
+fn one(lang: Lang, base: &str, subscription: &Model, card: &str, may_consent: bool) -> Markup {
+    let money = |minor| lang.money(Money::new(minor, subscription.product.currency));
+    let (status, end) = (
+        subscription.status,
+        lang.day(subscription.current_period_end),
+    );
+    let button = |change: &str, class: &str, label: &str, amount: Option<i64>| {
+        html! {
+            form method="post" action={ (base) "/subscriptions/" (subscription.id) "/" (change) } {
+                button.wide.(class) name="amount" value=[amount] { (label) }
+            }
+        }
+    };
+    html! {
+        section.card {
+            h2 { (subscription.product.name) " " (layout::badge(lang, status.as_str())) }
+            dl.bill {
+                dt { (lang.t("결제된 기간", "Paid until")) } dd { (end) }
+                @if let Some((at, (_, amount))) = subscription.next_due().zip(subscription.next_terms()) {
+                    dt { (lang.word("next_charge")) } dd { (lang.day(at)) " · " (money(amount)) }
+                }
+                @if !status.has_ended() { dt { (lang.word("card")) } dd { (card) } }
+            }
+            @if status.has_ended() {
+            } @else if subscription.billed_externally {
+                p.hint { (lang.t("이 구독의 변경과 해지는 고객센터로 문의해 주세요.", "Ask support to change or cancel this subscription.")) }
+            } @else if subscription.cancel_at_period_end {
+                p.alert { (lang.t("결제된 기간이 끝나면 해지됩니다.", "It ends with the period that you have paid for.")) }
+                (button("keep", "plain", lang.t("계속 구독하기", "Keep my subscription"), None))
+            } @else {
+                @if let Some(amount) = subscription.consent_needed().filter(|_| may_consent) {
+                    div.alert.warn {
+                        strong { (lang.t("결제 금액이 바뀝니다", "Your price is changing")) }
+                        dl.bill {
+                            dt { (lang.t("적용일", "From")) } dd { (end) }
+                            dt { (lang.t("현재 금액", "Now")) } dd { (money(subscription.last_amount)) }
+                            dt { (lang.t("바뀌는 금액", "New price")) } dd { (money(amount)) }
+                        }
+                        (button("consent", "primary", lang.t("동의합니다", "I agree"), Some(amount)))
+                    }
+                }
+                @if status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
+                    p.alert { (lang.t("정기결제가 승인되지 않았습니다. 카드를 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
+                    (button("pay", "plain", lang.word("pay_now"), None))
+                }
+                a.button.wide href={ (base) "/card" } { (lang.t("카드 변경", "Change card")) }
+                details {
+                    summary.button.wide.quiet { (lang.t("구독 해지", "Cancel subscription")) }
+                    p.hint { (lang.t("결제된 기간까지 이용할 수 있고, 더 결제되지 않습니다.", "You keep what you have paid for, and are not charged again.")) }
+                    (button("cancel", "danger", lang.t("해지하기", "Yes, cancel"), None))
+                }
+            }
+        }
+    }
+}
+
+pub(super) async fn change(
+    app: State,
+    Path((token, id, change)): Path<(String, String, String)>,
+    form: Form,
+) -> Page<Redirect> {
+    let customer_id = customer_id(&app, &token)?;
+    fields::id("id", &id)?;
+    let (subscription, buyer) = (billing::find(&app, &id).await?, &Actor::Buyer);
+    if subscription.customer_id != customer_id || subscription.billed_externally {
+        return Err(Error::NotFound("subscription").into());
+    }
+    match change.as_str() {
+        "cancel" => changes::cancel(&app, buyer, &id, false).await?,
+        "keep" => changes::undo_cancel(&app, buyer, &id).await?,
+        // Billing that has stopped is for an operator to restart.
+        "pay" if !subscription.billing_stopped => changes::pay(&app, buyer, &id).await?,
+        "consent" => {
+            plans::consent(&app, buyer, &id, form.number("amount", 1..=MAX_AMOUNT)?).await?
+        }
+        _ => return Err(Error::NotFound("page").into()),
+    }
+    Ok(Redirect::to(&format!("/portal/{token}?done")))
+}

@@ -1,0 +1,176 @@
+//! What has become of an order. Nothing here offers a payment while one may have been made.
+
+use maud::{Markup, html};
+
+use super::{Lang, layout};
+use crate::OrderStatus;
+use crate::domain::report::Deposit;
+use crate::flows::App;
+use crate::store::entities::{order, order_item};
+use crate::store::resources::{NextAction, Order};
+
+pub(super) fn page(
+    app: &App,
+    lang: Lang,
+    token: &str,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Markup {
+    let next_action = Order::new(order, items, app.store.now()).next_action;
+    let why = order
+        .failure
+        .as_ref()
+        .map(|failure| lang.trouble(&failure.code));
+    let (tone, sign, title, words) = match (order.status, next_action) {
+        (OrderStatus::Confirming, NextAction::Wait) => {
+            return waiting(
+                app,
+                lang,
+                Some(&format!("/pay/{token}/return")),
+                order,
+                items,
+            );
+        }
+        (OrderStatus::Confirming, _) => {
+            ("warn", "?", unknown_title(lang), Some(unknown_advice(lang)))
+        }
+        (OrderStatus::AwaitingDeposit, _) => (
+            "warn",
+            "₩",
+            lang.t("아래 계좌로 입금해 주세요", "Pay into this account"),
+            None,
+        ),
+        (OrderStatus::Failed, _) => (
+            "bad",
+            "!",
+            lang.t("결제되지 않았습니다", "The payment was not made"),
+            why,
+        ),
+        (OrderStatus::Refunding, _) => (
+            "warn",
+            "↩",
+            lang.t("결제를 취소하고 있습니다", "Your money is on its way back"),
+            why,
+        ),
+        (OrderStatus::Refunded, _) => (
+            "plain",
+            "↩",
+            lang.t("환불되었습니다", "It has been refunded"),
+            why,
+        ),
+        _ => (
+            "good",
+            "✓",
+            lang.t("결제가 완료되었습니다", "Payment complete"),
+            None,
+        ),
+    };
+    let onward = match next_action {
+        NextAction::NewOrder => lang.t("다시 주문하기", "Order again"),
+        _ => lang.t("계속하기", "Continue"),
+    };
+    let body = html! {
+        section.card.outcome {
+            div.sign.(tone) aria-hidden="true" { (sign) }
+            h1 { (title) }
+            @if let Some(words) = words { p { (words) } }
+            @if let Some(deposit) = order.deposit.as_ref().filter(|_| next_action == NextAction::Deposit) { (account(lang, order, deposit)) }
+            (particulars(lang, order, items))
+            @if next_action == NextAction::ContactSupport { (support(app, lang)) } @else { (way_back(lang, order, onward, "primary")) }
+        }
+    };
+    layout::sheet(&app.config, lang, title, &body)
+}
+
+/// `result.js` posts to `ask`, or else to the page's own URL.
+pub(super) fn waiting(
+    app: &App,
+    lang: Lang,
+    ask: Option<&str>,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Markup {
+    let title = lang.t("결제를 확인하고 있습니다", "Checking your payment");
+    let body = html! {
+        main {
+            section.card.outcome aria-live="polite" {
+                div #waiting data-ask=[ask] {
+                    div.spinner {}
+                    h1 { (title) }
+                    p { (lang.t("잠시만 기다려 주세요. 다시 결제하지 않으셔도 됩니다.", "One moment. There is no need to pay again.")) }
+                }
+                div #unknown hidden {
+                    div.sign.warn aria-hidden="true" { "?" }
+                    h1 { (unknown_title(lang)) }
+                    p { (unknown_advice(lang)) }
+                    (support(app, lang))
+                }
+                (particulars(lang, order, items))
+            }
+        }
+        (layout::script("result"))
+    };
+    // With no link to the other language, which would drop the redirect's query.
+    layout::document(lang, title, "buyer", &body)
+}
+
+fn unknown_title(lang: Lang) -> &'static str {
+    lang.t(
+        "결제 결과를 아직 알 수 없습니다",
+        "We do not know the result yet",
+    )
+}
+
+fn unknown_advice(lang: Lang) -> &'static str {
+    lang.t(
+        "다시 결제하지 마세요. 금액이 빠져나갔다면 상품을 드리거나 전액 돌려드립니다.",
+        "Do not pay again. If money was taken, you will get your purchase or all of it back.",
+    )
+}
+
+fn support(app: &App, lang: Lang) -> Markup {
+    html! {
+        a.button.primary.wide href="" { (lang.t("주문 상태 확인", "Check the order's status")) }
+        @if let Some(url) = &app.config.pages.support_url {
+            a.button.wide href=(url) { (lang.t("고객센터에 문의", "Contact support")) }
+        } @else {
+            p.hint { (lang.t("고객센터에 문의하실 때 주문번호를 알려 주세요.", "If you contact support, give them the order's number.")) }
+        }
+    }
+}
+
+fn account(lang: Lang, order: &order::Model, deposit: &Deposit) -> Markup {
+    html! {
+        dl.bill.boxed {
+            dt { (lang.word("bank")) } dd { (deposit.bank_name.as_ref().or(deposit.bank.as_ref()).map_or("", String::as_str)) }
+            dt { (lang.word("number")) } dd { strong { (deposit.account_number) } }
+            @if let Some(holder) = &deposit.holder { dt { (lang.word("holder")) } dd { (holder) } }
+            @if let Some(due) = order.expires_at { dt { (lang.t("입금 기한", "Pay by (Seoul)")) } dd { (lang.time(due)) } }
+        }
+    }
+}
+
+pub(super) fn particulars(lang: Lang, order: &order::Model, items: &[order_item::Model]) -> Markup {
+    html! {
+        (layout::bill(lang, order, items))
+        p.hint {
+            (lang.t("주문번호", "Order")) " " code { (order.id) }
+            @if let Some(url) = order.receipt_url.as_ref().filter(|url| url.starts_with("https://")) {
+                " · " a href=(url) { (lang.t("매출전표", "Receipt")) }
+            }
+        }
+    }
+}
+
+/// To the order's `return_url`, if it has one.
+pub(super) fn way_back(lang: Lang, order: &order::Model, label: &str, class: &str) -> Markup {
+    let mut url = order
+        .return_url
+        .as_deref()
+        .and_then(|url| url::Url::parse(url).ok());
+    if let Some(url) = &mut url {
+        url.query_pairs_mut()
+            .append_pair("order_id", order.id.as_str());
+    }
+    html! { @if let Some(url) = url { a.button.wide.(class) href=(url) hreflang=(lang) { (label) } } }
+}

@@ -1,0 +1,121 @@
+//! Someone who reads pages and submits their forms, without a browser's scripts.
+
+use std::collections::BTreeMap;
+
+use super::{Http, Reply, Shop};
+
+pub const PASSWORD: &str = "a long enough password";
+
+pub struct Visitor(pub Http);
+
+impl Visitor {
+    pub fn of(shop: &Shop) -> Self {
+        Self(Http::new(&shop.api.url).with("accept-language", "en-US,ko;q=0.8"))
+    }
+
+    /// `page` may be a whole URL.
+    #[track_caller]
+    pub fn read(&self, page: &str) -> String {
+        let reply = self.0.get(page.trim_start_matches(&self.0.url));
+        assert_eq!(reply.status, 200, "{page}: {}", reply.text);
+        reply.text
+    }
+
+    pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        self.0.send(
+            "POST",
+            path.trim_start_matches(&self.0.url),
+            serde_urlencoded::to_string(fields).unwrap().as_bytes(),
+        )
+    }
+
+    /// The target and the values of the page's first form whose markup has `marker`.
+    #[track_caller]
+    pub fn form(&self, page: &str, marker: &str) -> (String, BTreeMap<String, String>) {
+        let html = self.read(page);
+        let mut forms = html
+            .split("<form")
+            .skip(1)
+            .map(|rest| rest.split("</form>").next().unwrap());
+        let form = forms
+            .find(|form| form.contains(marker))
+            .unwrap_or_else(|| panic!("no form with {marker} in {html}"));
+        let attribute = |tag: &str, name| {
+            Some(
+                tag.split_once(&format!(" {name}=\""))?
+                    .1
+                    .split('"')
+                    .next()?
+                    .replace("&amp;", "&"),
+            )
+        };
+        let fields = form.split('<').filter_map(|tag| {
+            Some((
+                attribute(tag, "name")?,
+                attribute(tag, "value").unwrap_or_default(),
+            ))
+        });
+        (
+            attribute(form, "action").unwrap_or_else(|| page.to_owned()),
+            fields.collect(),
+        )
+    }
+
+    /// Fills in fields that the form has, and submits it.
+    #[track_caller]
+    pub fn submit(&self, page: &str, marker: &str, typed: &[(&str, &str)]) -> Reply {
+        let (target, mut fields) = self.form(page, marker);
+        for &(name, value) in typed {
+            assert!(
+                fields.insert(name.into(), value.into()).is_some(),
+                "the form has no {name}"
+            );
+        }
+        self.post(
+            &target,
+            &fields
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str()))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// Runs a console action that must succeed.
+    #[track_caller]
+    pub fn act(&self, page: &str, action: &str, typed: &[(&str, &str)]) {
+        let reply = self.submit(page, &format!("/actions/{action}\""), typed);
+        assert_eq!(
+            reply.header("location"),
+            format!("{page}?done"),
+            "{}",
+            reply.text
+        );
+    }
+
+    pub fn log_in(&self, name: &str, password: &str) -> Reply {
+        self.post("/console/login", &[("name", name), ("password", password)])
+    }
+}
+
+impl Shop {
+    /// Adds an operator who is named after their role, and logs them in.
+    pub fn operator(&self, role: &str) -> Visitor {
+        let mut add = self.command("operator add");
+        add.args([role, "--role", role, "--password-stdin"]);
+        let password =
+            std::fs::File::open(self.file("password", format!("{PASSWORD}\r\n"))).unwrap();
+        assert!(add.stdin(password).output().unwrap().status.success());
+        let stranger = Visitor::of(self);
+        Visitor(
+            stranger.0.with(
+                "cookie",
+                stranger
+                    .log_in(role, PASSWORD)
+                    .header("set-cookie")
+                    .split(';')
+                    .next()
+                    .unwrap(),
+            ),
+        )
+    }
+}
