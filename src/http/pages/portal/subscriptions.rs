@@ -62,7 +62,7 @@ fn one(lang: Lang, base: &str, subscription: &Model, card: &str, may_consent: bo
             dl.bill {
                 dt { (lang.t("결제된 기간", "Paid until")) } dd { (end) }
                 @if let Some((at, (_, amount))) = subscription.next_due().zip(subscription.next_terms()) {
-                    dt { (lang.word("next_charge")) } dd { (lang.day(at)) " · " (money(amount)) }
+                    dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
                 }
                 @if !status.has_ended() { dt { (lang.word("card")) } dd { (card) } }
             }
