@@ -67,6 +67,7 @@ CREATE TABLE orders (
     receipt_url       TEXT,
     failure           JSONB,
     needs_person      BOOLEAN NOT NULL,
+            unanswered        BOOLEAN NOT NULL DEFAULT FALSE,
     lesson_at         TIMESTAMPTZ,
     lesson_settings   JSONB,
     reference         TEXT,

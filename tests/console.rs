@@ -186,6 +186,22 @@ fn an_action_needs_its_own_session_s_token_its_own_origin_and_the_role() {
             "operator:admin refund"
         ]
     );
+    let csrf = &viewer.form("/console", "log_out").1["csrf"];
+    assert_eq!(
+        viewer
+            .post("/console/actions/erase", &[("csrf", csrf), ("id", "c1")])
+            .status,
+        403
+    );
+    assert_eq!(
+        viewer.0.get("/console/customers/4111111111111111").status,
+        404
+    );
+    assert_eq!(
+        shop.db
+            .count("audit_log WHERE action = 'erase' OR subject LIKE '%[card number]'"),
+        2
+    );
 }
 
 #[test]

@@ -225,7 +225,17 @@ fn editing_a_product_or_a_coupon_keeps_what_was_not_touched() {
         "save_product",
         &[("id", "x"), ("name", "X"), ("price", "-1")],
     );
-    assert!(refused.status == 422 && refused.text.contains("`price` must be from 0"));
+    assert!(refused.status == 422 && refused.text.contains("price must be from 0"));
+    assert!(
+        admin
+            .submit(
+                "/console/products",
+                "save_product",
+                &[("id", "rust"), ("name", "X"), ("price", "1")]
+            )
+            .text
+            .contains("is taken")
+    );
 }
 
 #[test]
@@ -301,5 +311,38 @@ fn an_operator_changes_their_password_and_logs_out() {
     assert_eq!(
         [viewer, admin].map(|operator| operator.0.get("/console").status),
         [303; 2]
+    );
+}
+
+#[test]
+fn support_cannot_send_a_stalled_refund_to_another_account() {
+    let shop = Shop::open();
+    let order = shop.pay(
+        &shop
+            .try_order("sql", json!({ "method": "virtual_account" }))
+            .ok(),
+    );
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    shop.sandbox.fault("portone.cancel", "decline");
+    shop.refund(
+        &order,
+        json!({ "bank_account": { "bank": "088", "number": ACCOUNT_NUMBER, "holder": "테스트" } }),
+    )
+    .ok();
+    shop.settle();
+    let redirect = |role| {
+        shop.operator(role)
+            .submit(
+                INCIDENTS,
+                "retry_refund",
+                &[("bank", "004"), ("number", "123456789"), ("holder", "다른")],
+            )
+            .status
+    };
+    assert_eq!(["support", "finance"].map(redirect), [409, 303]);
+    assert_eq!(
+        shop.db
+            .column("SELECT actor FROM timeline WHERE kind = 'refund_account_set'"),
+        ["operator:finance"]
     );
 }

@@ -19,7 +19,10 @@ fn an_event_holds_its_resource_and_a_sequence_per_customer() {
     assert_eq!(each(&events, "sequence"), json!([1, 2, 1, 2, 3]));
     assert_eq!(
         (&events[0]["data"], &events[1]["data"]),
-        (&shop.held("enrollments")[0], &shop.get(&order))
+        (
+            &shop.held("enrollments")[0],
+            &with(&shop.get(&order), json!({ "checkout_url": null }))
+        )
     );
     assert_eq!(
         fields(&events[4], ["type", "data/failure/code"]),

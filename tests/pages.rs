@@ -170,3 +170,31 @@ fn only_a_page_that_opens_a_real_gateway_s_window_loads_its_sdk() {
         );
     }
 }
+
+#[test]
+fn at_portone_only_an_inquiry_can_say_that_nothing_was_paid() {
+    let shop = Shop::open();
+    let (buyer, old) = (Visitor::of(&shop), shop.order("rust"));
+    let come_back = |order: &Value| {
+        buyer
+            .post(&format!("{}/return?code=FAILURE_TYPE_PG", url(order)), &[])
+            .ok()
+    };
+    let order = shop.order("rust");
+    assert!(text(&come_back(&order)["page"]).ends_with("?unpaid"));
+
+    for (order, outcome) in [(&old, "refunded"), (&order, "Payment complete")] {
+        shop.sandbox.pay_silently(order, json!({}));
+        shop.sandbox.outage("portone.get");
+        assert_eq!(come_back(order)["next_action"], "wait");
+        let page = buyer.read(url(order));
+        assert!(
+            page.contains("Checking your payment") && !page.contains("<form"),
+            "{page}"
+        );
+        shop.sandbox.mend();
+        come_back(order);
+        shop.pass(minutes(1));
+        assert!(buyer.read(url(order)).contains(outcome));
+    }
+}

@@ -101,3 +101,45 @@ fn a_link_opens_nothing_of_another_customer() {
         [404, 404, 404, 422, 404]
     );
 }
+
+#[test]
+fn a_renewal_that_is_being_charged_is_not_offered_again() {
+    let shop = Shop::open();
+    shop.subscribe_by("toss");
+    shop.declines("toss", 1);
+    shop.renew();
+    let (buyer, portal) = (Visitor::of(&shop), link(&shop, "c1"));
+    shop.sandbox.fault("toss.charge", "hold_reply");
+    buyer.submit(&portal, "/pay\"", &[]);
+    shop.sandbox.await_calls("toss.charge", 3);
+    let page = buyer.read(&portal);
+    assert!(
+        page.contains("Checking your payment") && !page.contains("Pay now"),
+        "{page}"
+    );
+    shop.sandbox.release();
+    shop.settle();
+    assert_eq!(shop.subscription()["status"], "active");
+}
+
+#[test]
+fn it_leads_to_a_waiting_virtual_account_and_closes_with_an_erasure() {
+    let shop = Shop::open();
+    let (order, portal) = (
+        shop.pay(
+            &shop
+                .try_order("rust", json!({ "method": "virtual_account" }))
+                .ok(),
+        ),
+        link(&shop, "c1"),
+    );
+    assert!(
+        Visitor::of(&shop)
+            .read(&portal)
+            .contains(text(&order["checkout_url"]))
+    );
+    shop.api
+        .post("/v1/customers/c1/erase", json!({ "reason": "요청" }))
+        .ok();
+    assert_eq!(Http::new(&portal).get("").status, 404);
+}

@@ -244,6 +244,8 @@ fn after_a_rotation_everything_works_without_the_old_key() {
     };
     let answer = create();
 
+    shop.redeploy(Shop::build().set("encryption_keys", &format!("['{NEW_KEY}']")));
+    assert!(shop.log().contains("put back the key that sealed it"));
     shop.redeploy(Shop::build().set("encryption_keys", &format!("['{NEW_KEY}', '{OLD_KEY}']")));
     assert!(
         shop.run("doctor", &[])

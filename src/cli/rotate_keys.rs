@@ -12,7 +12,7 @@ pub(super) async fn run(config: Config) -> Result<ExitCode, CliError> {
     let left = app.store.count_stale_secrets(&app.cipher).await?;
     say(match left {
         0 => format!(
-            "rotate-keys: {moved} values encrypted anew. Nothing that is stored needs an earlier key"
+            "rotate-keys: {moved} values encrypted anew. All are now under the key that is listed first in `encryption_keys`, which must stay"
         ),
         _ => format!(
             "rotate-keys: {left} values were written under an earlier key meanwhile. Put the new key first on every server, and run this again"

@@ -19,6 +19,10 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(90);
 pub(super) async fn run(config: Config) -> Result<ExitCode, CliError> {
     let stop = on_stop_signal()?;
     let app = App::start(config).await?;
+    // It goes on, since a key that is lost for good must not stop every other payment.
+    if let Err(error) = app.store.try_a_secret(&app.cipher).await {
+        tracing::error!(%error, "renewals will fail");
+    }
     let (listener, url) = listen(app.config.listen).await?;
     say(format!(
         "hanbeon is listening on {url}, in {} mode",

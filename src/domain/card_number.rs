@@ -22,8 +22,7 @@ fn starting_with(text: &str, words: &[(usize, &[u8])]) -> Option<Range<usize>> {
     let &(start, _) = words.first()?;
     let (mut digits, mut end) = (Vec::new(), start);
     for &(at, word) in words {
-        let joins = (3..=6).contains(&word.len())
-            && matches!(text.get(end..at), Some(" " | "-" | "." | " - "));
+        let joins = (3..=6).contains(&word.len()) && text.get(end..at).is_some_and(is_separator);
         if (at > start && !joins) || digits.len() + word.len() > MAX_DIGITS {
             return None;
         }
@@ -34,6 +33,13 @@ fn starting_with(text: &str, words: &[(usize, &[u8])]) -> Option<Range<usize>> {
         }
     }
     None
+}
+
+fn is_separator(gap: &str) -> bool {
+    gap.chars().count() <= 3
+        && gap
+            .chars()
+            .all(|c| c.is_whitespace() || "-‐‑–—./".contains(c))
 }
 
 fn is_card(digits: &[u8]) -> bool {
@@ -78,6 +84,8 @@ mod tests {
             "4111-1111-1111-1111",
             "5555 5555 5555 4444",
             "3782 822463 10005",
+            "4111\u{a0}1111–1111  1111",
+            "4111/1111/1111/1111",
         ] {
             assert_eq!(
                 mask(&format!("12 카드{number} 1227, {number}")),

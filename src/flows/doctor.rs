@@ -82,6 +82,12 @@ pub(crate) async fn examine(
             Finding::Fails("no order can be paid. Add a [portone] or [toss] table".to_owned()),
         );
     }
+    if config.business_name.is_none() {
+        show(
+            "pages",
+            Finding::Note("they name no merchant; set `business_name`".to_owned()),
+        );
+    }
     let nothing = OrderId::random();
     for api in gateways.accounts() {
         show(

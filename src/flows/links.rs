@@ -12,6 +12,9 @@ const CLIENT_TOKEN_LIFETIME: TimeDelta = TimeDelta::hours(24);
 /// A virtual account can outlast its order's expiry by a week, and its result should be seen too.
 const CHECKOUT_GRACE: TimeDelta = TimeDelta::days(14);
 
+/// That of a link in a notice.
+pub(crate) const LONGEST_PORTAL_LINK: TimeDelta = TimeDelta::days(3);
+
 /// What a token opens.
 #[derive(Clone, Copy)]
 pub(crate) enum Door {

@@ -13,6 +13,7 @@ use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
 use crate::domain::notice::{NoticeKind, NoticeStatus, quiet_until};
 use crate::domain::order::OrderStatus;
+use crate::flows::links;
 use crate::notifiers::solapi::{Message, Sent};
 use crate::store::entities::notice;
 use crate::store::{StoreError, queries};
@@ -22,7 +23,6 @@ const LISTED_WITHIN: TimeDelta = TimeDelta::minutes(5);
 const RETRY_EVERY: TimeDelta = TimeDelta::hours(1);
 /// Older news is not worth sending.
 const STALE_AFTER: TimeDelta = TimeDelta::days(2);
-const LINK_LIFETIME: TimeDelta = TimeDelta::days(3);
 
 /// What a `notice.due` event holds.
 #[derive(Serialize)]
@@ -53,7 +53,7 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     let link = notice
         .kind
         .asks_to_act()
-        .then(|| super::links::portal_url(app, &customer.id, LINK_LIFETIME).0);
+        .then(|| links::portal_url(app, &customer.id, links::LONGEST_PORTAL_LINK).0);
     let with_link = link.as_ref().map(|link| format!("{text}\n{link}"));
     let mut variables = vec![
         ("name", customer.name.as_deref().unwrap_or("고객")),

@@ -26,7 +26,7 @@ pub(super) struct Problem {
     pub detail: String,
     /// The field, header or parameter at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<String>,
+    pub field: Option<String>,
     #[serde(skip)]
     retry_after_seconds: i64,
 }

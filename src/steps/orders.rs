@@ -67,6 +67,7 @@ pub(crate) fn draft(
         receipt_url: None,
         failure: None,
         needs_person: false,
+        unanswered: false,
         lesson_at: None,
         lesson_settings: None,
         reference: None,

@@ -27,6 +27,15 @@ impl Store {
         self.sweep(cipher, false).await
     }
 
+    /// Opens one billing key, if there is any.
+    pub(crate) async fn try_a_secret(&self, cipher: &Cipher) -> Result<(), StoreError> {
+        let one = "SELECT id AS owner, id, sealed_key AS sealed FROM payment_methods WHERE sealed_key IS NOT NULL LIMIT 1";
+        sql::rows::<Row>(&self.reader, one, [])
+            .await?
+            .iter()
+            .try_for_each(|row| cipher.open(&row.id, &row.sealed).map(drop))
+    }
+
     /// Gives how many there were.
     pub(crate) async fn reseal_secrets(&self, cipher: &Cipher) -> Result<usize, StoreError> {
         self.sweep(cipher, true).await

@@ -66,12 +66,18 @@ async fn look(app: &Arc<App>, order: order::Model, api: Api) -> Result<bool, Err
         return Ok(true);
     }
     app.gateways.get(api)?.check_room()?;
-    let shared = Arc::clone(app);
+    let (shared, id) = (Arc::clone(app), order.id.clone());
     // On an error the sync has been left to a job.
     let synced = app.patiently(api, async move {
-        sync_or_defer(&shared, &order.id, api, Cue::Ours).await
+        sync_or_defer(&shared, &id, api, Cue::Ours).await
     });
-    Ok(synced.await.is_ok())
+    if synced.await.is_ok() {
+        return Ok(true);
+    }
+    let (tx, mut file) = app.lock(&Actor::System, &order).await?;
+    file.order.unanswered = true;
+    file.commit(tx).await?;
+    Ok(false)
 }
 
 /// What the validators would hold against the payment that we are about to confirm. The buyer can

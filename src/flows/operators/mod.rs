@@ -8,7 +8,7 @@ use sea_orm::{EntityTrait, Set};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
-use crate::domain::order::storable_text;
+use crate::domain::order::storable_words;
 use crate::store::Tx;
 use crate::store::entities::audit_entry;
 
@@ -27,8 +27,8 @@ async fn commit_as(tx: Tx, action: &str, subject: &str, detail: &str) -> Result<
     let entry = audit_entry::ActiveModel {
         actor: Set(tx.by()),
         action: Set(action.to_owned()),
-        subject: Set(storable_text(subject)),
-        detail: Set(storable_text(detail)),
+        subject: Set(storable_words(subject)),
+        detail: Set(storable_words(detail)),
         at: Set(tx.now),
         ..Default::default()
     };

@@ -32,6 +32,9 @@ pub(crate) async fn retry(
         };
     }
     let payment = file.payment(&refund.payment_id)?;
+    if account.is_some() {
+        tx.note(&refund.order_id, "refund_account_set", id);
+    }
     pay_into(app, &mut refund, &payment, account)?;
     refunds::resume(&mut tx, &mut file, refund).await?;
     commit(tx, file).await

@@ -10,6 +10,9 @@ use crate::steps::support::Action;
 use crate::steps::{cards, idempotency};
 use crate::store::entities::{customer, event, payment_method};
 
+/// Its kind on the timeline.
+pub(crate) const ERASED: &str = "customer_erased";
+
 /// Safe to repeat.
 pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<customer::Model, Error> {
     let mut tx = app.store.begin(case.actor).await?;
@@ -69,7 +72,7 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
             .await?;
     }
     Action {
-        action: "customer_erased",
+        action: ERASED,
         customer_id: id,
         order_id: None,
         detail: "contact details and cards".to_owned(),

@@ -27,6 +27,10 @@ pub(super) async fn conclude(
     if file.order.gateway != Some(inquiry.api) {
         return Ok(());
     }
+    file.order.unanswered = inquiry
+        .reports
+        .iter()
+        .any(|report| report.stage == Stage::Processing);
     if file.payments().next().is_some() {
         if inquiry.reports.iter().any(|report| {
             matches!(report.stage, Stage::AwaitingDeposit(_)) && file.payment_in(report).is_none()

@@ -46,6 +46,8 @@ text_enum! {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Input {
     Text,
+    /// Shown, and sent back as it is.
+    Fixed,
     Number,
     Check,
     Time,
@@ -85,7 +87,7 @@ impl Action {
 
     pub(super) const fn fields(self) -> &'static [Field] {
         use Action::*;
-        use Input::{Check, Day, List, Number, Password, Text, Time};
+        use Input::{Check, Day, Fixed, List, Number, Password, Text, Time};
         match self {
             Sync | RetrySync | RetryGrant | RetryJob | Resend | Settle | ExportSheet | LogOut => {
                 &[]
@@ -100,7 +102,12 @@ impl Action {
                 ("end_access", Check, false),
                 ACCOUNT,
             ],
-            RefundByPolicy => &[AMOUNT, ("product_id", Text, true), ACCOUNT],
+            RefundByPolicy => &[
+                ("amount", Fixed, true),
+                ("detail", Fixed, false),
+                ("product_id", Fixed, true),
+                ACCOUNT,
+            ],
             RetryRefund => &[ACCOUNT],
             RecordTransfer | PayStatement => &[REFERENCE],
             OfflinePayment => &[AMOUNT, REFERENCE, REASON],

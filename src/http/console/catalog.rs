@@ -53,6 +53,7 @@ pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> P
             td {
                 @if let Some(amount) = coupon.amount_off { (visit.money(amount, coupon.currency)) }
                 @if let Some(percent) = coupon.percent_off { (percent) "%" }
+                @if let Some(ids) = &coupon.product_ids { small { (ids.join(", ")) } }
             }
             td { (count) @if let Some(most) = coupon.max_redemptions { " / " (most) } }
             td { @if let Some(end) = coupon.expires_at { (visit.time(end)) } }

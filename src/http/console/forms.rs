@@ -34,7 +34,7 @@ impl Visit {
                 input type="hidden" name="csrf" value=(self.csrf);
                 input type="hidden" name="back" value=(self.uri);
                 (layout::once())
-                @if let Some(id) = id { input type="hidden" name="id" value=(id); } @else { (self.field(("id", Input::Text, true), None)) }
+                @if let Some(id) = id { input type="hidden" name="id" value=(id); } @else { input type="hidden" name="new" value="1"; (self.field(("id", Input::Text, true), None)) }
                 @for &field in action.fields() { (self.field(field, values.get(field.0))) }
                 button.primary[!action.fields().is_empty()] { (self.lang.word(action.as_str())) }
             }
@@ -75,13 +75,13 @@ impl Visit {
             Input::Check => {
                 return html! { label { input type="checkbox" name=(name) checked[is_set]; (label) } };
             }
-            Input::Text | Input::List => "text",
+            Input::Text | Input::List | Input::Fixed => "text",
             Input::Number => "number",
             Input::Time => "datetime-local",
             Input::Day => "date",
             Input::Password => "password",
         };
-        html! { label { (label) input type=(kind) name=(name) value=[shown] required[required]; } }
+        html! { label { (label) input type=(kind) name=(name) value=[shown] required[required] readonly[input == Input::Fixed]; } }
     }
 }
 
@@ -92,7 +92,7 @@ pub(super) fn as_json(action: Action, form: &Form) -> Result<Value, Error> {
         let value = match input {
             Input::Password | Input::BankAccount => continue,
             _ if !required && form.get(name).is_none() => continue,
-            Input::Text | Input::Day => json!(form.text(name)?),
+            Input::Text | Input::Day | Input::Fixed => json!(form.text(name)?),
             Input::Number => json!(form.number(name, i64::MIN..=i64::MAX)?),
             Input::Check => json!(true),
             Input::Time => json!(form.time(name)?),

@@ -94,7 +94,7 @@ async fn actions(visit: &Visit, order: &Model) -> Page {
         @for quoted in &quotes {
             @if let Some(quote) = quoted.quote.as_ref().ok().filter(|quote| quote.amount > 0) {
                 @let product = &quoted.item.product;
-                @let values = json!({ "amount": quote.amount, "product_id": product.id, "bank_account": bank_account });
+                @let values = json!({ "amount": quote.amount, "detail": quote.arithmetic, "product_id": product.id, "bank_account": bank_account });
                 (visit.filled_form(Action::RefundByPolicy, &format!("{}: {}", lang.word("refund_by_policy"), product.name), Some(id), &values))
             }
         }

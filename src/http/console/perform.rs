@@ -1,11 +1,13 @@
 //! Runs an action. Every one comes through here, past the login, the CSRF check, the role and the
 //! audit log.
 
+use crate::store::entities::{coupon, product};
 use axum::extract::Path;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use chrono::Datelike;
+use sea_orm::EntityTrait;
 
 use super::action::Action;
 use super::visit::Session;
@@ -63,12 +65,13 @@ pub(super) async fn perform(
     );
     fields::id("id", id)?;
 
+    let values = forms::as_json(action, &form);
     operators::record(
         &app,
         &actor,
         action.as_str(),
         id,
-        &forms::as_json(action, &form)?.to_string(),
+        &values.as_ref().map(ToString::to_string).unwrap_or_default(),
     )
     .await?;
     let done = async {
@@ -78,6 +81,7 @@ pub(super) async fn perform(
         {
             return Err(forbidden());
         }
+        values?;
         Ok(Box::pin(
             Request {
                 app: &app,
@@ -167,7 +171,21 @@ impl Request<'_> {
             Action::RefundHeld => {
                 flows::incidents::refund_held(app, actor, id, case.reason).await?
             }
-            Action::RetryRefund => stalled::retry(app, actor, id, form.bank_account()?).await?,
+            Action::RetryRefund => {
+                let (refund, account) =
+                    (flows::refunds::find(app, id).await?, form.bank_account()?);
+                if account.is_some()
+                    && self
+                        .cap()
+                        .is_some_and(|cap| refund.sealed_account.is_some() || refund.amount > cap)
+                {
+                    return Err(Error::conflict(
+                        "over_refund_cap",
+                        "your role may not replace a refund's account, or name one above its cap; ask finance",
+                    ));
+                }
+                stalled::retry(app, actor, id, account).await?;
+            }
             Action::RecordTransfer => {
                 stalled::record_transfer(app, actor, id, reference()?).await?
             }
@@ -217,17 +235,17 @@ impl Request<'_> {
             Action::PayNow => changes::pay(app, actor, id).await?,
             Action::Erase => drop(erase::erase(app, case, id).await?),
             Action::SaveProduct => {
+                self.check_new(product::Entity::find_by_id(id)).await?;
                 let product = typed::<ProductInput>(forms::as_json(action, form)?)?
                     .into_product(id.to_owned())?;
                 catalog::put_product(app, actor, &product).await?;
             }
             Action::SaveCoupon => {
-                catalog::put_coupon(
-                    app,
-                    actor,
-                    &typed::<CouponInput>(forms::as_json(action, form)?)?.into_coupon(id)?,
-                )
-                .await?
+                let coupon =
+                    typed::<CouponInput>(forms::as_json(action, form)?)?.into_coupon(id)?;
+                self.check_new(coupon::Entity::find_by_id(&coupon.code))
+                    .await?;
+                catalog::put_coupon(app, actor, &coupon).await?;
             }
             Action::Reconcile => {
                 let day = form
@@ -272,6 +290,19 @@ impl Request<'_> {
         self.id.parse().map_err(|_| Error::NotFound("order"))
     }
 
+    fn cap(&self) -> Option<i64> {
+        (self.session.operator.role == Role::Support)
+            .then_some(self.app.config.console.support_refund_cap.into())
+    }
+
+    /// A form for something new must not replace what has that id.
+    async fn check_new<E: EntityTrait>(&self, known: sea_orm::Select<E>) -> Result<(), Error> {
+        if self.form.get("new").is_some() && known.one(self.app.store.reader()).await?.is_some() {
+            return Err(Error::invalid("id", "is taken; edit that one in the list"));
+        }
+        Ok(())
+    }
+
     fn amount(&self) -> Result<i64, Error> {
         self.form.number("amount", 1..=MAX_AMOUNT)
     }
@@ -280,8 +311,7 @@ impl Request<'_> {
         let (amount, optional) = (self.amount()?, |name| {
             self.form.get(name).map(str::to_owned)
         });
-        let cap = (self.session.operator.role == Role::Support)
-            .then_some(self.app.config.console.support_refund_cap.into());
+        let cap = self.cap();
         let mode = match action {
             Action::RefundByPolicy => Mode::Policy {
                 expected_amount: Some(amount),

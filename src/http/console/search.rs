@@ -18,7 +18,7 @@ const ORDERS: &str = "
     UNION SELECT id FROM orders WHERE status = 'confirming' AND transaction_id = ?
     LIMIT 50";
 const CUSTOMERS: &str = "
-    SELECT id FROM customers WHERE id = ? OR phone = ?
+    SELECT id FROM customers WHERE id = ? OR phone IN (?, ?)
     UNION SELECT customer_id FROM subscriptions WHERE id = ?
     LIMIT 50";
 
@@ -37,7 +37,21 @@ pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<R
         ORDERS.matches('?').map(|_| text.into()).collect::<Vec<_>>(),
     )
     .await?;
-    let customers: Vec<Id> = sql::rows(db, CUSTOMERS, [text, &phone, text].map(Into::into)).await?;
+    let customers: Vec<Id> = sql::rows(
+        db,
+        CUSTOMERS,
+        [
+            text,
+            &phone,
+            &phone
+                .strip_prefix("82")
+                .map(|rest| format!("0{rest}"))
+                .unwrap_or_default(),
+            text,
+        ]
+        .map(Into::into),
+    )
+    .await?;
     let orders = orders.into_iter().map(|row| ("order", "orders", row.id));
     let found: Vec<_> = orders
         .chain(
@@ -51,6 +65,7 @@ pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<R
     }
     let body = html! {
         p { code { (text) } }
+        p.hint { (visit.lang.t("ID나 전화번호 전체로 찾습니다. 이름과 이메일로는 찾지 않습니다.", "It finds a whole id or phone number, and no name or e-mail address.")) }
         (visit.table("", &["kind", "id"], &found, |(kind, section, id)| html! { td { (visit.lang.word(kind)) } td { (link(section, id)) } }))
     };
     Ok(visit

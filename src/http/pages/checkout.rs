@@ -30,7 +30,7 @@ pub(super) async fn show(
     let (order, items) = open(&app, &token).await?;
     let Some(gateway) = order
         .gateway
-        .filter(|_| order.status == OrderStatus::Pending)
+        .filter(|_| order.status == OrderStatus::Pending && !order.unanswered)
     else {
         return Ok(result::page(&app, lang, &token, &order, &items).into_response());
     };

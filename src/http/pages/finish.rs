@@ -10,9 +10,11 @@ use super::window::Returned;
 use super::{Lang, Page, checkout, result};
 use crate::OrderStatus;
 use crate::domain::actor::Actor;
+use crate::domain::payment::Api;
 use crate::flows::{self, Error};
 use crate::http::extract::Params;
 use crate::http::{State, fields};
+use crate::store::resources::NextAction;
 use crate::store::resources::Order;
 
 pub(super) async fn wait(
@@ -22,7 +24,8 @@ pub(super) async fn wait(
     Params(returned): Params<Returned>,
 ) -> Page<Response> {
     let (order, items) = checkout::open(&app, &token).await?;
-    if returned.code.is_some() {
+    // Only PortOne takes money without being asked, so only there is the redirect's word not enough.
+    if returned.code.is_some() && order.gateway != Some(Api::PortOne) {
         return Ok(Redirect::to(&format!("/pay/{token}?unpaid")).into_response());
     }
     Ok(result::waiting(&app, lang, None, &order, &items).into_response())
@@ -40,7 +43,9 @@ pub(super) async fn finish(
             return flows::checkout::charge(&app, &Actor::Buyer, &order.id, card).await;
         }
         // Once we have asked for the money, a job follows it up.
-        if order.status != OrderStatus::Pending {
+        if order.status != OrderStatus::Pending
+            && (order.status, order.gateway) != (OrderStatus::Failed, Some(Api::PortOne))
+        {
             return Ok(());
         }
         returned
@@ -64,13 +69,13 @@ pub(super) async fn finish(
         Err(Error::Invalid { .. }) => true,
         Err(error) => return Err(error.into()),
     };
-    if refused {
-        return Ok(Json(
-            json!({ "next_action": "none", "page": format!("/pay/{token}?unpaid") }),
-        ));
-    }
-    let next_action = Order::new(&app.order(&order.id).await?, &items, app.store.now()).next_action;
+    let order = app.order(&order.id).await?;
+    let (next_action, query) = match Order::new(&order, &items, app.store.now()).next_action {
+        _ if result::is_unanswered(&order) => (NextAction::Wait, ""),
+        NextAction::Pay if refused || returned.code.is_some() => (NextAction::None, "?unpaid"),
+        other => (other, ""),
+    };
     Ok(Json(
-        json!({ "next_action": next_action, "page": format!("/pay/{token}") }),
+        json!({ "next_action": next_action, "page": format!("/pay/{token}{query}") }),
     ))
 }

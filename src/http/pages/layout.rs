@@ -6,6 +6,7 @@ use super::Lang;
 use crate::Money;
 use crate::config::Config;
 use crate::domain::bank::Bank;
+use crate::http::problem::Problem;
 use crate::store::entities::{order, order_item, payment_method};
 
 pub(in crate::http) fn document(lang: Lang, title: &str, class: &str, body: &Markup) -> Markup {
@@ -49,13 +50,21 @@ pub(crate) fn sheet(config: &Config, lang: Lang, title: &str, body: &Markup) -> 
     document(lang, title, "buyer", &body)
 }
 
-pub(super) fn trouble(lang: Lang, code: &str, detail: Option<&String>) -> Markup {
+pub(super) fn trouble(lang: Lang, problem: &Problem, with_detail: bool) -> Markup {
+    let (code, field) = (
+        &problem.code,
+        problem
+            .field
+            .as_deref()
+            .and_then(|path| path.rsplit('.').next()),
+    );
     let body = html! {
         main {
             section.card.outcome {
                 div.sign.bad { "!" }
                 h1 { (lang.trouble(code)) }
-                @if let Some(detail) = detail { p { (detail) } }
+                @if let Some(field) = field { p { strong { (lang.word(field)) } } }
+                @if with_detail { p.hint lang="en" { (problem.detail.replace('`', "")) } }
                 button.wide type="button" data-back hidden { (lang.t("돌아가기", "Go back")) }
             }
         }

@@ -57,11 +57,7 @@ pub(crate) async fn dress(request: Request, next: Next) -> Response {
     if let Some(problem) = response.extensions_mut().remove::<Problem>() {
         response = (
             response.status(),
-            layout::trouble(
-                lang,
-                &problem.code,
-                is_for_operators.then_some(&problem.detail),
-            ),
+            layout::trouble(lang, &problem, is_for_operators),
         )
             .into_response();
     }

@@ -9,6 +9,11 @@ use crate::flows::App;
 use crate::store::entities::{order, order_item};
 use crate::store::resources::{NextAction, Order};
 
+/// Our rows say "unpaid", and the gateway may know better.
+pub(super) fn is_unanswered(order: &order::Model) -> bool {
+    order.unanswered && matches!(order.status, OrderStatus::Pending | OrderStatus::Failed)
+}
+
 pub(super) fn page(
     app: &App,
     lang: Lang,
@@ -17,20 +22,23 @@ pub(super) fn page(
     items: &[order_item::Model],
 ) -> Markup {
     let next_action = Order::new(order, items, app.store.now()).next_action;
+    if is_unanswered(order)
+        || (order.status, next_action) == (OrderStatus::Confirming, NextAction::Wait)
+    {
+        // With a `code`, an answer that shows no money leads back to the checkout.
+        return waiting(
+            app,
+            lang,
+            Some(&format!("/pay/{token}/return?code=unknown")),
+            order,
+            items,
+        );
+    }
     let why = order
         .failure
         .as_ref()
         .map(|failure| lang.trouble(&failure.code));
     let (tone, sign, title, words) = match (order.status, next_action) {
-        (OrderStatus::Confirming, NextAction::Wait) => {
-            return waiting(
-                app,
-                lang,
-                Some(&format!("/pay/{token}/return")),
-                order,
-                items,
-            );
-        }
         (OrderStatus::Confirming, _) => {
             ("warn", "?", unknown_title(lang), Some(unknown_advice(lang)))
         }
@@ -92,6 +100,7 @@ pub(super) fn waiting(
 ) -> Markup {
     let title = lang.t("결제를 확인하고 있습니다", "Checking your payment");
     let body = html! {
+        header { strong { (app.config.business_name.as_deref().unwrap_or_default()) } }
         main {
             section.card.outcome aria-live="polite" {
                 div #waiting data-ask=[ask] {
@@ -143,9 +152,9 @@ fn account(lang: Lang, order: &order::Model, deposit: &Deposit) -> Markup {
     html! {
         dl.bill.boxed {
             dt { (lang.word("bank")) } dd { (deposit.bank_name.as_ref().or(deposit.bank.as_ref()).map_or("", String::as_str)) }
-            dt { (lang.word("number")) } dd { strong { (deposit.account_number) } }
+            dt { (lang.t("계좌번호", "Account")) } dd { strong.whole { (deposit.account_number) } }
             @if let Some(holder) = &deposit.holder { dt { (lang.word("holder")) } dd { (holder) } }
-            @if let Some(due) = order.expires_at { dt { (lang.t("입금 기한", "Pay by (Seoul)")) } dd { (lang.time(due)) } }
+            @if let Some(due) = order.expires_at { dt { (lang.t("입금 기한", "Pay by")) } dd { (lang.time(due)) } }
         }
     }
 }

@@ -51,6 +51,8 @@ pub(crate) struct Model {
     pub receipt_url: Option<String>,
     pub failure: Option<Failure>,
     pub needs_person: bool,
+    /// Whether its buyer may have paid in the gateway's window, and the gateway has yet to say.
+    pub unanswered: bool,
     pub lesson_at: Option<Timestamp>,
     pub lesson_settings: Option<Json>,
     pub reference: Option<String>,

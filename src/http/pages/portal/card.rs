@@ -14,7 +14,8 @@ use crate::http::pages::window::{self, Returned};
 use crate::http::pages::{Lang, Page, layout};
 
 pub(super) async fn open(app: State, lang: Lang, Path(token): Path<String>) -> Page<Response> {
-    let (gateway, checkout) = cards::checkout(&app, &customer_id(&app, &token)?, None).await?;
+    let (gateway, checkout) =
+        cards::checkout(&app, &customer_id(&app, &token).await?, None).await?;
     let (title, field) = (
         lang.t("카드 변경", "Change card"),
         html! { input type="hidden" name="checkout" value=(checkout); },
@@ -43,7 +44,7 @@ pub(super) async fn returned(
     Path(token): Path<String>,
     Params(returned): Params<Returned>,
 ) -> Page<Response> {
-    customer_id(&app, &token)?;
+    customer_id(&app, &token).await?;
     if returned.code.is_some() {
         return Ok(Redirect::to(&format!("/portal/{token}?unpaid")).into_response());
     }
@@ -65,7 +66,7 @@ pub(super) async fn save(
     Params(returned): Params<Returned>,
 ) -> Page<Redirect> {
     let (customer_id, card) = (
-        customer_id(&app, &token)?,
+        customer_id(&app, &token).await?,
         returned.card()?.ok_or(Error::NotFound("card"))?,
     );
     cards::put(&app, &Actor::Buyer, &customer_id, card, CardRole::Default).await?;

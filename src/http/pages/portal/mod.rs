@@ -4,9 +4,15 @@ mod card;
 mod receipt;
 mod subscriptions;
 
+use crate::domain::order::OrderStatus;
+use crate::flows::links;
+use crate::flows::links::LONGEST_PORTAL_LINK;
+use crate::flows::support::erase::ERASED;
+use crate::store::entities::{refund, timeline};
 use axum::extract::{Path, RawQuery};
 use axum::routing::{get, post};
 use maud::html;
+use sea_orm::ExprTrait;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{Lang, Page, PageRoutes, layout, link_expired, window};
@@ -37,8 +43,17 @@ pub(super) fn routes() -> PageRoutes {
         )
 }
 
-fn customer_id(app: &App, token: &str) -> Page<String> {
-    Door::Portal.open(app, token).ok_or_else(link_expired)
+/// A link from before an erasure must not bring a card or a subscription back.
+async fn customer_id(app: &App, token: &str) -> Page<String> {
+    let id: String = Door::Portal.open(app, token).ok_or_else(link_expired)?;
+    let erasure = timeline::Entity::find()
+        .filter(timeline::Column::CustomerId.eq(&id))
+        .filter(timeline::Column::Kind.eq(ERASED))
+        .filter(timeline::Column::At.gt(app.store.now() - LONGEST_PORTAL_LINK));
+    erasure
+        .one(app.store.reader())
+        .await?
+        .map_or(Ok(id), |_| Err(link_expired()))
 }
 
 async fn home(
@@ -49,18 +64,31 @@ async fn home(
 ) -> Page {
     let (db, customer) = (
         app.store.reader(),
-        cards::customer(&app, &customer_id(&app, &token)?).await?,
+        cards::customer(&app, &customer_id(&app, &token).await?).await?,
     );
     let paid = order::Entity::find()
         .filter(order::Column::CustomerId.eq(&customer.id))
-        .filter(order::Column::PaidAt.is_not_null());
+        .filter(
+            order::Column::PaidAt
+                .is_not_null()
+                .or(order::Column::Status.eq(OrderStatus::AwaitingDeposit)),
+        );
     let orders = paid
-        .order_by_desc(order::Column::PaidAt)
+        .order_by_desc(order::Column::CreatedAt)
         .limit(MAX_RECEIPTS)
         .all(db)
         .await?;
     let items =
         queries::items(db, orders.iter().map(|order| &order.id).collect::<Vec<_>>()).await?;
+    let refunds = refund::Entity::find()
+        .filter(refund::Column::OrderId.is_in(orders.iter().map(|order| &order.id)))
+        .all(db)
+        .await?;
+    let is_refunding = |order: &order::Model| {
+        refunds
+            .iter()
+            .any(|refund| refund.order_id == order.id && refund.is_pending())
+    };
     let name_of = |order: &order::Model| {
         let own: Vec<_> = items
             .iter()
@@ -82,9 +110,9 @@ async fn home(
         section.card {
             h2 { (lang.t("결제 내역", "Receipts")) }
             @for order in &orders {
-                a.row href={ (base) "/orders/" (order.id) } {
+                a.row href=(order.paid_at.map_or_else(|| links::checkout_url(&app, order), |_| format!("{base}/orders/{}", order.id))) {
                     span { (name_of(order)) small { (lang.day(order.paid_at.unwrap_or(order.created_at))) } }
-                    span.end { (lang.money(order.total())) small { (lang.word(order.status.as_str())) } }
+                    span.end { (lang.money(order.total())) small { (lang.word(if is_refunding(order) { "refunding" } else { order.status.as_str() })) } }
                 }
             }
             @if orders.is_empty() { p.hint { (lang.t("아직 결제 내역이 없습니다.", "Nothing has been paid yet.")) } }

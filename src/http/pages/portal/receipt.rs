@@ -7,6 +7,7 @@ use maud::html;
 use super::customer_id;
 use crate::domain::actor::Actor;
 use crate::domain::money::MAX_AMOUNT;
+use crate::domain::policy::RefundPolicy;
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::{App, Error};
 use crate::http::State;
@@ -17,7 +18,7 @@ use crate::store::queries;
 use crate::{Method, Money};
 
 async fn own_order(app: &App, token: &str, id: &str) -> Page<order::Model> {
-    let (customer_id, missing) = (customer_id(app, token)?, || Error::NotFound("order"));
+    let (customer_id, missing) = (customer_id(app, token).await?, || Error::NotFound("order"));
     let order = app.order(&id.parse().map_err(|_| missing())?).await?;
     Ok(Some(order)
         .filter(|order| order.customer_id == customer_id)
@@ -58,7 +59,7 @@ pub(super) async fn show(
                 @match &quoted.quote {
                     Ok(quote) if quote.amount > 0 => {
                         dl.bill { dt { (lang.t("지금 환불하면", "If you refund now")) } dd { strong { (lang.money(Money::new(quote.amount, order.currency))) } } }
-                        p.hint lang="en" { (quote.arithmetic) }
+                        p.hint { (lang.t(rule_in_korean(quoted.item.product.refund_policy), &quote.arithmetic)) }
                         details {
                             summary.button.wide { (lang.t("환불 요청", "Ask for a refund")) }
                             form method="post" {
@@ -78,6 +79,21 @@ pub(super) async fn show(
         a.button.wide.quiet href={ "/portal/" (token) } { (lang.t("돌아가기", "Go back")) }
     };
     Ok(layout::sheet(&app.config, lang, title, &body))
+}
+
+/// A quote's own arithmetic is in English.
+const fn rule_in_korean(policy: RefundPolicy) -> &'static str {
+    match policy {
+        RefundPolicy::Course => "결제 후 7일 안에 진도가 10% 미만이면 전액 환불됩니다.",
+        RefundPolicy::Lessons => {
+            "7일 안에 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다."
+        }
+        RefundPolicy::Tuition => {
+            "교습비 반환 기준에 따라 이번 달의 일부와 남은 달의 전액이 환불됩니다."
+        }
+        RefundPolicy::Remote => "수강하지 않은 만큼 환불됩니다.",
+        RefundPolicy::None => "환불은 고객센터로 문의해 주세요.",
+    }
 }
 
 pub(super) async fn refund(

@@ -1,5 +1,8 @@
 //! A customer's subscriptions, and what they can do about them.
 
+use crate::domain::calendar::Timestamp;
+use crate::domain::order::OrderStatus;
+use crate::store::entities::order;
 use axum::extract::Path;
 use axum::response::Redirect;
 use maud::{Markup, html};
@@ -18,7 +21,7 @@ use crate::store::queries;
 use crate::{Money, SubscriptionStatus};
 
 pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -> Page {
-    let (db, mut shown) = (app.store.reader(), Vec::new());
+    let (db, now, mut shown) = (app.store.reader(), app.store.now(), Vec::new());
     for subscription in Entity::find()
         .filter(Column::CustomerId.eq(customer_id))
         .order_by_desc(Column::CreatedAt)
@@ -30,20 +33,35 @@ pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -
             .deleted_at
             .is_none()
             .then(|| layout::card_name(lang, &card));
-        let may_consent = subscription.consent_opens_at() <= app.store.now()
-            && !subscription.cancel_at_period_end;
+        let open = order::Entity::find()
+            .filter(order::Column::SubscriptionId.eq(&subscription.id))
+            .filter(order::Column::Status.is_in(OrderStatus::open()));
+        let is_charging = open
+            .filter(order::Column::DueAt.lte(now))
+            .one(db)
+            .await?
+            .is_some()
+            || subscription.extra_try_at.is_some();
         shown.push(one(
             lang,
             base,
             &subscription,
             card.as_deref().unwrap_or(lang.t("없음", "None")),
-            may_consent,
+            now,
+            is_charging,
         ));
     }
     Ok(html! { @for section in shown { (section) } })
 }
 
-fn one(lang: Lang, base: &str, subscription: &Model, card: &str, may_consent: bool) -> Markup {
+fn one(
+    lang: Lang,
+    base: &str,
+    subscription: &Model,
+    card: &str,
+    now: Timestamp,
+    is_charging: bool,
+) -> Markup {
     let money = |minor| lang.money(Money::new(minor, subscription.product.currency));
     let (status, end) = (
         subscription.status,
@@ -60,7 +78,7 @@ fn one(lang: Lang, base: &str, subscription: &Model, card: &str, may_consent: bo
         section.card {
             h2 { (subscription.product.name) " " (layout::badge(lang, status.as_str())) }
             dl.bill {
-                dt { (lang.t("결제된 기간", "Paid until")) } dd { (end) }
+                @if !status.has_ended() { dt { (lang.t("결제된 기간", "Paid until")) } dd { (end) } }
                 @if let Some((at, (_, amount))) = subscription.next_due().zip(subscription.next_terms()) {
                     dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
                 }
@@ -73,7 +91,7 @@ fn one(lang: Lang, base: &str, subscription: &Model, card: &str, may_consent: bo
                 p.alert { (lang.t("결제된 기간이 끝나면 해지됩니다.", "It ends with the period that you have paid for.")) }
                 (button("keep", "plain", lang.t("계속 구독하기", "Keep my subscription"), None))
             } @else {
-                @if let Some(amount) = subscription.consent_needed().filter(|_| may_consent) {
+                @if let Some(amount) = subscription.consent_needed().filter(|_| subscription.consent_opens_at() <= now) {
                     div.alert.warn {
                         strong { (lang.t("결제 금액이 바뀝니다", "Your price is changing")) }
                         dl.bill {
@@ -84,7 +102,9 @@ fn one(lang: Lang, base: &str, subscription: &Model, card: &str, may_consent: bo
                         (button("consent", "primary", lang.t("동의합니다", "I agree"), Some(amount)))
                     }
                 }
-                @if status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
+                @if is_charging {
+                    p.alert.warn { (lang.t("결제를 확인하고 있습니다.", "Checking your payment.")) " " a href=(base) { (lang.t("새로 고침", "Refresh")) } }
+                } @else if status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
                     p.alert { (lang.t("정기결제가 승인되지 않았습니다. 카드를 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
                     (button("pay", "plain", lang.word("pay_now"), None))
                 }
@@ -104,7 +124,7 @@ pub(super) async fn change(
     Path((token, id, change)): Path<(String, String, String)>,
     form: Form,
 ) -> Page<Redirect> {
-    let customer_id = customer_id(&app, &token)?;
+    let customer_id = customer_id(&app, &token).await?;
     fields::id("id", &id)?;
     let (subscription, buyer) = (billing::find(&app, &id).await?, &Actor::Buyer);
     if subscription.customer_id != customer_id || subscription.billed_externally {
@@ -120,5 +140,9 @@ pub(super) async fn change(
         }
         _ => return Err(Error::NotFound("page").into()),
     }
-    Ok(Redirect::to(&format!("/portal/{token}?done")))
+    // A charge has only been started.
+    Ok(Redirect::to(&format!(
+        "/portal/{token}{}",
+        if change == "pay" { "" } else { "?done" }
+    )))
 }
