@@ -1,16 +1,19 @@
 # shellcheck shell=bash
 # Installs PostgreSQL and Redis, and runs private copies of them until the calling script exits.
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Each argument is COMMAND:PACKAGE.
 install_missing() {
-  local pair missing=() sudo=()
+  local pair missing=()
   for pair in "$@"; do
     command -v "${pair%%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   ((${#missing[@]} > 0)) || return 0
-  ((EUID == 0)) || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"
 }
 
 # Debian keeps the server's programs off the PATH.
@@ -35,7 +38,8 @@ as_postgres() {
 }
 
 stop_servers() {
-  [[ -z ${REDIS_PID:-} ]] || kill "$REDIS_PID"
+  [[ ! -f $SCRATCH/redis.pid ]] || kill "$(<"$SCRATCH/redis.pid")"
+  [[ ! -d $SCRATCH/disk ]] || as_root umount "$SCRATCH/disk"
   [[ ! -f $SCRATCH/postgres/data/postmaster.pid ]] ||
     as_postgres pg_ctl -D "$SCRATCH/postgres/data" -m immediate -s stop
   rm -rf "$SCRATCH"
@@ -53,23 +57,43 @@ start_postgres() {
 }
 
 start_redis() {
-  local port tls_port certificate=(openssl req -x509 -days 1 -nodes -newkey rsa:2048)
-  port=$(free_port) tls_port=$(free_port)
+  local certificate=(openssl req -x509 -days 1 -nodes -newkey rsa:2048)
+  REDIS_URL=redis://127.0.0.1:$(free_port) REDISS_URL=rediss://127.0.0.1:$(free_port)
+  export REDIS_URL REDISS_URL
   "${certificate[@]}" -subj /CN=test-ca -keyout "$SCRATCH/ca.key" -out "$SCRATCH/ca.pem" 2>/dev/null
   "${certificate[@]}" -subj /CN=redis -keyout "$SCRATCH/redis.key" -out "$SCRATCH/redis.pem" \
     -CA "$SCRATCH/ca.pem" -CAkey "$SCRATCH/ca.key" \
     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE 2>/dev/null
-  redis-server --bind 127.0.0.1 --port "$port" --save '' --dir "$SCRATCH" --logfile redis.log \
-    --tls-port "$tls_port" --tls-auth-clients no \
-    --tls-cert-file "$SCRATCH/redis.pem" --tls-key-file "$SCRATCH/redis.key" &
-  REDIS_PID=$!
-  timeout 10 sh -c "until redis-cli -p $port ping >/dev/null 2>&1; do sleep 0.1; done"
-  export REDIS_URL=redis://127.0.0.1:$port REDISS_URL=rediss://127.0.0.1:$tls_port
+  launch_redis
+}
+
+launch_redis() {
+  redis-server --bind 127.0.0.1 --port "${REDIS_URL##*:}" --save '' --dir "$SCRATCH" --logfile redis.log \
+    --daemonize yes --pidfile "$SCRATCH/redis.pid" --tls-port "${REDISS_URL##*:}" --tls-auth-clients no \
+    --tls-cert-file "$SCRATCH/redis.pem" --tls-key-file "$SCRATCH/redis.key"
+  timeout 10 sh -c "until redis-cli -u $REDIS_URL ping >/dev/null 2>&1; do sleep 0.1; done"
+}
+
+# tests/crashes.rs calls these three.
+restart_redis() {
+  redis-cli -u "$REDIS_URL" shutdown nosave
+  sleep 1
+  launch_redis
+}
+
+flush_redis() {
+  redis-cli -u "$REDIS_URL" flushall >/dev/null
+}
+
+# With no checkpoint, so it comes back through crash recovery.
+crash_postgres() {
+  as_postgres pg_ctl -D "$SCRATCH/postgres/data" -l "$SCRATCH/postgres/log" -m immediate -s -w restart
 }
 
 # Sets SCRATCH, POSTGRES_URL, REDIS_URL and REDISS_URL.
 start_servers() {
   SCRATCH=$(mktemp -d)
+  export SCRATCH
   chmod 755 "$SCRATCH"
   trap stop_servers EXIT
   start_postgres

@@ -1,55 +1,6 @@
-//! Keys, scopes and client tokens.
+//! Client tokens.
 
 use crate::support::*;
-
-const READER: &str = "reader-key-0123456789abcdef";
-
-#[test]
-fn every_documented_route_wants_a_key_with_the_scope_that_it_names() {
-    let keys = format!(
-        "[{{ name = 'app', key = '{API_KEY}' }}, {{ name = 'reports', key = '{READER}', scopes = ['read'] }}]"
-    );
-    let shop = Shop::build().set("api_keys", &keys).open();
-    let (token, document) = (
-        shop.order("rust")["client_token"].clone(),
-        shop.api.get("/openapi.json").ok(),
-    );
-    let routes: Vec<_> = document["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(path, _)| path.starts_with("/v1"))
-        .collect();
-    assert!(routes.len() > 15);
-    for (path, methods) in routes {
-        for (method, operation) in methods.as_object().unwrap() {
-            let send = |api: Http| {
-                api.send(
-                    &method.to_uppercase(),
-                    &path.replace(['{', '}'], "xx"),
-                    b"{}",
-                )
-            };
-            for stranger in [
-                Http::new(&shop.api.url),
-                shop.api.bearer(&API_KEY[1..]),
-                shop.api.bearer(text(&token)),
-            ] {
-                assert_eq!(
-                    send(stranger).problem(),
-                    "401 unauthorized",
-                    "{method} {path}"
-                );
-            }
-            let is_for_readers = operation["security"][0]["api_key"] == json!(["read"]);
-            assert_eq!(
-                send(shop.api.bearer(READER)).status != 403,
-                is_for_readers,
-                "{method} {path}"
-            );
-        }
-    }
-}
 
 #[test]
 fn a_client_token_opens_only_the_buyer_s_routes_of_its_own_order() {

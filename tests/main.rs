@@ -13,10 +13,15 @@
 
 mod console;
 mod console_actions;
+mod crashes;
+mod credentials;
+mod floods;
 mod pages;
 mod portal;
 mod production;
+mod simulation;
 mod support;
+mod upgrades;
 
 mod access;
 mod audit;

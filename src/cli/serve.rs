@@ -41,9 +41,7 @@ pub(super) async fn serve(
 ) -> Result<(), CliError> {
     jobs::start(&app, &stop).await?;
     let drained = async {
-        axum::serve(listener, http::router(&app).merge(beside))
-            .with_graceful_shutdown(stop.clone().cancelled_owned())
-            .await?;
+        http::serve(listener, http::router(&app).merge(beside), &stop).await;
         app.tasks.close();
         app.tasks.wait().await;
         Ok(app.store.close().await?)

@@ -164,4 +164,54 @@ mod tests {
         assert_eq!(next("2028-02-28", 31), None);
         assert_eq!(next("2027-03-15", 14), None);
     }
+
+    #[test]
+    fn any_anchor_s_periods_follow_each_other_and_keep_their_day_and_hour() {
+        use rand::{RngExt, SeedableRng};
+        let mut rng = rand::rngs::StdRng::seed_from_u64(1);
+        for _ in 0..2_000 {
+            let anchor = time("2024-01-01T00:00:00Z")
+                + TimeDelta::seconds(rng.random_range(0..8 * 366 * 86_400));
+            let months = rng.random_range(1..60);
+            let [before, end] =
+                [months - 1, months].map(|months| months_after(anchor, months).unwrap());
+            assert!(
+                (28..=31).contains(&(end - before).num_days()),
+                "{anchor} {months}"
+            );
+            assert_eq!(in_seoul(end).time(), in_seoul(anchor).time());
+            assert_eq!(
+                day_of(end).day(),
+                day_of(anchor)
+                    .day()
+                    .min(day_of(end).num_days_in_month().into())
+            );
+            assert_eq!(
+                [end - TimeDelta::seconds(1), end].map(|at| months_between(anchor, at)),
+                [months - 1, months]
+            );
+            assert!(whole_day(day_of(anchor)).contains(&anchor));
+        }
+    }
+
+    #[test]
+    fn counting_business_days_lands_on_one_and_skips_none() {
+        use rand::{RngExt, SeedableRng};
+        let mut rng = rand::rngs::StdRng::seed_from_u64(2);
+        let mut some_day =
+            || day_of(time("2027-01-01T00:00:00Z")) + chrono::Days::new(rng.random_range(0..90));
+        for count in (1..8).cycle().take(500) {
+            let (days, from) = (
+                BusinessDays::without([(); 20].map(|()| some_day())),
+                some_day(),
+            );
+            let to = days.after(from, count);
+            let between = from
+                .iter_days()
+                .skip(1)
+                .take_while(|&day| day <= to)
+                .filter(|&day| days.includes(day));
+            assert_eq!((days.includes(to), between.count()), (true, count));
+        }
+    }
 }

@@ -219,4 +219,48 @@ mod tests {
             format!("{} 외 2건", "가".repeat(30))
         );
     }
+
+    #[test]
+    fn on_any_walk_an_order_is_granted_once_a_deposit_and_never_reopens_after_it_has_ended() {
+        use Change::*;
+        use rand::{SeedableRng, seq::IndexedRandom};
+        let changes = [
+            Ask,
+            Hold,
+            IssueAccount,
+            Abandon,
+            Supersede,
+            Expire,
+            Decline,
+            Grant,
+            Reject,
+            Return,
+            RefundPart,
+            RefundAll,
+            Reverse,
+        ];
+        let (mut rng, mut reached) = (
+            rand::rngs::StdRng::seed_from_u64(3),
+            std::collections::BTreeSet::new(),
+        );
+        for mut status in [Pending, Scheduled].into_iter().cycle().take(4_000) {
+            let (mut grants, mut has_ended) = (0, false);
+            for _ in 0..30 {
+                let change = *changes.choose(&mut rng).unwrap();
+                let Some(next) = status.after(change) else {
+                    continue;
+                };
+                grants +=
+                    i32::from(change == Grant) - i32::from(change == Reverse && status == Paid);
+                assert!(
+                    grants <= 1 && !(has_ended && (next.is_open() || next == Paid)),
+                    "{status} to {next} by {change:?}"
+                );
+                has_ended |= matches!(next, Failed | Refunding | Refunded | PartiallyRefunded);
+                reached.insert(next);
+                status = next;
+            }
+        }
+        assert_eq!(reached.len(), OrderStatus::ALL.len() - 2);
+    }
 }

@@ -18,6 +18,10 @@ use crate::flows::Error;
 use crate::steps::idempotency::Idempotency;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+/// Every webhook and nearly every request is below this.
+const SMALL_BODY_BYTES: u64 = 32 * 1024;
+/// Others take turns, so that slow senders cannot fill the memory.
+static LARGE_BODIES: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(64);
 const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 
 /// The body as it was sent.
@@ -41,7 +45,18 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, state)).await {
+        let read = async {
+            let is_small = axum::body::HttpBody::size_hint(request.body())
+                .upper()
+                .is_some_and(|size| size <= SMALL_BODY_BYTES);
+            let _turn = if is_small {
+                None
+            } else {
+                LARGE_BODIES.acquire().await.ok()
+            };
+            Bytes::from_request(request, state).await
+        };
+        match tokio::time::timeout(BODY_TIMEOUT, read).await {
             Ok(Ok(bytes)) => Ok(Self(bytes)),
             Ok(Err(error)) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
                 Err(

@@ -9,6 +9,7 @@ mod openapi;
 pub(crate) mod pages;
 mod problem;
 mod screen;
+mod server;
 mod trace;
 mod webhooks;
 
@@ -25,6 +26,8 @@ use axum::{Json, Router};
 use crate::flows::App;
 use problem::Problem;
 
+pub(crate) use self::server::serve;
+
 const MAX_BODY_BYTES: usize = 256 * 1024;
 
 type Routes = utoipa_axum::router::OpenApiRouter<Arc<App>>;
@@ -34,13 +37,16 @@ type Answer<T> = Result<Json<T>, Problem>;
 pub(crate) fn router(app: &Arc<App>) -> Router {
     let (router, generated) = api::routes().merge(webhooks::routes()).split_for_parts();
     let document = Json(openapi::complete(generated));
-    router
+    let router = router
         .route("/openapi.json", get(async move || document))
         .merge(
             pages::routes()
                 .merge(console::routes())
                 .layer(axum::middleware::from_fn(pages::dress)),
-        )
+        );
+    // The test of credentials takes its list of paths from this line.
+    tracing::trace!(?router);
+    router
         .fallback(async || {
             Problem::new(
                 StatusCode::NOT_FOUND,

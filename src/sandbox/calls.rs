@@ -176,6 +176,10 @@ async fn serve(
     body: &Bytes,
 ) -> Response {
     let mut released = sandbox.release.subscribe();
+    let mut hold = async || {
+        let _counted = Arc::clone(&sandbox.held);
+        released.changed().await.ok();
+    };
     let (call, number) = receive(&mut sandbox.world(), operation, id, parts, body);
     match &call.effect {
         Some(Effect::Respond { status, body }) => {
@@ -186,7 +190,7 @@ async fn serve(
             .into_response();
         }
         Some(Effect::DropRequest) => return hang_up(),
-        Some(Effect::HoldRequest) => drop(released.changed().await),
+        Some(Effect::HoldRequest) => hold().await,
         _ => {}
     }
     let (reply, webhooks) = sandbox.act(|world| {
@@ -204,7 +208,7 @@ async fn serve(
     match call.effect {
         Some(Effect::DropReply) => return hang_up(),
         Some(Effect::Delay { ms }) => tokio::time::sleep(Duration::from_millis(ms)).await,
-        Some(Effect::HoldReply) => drop(released.changed().await),
+        Some(Effect::HoldReply) => hold().await,
         Some(Effect::WebhookFirst) => drop(webhooks.answered().await),
         _ => {}
     }

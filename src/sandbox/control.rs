@@ -22,6 +22,12 @@ pub(super) fn routes() -> Routes {
         .route("/sandbox/clock", action(move_clock))
         .route("/sandbox/faults", action(add_fault).delete(clear_faults))
         .route("/sandbox/release", post(release))
+        .route(
+            "/sandbox/held",
+            get(async |sandbox: State| {
+                Json(json!({ "calls": std::sync::Arc::strong_count(&sandbox.held) - 1 }))
+            }),
+        )
         .route("/sandbox/settle", post(settle))
         .route("/sandbox/calls", list(|world| world.calls.log()))
         .route("/sandbox/webhooks", list(|world| world.outbox.attempts()))

@@ -34,6 +34,8 @@ struct Sandbox {
     http: reqwest::Client,
     /// Lets go of the calls that a `hold` fault is keeping.
     release: watch::Sender<()>,
+    /// Each of those calls has a clone of it.
+    held: Arc<()>,
 }
 
 /// All state, behind one lock that is never held across an await.
@@ -67,6 +69,7 @@ pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
         world: Mutex::new(world),
         http: http.timeout(WEBHOOK_TIMEOUT).build()?,
         release: watch::Sender::new(()),
+        held: Arc::default(),
     });
     let ticking = Arc::clone(&sandbox);
     tokio::spawn(async move {

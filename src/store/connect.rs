@@ -1,8 +1,10 @@
 //! Opens SQLite or PostgreSQL, and brings the schema up to date.
 
+use super::sql;
 use std::sync::Arc;
 use std::time::Duration;
 
+use sea_orm::ConnectionTrait;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbErr, EntityTrait, IntoActiveModel};
@@ -28,8 +30,12 @@ pub(crate) enum OpenError {
         "cannot open the database that `database_url` names: {0}. A SQLite file's folder must exist, and only `serve` creates the file"
     )]
     Connect(DbErr),
-    #[error("cannot migrate the database; if a newer hanbeon has used it, run that version: {0}")]
+    #[error("cannot migrate the database: {0}")]
     Migrate(DbErr),
+    #[error(
+        "a newer hanbeon has migrated this database ({0}), and it was left as it is. Run that version, or restore the backup from before the upgrade"
+    )]
+    Ahead(String),
     #[error(
         "the database's schema is older than this version; run `hanbeon serve` once to migrate it"
     )]
@@ -48,6 +54,10 @@ impl Store {
         let store = Self::connect(config, true).await?;
         let tx = store.begin(&Actor::System).await?;
         tx.take_turn("migrate").await?;
+        Migrator::install(tx.db())
+            .await
+            .map_err(OpenError::Migrate)?;
+        refuse_newer(tx.db()).await?;
         Migrator::up(tx.db(), None)
             .await
             .map_err(OpenError::Migrate)?;
@@ -67,6 +77,7 @@ impl Store {
     /// Opens a database that a server has set up, and changes nothing in it.
     pub(crate) async fn open_existing(config: &Config) -> Result<Self, OpenError> {
         let store = Self::connect(config, false).await?;
+        refuse_newer(&store.reader).await?;
         let pending = Migrator::get_pending_migrations_read_only(&store.reader)
             .await
             .map_err(OpenError::Migrate)?;
@@ -108,6 +119,18 @@ impl Store {
             wake: watch::Sender::new(()),
         })
     }
+}
+
+async fn refuse_newer(db: &impl ConnectionTrait) -> Result<(), OpenError> {
+    // A database without this table has had no migration, which the caller finds out.
+    let applied: Vec<sql::Id> = sql::rows(db, "SELECT version AS id FROM seaql_migrations", [])
+        .await
+        .unwrap_or_default();
+    let known = Migrator::migrations();
+    let unknown = applied
+        .into_iter()
+        .find(|row| known.iter().all(|migration| migration.name() != row.id));
+    unknown.map_or(Ok(()), |row| Err(OpenError::Ahead(row.id)))
 }
 
 async fn pool(url: &str, size: u32, create: bool) -> Result<DatabaseConnection, OpenError> {

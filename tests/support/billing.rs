@@ -115,47 +115,10 @@ impl Shop {
 
     /// The order id and the amount of each payment that a gateway has taken, and how much of it it keeps.
     pub fn captures(&self) -> Vec<(String, i64, i64)> {
-        let list = |kind| {
-            self.sandbox
-                .http
-                .list(&format!("/sandbox/{kind}/payments"))
-                .into_iter()
-        };
-        let row = |id: &Value, total: &Value, gone: i64| {
-            (
-                text(id).to_owned(),
-                total.as_i64().unwrap(),
-                total.as_i64().unwrap() - gone,
-            )
-        };
-        let number = |value: &Value| value.as_i64().unwrap();
-        let v2 = list("portone")
-            .filter(|it| it["paidAt"].is_string())
-            .map(|it| {
-                row(
-                    &it["id"],
-                    &it["amount"]["total"],
-                    number(&it["amount"]["cancelled"]),
-                )
-            });
-        let v1 = list("portone_v1")
-            .filter(|it| it["status"] != "failed")
-            .map(|it| {
-                row(
-                    &it["merchant_uid"],
-                    &it["amount"],
-                    number(&it["cancel_amount"]),
-                )
-            });
-        let toss = list("toss").filter(|it| it["approvedAt"].is_string());
-        let toss = toss.map(|it| {
-            row(
-                &it["orderId"],
-                &it["totalAmount"],
-                number(&it["totalAmount"]) - number(&it["balanceAmount"]),
-            )
-        });
-        v2.chain(v1).chain(toss).collect()
+        self.gateway_books()
+            .into_iter()
+            .map(|capture| (capture.order_id, capture.total, capture.kept))
+            .collect()
     }
 
     /// How many payments the gateways have taken, and how much of them they keep.

@@ -24,7 +24,8 @@ struct Postgres {
 }
 
 impl Database {
-    pub fn create(folder: &Path) -> Self {
+    /// On the PostgreSQL server, if there is one.
+    pub fn create(folder: &Path, postgres: Option<String>) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()
@@ -39,7 +40,7 @@ impl Database {
                 .block_on(sea_orm::Database::connect(options))
                 .unwrap()
         };
-        let Ok(server_url) = std::env::var("TEST_POSTGRES_URL") else {
+        let Some(server_url) = postgres else {
             let url = format!("sqlite://{}", folder.join("hanbeon.db").display());
             return Self {
                 connection: connect(&format!("{url}?mode=rwc")).into(),
@@ -97,6 +98,43 @@ impl Database {
             .collect()
     }
 
+    /// Each row's `columns`, as text. NULL is empty.
+    pub fn rows<const N: usize>(&self, columns: [&str; N], from: &str) -> Vec<[String; N]> {
+        let joined = columns
+            .map(|column| format!("COALESCE(CAST({column} AS TEXT), '')"))
+            .join(" || '|' || ");
+        let split = |row: String| {
+            row.split('|')
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+                .try_into()
+                .unwrap()
+        };
+        self.column(&format!("SELECT {joined} FROM {from}"))
+            .into_iter()
+            .map(split)
+            .collect()
+    }
+
+    pub fn tables(&self) -> Vec<String> {
+        self.column(match self.postgres {
+            Some(_) => "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'",
+            None => "SELECT name FROM sqlite_master WHERE type = 'table'",
+        })
+    }
+
+    /// The URL that passes no proxy, on PostgreSQL.
+    pub fn postgres_url(&self) -> Option<&str> {
+        self.postgres
+            .as_ref()
+            .map(|postgres| postgres.direct_url.as_str())
+    }
+
+    /// The next COMMIT reaches PostgreSQL, and its answer is lost.
+    pub fn cut_after_a_commit(&self) {
+        self.postgres.as_ref().unwrap().proxy.cut_after("COMMIT");
+    }
+
     pub fn count(&self, table: &str) -> usize {
         self.column(&format!("SELECT CAST(COUNT(*) AS TEXT) FROM {table}"))[0]
             .parse()
@@ -120,10 +158,9 @@ impl Database {
             };
             return String::from_utf8_lossy(&["", "-wal"].map(read).concat()).into();
         }
-        let tables = self
-            .column("SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'");
         self.column(
-            &tables
+            &self
+                .tables()
                 .iter()
                 .map(|table| format!("SELECT CAST(t AS TEXT) FROM {table} t"))
                 .collect::<Vec<_>>()
@@ -139,21 +176,26 @@ impl Database {
 
     /// Makes the database refuse every `change`, such as `INSERT ON grants`.
     pub fn refuse(&self, change: &str) {
+        self.obstruct(change, "P0001", "RAISE(ABORT, 'refused')");
+    }
+
+    /// Makes every `change` fail as it would on a bad disk, until [`Self::stop_refusing`].
+    pub fn fail(&self, change: &str) {
+        self.obstruct(change, "58030", "abs(-9223372036854775807 - 1)");
+    }
+
+    fn obstruct(&self, change: &str, postgres_code: &str, sqlite_error: &str) {
         self.run(&if self.postgres.is_some() {
-            format!(
-                "CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION 'refused'; END $$;
-                 CREATE TRIGGER refusing BEFORE {change} FOR EACH ROW EXECUTE FUNCTION refusing()"
-            )
-        } else {
-            format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT RAISE(ABORT, 'refused'); END")
-        });
+format!("CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'refused' USING ERRCODE = '{postgres_code}'; END $$;
+                 CREATE TRIGGER refusing BEFORE {change} FOR EACH ROW EXECUTE FUNCTION refusing()")
+} else { format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT {sqlite_error}; END") });
     }
 
     pub fn stop_refusing(&self) {
         self.run(if self.postgres.is_some() {
-            "DROP FUNCTION refusing CASCADE"
+            "DROP FUNCTION IF EXISTS refusing CASCADE"
         } else {
-            "DROP TRIGGER refusing"
+            "DROP TRIGGER IF EXISTS refusing"
         });
     }
 

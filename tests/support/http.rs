@@ -60,7 +60,8 @@ impl Http {
             "GET" | "DELETE" => self.agent.run(request.body(()).unwrap()),
             _ => self.agent.run(request.body(body).unwrap()),
         };
-        let read = sent.and_then(|mut reply| Ok((reply.body_mut().read_to_vec()?, reply)));
+        let read =
+            sent.and_then(|mut reply| Ok((reply.body_mut().with_config().read_to_vec()?, reply)));
         match read {
             Ok((body, reply)) => Reply {
                 status: reply.status().as_u16(),

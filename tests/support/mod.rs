@@ -3,6 +3,7 @@
 mod billing;
 mod books;
 mod database;
+mod gateway_books;
 mod http;
 mod merchant;
 mod old_system;
@@ -12,6 +13,7 @@ mod sandbox;
 mod shop;
 mod visitor;
 
+pub use self::gateway_books::Capture;
 pub use self::visitor::{PASSWORD, Visitor};
 use std::sync::Barrier;
 use std::time::{Duration, Instant};

@@ -1,8 +1,9 @@
-//! A TCP proxy that a test can cut, or point at a restarted server.
+//! A TCP proxy that a test can cut, or point at restarted servers.
 
-use std::io::copy;
+use std::collections::HashMap;
+use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread::spawn;
 
 pub struct Proxy {
@@ -12,8 +13,10 @@ pub struct Proxy {
 
 #[derive(Default)]
 struct State {
-    target: Option<String>,
-    open: Vec<TcpStream>,
+    /// They take turns, and one that is down is passed over.
+    targets: Vec<String>,
+    open: HashMap<usize, TcpStream>,
+    cut_after: Option<&'static [u8]>,
 }
 
 impl Proxy {
@@ -24,19 +27,21 @@ impl Proxy {
             address: listener.local_addr().unwrap().to_string(),
             state: Arc::default(),
         };
-        let state = Arc::downgrade(&proxy.state);
+        let weak = Arc::downgrade(&proxy.state);
         spawn(move || {
-            for client in listener.incoming().flatten() {
-                let Some(state) = state.upgrade() else { return };
+            for (number, client) in listener.incoming().flatten().enumerate() {
+                let Some(state) = weak.upgrade() else { return };
                 let mut state = state.lock().unwrap();
-                if let Some(server) = state
-                    .target
-                    .as_ref()
-                    .and_then(|target| TcpStream::connect(target).ok())
-                {
-                    pump(&client, &server);
-                    pump(&server, &client);
-                    state.open.push(client);
+                let mut in_turn = state
+                    .targets
+                    .iter()
+                    .cycle()
+                    .skip(number % state.targets.len().max(1))
+                    .take(state.targets.len());
+                if let Some(server) = in_turn.find_map(|target| TcpStream::connect(target).ok()) {
+                    pump(&client, &server, number, weak.clone(), true);
+                    pump(&server, &client, number, weak.clone(), false);
+                    state.open.insert(number, client);
                 }
             }
         });
@@ -54,19 +59,34 @@ impl Proxy {
     }
 
     pub fn point_at(&self, url: &str) {
-        let url = url::Url::parse(url).unwrap();
-        let port = url
-            .port()
-            .unwrap_or_else(|| panic!("{url} must name its port"));
-        self.state.lock().unwrap().target = Some(format!("{}:{port}", url.host_str().unwrap()));
+        self.point_at_all([url]);
+    }
+
+    pub fn point_at_all<'a>(&self, urls: impl IntoIterator<Item = &'a str>) {
+        let address = |url| {
+            let url = url::Url::parse(url).unwrap();
+            format!(
+                "{}:{}",
+                url.host_str().unwrap(),
+                url.port()
+                    .unwrap_or_else(|| panic!("{url} must name its port"))
+            )
+        };
+        self.state.lock().unwrap().targets = urls.into_iter().map(address).collect();
     }
 
     pub fn cut(&self) {
         let mut state = self.state.lock().unwrap();
-        state.target = None;
-        for stream in state.open.drain(..) {
+        state.targets.clear();
+        for (_, stream) in state.open.drain() {
             stream.shutdown(Shutdown::Both).ok();
         }
+    }
+
+    /// Waits for a client to send `word`. The server gets it, and that client never hears back.
+    pub fn cut_after(&self, word: &'static str) {
+        self.state.lock().unwrap().cut_after = Some(word.as_bytes());
+        super::until(|| self.state.lock().unwrap().cut_after.is_none());
     }
 }
 
@@ -79,11 +99,37 @@ impl Drop for Proxy {
     }
 }
 
-fn pump(from: &TcpStream, to: &TcpStream) {
+fn pump(
+    from: &TcpStream,
+    to: &TcpStream,
+    number: usize,
+    state: Weak<Mutex<State>>,
+    is_client: bool,
+) {
     let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
     to.set_nodelay(true).ok();
     spawn(move || {
-        copy(&mut from, &mut to).ok();
+        let mut buffer = [0; 16 * 1024];
+        while let Ok(count @ 1..) = from.read(&mut buffer) {
+            let is_in_it = |word: &mut &[u8]| {
+                is_client
+                    && buffer[..count]
+                        .windows(word.len())
+                        .any(|part| part == *word)
+            };
+            let cuts = state
+                .upgrade()
+                .is_some_and(|state| state.lock().unwrap().cut_after.take_if(is_in_it).is_some());
+            if cuts {
+                from.shutdown(Shutdown::Both).ok();
+            }
+            if to.write_all(&buffer[..count]).is_err() || cuts {
+                break;
+            }
+        }
         to.shutdown(Shutdown::Both).ok();
+        state
+            .upgrade()
+            .map(|state| state.lock().unwrap().open.remove(&number));
     });
 }

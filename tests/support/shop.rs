@@ -40,7 +40,7 @@ pub struct Shop {
     pub server: Mutex<Option<Process>>,
     pub sandbox: Sandbox,
     pub db: Database,
-    front: Proxy,
+    pub front: Proxy,
     program: Mutex<Program>,
     skew: Mutex<TimeDelta>,
     live: bool,
@@ -56,6 +56,7 @@ struct Program {
 pub struct Builder {
     program: Program,
     without: Vec<&'static str>,
+    sqlite_in: Option<PathBuf>,
     live: bool,
 }
 
@@ -69,6 +70,14 @@ impl Builder {
     /// Reconciles and settles by itself. Other tests count calls, which must not depend on the hour.
     pub fn with_daily_books(self) -> Self {
         self.set("books.daily", "true")
+    }
+
+    /// Uses SQLite, in this folder, whatever the environment says.
+    pub fn on_sqlite_in(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            sqlite_in: Some(folder.into()),
+            ..self
+        }
     }
 
     pub fn live(self) -> Self {
@@ -96,10 +105,21 @@ impl Builder {
     }
 
     pub fn open(self) -> Shop {
+        let shop = self.prepare();
+        shop.restart();
+        shop.stock();
+        shop
+    }
+
+    /// With an empty database, and no server yet.
+    pub fn prepare(self) -> Shop {
+        let postgres = std::env::var("TEST_POSTGRES_URL")
+            .ok()
+            .filter(|_| self.sqlite_in.is_none());
         let (folder, front) = (tempfile::tempdir().unwrap(), Proxy::new());
         let url = format!("http://{}", front.address);
         let (db, sandbox) = (
-            Database::create(folder.path()),
+            Database::create(self.sqlite_in.as_deref().unwrap_or(folder.path()), postgres),
             Sandbox::start(&url, self.live, &folder.path().join("log")),
         );
         let mut tables = sandbox.tables.clone();
@@ -117,7 +137,7 @@ impl Builder {
         );
         std::fs::write(folder.path().join("hanbeon.toml"), config).unwrap();
         let (api, program) = (Http::new(&url).bearer(API_KEY), self.program.into());
-        let shop = Shop {
+        Shop {
             api,
             server: None.into(),
             sandbox,
@@ -128,10 +148,7 @@ impl Builder {
             live: self.live,
             audited: true,
             folder,
-        };
-        shop.restart();
-        shop.stock();
-        shop
+        }
     }
 }
 
@@ -143,6 +160,7 @@ impl Shop {
                 env: Vec::new(),
             },
             without: Vec::new(),
+            sqlite_in: None,
             live: false,
         }
     }
@@ -206,6 +224,18 @@ impl Shop {
             .post("/v1/test/clock", json!({ "to": self.now() }))
             .ok();
         self.settle();
+    }
+
+    /// The same, for a server that may die meanwhile. False if its jobs were not seen to end.
+    pub fn try_pass(&self, span: TimeDelta) -> bool {
+        *self.skew.lock().unwrap() += span;
+        self.sandbox
+            .http
+            .post("/sandbox/clock", json!({ "to": self.now() }));
+        self.api
+            .post("/v1/test/clock", json!({ "to": self.now() }))
+            .status
+            == 200
     }
 
     pub fn pass_until(&self, moment: Timestamp) {
@@ -293,10 +323,11 @@ impl Shop {
 impl Drop for Shop {
     fn drop(&mut self) {
         if std::thread::panicking() {
+            let log = self.log();
             eprintln!(
-                "--- the log, in {} mode ---\n{}",
+                "--- the end of the log, in {} mode ---\n{}",
                 if self.live { "live" } else { "test" },
-                self.log()
+                &log[log.floor_char_boundary(log.len().saturating_sub(20_000))..]
             );
         } else {
             self.closing_checks();

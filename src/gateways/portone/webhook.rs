@@ -220,4 +220,47 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn any_signed_message_verifies_and_none_with_one_bit_changed() {
+        use rand::{RngExt, SeedableRng};
+        let mut rng = rand::rngs::StdRng::seed_from_u64(4);
+        for _ in 0..1_000 {
+            let secret = Secret::new(format!(
+                "whsec_{}",
+                BASE64_STANDARD.encode(rng.random::<[u8; 32]>())
+            ));
+            let (id, body) = (
+                format!("msg{}", rng.random::<u32>()).into_bytes(),
+                rng.random::<[u8; 24]>().to_vec(),
+            );
+            let signed = [&id, format!(".{SENT}.").as_bytes(), &body].concat();
+            let signature = secret
+                .webhook_key()
+                .unwrap()
+                .chain_update(signed)
+                .finalize()
+                .into_bytes()
+                .to_vec();
+            let verifier = Verifier::new(&[secret]).unwrap();
+            let verifies = |[id, sent, body, signature]: &[Vec<u8>; 4]| {
+                let mut headers = HeaderMap::new();
+                headers.insert("webhook-id", id.as_slice().try_into().unwrap());
+                headers.insert("webhook-timestamp", sent.as_slice().try_into().unwrap());
+                headers.insert(
+                    "webhook-signature",
+                    format!("v1,{}", BASE64_STANDARD.encode(signature))
+                        .parse()
+                        .unwrap(),
+                );
+                verifier.verify(&headers, body, SENT).is_ok()
+            };
+            let mut parts = [id, SENT.to_string().into_bytes(), body, signature];
+            assert!(verifies(&parts));
+            let part = &mut parts[rng.random_range(0..4)];
+            let at = rng.random_range(0..part.len());
+            part[at] ^= 1 << rng.random_range(0..3);
+            assert!(!verifies(&parts));
+        }
+    }
 }

@@ -1,0 +1,130 @@
+//! Hostile clients leave memory bounded and paying buyers served.
+
+#![cfg(target_os = "linux")]
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use crate::support::*;
+
+fn server(shop: &Shop) -> (String, u64) {
+    let server = shop.server.lock().unwrap();
+    server
+        .as_ref()
+        .map(|server| (server.url.clone(), server.peak_mib()))
+        .unwrap()
+}
+
+fn begin(url: &str, bytes: &[u8]) -> TcpStream {
+    let mut stream = TcpStream::connect(url.trim_start_matches("http://")).unwrap();
+    stream
+        .set_write_timeout(Some(Duration::from_millis(5)))
+        .unwrap();
+    stream
+        .set_read_timeout(Some(Duration::from_secs(60)))
+        .unwrap();
+    stream.write_all(bytes).ok();
+    stream
+}
+
+/// What the server says before it hangs up.
+fn last_words(mut stream: TcpStream) -> String {
+    let mut said = Vec::new();
+    let ended = stream.read_to_end(&mut said).map_err(|error| error.kind());
+    assert_ne!(
+        ended,
+        Err(std::io::ErrorKind::WouldBlock),
+        "the connection is still open"
+    );
+    String::from_utf8_lossy(&said).into()
+}
+
+#[test]
+fn requests_that_never_end_are_cut_off() {
+    let shop = Shop::open();
+    shop.buy("trial");
+    let (url, before) = server(&shop);
+    let almost = format!(
+        "POST /webhooks/portone HTTP/1.1\r\nhost: x\r\ncontent-length: 262144\r\n\r\n{}",
+        "x".repeat(262_000)
+    );
+    let heads: Vec<_> = (0..300)
+        .map(|_| begin(&url, b"POST /webhooks/portone HTTP/1.1\r\nhost:"))
+        .collect();
+    let bodies: Vec<_> = (0..400).map(|_| begin(&url, almost.as_bytes())).collect();
+    shop.buy("rust");
+    shop.buy_with("sql", json!({ "gateway": "toss" }));
+    // All of those bodies would be 100 MiB.
+    assert!(
+        server(&shop).1 < before + 70,
+        "from {before} MiB to {}",
+        server(&shop).1
+    );
+    assert!(
+        bodies
+            .into_iter()
+            .map(last_words)
+            .collect::<String>()
+            .contains("body_too_slow")
+    );
+    assert!(
+        heads
+            .into_iter()
+            .map(last_words)
+            .all(|said| !said.contains("200 OK"))
+    );
+}
+
+#[test]
+fn oversized_requests_are_refused() {
+    let shop = Shop::open();
+    let url = server(&shop).0;
+    let head = format!(
+        "GET /healthz HTTP/1.1\r\nhost: x\r\nx: {}",
+        "x".repeat(40_000)
+    );
+    assert!(last_words(begin(&url, head.as_bytes())).starts_with("HTTP/1.1 431"));
+    let endless = format!(
+        "POST /webhooks/toss HTTP/1.1\r\nhost: x\r\ntransfer-encoding: chunked\r\n\r\nffffff\r\n{}",
+        "x".repeat(270_000)
+    );
+    assert!(last_words(begin(&url, endless.as_bytes())).starts_with("HTTP/1.1 413"));
+}
+
+#[test]
+fn a_flood_of_unsigned_webhooks_reaches_no_gateway_and_delays_no_grant() {
+    let shop = Shop::open();
+    shop.buy("trial");
+    let (url, before) = server(&shop);
+    at_once(9, |thread| {
+        if thread == 0 {
+            shop.buy("rust");
+            let deposit = shop
+                .try_order(
+                    "sql",
+                    json!({ "gateway": "toss", "method": "virtual_account" }),
+                )
+                .ok();
+            shop.pay(&deposit);
+            assert_eq!(
+                (
+                    shop.sandbox.on_payment(&deposit, "deposit", json!({})),
+                    shop.status(&deposit)
+                ),
+                (json!([200]), "paid".into())
+            );
+            return;
+        }
+        for number in 0..500 {
+            let body = json!({ "eventType": "PAYMENT_STATUS_CHANGED", "data": { "orderId": format!("made-up-{thread}-{number}") } });
+            let path = if number % 2 == 0 {
+                "/webhooks/toss"
+            } else {
+                "/webhooks/portone"
+            };
+            assert!([200, 401, 503].contains(&Http::new(&url).post(path, body).status));
+        }
+    });
+    assert!(shop.sandbox.calls("toss.get").len() < 50 && server(&shop).1 < before + 30);
+}

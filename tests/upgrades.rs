@@ -1,0 +1,180 @@
+//! Databases from other versions. Each folder in `fixtures/databases` was written by a release, and
+//! is never changed. `WRITE_FIXTURE=NAME cargo test upgrades`, on each database, adds one.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::*;
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/databases")
+}
+
+fn keyed_order(shop: &Shop) -> Value {
+    let body =
+        json!({ "customer_id": "c2", "items": [{ "product_id": "package" }], "coupon": "TEN" });
+    shop.api
+        .with("idempotency-key", "kept")
+        .post("/v1/orders", body)
+        .ok()
+}
+
+#[test]
+fn the_story_behind_a_fixture_uses_every_table() {
+    let shop = Shop::build()
+        .with_daily_books()
+        .set("notices.optional", "['refunded']")
+        .open();
+    shop.pass_until_monday();
+    shop.seller("kim", 10_000, false);
+    shop.api
+        .put("/v1/coupons/TEN", json!({ "percent_off": 10 }))
+        .ok();
+    shop.pay(&keyed_order(&shop));
+    shop.use_lesson(&shop.held_by("c2", "tickets")[0], "l1")
+        .ok();
+    shop.subscribe_by("portone");
+    shop.refund(&shop.sell("toss", "kim"), json!({ "amount": 1_000 }))
+        .ok();
+    shop.sandbox
+        .on_payment(&shop.buy("rust"), "cancel", json!({ "amount": 500 }));
+    shop.pass_days(4);
+    shop.operator("admin").read("/console/customers/c1");
+    shop.event_types();
+    shop.kill();
+    assert_eq!(
+        shop.db
+            .tables()
+            .into_iter()
+            .filter(|table| shop.db.count(table) == 0)
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
+
+    let Ok(name) = std::env::var("WRITE_FIXTURE") else {
+        return;
+    };
+    let folder = fixtures().join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    let Some(url) = shop.db.postgres_url() else {
+        return shop.db.run(&format!(
+            "VACUUM INTO '{}'",
+            folder.join("sqlite.db").display()
+        ));
+    };
+    let dump = Command::new("pg_dump")
+        .args(["--inserts", "--no-owner", url])
+        .output()
+        .unwrap();
+    assert!(dump.status.success());
+    let dump = String::from_utf8(dump.stdout).unwrap();
+    let statements = dump.lines().filter(|line| {
+        !line.is_empty()
+            && !["--", "\\", "SET ", "SELECT pg_catalog.set_config"]
+                .iter()
+                .any(|start| line.starts_with(start))
+    });
+    std::fs::write(
+        folder.join("postgres.sql"),
+        statements.flat_map(|line| [line, "\n"]).collect::<String>(),
+    )
+    .unwrap();
+}
+
+#[test]
+fn every_release_s_database_opens_whole() {
+    let releases: Vec<_> = std::fs::read_dir(fixtures())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    assert!(!releases.is_empty());
+    for release in releases {
+        let shop = Shop::build().prepare();
+        match shop.db.postgres_url() {
+            Some(_) => shop
+                .db
+                .run(&std::fs::read_to_string(release.join("postgres.sql")).unwrap()),
+            None => shop
+                .db
+                .restore(&shop.file("copy.db", std::fs::read(release.join("sqlite.db")).unwrap())),
+        }
+        // Jobs and sessions come and go.
+        let kept: Vec<_> = shop
+            .db
+            .tables()
+            .into_iter()
+            .filter(|table| !["jobs", "sessions"].contains(&table.as_str()))
+            .map(|table| (shop.db.count(&table), table))
+            .collect();
+        let balances = shop.db.balances();
+        shop.restart();
+        assert!(
+            kept.iter()
+                .all(|(rows, table)| shop.db.count(table) >= *rows)
+                && shop.db.balances() == balances
+        );
+        assert!(shop.run("doctor", &[]).1.contains("ok    encryption_keys"));
+        assert_eq!(
+            fields(&shop.get(&keyed_order(&shop)), ["status", "amount"]),
+            json!(["paid", 81_000])
+        );
+        assert_eq!(
+            (
+                &shop.held_by("c2", "tickets")[0]["lessons_left"],
+                &shop.subscription()["price"]
+            ),
+            (&json!(1), &json!(39_000))
+        );
+        for list in [
+            "orders",
+            "events",
+            "incidents",
+            "statements",
+            "reconciliations",
+            "ledger/entries",
+            "customers/c1/payment-methods",
+        ] {
+            assert!(!shop.api.list(&format!("/v1/{list}")).is_empty(), "{list}");
+        }
+        assert_eq!(Visitor::of(&shop).log_in("admin", PASSWORD).status, 303);
+    }
+}
+
+#[test]
+fn processes_that_start_at_once_migrate_once() {
+    let shop = Shop::build().prepare();
+    let servers = at_once(4, |_| shop.spawn_server());
+    assert!(
+        servers
+            .iter()
+            .all(|server| Http::new(&server.url).get("/readyz").status == 200)
+    );
+    assert_eq!(
+        shop.db.count("seaql_migrations"),
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations"))
+            .unwrap()
+            .count()
+            - 1
+    );
+}
+
+#[test]
+fn a_database_from_a_newer_version_is_refused_by_every_command() {
+    let shop = Shop::open().without_closing_audit();
+    shop.kill();
+    shop.db
+        .run("INSERT INTO seaql_migrations (version, applied_at) VALUES ('m9999_future', 0)");
+    for name in [
+        "serve",
+        "audit",
+        "rotate-keys",
+        "billing activate",
+        "doctor",
+    ] {
+        let (code, said) = shop.run(name, &[]);
+        assert!(
+            code != 0 && said.contains("a newer hanbeon has migrated this database (m9999_future)"),
+            "{name}: {said}"
+        );
+    }
+}
