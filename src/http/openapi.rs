@@ -26,6 +26,14 @@ pub(super) fn complete(generated: OpenApi) -> Value {
     {
         put(operation, "/responses", "default", problem.clone());
     }
+    // Its variants differ only in optional fields, so a value can fit several.
+    if let Some(entitlement) = document
+        .pointer_mut("/components/schemas/Entitlement")
+        .and_then(Value::as_object_mut)
+        && let Some(variants) = entitlement.remove("oneOf")
+    {
+        entitlement.insert("anyOf".to_owned(), variants);
+    }
     let bearer =
         |description| json!({ "type": "http", "scheme": "bearer", "description": description });
     let schemes = json!({

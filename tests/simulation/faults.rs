@@ -118,7 +118,7 @@ impl Fault {
             let ending = SetOnDrop(&over);
             deed();
             shop.try_pass(seconds(3));
-until(|| shop.try_pass(seconds(1)));
+            until(|| shop.try_pass(seconds(1)));
             if is_trap {
                 shop.sandbox.mend();
             }
