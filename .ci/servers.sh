@@ -39,7 +39,7 @@ as_postgres() {
 
 stop_servers() {
   [[ ! -f $SCRATCH/redis.pid ]] || kill "$(<"$SCRATCH/redis.pid")"
-  [[ ! -d $SCRATCH/disk ]] || as_root umount "$SCRATCH/disk"
+  ! mountpoint -q "$SCRATCH/disk" || as_root umount "$SCRATCH/disk"
   [[ ! -f $SCRATCH/postgres/data/postmaster.pid ]] ||
     as_postgres pg_ctl -D "$SCRATCH/postgres/data" -m immediate -s stop
   rm -rf "$SCRATCH"

@@ -67,7 +67,8 @@ fn survive(shop: &Shop, faults: &[(&str, &(dyn Fn() + Sync))]) {
     std::thread::scope(|threads| {
         for _ in 0..BUYERS_AT_ONCE {
             threads.spawn(|| {
-                while next.load(SeqCst) < payments || striking.load(SeqCst) {
+                // A few orders can fail unpaid, and they must not count.
+                while next.load(SeqCst) < payments + payments / 100 || striking.load(SeqCst) {
                     buy(shop, next.fetch_add(1, SeqCst));
                 }
             });
@@ -123,7 +124,7 @@ fn survive(shop: &Shop, faults: &[(&str, &(dyn Fn() + Sync))]) {
         ),
         ([orders, 0, 0, 0], taken.len())
     );
-    assert!(taken.len() >= payments * 99 / 100);
+    assert!(taken.len() >= payments);
     let kinds: Vec<_> = faults.iter().map(|(name, _)| name).collect();
     println!(
         "{orders} orders in {loaded:.0?} and {count} faults of {kinds:?}: {} captured, each granted once; {at_first} had been left to recovery",
@@ -172,10 +173,7 @@ fn two_processes_on_postgresql_and_redis() {
 #[ignore = "fills a small disk: run `bash .ci/crashes`"]
 fn one_process_on_sqlite() {
     let disk = tempfile::tempdir_in(setting("CRASH_DISK")).unwrap();
-    let shop = Shop::build()
-        .on_sqlite_in(disk.path())
-        .set("redis_url", &setting("TEST_REDIS_URL"))
-        .open();
+    let shop = Shop::build().on_sqlite_in(disk.path()).open();
     let fill_the_disk = || {
         let (mut filler, errors) = (tempfile::tempfile_in(&disk).unwrap(), || {
             shop.log().matches("disk is full").count()
@@ -186,11 +184,20 @@ fn one_process_on_sqlite() {
         // The write-ahead log has room of its own, so the first error can take a while.
         until(|| errors() > before);
     };
+    let stop_gently = || {
+        let mut server = shop.server.lock().unwrap().take().unwrap();
+        server.terminate();
+        assert!(server.wait().success());
+        shop.restart();
+    };
     survive(
         &shop,
         &[
             ("kill -9", &|| shop.restart()),
             ("disk full", &fill_the_disk),
+            ("SIGTERM", &stop_gently),
+            ("Redis stopped", &|| run_script("restart_redis")),
+            ("Redis flushed", &|| run_script("flush_redis")),
         ],
     );
 }

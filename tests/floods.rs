@@ -55,6 +55,8 @@ fn requests_that_never_end_are_cut_off() {
     let bodies: Vec<_> = (0..400).map(|_| begin(&url, almost.as_bytes())).collect();
     shop.buy("rust");
     shop.buy_with("sql", json!({ "gateway": "toss" }));
+    let chunked = b"POST /webhooks/portone HTTP/1.1\r\nhost: x\r\nconnection: close\r\ntransfer-encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n";
+    assert!(last_words(begin(&url, chunked)).starts_with("HTTP/1.1 401"));
     // All of those bodies would be 100 MiB.
     assert!(
         server(&shop).1 < before + 70,
@@ -127,4 +129,19 @@ fn a_flood_of_unsigned_webhooks_reaches_no_gateway_and_delays_no_grant() {
         }
     });
     assert!(shop.sandbox.calls("toss.get").len() < 50 && server(&shop).1 < before + 30);
+}
+
+#[test]
+fn a_client_that_never_reads_is_cut_off() {
+    let shop = Shop::open();
+    let request = "GET /openapi.json HTTP/1.1\r\nhost: x\r\n\r\n";
+    let mut stream = begin(&server(&shop).0, request.repeat(100).as_bytes());
+    let started = std::time::Instant::now();
+    while stream.write(request.as_bytes()).is_ok() {
+        assert!(
+            started.elapsed() < Duration::from_secs(90),
+            "the connection is still open"
+        );
+        std::thread::sleep(Duration::from_millis(200));
+    }
 }

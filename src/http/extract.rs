@@ -1,6 +1,7 @@
 //! Reads a request's parts. Whatever is wrong with one is a 4xx that names it.
 
 use super::screen::screen;
+use futures_util::StreamExt;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -19,7 +20,8 @@ use crate::steps::idempotency::Idempotency;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 /// Every webhook and nearly every request is below this.
-const SMALL_BODY_BYTES: u64 = 32 * 1024;
+const SMALL_BODY_BYTES: usize = 16 * 1024;
+const MAX_BODY_BYTES: usize = 256 * 1024;
 /// Others take turns, so that slow senders cannot fill the memory.
 static LARGE_BODIES: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(64);
 const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
@@ -44,39 +46,40 @@ pub(super) struct OrderPath(pub OrderId);
 impl<S: Send + Sync> FromRequest<S> for Raw {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        let refuse = |status, code, detail| Problem::new(status, code, detail).at("body");
         let read = async {
-            let is_small = axum::body::HttpBody::size_hint(request.body())
-                .upper()
-                .is_some_and(|size| size <= SMALL_BODY_BYTES);
-            let _turn = if is_small {
-                None
-            } else {
-                LARGE_BODIES.acquire().await.ok()
-            };
-            Bytes::from_request(request, state).await
-        };
-        match tokio::time::timeout(BODY_TIMEOUT, read).await {
-            Ok(Ok(bytes)) => Ok(Self(bytes)),
-            Ok(Err(error)) if error.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-                Err(
-                    Problem::new(error.status(), "body_too_large", "the body is over 256 KiB")
-                        .at("body"),
-                )
+            let (mut chunks, mut body, mut turn) =
+                (request.into_body().into_data_stream(), Vec::new(), None);
+            while let Some(chunk) = chunks.next().await {
+                body.extend_from_slice(&chunk.map_err(|_| {
+                    refuse(
+                        StatusCode::BAD_REQUEST,
+                        "unreadable_body",
+                        "the body was cut short",
+                    )
+                })?);
+                if body.len() > MAX_BODY_BYTES {
+                    return Err(refuse(
+                        StatusCode::PAYLOAD_TOO_LARGE,
+                        "body_too_large",
+                        "the body is over 256 KiB",
+                    ));
+                }
+                if body.len() > SMALL_BODY_BYTES && turn.is_none() {
+                    turn = LARGE_BODIES.acquire().await.ok();
+                }
             }
-            Ok(Err(_)) => Err(Problem::new(
-                StatusCode::BAD_REQUEST,
-                "unreadable_body",
-                "the body was cut short",
-            )
-            .at("body")),
-            Err(_) => Err(Problem::new(
+            Ok(Self(body.into()))
+        };
+        let read = tokio::time::timeout(BODY_TIMEOUT, read).await;
+        read.map_err(|_| {
+            refuse(
                 StatusCode::REQUEST_TIMEOUT,
                 "body_too_slow",
                 "the body took over 10 s to arrive",
             )
-            .at("body")),
-        }
+        })?
     }
 }
 

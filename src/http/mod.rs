@@ -16,7 +16,7 @@ mod webhooks;
 use std::sync::Arc;
 use tracing::Instrument;
 
-use axum::extract::{DefaultBodyLimit, Request};
+use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -27,8 +27,6 @@ use crate::flows::App;
 use problem::Problem;
 
 pub(crate) use self::server::serve;
-
-const MAX_BODY_BYTES: usize = 256 * 1024;
 
 type Routes = utoipa_axum::router::OpenApiRouter<Arc<App>>;
 type State = axum::extract::State<Arc<App>>;
@@ -61,7 +59,6 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
                 "this route takes another method",
             )
         })
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(from_fn_with_state(Arc::clone(app), run_to_the_end))
         .layer(axum::middleware::from_fn(trace::trace))
         .with_state(Arc::clone(app))

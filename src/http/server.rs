@@ -18,6 +18,9 @@ const MAX_HEAD_BYTES: usize = 32 * 1024;
 /// It also ends a connection that is idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(15);
 
+/// For a client that has stopped reading.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(15);
+
 /// Until `stop`, and then until the requests in hand are answered.
 pub(crate) async fn serve(mut listener: TcpListener, router: Router, stop: &CancellationToken) {
     let (room, connections) = (
@@ -33,8 +36,10 @@ pub(crate) async fn serve(mut listener: TcpListener, router: Router, stop: &Canc
             // axum's accept waits out errors, such as having no file descriptor left.
             let (stream, _) = Listener::accept(&mut listener).await;
             stream.set_nodelay(true).ok();
+            let mut stream = tokio_io_timeout::TimeoutWriter::new(stream);
+            stream.set_timeout(Some(WRITE_TIMEOUT));
             let connection = connections.watch(http.serve_connection(
-                TokioIo::new(stream),
+                TokioIo::new(Box::pin(stream)),
                 TowerToHyperService::new(router.clone()),
             ));
             tokio::spawn(async move {

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use crate::support::*;
 
 /// With one of these open, a person has been told that the order's money differs.
-const EXCUSES: &str =
-    "'refund_stalled', 'refunded_twice', 'cancel_failed', 'deposit_reversed', 'payment_held'";
+const EXCUSES: &str = "'refund_stalled', 'refunded_twice', 'cancel_failed', 'deposit_reversed'";
 
 fn number(text: &str) -> i64 {
     text.parse().unwrap_or(0)
@@ -67,6 +66,8 @@ impl Checker<'_> {
             &format!(
                 "(SELECT COUNT(*) FROM incidents n WHERE n.order_id = o.id AND n.resolved_at IS NULL AND n.cause IN ({EXCUSES}))"
             ),
+            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id AND (r.status <> 'succeeded' OR r.transfer IS NOT NULL))",
+            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id AND r.status = 'succeeded' AND r.cause = 'gateway')",
         ];
         let rows = self.shop.db.rows(
             columns,
@@ -93,8 +94,11 @@ impl Checker<'_> {
                 refunded,
                 receivable,
                 excuses,
+                in_doubt,
+                by_console,
             ] = row.each_ref().map(|cell| number(cell));
-            let (granted, excused) = (row[1] == "granted", excuses > 0);
+            // An incident excuses no more than the refunds that it can be about.
+            let (granted, leeway) = (row[1] == "granted", if excuses > 0 { in_doubt } else { 0 });
             let checks = [
                 (
                     "a capture is booked at another amount",
@@ -106,15 +110,23 @@ impl Checker<'_> {
                 ),
                 (
                     "a capture is neither granted nor returned",
-                    granted || (in_force == 0 && (excused || capture.kept == transferred)),
+                    granted || (in_force == 0 && (capture.kept - transferred).abs() <= leeway),
+                ),
+                (
+                    "access has ended, and no money went back",
+                    !granted || in_force > 0 || refunded > 0,
+                ),
+                (
+                    "access outlives a full cancel",
+                    by_console < amount || in_force == 0,
                 ),
                 (
                     "our refunds differ from the gateway's",
-                    excused || amount - refunded + transferred == capture.kept,
+                    (amount - refunded + transferred - capture.kept).abs() <= leeway,
                 ),
                 (
                     "the ledger differs from the gateway",
-                    excused || receivable == capture.kept,
+                    (receivable - capture.kept).abs() <= leeway,
                 ),
             ];
             self.breaches.extend(
@@ -134,11 +146,12 @@ impl Checker<'_> {
             "SUM(amount)",
             "ledger_entries GROUP BY posting_id HAVING SUM(amount) <> 0",
         );
-        self.none(
-            "a valid payment was refunded",
-            "id",
-            "orders WHERE CAST(failure AS TEXT) LIKE '%grant_failed%'",
-        );
+        self.none("a valid payment was refunded", "o.id || CAST(o.failure AS TEXT)",
+            "payments p JOIN orders o ON o.id = p.order_id WHERE p.decision = 'rejected' AND p.amount = o.amount
+             AND CAST(o.failure AS TEXT) NOT LIKE '%canceled_at_gateway%'
+             AND NOT EXISTS (SELECT 1 FROM timeline t WHERE t.order_id = o.id AND t.kind IN ('failed', 'withdrawn'))
+             AND NOT EXISTS (SELECT 1 FROM payments q WHERE q.order_id = o.id AND q.id <> p.id)
+             AND NOT EXISTS (SELECT 1 FROM subscriptions s WHERE s.id = o.subscription_id AND s.status = 'canceled')");
     }
 
     fn nothing_is_charged_twice(&mut self) {

@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 
 use crate::support::*;
 
-const CUSTOMERS: u32 = 16;
+const CUSTOMERS: u32 = 24;
 const WINDOWS: &[&str] = &["portone", "toss"];
 const ALL: &[&str] = &["portone", "toss", "portone_v1"];
 
@@ -27,6 +27,7 @@ pub const DEEDS: &[Deed] = &[
     Deed { name: "pay in an old tab", weight: 3, gateways: WINDOWS, calls: &["get", "cancel"], play: pay_in_an_old_tab },
     Deed { name: "deposit", weight: 6, gateways: WINDOWS, calls: &["get", "confirm", "close_account"], play: deposit },
     Deed { name: "overtake an inquiry", weight: 2, gateways: WINDOWS, calls: &["cancel"], play: overtake },
+    Deed { name: "pay a seller", weight: 2, gateways: &["toss"], calls: &["payout"], play: pay_a_seller },
     Deed { name: "subscribe", weight: 12, gateways: ALL, calls: &["charge", "charge", "get", "schedule", "issue_key"], play: subscribe },
     Deed { name: "change a subscription", weight: 10, gateways: ALL, calls: &["charge", "schedule", "revoke_schedules"], play: change_subscription },
     Deed { name: "refund", weight: 14, gateways: ALL, calls: &["cancel", "cancel", "get"], play: refund },
@@ -390,6 +391,19 @@ fn work_on_an_incident(step: &mut Step) {
         _ => (format!("incidents/{id}/retry"), json!({})),
     };
     step.shop.api.post(&format!("/v1/{path}"), body);
+}
+
+fn pay_a_seller(step: &mut Step) {
+    if let Some(order) = step.order("kim", json!({})) {
+        step.pay(&order, &order["amount"], 1);
+    }
+    for _ in 0..3 {
+        let half_past_ten_in_seoul = (step.shop.today() + days(1))
+            .and_hms_opt(1, 30, 0)
+            .unwrap()
+            .and_utc();
+        step.shop.try_pass(half_past_ten_in_seoul - step.shop.now());
+    }
 }
 
 fn wait(step: &mut Step) {

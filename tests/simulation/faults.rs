@@ -9,17 +9,6 @@ use rand::seq::IndexedRandom;
 
 use crate::support::*;
 
-const EFFECTS: &[&str] = &[
-    "drop_request",
-    "drop_reply",
-    "drop_reply",
-    "respond",
-    "decline",
-    "webhook_first",
-    "provider_error",
-    "cancel_requested",
-    "cancel_failed",
-];
 const WRITES: &[&str] = &[
     "UPDATE ON orders",
     "INSERT ON timeline",
@@ -35,7 +24,7 @@ const AFTER_A_CRASH_SECONDS: i64 = 40;
 #[derive(Debug)]
 pub enum Fault {
     None,
-    /// One of the sandbox's. It stays until a call meets it.
+    /// One of the sandbox's. It stays until a call meets it, or a later step's trap is cleared.
     AtGateway {
         operation: String,
         effect: &'static str,
@@ -49,8 +38,31 @@ pub enum Fault {
     WriteFailsAfter(String, &'static str),
 }
 
+fn has(gateway: &str, call: &str) -> bool {
+    match call {
+        "confirm" | "issue_key" | "payout" => gateway == "toss",
+        "schedule" | "revoke_schedules" | "close_account" => gateway == "portone",
+        _ => true,
+    }
+}
+
+fn effects(operation: &str) -> Vec<&'static str> {
+    let own: &[&str] = match operation.split_once('.').unwrap() {
+        ("toss", "confirm" | "charge") => &["decline", "decline", "provider_error"],
+        ("toss" | "portone", "cancel") => &["decline", "cancel_requested", "cancel_failed"],
+        (_, "charge" | "cancel" | "payout") => &["decline", "decline"],
+        _ => &[],
+    };
+    [
+        &["drop_request", "drop_reply", "respond", "webhook_first"],
+        own,
+    ]
+    .concat()
+}
+
 impl Fault {
     pub fn choose(rng: &mut StdRng, gateway: &str, calls: &[&str]) -> Self {
+        let calls: Vec<_> = calls.iter().filter(|call| has(gateway, call)).collect();
         let operation = format!("{gateway}.{}", calls.choose(rng).unwrap());
         let (times, write) = (rng.random_range(1..=3), *WRITES.choose(rng).unwrap());
         match rng.random_range(0..16) {
@@ -61,8 +73,8 @@ impl Fault {
                 times,
             },
             7..10 => Self::AtGateway {
+                effect: effects(&operation).choose(rng).unwrap(),
                 operation,
-                effect: EFFECTS.choose(rng).unwrap(),
                 times,
             },
             10 => Self::CrashBefore(operation),
@@ -74,44 +86,35 @@ impl Fault {
 
     /// Runs `deed` and the jobs that follow. True if the fault struck while a call was held.
     pub fn during(&self, shop: &Shop, deed: impl FnOnce()) -> bool {
-        // The sandbox refuses an effect that the call cannot have, and then the step has no fault.
-        let arm = |operation: &str, effect: &str, times: u32| {
-            let status = if effect == "respond" {
-                json!({ "status": 503 })
-            } else {
-                json!({})
-            };
-            shop.sandbox
-                .http
-                .post(
-                    "/sandbox/faults",
-                    with(
-                        &status,
-                        json!({ "operation": operation, "effect": effect, "times": times }),
-                    ),
-                )
-                .status
-                == 200
-        };
-        let is_trap = match self {
-            Self::None => false,
+        let hold = |operation: &str, effect| shop.sandbox.fault(operation, effect);
+        match self {
+            Self::None => {}
             Self::AtGateway {
                 operation,
                 effect,
                 times,
             } => {
-                arm(operation, effect, *times);
-                false
+                let status = if *effect == "respond" {
+                    json!({ "status": 503 })
+                } else {
+                    json!({})
+                };
+                shop.sandbox.fault_with(
+                    operation,
+                    effect,
+                    with(&status, json!({ "times": times })),
+                );
             }
-            Self::WriteFailsBefore(write) => {
-                shop.db.fail(write);
-                false
-            }
-            Self::CrashBefore(operation) => arm(operation, "hold_request", 1),
+            Self::WriteFailsBefore(write) => shop.db.fail(write),
+            Self::CrashBefore(operation) => hold(operation, "hold_request"),
             Self::CrashAfter(operation) | Self::WriteFailsAfter(operation, _) => {
-                arm(operation, "hold_reply", 1)
+                hold(operation, "hold_reply")
             }
-        };
+        }
+        let is_trap = matches!(
+            self,
+            Self::CrashBefore(_) | Self::CrashAfter(_) | Self::WriteFailsAfter(..)
+        );
         let over = AtomicBool::new(!is_trap);
         let struck = std::thread::scope(|threads| {
             let trap = threads.spawn(|| self.lie_in_wait(shop, &over));

@@ -47,6 +47,67 @@ fn every_won_ends_once_whatever_happens() {
     (first.parse().unwrap()..=last.parse().unwrap()).for_each(simulate);
 }
 
+/// What the seeds leave to chance: each call that changes something, and the inquiry, meets each fault.
+#[test]
+fn a_crash_or_a_failed_write_at_every_boundary_loses_nothing() {
+    let shop = Shop::build().with_daily_books().open();
+    deeds::set_up(&shop);
+    let (reversed, mut seeds) = (RefCell::default(), 0..);
+    let boundaries = [
+        ("buy", "portone.get toss.get toss.confirm"),
+        (
+            "subscribe",
+            "portone.charge toss.charge portone_v1.charge toss.issue_key portone.schedule",
+        ),
+        ("wait for a renewal", "toss.charge portone_v1.charge"),
+        ("change a subscription", "portone.revoke_schedules"),
+        ("refund", "portone.cancel toss.cancel portone_v1.cancel"),
+        ("pay a seller", "toss.payout"),
+    ];
+    for (name, operations) in boundaries {
+        let deed = DEEDS.iter().find(|deed| deed.name == name).unwrap();
+        for operation in operations.split(' ') {
+            let (gateway, write) = (
+                operation.split('.').next().unwrap(),
+                if name == "pay a seller" {
+                    "UPDATE ON statements"
+                } else {
+                    "UPDATE ON orders"
+                },
+            );
+            for fault in [
+                Fault::CrashBefore(operation.into()),
+                Fault::CrashAfter(operation.into()),
+                Fault::WriteFailsAfter(operation.into(), write),
+            ] {
+                let mut attempt = |seed| {
+                    fault.during(&shop, || {
+                        (deed.play)(&mut Step {
+                            shop: &shop,
+                            rng: StdRng::seed_from_u64(seed),
+                            gateway,
+                            reversed: &reversed,
+                        })
+                    })
+                };
+                assert!(
+                    seeds.by_ref().take(40).any(&mut attempt),
+                    "{fault:?} never struck"
+                );
+                Fault::None.during(&shop, || {
+                    shop.try_pass(minutes(2));
+                });
+            }
+        }
+    }
+    calm_down(&shop);
+    assert_eq!(checker::check(&shop, &reversed.borrow()), [""; 0]);
+    assert!(
+        shop.db.count("statements WHERE status = 'paid'") > 0
+            && shop.db.count("grants WHERE period = 2") > 0
+    );
+}
+
 fn simulate(seed: u64) {
     let mut story = Story {
         seed,
