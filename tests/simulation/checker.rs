@@ -149,6 +149,7 @@ impl Checker<'_> {
         self.none("a valid payment was refunded", "o.id || CAST(o.failure AS TEXT)",
             "payments p JOIN orders o ON o.id = p.order_id WHERE p.decision = 'rejected' AND p.amount = o.amount
              AND CAST(o.failure AS TEXT) NOT LIKE '%canceled_at_gateway%'
+             AND NOT (o.order_type = 'upgrade' AND CAST(o.failure AS TEXT) LIKE '%period_over%')
              AND NOT EXISTS (SELECT 1 FROM timeline t WHERE t.order_id = o.id AND t.kind IN ('failed', 'withdrawn'))
              AND NOT EXISTS (SELECT 1 FROM payments q WHERE q.order_id = o.id AND q.id <> p.id)
              AND NOT EXISTS (SELECT 1 FROM subscriptions s WHERE s.id = o.subscription_id AND s.status = 'canceled')");

@@ -156,7 +156,8 @@ fn calm_down(shop: &Shop) {
     shop.sandbox.mend();
     for span in [minutes(1), minutes(6), minutes(30), hours(1), hours(7)]
         .into_iter()
-        .chain([hours(12); 14])
+        // Short enough not to jump over Toss's hours for a payout.
+        .chain([hours(5); 34])
         .chain([minutes(20); 3])
     {
         for [gateway, id] in shop.db.rows(
