@@ -168,6 +168,8 @@ fn every_bank_is_one_that_portone_knows() {
         shop.refund(&order, json!({ "amount": 100, "bank_account": account }))
             .ok();
     }
+    // The job steps back for a moment when so many refunds move the order under it.
+    shop.sandbox.await_calls("portone.cancel", banks.len());
     shop.settle();
     let sent: std::collections::BTreeSet<_> = shop
         .sandbox

@@ -220,6 +220,8 @@ impl Shop {
     pub fn pass(&self, span: TimeDelta) {
         *self.skew.lock().unwrap() += span;
         self.sandbox.act("clock", json!({ "to": self.now() }));
+        // A webhook that this caused can have made a notice, which the jump would make out of date.
+        super::until(|| !self.has_job_due("WHERE lane = 'notices'", span));
         self.api
             .post("/v1/test/clock", json!({ "to": self.now() }))
             .ok();
@@ -244,6 +246,14 @@ impl Shop {
 
     /// Waits until no webhook is on its way and no job is due, without moving a clock.
     pub fn settle(&self) {
+        for _ in 0..2 {
+            self.sandbox.http.post("/sandbox/settle", json!({})).ok();
+
+            super::until(|| !self.has_job_due("", TimeDelta::zero()));
+        }
+    }
+
+    fn has_job_due(&self, filter: &str, ago: TimeDelta) -> bool {
         let is_due = |run_at: &String| {
             run_at
                 .replace(' ', "T")
@@ -251,19 +261,12 @@ impl Shop {
                 .replace("Z:00", "Z")
                 .parse::<Timestamp>()
                 .unwrap()
-                <= self.now()
+                <= self.now() - ago
         };
-        let jobs_are_done = || {
-            !self
-                .db
-                .column("SELECT CAST(run_at AS TEXT) FROM jobs")
-                .iter()
-                .any(is_due)
-        };
-        for _ in 0..2 {
-            self.sandbox.http.post("/sandbox/settle", json!({})).ok();
-            super::until(jobs_are_done);
-        }
+        self.db
+            .column(&format!("SELECT CAST(run_at AS TEXT) FROM jobs {filter}"))
+            .iter()
+            .any(is_due)
     }
 
     pub fn log(&self) -> String {
