@@ -1,4 +1,5 @@
-// The `standardwebhooks` package against the events that hanbeon sends. BINARY names the binary.
+// The `standardwebhooks` package and the example client against the events that hanbeon sends.
+// BINARY names the binary.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -12,6 +13,8 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 
 import { Webhook } from "standardwebhooks";
+
+import { verifyEvent } from "../../examples/client/hanbeon.mjs";
 
 const KEY = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 
@@ -56,4 +59,11 @@ test("an event verifies, and an altered one does not", { timeout: 60_000 }, asyn
   const event = /** @type {any} */ (verifier.verify(body, request.headers));
   assert.deepEqual([event.id, event.type, event.data.items[0].name], [request.headers["webhook-id"], "order.paid", "무료 강의"]);
   assert.throws(() => verifier.verify(`${body} `, request.headers));
+
+  const secret = `whsec_${KEY}`;
+  assert.deepEqual(verifyEvent(secret, request.headers, body), event);
+  assert.throws(() => verifyEvent(secret, request.headers, `${body} `), /signature/);
+  assert.throws(() => verifyEvent(secret, {}, body), /signature/);
+  const old = { "webhook-id": event.id, "webhook-timestamp": "1", "webhook-signature": verifier.sign(event.id, new Date(1000), body) };
+  assert.throws(() => verifyEvent(secret, old, body), /stale/);
 });
