@@ -50,8 +50,9 @@ impl Validator for Status {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::SubscriptionStatus;
+    use crate::domain::order::OrderStatus;
     use crate::rules::sample::{payment, verdict};
-    use crate::{OrderStatus, SubscriptionStatus};
 
     #[test]
     fn an_unpaid_payment_is_skipped_even_on_a_closed_order() {

@@ -74,7 +74,7 @@ pub struct Money {
 
 impl Money {
     /// An amount in minor units: won, yen or cents.
-    pub const fn new(minor: i64, currency: Currency) -> Self {
+    pub(crate) const fn new(minor: i64, currency: Currency) -> Self {
         Self { minor, currency }
     }
 

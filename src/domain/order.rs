@@ -6,8 +6,7 @@ use super::text_enum::text_enum;
 
 text_enum! {
     /// Where an order stands.
-    #[non_exhaustive]
-    pub enum OrderStatus {
+    pub(crate) enum OrderStatus {
         /// Waiting for the buyer to pay.
         Pending = "pending",
         /// A renewal that is not yet due.
@@ -55,7 +54,7 @@ pub(crate) enum Change {
 
 impl OrderStatus {
     /// Whether a payment can still be granted.
-    pub const fn is_open(self) -> bool {
+    pub(crate) const fn is_open(self) -> bool {
         matches!(
             self,
             Self::Pending | Self::Scheduled | Self::Confirming | Self::AwaitingDeposit

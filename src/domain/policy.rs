@@ -12,8 +12,7 @@ const COURSE_PROGRESS_LIMIT_PERCENT: i64 = 10;
 
 text_enum! {
     /// How much of an item goes back when its buyer asks.
-    #[non_exhaustive]
-    pub enum RefundPolicy {
+    pub(crate) enum RefundPolicy {
         /// Everything, within 7 days and while less than 10% is used.
         Course = "course",
         /// Everything within 7 days if nothing is used. Otherwise what is unused, pro rata.

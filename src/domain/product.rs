@@ -32,30 +32,30 @@ pub struct Product {
     /// The name that buyers see.
     pub name: String,
     /// `subscription`, `lump_sum`, `trial`, `course`, `extension`, or a type that a merchant's crate registers.
-    pub kind: String,
+    pub(crate) kind: String,
     /// The list price in minor units, VAT included.
-    pub price: i64,
+    pub(crate) price: i64,
     /// The price's currency.
     #[schema(value_type = String, example = "KRW")]
-    pub currency: Currency,
+    pub(crate) currency: Currency,
     /// Whether it is sold without VAT.
-    pub tax_free: bool,
+    pub(crate) tax_free: bool,
     /// What is taught.
     pub subject: Option<String>,
     /// What two purchases compete for.
-    pub scope: String,
+    pub(crate) scope: String,
     /// Lessons on each ticket.
     pub lessons: u16,
     /// Months between a subscription's charges.
-    pub interval_months: u16,
+    pub(crate) interval_months: u16,
     /// Monthly tickets in a lump sum.
-    pub ticket_count: u16,
+    pub(crate) ticket_count: u16,
     /// Days that a trial's ticket or a course's enrollment lasts, or that an extension adds.
     pub valid_days: Option<u16>,
     /// The seller whose sale it is, if not the merchant's own.
-    pub seller_id: Option<String>,
+    pub(crate) seller_id: Option<String>,
     /// How much goes back when its buyer asks.
-    pub refund_policy: RefundPolicy,
+    pub(crate) refund_policy: RefundPolicy,
 }
 
 impl Product {

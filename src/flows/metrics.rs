@@ -8,9 +8,10 @@ use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder};
 
 use super::{App, Error};
+use crate::Timestamp;
+use crate::domain::order::OrderStatus;
 use crate::gateways::BreakerState;
 use crate::store::entities::{incident, job, order};
-use crate::{OrderStatus, Timestamp};
 
 const BUCKETS_SECONDS: &[f64] = &[0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 8.0, 20.0, 65.0];
 const UPKEEP_EVERY: Duration = Duration::from_secs(5);

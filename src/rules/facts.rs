@@ -45,11 +45,11 @@ pub struct Order {
     /// Chooses the processor.
     pub order_type: String,
     /// Its status before this payment is decided.
-    pub status: OrderStatus,
+    pub(crate) status: OrderStatus,
     /// What is to be paid.
     pub amount: Money,
     /// The part of `amount` that carries no VAT.
-    pub tax_free_amount: Money,
+    pub(crate) tax_free_amount: Money,
     /// One item, or several courses.
     pub items: Vec<Item>,
     /// The only method that may pay it, if the merchant named one.
@@ -141,7 +141,7 @@ pub struct Payment {
     /// Its total.
     pub amount: Money,
     /// The part of `amount` that was paid without VAT.
-    pub tax_free_amount: Money,
+    pub(crate) tax_free_amount: Money,
     /// How it was paid.
     pub method: Method,
     pub(crate) paid_at: Option<Timestamp>,

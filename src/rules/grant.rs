@@ -99,7 +99,7 @@ impl Grant {
 
     /// Records the level and settings that a ticket's lessons are given at.
     #[must_use]
-    pub fn taught_at(self, level: Option<String>, lesson_settings: Option<Value>) -> Self {
+    pub(crate) fn taught_at(self, level: Option<String>, lesson_settings: Option<Value>) -> Self {
         Self {
             level,
             lesson_settings,

@@ -1,10 +1,10 @@
 //! Teaches sea-orm to store the domain's types, which know nothing of it.
 
-use crate::domain::actor::Role;
 use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeErr};
 use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
 
 use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
+use crate::domain::actor::Role;
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
@@ -20,12 +20,14 @@ use crate::domain::statement::StatementStatus;
 
 macro_rules! stored_as {
     ($raw:ty, $write:expr, $read:expr; $($name:ty),+) => {$(
+        #[doc(hidden)]
         impl From<$name> for Value {
             fn from(value: $name) -> Self {
                 Self::from($write(value))
             }
         }
 
+        #[doc(hidden)]
         impl TryGetable for $name {
             fn try_get_by<I: ColIdx>(row: &QueryResult, at: I) -> Result<Self, TryGetError> {
                 $read(<$raw>::try_get_by(row, at)?)
@@ -33,6 +35,7 @@ macro_rules! stored_as {
             }
         }
 
+        #[doc(hidden)]
         impl ValueType for $name {
             fn try_from(value: Value) -> Result<Self, ValueTypeErr> {
                 $read(<$raw as ValueType>::try_from(value)?).map_err(|_| ValueTypeErr)
@@ -51,6 +54,7 @@ macro_rules! stored_as {
             }
         }
 
+        #[doc(hidden)]
         impl Nullable for $name {
             fn null() -> Value {
                 <$raw>::null()

@@ -9,13 +9,14 @@ use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
 use super::{incidents, tables};
+use crate::Method;
+use crate::domain::order::OrderStatus;
 use crate::flows::refunds::request;
 use crate::http::extract::{OrderPath, Params};
 use crate::http::pages::{Page, layout};
 use crate::store::entities::order::{Column, Entity, Model};
 use crate::store::entities::{grant, incident, ledger_entry, notice, timeline};
 use crate::store::queries;
-use crate::{Method, OrderStatus};
 
 pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
     let wanted = Entity::find().apply_if(listing.status::<OrderStatus>(), |all, status| {

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use maud::html;
 
 use super::{Lang, Page, layout, link_expired, result, window};
-use crate::OrderStatus;
+use crate::domain::order::OrderStatus;
 use crate::domain::product::order_type;
 use crate::flows::links::Door;
 use crate::flows::{App, checkout};

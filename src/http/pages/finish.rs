@@ -8,14 +8,13 @@ use serde_json::{Value, json};
 
 use super::window::Returned;
 use super::{Lang, Page, checkout, result};
-use crate::OrderStatus;
 use crate::domain::actor::Actor;
+use crate::domain::order::OrderStatus;
 use crate::domain::payment::Api;
 use crate::flows::{self, Error};
 use crate::http::extract::Params;
 use crate::http::{State, fields};
-use crate::store::resources::NextAction;
-use crate::store::resources::Order;
+use crate::store::resources::{NextAction, Order};
 
 pub(super) async fn wait(
     app: State,

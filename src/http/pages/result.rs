@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Lang, layout};
-use crate::OrderStatus;
+use crate::domain::order::OrderStatus;
 use crate::domain::report::Deposit;
 use crate::flows::App;
 use crate::store::entities::{order, order_item};
