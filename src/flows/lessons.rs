@@ -7,6 +7,7 @@ use crate::domain::access::GrantKind;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::steps::lock_learner;
+use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, lesson_use};
 use crate::store::queries;
 use crate::store::resources::{Enrollment, Ticket};
@@ -104,18 +105,17 @@ async fn ticket(db: &impl ConnectionTrait, id: &str) -> Result<grant::Model, Err
 }
 
 fn check_usable(ticket: &grant::Model, now: Timestamp) -> Result<(), Error> {
-    let (code, message) = if ticket.revoked_at.is_some() {
-        ("ticket_not_active", "the ticket was revoked")
-    } else if now < ticket.valid_from {
-        ("ticket_not_active", "the ticket has not started")
-    } else if ticket.valid_until.is_some_and(|end| end <= now) {
-        ("ticket_not_active", "the ticket has expired")
-    } else if ticket.frozen_by.is_some() {
-        ("ticket_frozen", "a refund of the ticket is pending")
-    } else if ticket.lessons_left == 0 {
-        ("no_lessons_left", "the ticket has no lessons left")
-    } else {
-        return Ok(());
+    let (code, message) = match ticket.standing(now) {
+        Standing::Revoked => ("ticket_not_active", "the ticket was revoked"),
+        Standing::Upcoming => ("ticket_not_active", "the ticket has not started"),
+        Standing::Expired => ("ticket_not_active", "the ticket has expired"),
+        Standing::Active if ticket.frozen_by.is_some() => {
+            ("ticket_frozen", "a refund of the ticket is pending")
+        }
+        Standing::Active if ticket.lessons_left == 0 => {
+            ("no_lessons_left", "the ticket has no lessons left")
+        }
+        Standing::Active => return Ok(()),
     };
     Err(Error::conflict(code, message))
 }

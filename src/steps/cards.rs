@@ -99,7 +99,7 @@ pub(crate) async fn delete(
     for mut subscription in running {
         subscriptions::replan(tx, &mut subscription, None).await?;
         tx.update(&subscription).await?;
-        if let Some((_, (_, amount))) = subscription.next_due().zip(subscription.next_terms())
+        if let Some((_, (_, amount))) = subscription.next_charge()
             && subscription.payment_method_id == card.id
         {
             notices::of_subscription(tx, &subscription, NoticeKind::CardDeleted, &card.id, amount)

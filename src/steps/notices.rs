@@ -7,7 +7,7 @@ use crate::config::OptionalNotice;
 use crate::domain::cadence::PATIENCE;
 use crate::domain::calendar::Timestamp;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
-use crate::domain::order::{OrderStatus, order_name};
+use crate::domain::order::OrderStatus;
 use crate::store::entities::{notice, refund, subscription};
 use crate::store::job::Job;
 use crate::store::{StoreError, Tx};
@@ -50,7 +50,7 @@ pub(super) async fn of_refund(
     {
         return Ok(());
     }
-    let draft = draft(file, NoticeKind::Refunded, tx.now)?;
+    let draft = draft(file, NoticeKind::Refunded, tx.now);
     add(
         tx,
         notice::Model {
@@ -69,7 +69,7 @@ pub(super) async fn about(
     kind: NoticeKind,
     due_at: Timestamp,
 ) -> Result<(), StoreError> {
-    add(tx, draft(file, kind, due_at)?).await
+    add(tx, draft(file, kind, due_at)).await
 }
 
 /// Told once for each `occasion`.
@@ -96,25 +96,21 @@ pub(crate) async fn of_subscription(
     add(tx, notice).await
 }
 
-fn draft(
-    file: &OrderFile,
-    kind: NoticeKind,
-    due_at: Timestamp,
-) -> Result<notice::Model, StoreError> {
+fn draft(file: &OrderFile, kind: NoticeKind, due_at: Timestamp) -> notice::Model {
     let order = &file.order;
-    Ok(notice::Model {
+    notice::Model {
         id: format!("{kind}:{}", order.id),
         kind,
         status: NoticeStatus::Waiting,
         customer_id: order.customer_id.clone(),
         order_id: Some(order.id.clone()),
         subscription_id: order.subscription_id.clone(),
-        product: order_name(&file.product()?.name, file.items.len()),
+        product: order.name(&file.items),
         currency: order.currency,
         amount: order.amount,
         due_at,
         sent_at: None,
-    })
+    }
 }
 
 async fn add(tx: &mut Tx, notice: notice::Model) -> Result<(), StoreError> {

@@ -109,7 +109,7 @@ fn cells(visit: &Visit, subscription: &Model) -> Markup {
     html! {
         td { (subscription.product.name) }
         td {
-            @if let Some((at, (product, amount))) = subscription.next_due().zip(subscription.next_terms()) {
+            @if let Some((at, (product, amount))) = subscription.next_charge() {
                 (visit.time(at)) small { (visit.money(amount, product.currency)) }
             }
         }

@@ -8,8 +8,8 @@ use super::action::Action;
 use super::frame::link;
 use super::visit::Visit;
 use crate::GrantKind;
-use crate::domain::order::order_name;
 use crate::http::pages::Page;
+use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, notice, order, timeline};
 use crate::store::queries;
 
@@ -20,11 +20,10 @@ pub(super) async fn orders(visit: &Visit, title: &str, orders: &[order::Model]) 
     )
     .await?;
     Ok(visit.table(title, &["order", "time", "customer", "product", "amount", "status"], orders, |order| {
-        let own: Vec<_> = items.iter().filter(|item| item.order_id == order.id).collect();
         html! {
             td { (link("orders", &order.id)) } td { (visit.time(order.due_at.unwrap_or(order.created_at))) }
             td { (link("customers", &order.customer_id)) }
-            td { (order_name(own.first().map_or("", |item| &item.product.name), own.len())) }
+            td { (order.name(&items)) }
             td { (visit.money(order.amount, order.currency)) } td { (visit.badge(order.status)) }
         }
     }))
@@ -52,13 +51,14 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
 pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
     let now = visit.app.store.now();
     visit.table("access", &["product", "period", "status", ""], grants, |grant| {
-        let status = match grant {
-            _ if grant.revoked_at.is_some() => "revoked",
+        let status = match grant.standing(now) {
+            Standing::Revoked => "revoked",
             _ if grant.frozen_by.is_some() => "frozen",
-            _ if now < grant.valid_from => "upcoming",
-            _ if grant.valid_until.is_some_and(|end| end <= now) => "expired",
-            _ => "active",
+            Standing::Upcoming => "upcoming",
+            Standing::Expired => "expired",
+            Standing::Active => "active",
         };
+        let is_changeable = grant.revoked_at.is_none() && grant.frozen_by.is_none();
         html! {
             td {
                 (grant.product_id)
@@ -73,7 +73,7 @@ pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
                 @if let Some(end) = grant.valid_until { small { "– " (visit.time(end)) } }
             }
             td { (visit.badge(status)) }
-            td { @if !["revoked", "frozen"].contains(&status) { div.actions {
+            td { @if is_changeable { div.actions {
                 @if grant.kind == GrantKind::Ticket { (visit.form(Action::Adjust, &grant.id)) }
                 @if grant.kind == GrantKind::Booking { (visit.form(Action::MoveBooking, &grant.id)) }
                 @if grant.valid_until.is_some() && grant.kind != GrantKind::Extension { (visit.form(Action::Extend, &grant.id)) }

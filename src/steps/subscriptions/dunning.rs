@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::commit_change;
 use super::plan::{align_schedule, backup_card, replan};
+use super::{commit_change, of_order};
 use crate::config::OptionalNotice;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
@@ -16,18 +16,14 @@ use crate::domain::order::{CARD_DELETED, DECLINED, GATEWAY_ERROR, NOT_CHARGED, O
 use crate::domain::payment::Api;
 use crate::steps::{OrderFile, incidents, notices};
 use crate::store::entities::{order, subscription};
-use crate::store::{StoreError, Tx, queries};
+use crate::store::{StoreError, Tx};
 
 const A_DAY: TimeDelta = TimeDelta::days(1);
 const AFTER_OUR_ERROR: TimeDelta = TimeDelta::hours(1);
 
 pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
     let renewal = &file.order;
-    let id = renewal
-        .subscription_id
-        .as_ref()
-        .ok_or(StoreError::Missing("subscription"))?;
-    let mut subscription = queries::subscription(tx.db(), id).await?;
+    let mut subscription = of_order(tx, renewal).await?;
     let (code, due_at) = (
         renewal.failure.as_ref().map_or("", |failure| &failure.code),
         renewal.due_at.unwrap_or(tx.now),
@@ -59,7 +55,7 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
             subscription.retry_at = Some(tx.now + A_DAY);
             report(
                 tx,
-                id,
+                &subscription.id,
                 renewal,
                 "It is over a day late. It is tried again daily, and no retry is used up",
             )
@@ -79,7 +75,7 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
                 (SubscriptionStatus::PastDue, true);
             report(
                 tx,
-                id,
+                &subscription.id,
                 renewal,
                 "Its billing has stopped. Mend the cause and call its `pay` route, or cancel it",
             )

@@ -11,8 +11,8 @@ pub(super) use periods::{end_with_period, start_period, undo_upgrade, upgrade};
 pub(crate) use plan::{replan, tendings};
 
 use crate::domain::ids::OrderId;
-use crate::store::entities::subscription;
-use crate::store::{StoreError, Tx, resources};
+use crate::store::entities::{order, subscription};
+use crate::store::{StoreError, Tx, queries, resources};
 
 /// Writes the subscription and emits `event`. `ending` is a renewal that this transaction is
 /// closing, whose row may still say that it is open.
@@ -30,4 +30,13 @@ pub(crate) async fn commit_change(
         resources::Subscription::from(&*subscription),
     );
     tx.update(subscription).await
+}
+
+/// The subscription that a renewal or an upgrade is for.
+async fn of_order(tx: &Tx, order: &order::Model) -> Result<subscription::Model, StoreError> {
+    let id = order
+        .subscription_id
+        .as_ref()
+        .ok_or(StoreError::Missing("subscription"))?;
+    queries::subscription(tx.db(), id).await
 }

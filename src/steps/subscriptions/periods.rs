@@ -2,7 +2,7 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
-use super::commit_change;
+use super::{commit_change, of_order};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{Timestamp, months_between};
 use crate::domain::incident::IncidentCause;
@@ -91,12 +91,7 @@ async fn create(
 
 /// An upgrade has been paid.
 pub(in crate::steps) async fn upgrade(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
-    let id = file
-        .order
-        .subscription_id
-        .as_ref()
-        .ok_or(StoreError::Missing("subscription"))?;
-    let mut subscription = queries::subscription(tx.db(), id).await?;
+    let mut subscription = of_order(tx, &file.order).await?;
     subscription.take_plan(file.product()?.clone());
     commit_change(tx, &mut subscription, "upgraded", None).await
 }
@@ -106,19 +101,14 @@ pub(in crate::steps) async fn undo_upgrade(
     tx: &mut Tx,
     file: &OrderFile,
 ) -> Result<(), StoreError> {
-    let id = file
-        .order
-        .subscription_id
-        .as_ref()
-        .ok_or(StoreError::Missing("subscription"))?;
-    let mut subscription = queries::subscription(tx.db(), id).await?;
+    let mut subscription = of_order(tx, &file.order).await?;
     if file.order.created_at < subscription.current_period_start
         || subscription.product != *file.product()?
     {
         return Ok(());
     }
     let before = order::Entity::find()
-        .filter(order::Column::SubscriptionId.eq(id))
+        .filter(order::Column::SubscriptionId.eq(&subscription.id))
         .filter(order::Column::Id.ne(&file.order.id))
         .filter(order::Column::Status.is_in([OrderStatus::Paid, OrderStatus::PartiallyRefunded]))
         .order_by_desc(order::Column::PaidAt);

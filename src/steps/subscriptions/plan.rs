@@ -101,7 +101,7 @@ async fn wanted_renewal(
     tx: &Tx,
     subscription: &subscription::Model,
 ) -> Result<Option<(order::Model, Vec<order_item::Model>)>, StoreError> {
-    let Some((due_at, terms)) = subscription.next_due().zip(subscription.next_terms()) else {
+    let Some((due_at, terms)) = subscription.next_charge() else {
         return Ok(None);
     };
     // A refund that is to end the subscription must not be overtaken by its renewal.

@@ -49,6 +49,15 @@ pub(crate) struct Model {
 
 plain_entity!();
 
+/// Where a grant stands at some time. A frozen one stands as it did before.
+#[derive(Clone, Copy)]
+pub(crate) enum Standing {
+    Upcoming,
+    Active,
+    Expired,
+    Revoked,
+}
+
 impl Model {
     /// A grant of `product` that starts `now`, and has no lessons, end or order yet.
     pub(crate) fn new(
@@ -109,6 +118,18 @@ impl Model {
             sold_until: self.sold_until.or(self.valid_until),
             valid_until: Some(until),
             ..self
+        }
+    }
+
+    pub(crate) fn standing(&self, now: Timestamp) -> Standing {
+        if self.revoked_at.is_some() {
+            Standing::Revoked
+        } else if now < self.valid_from {
+            Standing::Upcoming
+        } else if self.valid_until.is_some_and(|end| end <= now) {
+            Standing::Expired
+        } else {
+            Standing::Active
         }
     }
 

@@ -2,11 +2,12 @@
 
 use sea_orm::entity::prelude::*;
 
+use super::order_item;
 use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Currency;
-use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::order::{Failure, OrderStatus, order_name};
 use crate::domain::payment::{Api, Method};
 use crate::domain::report::Deposit;
 
@@ -72,6 +73,13 @@ pub(crate) struct Model {
 plain_entity!();
 
 impl Model {
+    /// What buyers know it as. `items` may hold other orders' too.
+    pub(crate) fn name(&self, items: &[order_item::Model]) -> String {
+        let own = || items.iter().filter(|item| item.order_id == self.id);
+        let first = own().next().map_or("", |item| &item.product.name);
+        order_name(first, own().count())
+    }
+
     /// What its gateway calls it.
     pub(crate) fn id_at_gateway(&self) -> &str {
         self.external_id.as_deref().unwrap_or(self.id.as_str())

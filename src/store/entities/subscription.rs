@@ -167,6 +167,11 @@ impl Model {
             .then(|| (product.clone(), amount))
     }
 
+    /// When the next charge is tried, and its product and amount, if there is to be one.
+    pub(crate) fn next_charge(&self) -> Option<(Timestamp, (Product, i64))> {
+        self.next_due().zip(self.next_terms())
+    }
+
     /// When the renewal is tried by the calendar.
     pub(crate) fn regular_due(&self) -> Timestamp {
         self.retry_at.unwrap_or(self.current_period_end)

@@ -9,6 +9,7 @@ use super::Subscription;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, subscription};
 
 /// Everything that a learner holds or has held, oldest first.
@@ -113,13 +114,13 @@ pub(crate) enum Entitlement {
 
 impl Access {
     fn new(grant: &grant::Model, now: Timestamp) -> Self {
-        let status = match (grant.kind, grant.revoked_at) {
-            (GrantKind::Booking, None) => AccessStatus::Booked,
-            (GrantKind::Booking, Some(_)) => AccessStatus::Canceled,
-            (_, Some(_)) => AccessStatus::Revoked,
-            _ if now < grant.valid_from => AccessStatus::Upcoming,
-            _ if grant.valid_until.is_some_and(|end| end <= now) => AccessStatus::Expired,
-            _ => AccessStatus::Active,
+        let status = match (grant.kind, grant.standing(now)) {
+            (GrantKind::Booking, Standing::Revoked) => AccessStatus::Canceled,
+            (GrantKind::Booking, _) => AccessStatus::Booked,
+            (_, Standing::Upcoming) => AccessStatus::Upcoming,
+            (_, Standing::Active) => AccessStatus::Active,
+            (_, Standing::Expired) => AccessStatus::Expired,
+            (_, Standing::Revoked) => AccessStatus::Revoked,
         };
         Self {
             id: grant.id.clone(),

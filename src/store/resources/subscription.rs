@@ -72,7 +72,7 @@ pub(crate) struct Card {
 
 impl From<&subscription::Model> for Subscription {
     fn from(row: &subscription::Model) -> Self {
-        let next_charge = row.next_due().zip(row.next_terms());
+        let next_charge = row.next_charge();
         let consent_needed = row.consent_needed().map(|amount| ConsentNeeded {
             amount,
             from: row.consent_opens_at(),

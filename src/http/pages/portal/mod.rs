@@ -4,23 +4,18 @@ mod card;
 mod receipt;
 mod subscriptions;
 
-use crate::domain::order::OrderStatus;
-use crate::flows::links;
-use crate::flows::links::LONGEST_PORTAL_LINK;
-use crate::flows::support::erase::ERASED;
-use crate::store::entities::{refund, timeline};
 use axum::extract::{Path, RawQuery};
 use axum::routing::{get, post};
 use maud::html;
-use sea_orm::ExprTrait;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::{Lang, Page, PageRoutes, layout, link_expired, window};
-use crate::domain::order::order_name;
-use crate::flows::links::Door;
-use crate::flows::{App, cards};
+use crate::domain::order::OrderStatus;
+use crate::flows::links::{Door, LONGEST_PORTAL_LINK};
+use crate::flows::support::erase::ERASED;
+use crate::flows::{App, cards, links};
 use crate::http::State;
-use crate::store::entities::order;
+use crate::store::entities::{order, refund, timeline};
 use crate::store::queries;
 
 const MAX_RECEIPTS: u64 = 200;
@@ -89,13 +84,6 @@ async fn home(
             .iter()
             .any(|refund| refund.order_id == order.id && refund.is_pending())
     };
-    let name_of = |order: &order::Model| {
-        let own: Vec<_> = items
-            .iter()
-            .filter(|item| item.order_id == order.id)
-            .collect();
-        order_name(own.first().map_or("", |item| &item.product.name), own.len())
-    };
     let (base, title) = (format!("/portal/{token}"), lang.t("결제 관리", "Billing"));
     let subscriptions = subscriptions::list(&app, lang, &base, &customer.id).await?;
     let body = html! {
@@ -111,7 +99,7 @@ async fn home(
             h2 { (lang.t("결제 내역", "Receipts")) }
             @for order in &orders {
                 a.row href=(order.paid_at.map_or_else(|| links::checkout_url(&app, order), |_| format!("{base}/orders/{}", order.id))) {
-                    span { (name_of(order)) small { (lang.day(order.paid_at.unwrap_or(order.created_at))) } }
+                    span { (order.name(&items)) small { (lang.day(order.paid_at.unwrap_or(order.created_at))) } }
                     span.end { (lang.money(order.total())) small { (lang.word(if is_refunding(order) { "refunding" } else { order.status.as_str() })) } }
                 }
             }

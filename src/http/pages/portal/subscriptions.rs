@@ -1,8 +1,5 @@
 //! A customer's subscriptions, and what they can do about them.
 
-use crate::domain::calendar::Timestamp;
-use crate::domain::order::OrderStatus;
-use crate::store::entities::order;
 use axum::extract::Path;
 use axum::response::Redirect;
 use maud::{Markup, html};
@@ -10,12 +7,15 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use super::customer_id;
 use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
 use crate::domain::money::MAX_AMOUNT;
+use crate::domain::order::OrderStatus;
 use crate::flows::billing::{self, changes, plans};
 use crate::flows::{App, Error};
 use crate::http::pages::form::Form;
 use crate::http::pages::{Lang, Page, layout};
 use crate::http::{State, fields};
+use crate::store::entities::order;
 use crate::store::entities::subscription::{Column, Entity, Model};
 use crate::store::queries;
 use crate::{Money, SubscriptionStatus};
@@ -79,7 +79,7 @@ fn one(
             h2 { (subscription.product.name) " " (layout::badge(lang, status.as_str())) }
             dl.bill {
                 @if !status.has_ended() { dt { (lang.t("결제된 기간", "Paid until")) } dd { (end) } }
-                @if let Some((at, (_, amount))) = subscription.next_due().zip(subscription.next_terms()) {
+                @if let Some((at, (_, amount))) = subscription.next_charge() {
                     dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
                 }
                 @if !status.has_ended() { dt { (lang.word("card")) } dd { (card) } }
