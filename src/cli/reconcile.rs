@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use chrono::{Datelike, NaiveDate};
+use chrono::NaiveDate;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{CliError, Configured, exit_code, say};
-use crate::domain::calendar::day_of;
 use crate::flows::{App, Error, reconcile};
 use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, ColumnMap, Layout};
@@ -42,7 +41,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
     let app = App::attach(args.configured.load()?).await?;
     if args
         .date
-        .is_some_and(|date| date > day_of(app.store.now()) || date.year() < 1970)
+        .is_some_and(|date| !reconcile::has_begun(&app, date))
     {
         return Err(Error::invalid("--date", "must be today or a day before it, in Seoul").into());
     }

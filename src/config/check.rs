@@ -7,8 +7,7 @@ use url::Url;
 use super::{
     ApiKey, Config, ConfigError, Mode, PortOne, PortOneV1, Solapi, TOSS_ROUTE, Toss, is_loopback,
 };
-use crate::domain::actor::Actor;
-use crate::domain::actor::OPERATOR_PREFIX;
+use crate::domain::actor::{Actor, OPERATOR_PREFIX};
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 
 const MIN_API_KEY_CHARS: usize = 24;
@@ -128,11 +127,7 @@ fn portone_v1(v1: &PortOneV1) -> Result<(), ConfigError> {
     base_url("portone_v1.api_url", v1.api_url.as_ref())?;
     token("portone_v1.api_key", v1.api_key.expose())?;
     token("portone_v1.api_secret", v1.api_secret.expose())?;
-    require(
-        v1.timeout_ms <= MAX_TIMEOUT_MS,
-        "portone_v1.timeout_ms",
-        "must be at most 120000",
-    )
+    timeout("portone_v1", v1.timeout_ms)
 }
 
 fn solapi(solapi: &Solapi) -> Result<(), ConfigError> {
@@ -163,11 +158,7 @@ fn toss(table: &str, toss: &Toss, mode: Mode) -> Result<(), ConfigError> {
             &format!("must start with {prefix}: the payment window's key for {mode} mode"),
         )?;
     }
-    require(
-        toss.timeout_ms <= MAX_TIMEOUT_MS,
-        &format!("{table}.timeout_ms"),
-        "must be at most 120000",
-    )
+    timeout(table, toss.timeout_ms)
 }
 
 fn api_keys(keys: &[ApiKey]) -> Result<(), ConfigError> {
@@ -208,11 +199,7 @@ fn portone(portone: &PortOne) -> Result<(), ConfigError> {
     base_url("portone.api_url", portone.api_url.as_ref())?;
     token("portone.api_secret", portone.api_secret.expose())?;
     token("portone.store_id", &portone.store_id)?;
-    require(
-        portone.timeout_ms <= MAX_TIMEOUT_MS,
-        "portone.timeout_ms",
-        "must be at most 120000",
-    )?;
+    timeout("portone", portone.timeout_ms)?;
     require(
         !portone.channels.is_empty(),
         "portone.channels",
@@ -239,6 +226,14 @@ fn portone(portone: &PortOne) -> Result<(), ConfigError> {
         token(&format!("portone.channels[{at}].key"), &channel.key)?;
     }
     Ok(())
+}
+
+fn timeout(table: &str, timeout_ms: u32) -> Result<(), ConfigError> {
+    require(
+        timeout_ms <= MAX_TIMEOUT_MS,
+        &format!("{table}.timeout_ms"),
+        &format!("must be at most {MAX_TIMEOUT_MS}"),
+    )
 }
 
 /// Catches a placeholder, or a space that was pasted along with a credential.

@@ -98,7 +98,7 @@ impl BusinessDays {
 
     /// The same time of day, `count` business days later.
     pub(crate) fn later(&self, time: Timestamp, count: usize) -> Timestamp {
-        let day = in_seoul(time).date();
+        let day = day_of(time);
         time + (self.after(day, count) - day)
     }
 }

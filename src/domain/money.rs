@@ -10,6 +10,8 @@ use super::text_enum::Misspelled;
 /// The largest price. Sums of such amounts stay far inside `i64`, and inside the integers that
 /// JavaScript holds exactly.
 pub(crate) const MAX_AMOUNT: i64 = 1_000_000_000_000;
+/// No card is charged less.
+pub(crate) const LEAST_CHARGE_WON: i64 = 100;
 
 /// An ISO 4217 currency code.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

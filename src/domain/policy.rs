@@ -1,7 +1,7 @@
 //! Refund policies: pure functions of what was paid and what has been used. The quote and the
 //! refund call the same one. Every rounding is in the learner's favour.
 
-use super::calendar::{Timestamp, in_seoul};
+use super::calendar::{Timestamp, day_of};
 use super::money::Money;
 use super::order::Failure;
 use super::text_enum::text_enum;
@@ -139,7 +139,7 @@ impl Purchase {
 
 impl RefundPolicy {
     pub(crate) fn quote(self, purchase: &Purchase, now: Timestamp) -> Result<Quote, Failure> {
-        let day = (in_seoul(now).date() - in_seoul(purchase.paid_at).date()).num_days();
+        let day = (day_of(now) - day_of(purchase.paid_at)).num_days();
         let mut parts = purchase.parts.iter();
         match self {
             Self::None => Err(Failure::new(

@@ -1,15 +1,22 @@
 //! The merchant's app tells us of its products, customers and sellers. Each call replaces the row.
 
-use crate::domain::coupon::Coupon;
-use crate::store::entities::coupon;
 use chrono::NaiveDate;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryKeyToColumn};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
+use crate::domain::coupon::Coupon;
 use crate::domain::product::Product;
-use crate::store::entities::{holiday, product, seller};
+use crate::store::Tx;
+use crate::store::entities::{coupon, holiday, product, seller};
+
+/// The product that a request's `product_id` names.
+pub(super) async fn product(tx: &Tx, id: &str) -> Result<Product, Error> {
+    let row = product::Entity::find_by_id(id).one(tx.db()).await?;
+    row.map(|row| row.product)
+        .ok_or_else(|| Error::unusable("unknown_product", "product_id", "names no product"))
+}
 
 pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
     let kinds = app.rules.product_kinds();

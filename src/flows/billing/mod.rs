@@ -10,8 +10,7 @@ pub(crate) mod plans;
 pub(super) mod renew;
 pub(crate) mod schedule;
 
-use sea_orm::EntityTrait;
-use sea_orm::{ColumnTrait, PaginatorTrait, QueryFilter, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryTrait};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
@@ -36,6 +35,25 @@ pub(super) async fn lock(
     let tx = app.store.begin(actor).await?;
     lock_learner(&tx, &learner_id).await?;
     let subscription = queries::subscription(tx.db(), id).await?;
+    Ok((tx, subscription))
+}
+
+/// The same, for a change that an ended subscription cannot take.
+async fn lock_running(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+) -> Result<(Tx, subscription::Model), Error> {
+    let (tx, subscription) = lock(app, actor, id).await?;
+    if subscription.status.has_ended() {
+        return Err(Error::conflict(
+            "subscription_ended",
+            format!(
+                "the subscription is {}; a new order starts another",
+                subscription.status
+            ),
+        ));
+    }
     Ok((tx, subscription))
 }
 
@@ -94,25 +112,6 @@ impl Batch {
 pub(crate) struct Moved {
     pub done: usize,
     pub left: usize,
-}
-
-/// The same, for a change that an ended subscription cannot take.
-async fn lock_running(
-    app: &App,
-    actor: &Actor,
-    id: &str,
-) -> Result<(Tx, subscription::Model), Error> {
-    let (tx, subscription) = lock(app, actor, id).await?;
-    if subscription.status.has_ended() {
-        return Err(Error::conflict(
-            "subscription_ended",
-            format!(
-                "the subscription is {}; a new order starts another",
-                subscription.status
-            ),
-        ));
-    }
-    Ok((tx, subscription))
 }
 
 /// Commits `changed` as `event`, unless it is as it was `before`.

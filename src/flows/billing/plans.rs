@@ -2,23 +2,22 @@
 
 use std::sync::Arc;
 
-use sea_orm::{ColumnTrait, EntityTrait};
+use sea_orm::ColumnTrait;
 
 use super::{lock_billed, save};
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::money::Currency;
+use crate::domain::money::{Currency, LEAST_CHARGE_WON};
 use crate::domain::order::{CARD_DELETED, OrderStatus};
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
-use crate::flows::{App, Error, checkout};
+use crate::flows::{App, Error, catalog, checkout};
 use crate::steps::{OrderFile, facts, orders};
+use crate::store::entities::order;
 use crate::store::entities::subscription::Model;
-use crate::store::entities::{order, product};
 use crate::store::{Tx, queries};
 
-const LEAST_PRICE_WON: i64 = 100;
 /// No gateway refuses this many won. A smaller difference waits for the period's end.
 const LEAST_UPGRADE_WON: i64 = 1_000;
 
@@ -103,10 +102,7 @@ pub(crate) async fn change_plan(
 }
 
 async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, Error> {
-    let row = product::Entity::find_by_id(id).one(tx.db()).await?;
-    let product = row
-        .ok_or_else(|| Error::unusable("unknown_product", "product_id", "names no product"))?
-        .product;
+    let product = catalog::product(tx, id).await?;
     let current = &subscription.product;
     if product.kind != SUBSCRIPTION_KIND
         || product.subject_or_id() != current.subject_or_id()
@@ -161,11 +157,11 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
             "the subscriber moves to another plan with the next renewal",
         ));
     }
-    if current.currency == Currency::KRW && price < LEAST_PRICE_WON {
+    if current.currency == Currency::KRW && price < LEAST_CHARGE_WON {
         return Err(Error::unusable(
             "amount_below_minimum",
             "price",
-            format!("is below the {LEAST_PRICE_WON} won that a card can be charged"),
+            format!("is below the {LEAST_CHARGE_WON} won that a card can be charged"),
         ));
     }
     let next_product = (price != current.price).then(|| Product {

@@ -9,13 +9,13 @@ mod verdict;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::{Datelike, NaiveDate, TimeDelta};
 use tokio::sync::mpsc;
 
 use self::matching::{Matcher, Suspect};
 use super::{App, Error};
 use crate::domain::actor::Actor;
-use crate::domain::calendar::whole_day;
+use crate::domain::calendar::{day_of, whole_day};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::line::Line;
@@ -25,8 +25,7 @@ use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
 use crate::store::entities::reconciliation;
-use crate::store::queries;
-use crate::store::sql;
+use crate::store::{queries, sql};
 
 pub(crate) use self::verdict::Finding;
 
@@ -55,6 +54,11 @@ pub(crate) struct File {
     pub encoding: Encoding,
     /// A route and a day whose every sale the file should have.
     pub covers: Option<(String, NaiveDate)>,
+}
+
+/// Whether `day` is today in Seoul or before it, and one that the databases can store.
+pub(crate) fn has_begun(app: &App, day: NaiveDate) -> bool {
+    day.year() >= 1970 && day <= day_of(app.store.now())
 }
 
 /// Compares one day in Seoul with every gateway.

@@ -6,12 +6,12 @@ use sea_orm::EntityTrait;
 use super::Case;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
-use crate::flows::{App, Error};
+use crate::flows::{App, Error, catalog};
 use crate::steps::gifts::{self, Terms};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::support::Action;
 use crate::steps::{OrderFile, access, lock_learner};
-use crate::store::entities::{grant, product};
+use crate::store::entities::grant;
 use crate::store::resources::Entitlement;
 use crate::store::{Tx, queries};
 
@@ -33,11 +33,7 @@ pub(crate) async fn give(
     let learner = lock_learner(&tx, learner_id)
         .await?
         .ok_or(Error::NotFound("customer"))?;
-    let product = product::Entity::find_by_id(product_id)
-        .one(tx.db())
-        .await?
-        .ok_or_else(|| Error::unusable("unknown_product", "product_id", "names no product"))?
-        .product;
+    let product = catalog::product(&tx, product_id).await?;
     let draft = terms.draft(learner_id, &product, tx.now).map_err(|unfit| {
         let (field, problem) = unfit.explained("valid_until");
         Error::invalid(field, problem)

@@ -13,7 +13,6 @@ use crate::http::auth::{Key, Operate, Read};
 use crate::http::extract::{Body, Ids, Params};
 use crate::http::{Answer, State, fields};
 use crate::store::entities::incident::{Column, Entity, Model};
-use crate::store::queries;
 
 /// Something that needs a person.
 #[derive(Serialize, ToSchema)]
@@ -93,17 +92,13 @@ pub(super) async fn list_incidents(
         IncidentStatus::Open => all.filter(Column::ResolvedAt.is_null()),
         IncidentStatus::Resolved => all.filter(Column::ResolvedAt.is_not_null()),
     });
-    let rows = queries::newest_first(
-        app.store.reader(),
-        wanted,
-        [Column::OpenedAt, Column::Id],
-        query.after.as_deref(),
-        limit.rows(),
-    )
-    .await?;
-    Ok(limit
-        .page(rows, |row| row.id.clone())?
-        .render(Incident::from))
+    let by = [Column::OpenedAt, Column::Id];
+    let page = limit
+        .newest_first(&app, wanted, by, query.after.as_deref(), |row| {
+            row.id.clone()
+        })
+        .await?;
+    Ok(page.render(Incident::from))
 }
 
 /// Get an incident

@@ -1,11 +1,13 @@
 //! Lists and their cursors.
 
 use axum::Json;
+use sea_orm::{EntityTrait, Select};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::flows::Error;
+use crate::flows::{App, Error};
 use crate::http::fields;
+use crate::store::queries;
 
 const DEFAULT_LIMIT: u16 = 100;
 const MAX_LIMIT: u16 = 500;
@@ -30,6 +32,20 @@ impl Limit {
     /// One row more than a page, which shows whether another follows.
     pub(super) fn rows(self) -> u64 {
         u64::from(self.0) + 1
+    }
+
+    /// The page of `wanted` that follows the row `after`, by a time and then an id.
+    pub(super) async fn newest_first<E: EntityTrait>(
+        self,
+        app: &App,
+        wanted: Select<E>,
+        by: [E::Column; 2],
+        after: Option<&str>,
+        id: impl Fn(&E::Model) -> String,
+    ) -> Result<List<E::Model>, Error> {
+        let rows =
+            queries::newest_first(app.store.reader(), wanted, by, after, self.rows()).await?;
+        self.page(rows, id)
     }
 
     /// `rows` is `None` if the cursor named nothing.

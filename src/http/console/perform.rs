@@ -1,19 +1,16 @@
 //! Runs an action. Every one comes through here, past the login, the CSRF check, the role and the
 //! audit log.
 
-use crate::store::entities::{coupon, product};
 use axum::extract::Path;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
-use chrono::Datelike;
 use sea_orm::EntityTrait;
 
 use super::action::Action;
 use super::visit::Session;
 use super::{forms, incidents, login};
 use crate::domain::actor::{Actor, Role};
-use crate::domain::calendar::day_of;
 use crate::domain::ids::OrderId;
 use crate::domain::money::MAX_AMOUNT;
 use crate::flows::billing::changes;
@@ -30,6 +27,7 @@ use crate::http::pages::form::Form;
 use crate::http::problem::Problem;
 use crate::http::{State, fields};
 use crate::steps::gifts::Terms;
+use crate::store::entities::{coupon, product};
 
 pub(super) fn forbidden() -> Problem {
     Problem::new(
@@ -252,9 +250,7 @@ impl Request<'_> {
                     .text("day")?
                     .parse()
                     .ok()
-                    .filter(|day: &chrono::NaiveDate| {
-                        day.year() >= 1970 && *day <= day_of(app.store.now())
-                    });
+                    .filter(|&day| reconcile::has_begun(app, day));
                 reconcile::day(
                     app,
                     day.ok_or_else(|| Error::invalid("day", "must be today or a day before it"))?,

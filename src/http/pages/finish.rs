@@ -41,7 +41,8 @@ pub(super) async fn finish(
         if let Some(card) = returned.card()? {
             return flows::checkout::charge(&app, &Actor::Buyer, &order.id, card).await;
         }
-        // Once we have asked for the money, a job follows it up.
+        // `confirm` would ask the gateway about any open order, on every poll. Once we have asked
+        // for the money, a job follows it up.
         if order.status != OrderStatus::Pending
             && (order.status, order.gateway) != (OrderStatus::Failed, Some(Api::PortOne))
         {

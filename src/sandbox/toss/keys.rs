@@ -50,12 +50,8 @@ pub(in crate::sandbox) fn authorize(
     _: &str,
     Checkout { customer_key }: Checkout,
 ) -> Result<Value, Reply> {
-    let redirect = json!({ "authKey": random_id("auth"), "customerKey": customer_key });
-    let auth_key = redirect
-        .get("authKey")
-        .and_then(Value::as_str)
-        .unwrap_or_default()
-        .to_owned();
+    let auth_key = random_id("auth");
+    let redirect = json!({ "authKey": auth_key, "customerKey": customer_key });
     world.toss.keys.push(Key {
         auth_key,
         customer_key,

@@ -5,14 +5,11 @@ use chrono::{Datelike, Days, NaiveDate};
 use super::cells::{BadCell, Cells, Contact, day, plain_id, token};
 use super::{Parsed, Row};
 use crate::domain::calendar::{Timestamp, anchor_for};
-use crate::domain::money::MAX_AMOUNT;
+use crate::domain::money::{LEAST_CHARGE_WON, MAX_AMOUNT};
 use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 use crate::sheets::{rows, values};
-
-/// No card is charged less.
-const LEAST_PRICE: i64 = 100;
 
 text_enum! {
     pub(crate) enum KeyKind {
@@ -85,10 +82,10 @@ fn state(text: &str) -> Result<State, String> {
 
 fn price(text: &str) -> Result<i64, String> {
     Some(values::amount(text)?)
-        .filter(|price| (LEAST_PRICE..=MAX_AMOUNT).contains(price))
+        .filter(|price| (LEAST_CHARGE_WON..=MAX_AMOUNT).contains(price))
         .ok_or_else(|| {
             format!(
-                "`{text}` is not a price that a card can be charged: the least is {LEAST_PRICE} won"
+                "`{text}` is not a price that a card can be charged: the least is {LEAST_CHARGE_WON} won"
             )
         })
 }

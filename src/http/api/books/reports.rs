@@ -16,7 +16,6 @@ use crate::http::problem::Problem;
 use crate::http::{Answer, State};
 use crate::store::entities::reconciliation::{Column, Entity};
 use crate::store::ledger::{self, MethodTotals, Undelivered};
-use crate::store::queries;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct MonthlyReport {
@@ -110,25 +109,21 @@ pub(super) async fn list_reconciliations(
     Params(query): Params<PageQuery>,
 ) -> Answer<List<Reconciliation>> {
     let limit = Limit::new(query.limit.as_deref())?;
-    let rows = queries::newest_first(
-        app.store.reader(),
-        Entity::find(),
-        [Column::CreatedAt, Column::Id],
-        query.after.as_deref(),
-        limit.rows(),
-    )
-    .await?;
-    Ok(limit
-        .page(rows, |row| row.id.clone())?
-        .render(|row| Reconciliation {
-            id: row.id,
-            source: row.source,
-            day: row.day,
-            complete: row.error.is_none(),
-            error: row.error,
-            compared: row.compared,
-            mended: row.mended,
-            findings: row.findings,
-            created_at: row.created_at,
-        }))
+    let by = [Column::CreatedAt, Column::Id];
+    let page = limit
+        .newest_first(&app, Entity::find(), by, query.after.as_deref(), |row| {
+            row.id.clone()
+        })
+        .await?;
+    Ok(page.render(|row| Reconciliation {
+        id: row.id,
+        source: row.source,
+        day: row.day,
+        complete: row.error.is_none(),
+        error: row.error,
+        compared: row.compared,
+        mended: row.mended,
+        findings: row.findings,
+        created_at: row.created_at,
+    }))
 }

@@ -16,7 +16,6 @@ use crate::http::extract::{Body, Ids, Keyed, Params};
 use crate::http::problem::Problem;
 use crate::http::{Answer, State, fields};
 use crate::store::entities::statement::{Column, Entity};
-use crate::store::queries;
 use crate::store::resources::Statement;
 
 #[derive(Deserialize, IntoParams)]
@@ -62,17 +61,13 @@ pub(super) async fn list_statements(
         .apply_if(query.status, |all, status| {
             all.filter(Column::Status.eq(status))
         });
-    let rows = queries::newest_first(
-        app.store.reader(),
-        wanted,
-        [Column::CreatedAt, Column::Id],
-        query.after.as_deref(),
-        limit.rows(),
-    )
-    .await?;
-    Ok(limit
-        .page(rows, |row| row.id.clone())?
-        .render(Statement::from))
+    let by = [Column::CreatedAt, Column::Id];
+    let page = limit
+        .newest_first(&app, wanted, by, query.after.as_deref(), |row| {
+            row.id.clone()
+        })
+        .await?;
+    Ok(page.render(Statement::from))
 }
 
 /// Draw up the statements that are due

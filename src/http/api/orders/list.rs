@@ -43,15 +43,12 @@ pub(super) async fn list_orders(
         .apply_if(query.reference, |all, reference| {
             all.filter(Column::Reference.eq(reference))
         });
-    let rows = queries::newest_first(
-        db,
-        wanted,
-        [Column::CreatedAt, Column::Id],
-        query.after.as_deref(),
-        limit.rows(),
-    )
-    .await?;
-    let page = limit.page(rows, |order| order.id.to_string())?;
+    let by = [Column::CreatedAt, Column::Id];
+    let page = limit
+        .newest_first(&app, wanted, by, query.after.as_deref(), |order| {
+            order.id.to_string()
+        })
+        .await?;
     let ids: Vec<_> = page.rows().iter().map(|order| &order.id).collect();
     let items = queries::items(db, ids).await?;
     Ok(page.render(|order| Order::new(&order, &items, app.store.now())))

@@ -9,7 +9,6 @@ use crate::http::auth::{Key, Read};
 use crate::http::extract::Params;
 use crate::http::{Answer, State};
 use crate::store::entities::subscription::{Column, Entity};
-use crate::store::queries;
 use crate::store::resources::Subscription;
 
 #[derive(Deserialize, IntoParams)]
@@ -51,15 +50,11 @@ pub(super) async fn list_subscriptions(
         .apply_if(query.status, |all, status| {
             all.filter(Column::Status.eq(status))
         });
-    let rows = queries::newest_first(
-        app.store.reader(),
-        wanted,
-        [Column::CreatedAt, Column::Id],
-        query.after.as_deref(),
-        limit.rows(),
-    )
-    .await?;
-    Ok(limit
-        .page(rows, |row| row.id.clone())?
-        .render(|row| Subscription::from(&row)))
+    let by = [Column::CreatedAt, Column::Id];
+    let page = limit
+        .newest_first(&app, wanted, by, query.after.as_deref(), |row| {
+            row.id.clone()
+        })
+        .await?;
+    Ok(page.render(|row| Subscription::from(&row)))
 }

@@ -12,7 +12,6 @@ use crate::http::extract::Params;
 use crate::http::fields::Time;
 use crate::http::{Answer, State};
 use crate::store::entities::payment::Column;
-use crate::store::queries;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -54,15 +53,12 @@ pub(super) async fn list_missing_cash_receipts(
     let wanted = cash_receipts::candidates().apply_if(query.since, |all, since| {
         all.filter(Column::PaidAt.gte(since.0))
     });
-    let rows = queries::newest_first(
-        app.store.reader(),
-        wanted,
-        [Column::PaidAt, Column::Id],
-        query.after.as_deref(),
-        limit.rows(),
-    )
-    .await?;
-    let mut page = limit.page(rows, |row| row.id.clone())?;
+    let by = [Column::PaidAt, Column::Id];
+    let mut page = limit
+        .newest_first(&app, wanted, by, query.after.as_deref(), |row| {
+            row.id.clone()
+        })
+        .await?;
     let lacking = cash_receipts::lacking(&app, page.rows()).await?;
     page.retain(|row| lacking.contains(&row.id));
     Ok(page.render(|row| MissingCashReceipt {
