@@ -6,6 +6,7 @@ mod books;
 mod catalog;
 mod chart;
 mod customer;
+mod dispatch;
 mod forms;
 mod frame;
 mod incidents;

@@ -5,29 +5,17 @@ use axum::extract::Path;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
-use sea_orm::EntityTrait;
 
 use super::action::Action;
+use super::dispatch::Request;
 use super::visit::Session;
 use super::{forms, incidents, login};
-use crate::domain::actor::{Actor, Role};
-use crate::domain::ids::OrderId;
-use crate::domain::money::MAX_AMOUNT;
-use crate::flows::billing::changes;
-use crate::flows::operators::{self, accounts, sessions};
-use crate::flows::refunds::request::{self, Mode, NewRefund};
-use crate::flows::refunds::stalled;
-use crate::flows::settlement::{self, payout, transfers};
-use crate::flows::support::{Case, access, billing_date, erase, orders};
-use crate::flows::{self, App, Error, catalog, reconcile};
-use crate::http::api::{CouponInput, ProductInput};
-use crate::http::extract::typed;
+use crate::flows::operators;
+use crate::flows::{self, Error};
 use crate::http::pages::Page;
 use crate::http::pages::form::Form;
 use crate::http::problem::Problem;
 use crate::http::{State, fields};
-use crate::steps::gifts::Terms;
-use crate::store::entities::{coupon, product};
 
 pub(super) fn forbidden() -> Problem {
     Problem::new(
@@ -79,18 +67,14 @@ pub(super) async fn perform(
         {
             return Err(forbidden());
         }
-        values?;
-        Ok(Box::pin(
-            Request {
-                app: &app,
-                session: &session,
-                actor: &actor,
-                id,
-                form: &form,
-            }
-            .run(action),
-        )
-        .await?)
+        let request = Request {
+            app: &app,
+            session: &session,
+            actor: &actor,
+            id,
+            form: &form,
+        };
+        Ok(Box::pin(request.run(action, values?)).await?)
     };
     match done.await {
         Ok(Some(sheet)) => Ok((
@@ -118,227 +102,5 @@ pub(super) async fn perform(
             .await?;
             Err(problem)
         }
-    }
-}
-
-struct Request<'a> {
-    app: &'a App,
-    session: &'a Session,
-    actor: &'a Actor,
-    id: &'a str,
-    form: &'a Form,
-}
-
-impl Request<'_> {
-    /// Gives the file to download, if the action makes one.
-    async fn run(&self, action: Action) -> Result<Option<Vec<u8>>, Error> {
-        let &Self {
-            app,
-            actor,
-            id,
-            form,
-            ..
-        } = self;
-        let case = &Case {
-            actor,
-            reason: form.get("reason").unwrap_or_default(),
-        };
-        let (reference, once) = (
-            || form.text("reference").map(str::to_owned),
-            || form.idempotency(id),
-        );
-        match action {
-            Action::Sync => flows::incidents::sync_now(app, actor, &self.order_id()?).await?,
-            Action::RetrySync | Action::RetryGrant | Action::RetryJob => {
-                flows::incidents::retry(app, actor, id).await?
-            }
-            Action::Resend => flows::incidents::resend(app, id).await?,
-            Action::Resolve => {
-                flows::incidents::resolve(app, actor, id, form.text("note")?).await?
-            }
-            Action::Refund | Action::RefundByPolicy => drop(
-                request::open(
-                    app,
-                    actor,
-                    &once()?,
-                    &self.order_id()?,
-                    self.refund(action)?,
-                )
-                .await?,
-            ),
-            Action::RefundHeld => {
-                flows::incidents::refund_held(app, actor, id, case.reason).await?
-            }
-            Action::RetryRefund => {
-                let (refund, account) =
-                    (flows::refunds::find(app, id).await?, form.bank_account()?);
-                if account.is_some()
-                    && self
-                        .cap()
-                        .is_some_and(|cap| refund.sealed_account.is_some() || refund.amount > cap)
-                {
-                    return Err(Error::conflict(
-                        "over_refund_cap",
-                        "your role may not replace a refund's account, or name one above its cap; ask finance",
-                    ));
-                }
-                stalled::retry(app, actor, id, account).await?;
-            }
-            Action::RecordTransfer => {
-                stalled::record_transfer(app, actor, id, reference()?).await?
-            }
-            Action::WithdrawRefund => stalled::withdraw(app, actor, id, case.reason).await?,
-            Action::OfflinePayment => {
-                let paid = orders::OfflinePayment {
-                    amount: self.amount()?,
-                    reference: reference()?,
-                    paid_at: None,
-                };
-                orders::record_payment(app, case, &self.order_id()?, paid).await?;
-            }
-            Action::FailOrder => orders::fail(app, case, &self.order_id()?, &reference()?).await?,
-            Action::Give => drop(
-                access::give(
-                    app,
-                    case,
-                    &once()?,
-                    id,
-                    form.text("product_id")?,
-                    self.terms()?,
-                )
-                .await?,
-            ),
-            Action::Extend => drop(access::extend(app, case, id, form.time("valid_until")?).await?),
-            Action::Revoke => drop(access::revoke(app, case, id).await?),
-            Action::Adjust => drop(
-                access::adjust(
-                    app,
-                    case,
-                    &once()?,
-                    id,
-                    form.number("change", -1_000..=1_000)?,
-                )
-                .await?,
-            ),
-            Action::MoveBooking => {
-                drop(access::move_booking(app, case, id, form.time("at")?).await?)
-            }
-            Action::MoveBillingDate => {
-                billing_date::move_to(app, case, id, form.time("at")?).await?
-            }
-            Action::Cancel => changes::cancel(app, actor, id, false).await?,
-            Action::UndoCancel => changes::undo_cancel(app, actor, id).await?,
-            Action::Pause => changes::pause(app, actor, id, None).await?,
-            Action::Resume => changes::resume(app, actor, id).await?,
-            Action::PayNow => changes::pay(app, actor, id).await?,
-            Action::Erase => drop(erase::erase(app, case, id).await?),
-            Action::SaveProduct => {
-                self.check_new(product::Entity::find_by_id(id)).await?;
-                let product = typed::<ProductInput>(forms::as_json(action, form)?)?
-                    .into_product(id.to_owned())?;
-                catalog::put_product(app, actor, &product).await?;
-            }
-            Action::SaveCoupon => {
-                let coupon =
-                    typed::<CouponInput>(forms::as_json(action, form)?)?.into_coupon(id)?;
-                self.check_new(coupon::Entity::find_by_id(&coupon.code))
-                    .await?;
-                catalog::put_coupon(app, actor, &coupon).await?;
-            }
-            Action::Reconcile => {
-                let day = form
-                    .text("day")?
-                    .parse()
-                    .ok()
-                    .filter(|&day| reconcile::has_begun(app, day));
-                reconcile::day(
-                    app,
-                    day.ok_or_else(|| Error::invalid("day", "must be today or a day before it"))?,
-                    &|_| {},
-                )
-                .await?;
-            }
-            Action::Settle => drop(settlement::settle(app, actor).await?),
-            Action::ExportSheet => return transfers::export(app, actor, &once()?).await.map(Some),
-            Action::PayStatement => transfers::record(app, actor, id, reference()?).await?,
-            Action::RetryStatement => payout::retry(app, actor, id).await?,
-            Action::ChangePassword => {
-                let operator = sessions::check_password(
-                    app,
-                    &self.session.operator.name,
-                    form.secret("password"),
-                )
-                .await?;
-                accounts::update(
-                    app,
-                    actor,
-                    &operator.name,
-                    accounts::Update::Password(form.secret("new_password")),
-                )
-                .await?;
-            }
-            Action::LogOut => sessions::log_out(app, actor, &self.session.token).await?,
-        }
-        Ok(None)
-    }
-
-    fn order_id(&self) -> Result<OrderId, Error> {
-        self.id.parse().map_err(|_| Error::NotFound("order"))
-    }
-
-    fn cap(&self) -> Option<i64> {
-        (self.session.operator.role == Role::Support)
-            .then_some(self.app.config.console.support_refund_cap.into())
-    }
-
-    /// A form for something new must not replace what has that id.
-    async fn check_new<E: EntityTrait>(&self, known: sea_orm::Select<E>) -> Result<(), Error> {
-        if self.form.get("new").is_some() && known.one(self.app.store.reader()).await?.is_some() {
-            return Err(Error::invalid("id", "is taken; edit that one in the list"));
-        }
-        Ok(())
-    }
-
-    fn amount(&self) -> Result<i64, Error> {
-        self.form.number("amount", 1..=MAX_AMOUNT)
-    }
-
-    fn refund(&self, action: Action) -> Result<NewRefund, Error> {
-        let (amount, optional) = (self.amount()?, |name| {
-            self.form.get(name).map(str::to_owned)
-        });
-        let cap = self.cap();
-        let mode = match action {
-            Action::RefundByPolicy => Mode::Policy {
-                expected_amount: Some(amount),
-            },
-            _ => Mode::Manual {
-                amount,
-                end_access: self.form.get("end_access").is_some(),
-                cap,
-            },
-        };
-        Ok(NewRefund {
-            mode,
-            product_id: optional("product_id"),
-            reason: optional("reason"),
-            account: self.form.bank_account()?,
-        })
-    }
-
-    fn terms(&self) -> Result<Terms, Error> {
-        let form = self.form;
-        Ok(Terms {
-            valid_from: self.app.store.now(),
-            valid_until: form
-                .get("valid_until")
-                .map(|_| form.time("valid_until"))
-                .transpose()?,
-            lessons: form
-                .get("lessons")
-                .map(|_| form.number("lessons", 0..=1_000))
-                .transpose()?,
-            lessons_left: None,
-        })
     }
 }
