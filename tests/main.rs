@@ -46,6 +46,7 @@ mod events;
 mod extensions;
 mod hold;
 mod import;
+mod import_files;
 mod jobs;
 #[cfg(feature = "kafka")]
 mod kafka;

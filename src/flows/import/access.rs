@@ -2,8 +2,9 @@
 
 use sea_orm::{ConnectionTrait, EntityTrait};
 
-use super::{Checked, Claim, Effect, Importable, REASON, derived_id, person, product};
+use super::{Checked, Claim, Effect, Importable, REASON, person, product};
 use crate::domain::calendar::{Timestamp, day_of, whole_day};
+use crate::domain::ids::derived_id;
 use crate::flows::{App, Error};
 use crate::sheets::import::AccessRow;
 use crate::steps::gifts::{self, Terms};

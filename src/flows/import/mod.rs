@@ -2,10 +2,11 @@
 //! the good ones in a scratch file. Only if none is bad does the second write them.
 
 mod access;
+mod card;
 mod last_payment;
+mod plan;
 mod subscriptions;
 
-use crate::domain::ids::derived_id;
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
