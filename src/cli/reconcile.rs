@@ -9,7 +9,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{CliError, Configured, exit_code, say};
 use crate::flows::{App, Error, reconcile};
 use crate::sheets::Encoding;
-use crate::sheets::settlement::{self, ColumnMap, Layout};
+use crate::sheets::column_map::ColumnMap;
+use crate::sheets::settlement::{self, Layout};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("layout").args(["inicis", "map"]))]

@@ -1,10 +1,12 @@
 //! Files as people save them from Korean Excel, and files that it opens. Rows are read one at a
 //! time, so memory does not grow with a text file.
 
+pub(crate) mod column_map;
 pub(crate) mod import;
 mod inicis;
 mod rows;
 pub(crate) mod settlement;
+mod table;
 mod values;
 pub(crate) mod write;
 

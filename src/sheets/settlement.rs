@@ -1,68 +1,20 @@
 //! A gateway's settlement file: KG Inicis's feed, or any table through a column map.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::Path;
 
-use serde::Deserialize;
-
-use super::rows::{self, Row};
-use super::{Encoding, SheetError, inicis, values};
-use crate::domain::ids::OrderId;
-use crate::domain::line::{Clearing, Entry, Line};
-use crate::domain::text_enum::text_enum;
+use super::column_map::{self, ColumnMap};
+use super::{Encoding, SheetError, inicis};
+use crate::domain::line::Line;
 
 /// Each batch is one commit, which rewrites index pages all over, so fewer and larger ones are faster.
 const BATCH_LINES: usize = 15_000;
 const MAX_LINES: u64 = 5_000_000;
-const TOTAL_WORDS: &[&str] = &[
-    "합계",
-    "총계",
-    "소계",
-    "총합계",
-    "계",
-    "total",
-    "subtotal",
-    "grandtotal",
-    "sum",
-];
 
 pub(super) type Each<'a> = &'a mut dyn FnMut(Line) -> Result<(), SheetError>;
 
 pub(crate) enum Layout {
     Inicis,
     Mapped(ColumnMap),
-}
-
-/// `docs/reconciliation.md` describes it.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ColumnMap {
-    columns: BTreeMap<Field, Place>,
-    delimiter: Option<String>,
-    #[serde(default)]
-    record_prefix: String,
-    sale_words: Option<Vec<String>>,
-    refund_words: Option<Vec<String>>,
-}
-
-text_enum! {
-    enum Field {
-        OrderId = "order_id",
-        Amount = "amount",
-        Kind = "kind",
-        Fee = "fee",
-        Vat = "vat",
-        Net = "net",
-        DepositDate = "deposit_date",
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a header's name, or [first byte, last byte]")]
-enum Place {
-    Header(String),
-    Bytes(usize, usize),
 }
 
 /// Reads the whole file, so that a bad one is refused before anything is booked. Gives its lines' count.
@@ -110,166 +62,9 @@ fn read(
     encoding: Encoding,
     each: Each<'_>,
 ) -> Result<(), SheetError> {
-    let Layout::Mapped(map) = layout else {
-        return inicis::read(path, each);
-    };
-    // Signed and unsigned, since a total row may be either: of all rows, and of those since the last total.
-    let mut sums = [0_i64; 4];
-    let mut on_row = |row: Row| match map
-        .line(&row)
-        .map_err(|problem| SheetError::at(row.line, problem))?
-    {
-        Parsed::Line(line) => {
-            let signed = line.entry.signed();
-            sums.iter_mut()
-                .zip([signed, signed.abs(), signed, signed.abs()])
-                .for_each(|(sum, amount)| *sum = sum.saturating_add(amount));
-            each(line)
-        }
-        Parsed::Total(Some(total)) if !sums.contains(&total) => Err(SheetError::at(
-            row.line,
-            format!(
-                "the total is {total}, and the rows above come to {}",
-                sums[0]
-            ),
-        )),
-        Parsed::Total(_) => {
-            (sums[2], sums[3]) = (0, 0);
-            Ok(())
-        }
-    };
-    let headers: Option<Vec<_>> = map.columns.values().map(Place::header).collect();
-    let ranges: Option<Vec<_>> = map.columns.values().map(Place::bytes).collect();
-    let delimiter = rows::delimiter(map.delimiter.as_deref().unwrap_or(",")).ok();
-    match (headers, ranges, delimiter) {
-        (Some(headers), _, Some(delimiter)) => rows::table(&rows::Table { path: path.into(), encoding, delimiter }, &headers, headers.len(), &mut on_row).map(drop),
-        (_, Some(ranges), _) => rows::fixed_width(path, encoding, &map.record_prefix, &ranges, &mut on_row),
-        _ => Err(SheetError::File("the column map needs all headers and an ASCII `delimiter`, or all byte ranges that count from 1".to_owned())),
-    }
-}
-
-enum Parsed {
-    Line(Line),
-    Total(Option<i64>),
-}
-
-impl Place {
-    fn header(&self) -> Option<&str> {
-        if let Self::Header(name) = self {
-            Some(name)
-        } else {
-            None
-        }
-    }
-
-    fn bytes(&self) -> Option<Range<usize>> {
-        if let &Self::Bytes(first, last) = self {
-            Some(first.checked_sub(1)?..last)
-        } else {
-            None
-        }
-    }
-}
-
-impl ColumnMap {
-    pub(crate) fn load(path: &Path) -> Result<Self, SheetError> {
-        let text =
-            std::fs::read_to_string(path).map_err(|error| SheetError::unreadable(path, error))?;
-        let map: Self =
-            toml::from_str(&text).map_err(|error| SheetError::unreadable(path, error))?;
-        if let Some((field, _)) = map.columns.iter().find(|(_, place)| {
-            place
-                .header()
-                .is_some_and(|name| rows::plain(name).is_empty())
-        }) {
-            return Err(SheetError::File(format!(
-                "the column map's `{field}` is empty. Name its header, or take it out"
-            )));
-        }
-        match [Field::OrderId, Field::Amount]
-            .iter()
-            .find(|field| !map.columns.contains_key(field))
-        {
-            Some(field) => Err(SheetError::File(format!(
-                "the column map needs `{field}` under [columns]"
-            ))),
-            None => Ok(map),
-        }
-    }
-
-    fn line(&self, row: &Row) -> Result<Parsed, String> {
-        let cell = |field| {
-            self.columns
-                .keys()
-                .zip(&row.cells)
-                .find(|&(&known, _)| known == field)
-                .map(|(_, cell)| cell.as_str())
-        };
-        let filled = |field| cell(field).filter(|cell| !["", "-"].contains(cell));
-        let named = |field| move |problem| format!("{field}: {problem}");
-        let won = |field| {
-            filled(field)
-                .map(values::amount)
-                .transpose()
-                .map_err(named(field))
-        };
-        let says_total = |cell: &String| {
-            TOTAL_WORDS.contains(
-                &rows::plain(cell)
-                    .replace(|c: char| !c.is_alphabetic(), "")
-                    .as_str(),
-            )
-        };
-        if row.cells.last().is_some_and(says_total)
-            && filled(Field::OrderId)
-                .is_none_or(|id| id.parse::<OrderId>().is_err() || says_total(&id.to_owned()))
-        {
-            return Ok(Parsed::Total(won(Field::Amount)?));
-        }
-        let order_id = values::id(cell(Field::OrderId).unwrap_or_default())
-            .map_err(named(Field::OrderId))?
-            .to_owned();
-        let written = won(Field::Amount)?.ok_or("amount: is empty")?;
-        let amount = match cell(Field::Kind) {
-            Some(word) if self.is_refund(word)? => -written.abs(),
-            _ => written,
-        };
-        let charged = won(Field::Fee)?
-            .map(|fee| Ok::<_, String>(fee.abs() + won(Field::Vat)?.unwrap_or(0).abs()))
-            .transpose()?;
-        let on = filled(Field::DepositDate)
-            .map(values::date)
-            .transpose()
-            .map_err(named(Field::DepositDate))?;
-        // With a column for the deposit's date, an empty cell there means "not yet".
-        let fee = fee_of(amount, charged, won(Field::Net)?)?
-            .filter(|_| on.is_some() || cell(Field::DepositDate).is_none());
-        Ok(Parsed::Line(Line {
-            order_id,
-            transaction_id: None,
-            entry: Entry::of(amount),
-            clearing: fee.map(|fee| Clearing { fee, on }),
-        }))
-    }
-
-    fn is_refund(&self, word: &str) -> Result<bool, String> {
-        let word = rows::plain(word);
-        let among = |own: &Option<Vec<String>>, usual: &[&str]| match own {
-            Some(own) => own.iter().any(|listed| rows::plain(listed) == word),
-            None => usual.contains(&word.as_str()),
-        };
-        match (
-            among(&self.sale_words, &["승인", "매출", "결제", "정상"]),
-            among(
-                &self.refund_words,
-                &["취소", "부분취소", "승인취소", "매입취소", "환불"],
-            ),
-        ) {
-            (sale, refund) if sale != refund => Ok(refund),
-            _ => Err(format!(
-                "kind: `{word}` must be in one of the column map's `sale_words` and `refund_words`"
-            )),
-        }
+    match layout {
+        Layout::Inicis => inicis::read(path, each),
+        Layout::Mapped(map) => column_map::read(path, map, encoding, each),
     }
 }
 

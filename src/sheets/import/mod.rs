@@ -7,8 +7,10 @@ mod subscriptions;
 pub(crate) use self::access::AccessRow;
 pub(crate) use self::cells::{BadCell, Contact};
 pub(crate) use self::subscriptions::{KeyKind, State, SubscriptionRow};
-pub(crate) use super::rows::{Row, Table, delimiter};
-use super::{SheetError, rows};
+pub(crate) use super::rows::Row;
+pub(crate) use super::table::{Table, delimiter};
+
+use super::{SheetError, rows, table};
 
 const MAX_ROWS: u64 = 500_000;
 const MAX_BYTES: u64 = 256 << 20;
@@ -37,7 +39,7 @@ pub(crate) fn survey<P: Parsed>(table: &Table) -> Result<(u64, Vec<String>), She
         return Err(too_large());
     }
     let mut count = 0;
-    let others = rows::table(table, P::COLUMNS, P::REQUIRED, &mut |_| {
+    let others = table::read(table, P::COLUMNS, P::REQUIRED, &mut |_| {
         count += 1;
         if count > MAX_ROWS {
             Err(too_large())
@@ -70,5 +72,5 @@ pub(crate) fn stream<P: Parsed>(
         sink.blocking_send(row)
             .map_err(|_| SheetError::File("the run has stopped".to_owned()))
     };
-    rows::table(table, P::COLUMNS, P::REQUIRED, &mut send).map(drop)
+    table::read(table, P::COLUMNS, P::REQUIRED, &mut send).map(drop)
 }
