@@ -25,10 +25,8 @@ impl Processor for Billing {
         let level = facts.learner.level.clone().or_else(|| last?.level.clone());
         // Counted from the anchor, so a late payment does not move the billing day.
         // Whole periods that went by unpaid are not sold afterwards.
-        let (months, paid_at) = (
-            item.product.interval_months,
-            facts.payment.as_ref().and_then(|payment| payment.paid_at),
-        );
+        let months = item.product.interval_months;
+        let paid_at = facts.payment.as_ref().and_then(|payment| payment.paid_at);
         let late = months_between(subscription.anchor, paid_at.unwrap_or(facts.now))
             .saturating_sub(subscription.months_paid);
         let missed = late - late.checked_rem(months.into()).unwrap_or(0);

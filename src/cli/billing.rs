@@ -35,13 +35,11 @@ pub(super) struct Args {
 
 pub(super) async fn run(way: Move) -> Result<ExitCode, CliError> {
     let (Move::Activate { args, .. } | Move::Pause(args)) = &way;
-    let (app, batch) = (
-        App::attach(args.configured.load()?).await?,
-        Batch {
-            customers: args.customer.clone(),
-            limit: args.limit,
-        },
-    );
+    let app = App::attach(args.configured.load()?).await?;
+    let batch = Batch {
+        customers: args.customer.clone(),
+        limit: args.limit,
+    };
     let (moved, [done_as, left_as]) = match way {
         Move::Activate { overdue, .. } => (
             activate::activate(&app, &batch, overdue, &Bar::new()).await,

@@ -165,11 +165,9 @@ fn api_keys(keys: &[ApiKey]) -> Result<(), ConfigError> {
     require(!keys.is_empty(), "api_keys", "needs at least one key")?;
     let mut secrets = HashSet::new();
     for (at, ApiKey { name, key, .. }) in keys.iter().enumerate() {
-        let (name_at, key_at, key) = (
-            format!("api_keys[{at}].name"),
-            format!("api_keys[{at}].key"),
-            key.expose(),
-        );
+        let name_at = format!("api_keys[{at}].name");
+        let key_at = format!("api_keys[{at}].key");
+        let key = key.expose();
         require(is_plain_id(name), &name_at, &format!("must be {PLAIN_ID}"))?;
         let reserved = [Actor::System, Actor::Buyer, Actor::CommandLine]
             .iter()

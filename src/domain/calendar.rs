@@ -201,10 +201,8 @@ mod tests {
         let mut some_day =
             || day_of(time("2027-01-01T00:00:00Z")) + chrono::Days::new(rng.random_range(0..90));
         for count in (1..8).cycle().take(500) {
-            let (days, from) = (
-                BusinessDays::without([(); 20].map(|()| some_day())),
-                some_day(),
-            );
+            let days = BusinessDays::without([(); 20].map(|()| some_day()));
+            let from = some_day();
             let to = days.after(from, count);
             let between = from
                 .iter_days()

@@ -238,10 +238,8 @@ mod tests {
             RefundAll,
             Reverse,
         ];
-        let (mut rng, mut reached) = (
-            rand::rngs::StdRng::seed_from_u64(3),
-            std::collections::BTreeSet::new(),
-        );
+        let mut rng = rand::rngs::StdRng::seed_from_u64(3);
+        let mut reached = std::collections::BTreeSet::new();
         for mut status in [Pending, Scheduled].into_iter().cycle().take(4_000) {
             let (mut grants, mut has_ended) = (0, false);
             for _ in 0..30 {

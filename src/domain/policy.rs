@@ -301,10 +301,8 @@ mod tests {
     fn no_policy_gives_more_than_was_paid_or_more_for_using_more() {
         let mut random = StdRng::seed_from_u64(4);
         for _ in 0..500 {
-            let (won, months) = (
-                random.random_range(0..=MAX_AMOUNT),
-                random.random_range(1..=3),
-            );
+            let won = random.random_range(0..=MAX_AMOUNT);
+            let months = random.random_range(1..=3);
             let (lessons, tickets) = (random.random_range(1..=1_000), random.random_range(1..=60));
             let now =
                 at("03-01T12:00:00") + chrono::TimeDelta::hours(random.random_range(0..2_000));

@@ -39,13 +39,11 @@ mod tests {
 
     #[test]
     fn a_burst_is_followed_by_a_steady_rate_for_each_key() {
-        let (throttle, rate) = (
-            Throttle::default(),
-            Rate {
-                burst: 2,
-                every: TimeDelta::seconds(10),
-            },
-        );
+        let throttle = Throttle::default();
+        let rate = Rate {
+            burst: 2,
+            every: TimeDelta::seconds(10),
+        };
         let asks = [("a", 0), ("a", 0), ("a", 9), ("b", 9), ("a", 10), ("a", 10)];
         let answers = asks.map(|(key, second)| {
             throttle.allows(

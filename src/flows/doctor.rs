@@ -41,14 +41,10 @@ pub(crate) async fn examine(
     config: &Config,
     show: &mut impl FnMut(&str, Finding),
 ) -> Result<(), ConfigError> {
-    let (cipher, gateways) = (
-        Cipher::new(&config.encryption_keys)?,
-        Gateways::new(config)?,
-    );
-    let (locks, solapi) = (
-        Locks::<()>::new(config.redis_url.as_ref())?,
-        config.solapi.as_ref().map(Solapi::new).transpose()?,
-    );
+    let cipher = Cipher::new(&config.encryption_keys)?;
+    let gateways = Gateways::new(config)?;
+    let locks = Locks::<()>::new(config.redis_url.as_ref())?;
+    let solapi = config.solapi.as_ref().map(Solapi::new).transpose()?;
     config
         .event_endpoints
         .iter()

@@ -49,8 +49,9 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
         let refuse = |status, code, detail| Problem::new(status, code, detail).at("body");
         let read = async {
-            let (mut chunks, mut body, mut turn) =
-                (request.into_body().into_data_stream(), Vec::new(), None);
+            let mut chunks = request.into_body().into_data_stream();
+            let mut body = Vec::new();
+            let mut turn = None;
             while let Some(chunk) = chunks.next().await {
                 body.extend_from_slice(&chunk.map_err(|_| {
                     refuse(

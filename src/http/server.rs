@@ -23,10 +23,8 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Until `stop`, and then until the requests in hand are answered.
 pub(crate) async fn serve(mut listener: TcpListener, router: Router, stop: &CancellationToken) {
-    let (room, connections) = (
-        Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-        GracefulShutdown::new(),
-    );
+    let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let connections = GracefulShutdown::new();
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT)

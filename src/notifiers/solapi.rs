@@ -127,10 +127,8 @@ impl Solapi {
             .send()
             .await?;
         if reply.status().is_client_error() {
-            let (status, error) = (
-                reply.status(),
-                reply.json::<Value>().await.unwrap_or_default(),
-            );
+            let status = reply.status();
+            let error = reply.json::<Value>().await.unwrap_or_default();
             return Ok(Sent::AccountRefused(
                 error
                     .get("errorCode")
@@ -202,10 +200,8 @@ impl Solapi {
     }
 
     fn authorization(&self) -> String {
-        let (date, salt) = (
-            Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
-            new_id("salt"),
-        );
+        let date = Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true);
+        let salt = new_id("salt");
         let signature = sign(&self.api_secret, &date, &salt);
         format!(
             "HMAC-SHA256 apiKey={}, date={date}, salt={salt}, signature={signature}",

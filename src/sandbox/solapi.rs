@@ -143,10 +143,8 @@ fn send(world: &mut World, call: &Call) -> Result<Value, Reply> {
 
 fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let time = |text: Option<&str>| text?.parse::<DateTime<Utc>>().ok();
-    let (to, since) = (
-        call.query.get("to"),
-        time(call.query.get("startDate").map(String::as_str)),
-    );
+    let to = call.query.get("to");
+    let since = time(call.query.get("startDate").map(String::as_str));
     let listed = world.solapi.messages.iter().filter_map(|message| {
         let field = |name| message.get(name).and_then(Value::as_str);
         let wanted =

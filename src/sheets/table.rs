@@ -40,10 +40,8 @@ pub(super) fn read(
         delimiter,
     } = table;
     let wanted: Vec<_> = columns.iter().map(|name| plain(name)).collect();
-    let (mut header, mut fewest_lacking) = (
-        None::<Header>,
-        columns.iter().take(required).copied().collect::<Vec<_>>(),
-    );
+    let mut header = None::<Header>;
+    let mut fewest_lacking = columns.iter().take(required).copied().collect::<Vec<_>>();
     let no_header = |lacking: &[&str]| {
         SheetError::File(format!(
             "no row near the top is a header with {}. The file may be empty, have other names, or need another --delimiter (in a column map, `delimiter`)",

@@ -114,12 +114,10 @@ fn draft(file: &OrderFile, kind: NoticeKind, due_at: Timestamp) -> notice::Model
 }
 
 async fn add(tx: &mut Tx, notice: notice::Model) -> Result<(), StoreError> {
-    let (job, due_at) = (
-        Job::Notice {
-            id: notice.id.clone(),
-        },
-        notice.due_at,
-    );
+    let job = Job::Notice {
+        id: notice.id.clone(),
+    };
+    let due_at = notice.due_at;
     if tx.insert_new(notice).await? {
         tx.enqueue(job, due_at);
     }

@@ -280,12 +280,10 @@ pub(crate) async fn resume(
     mut refund: refund::Model,
 ) -> Result<(), StoreError> {
     refund.attempt += 1;
-    (
-        refund.failure,
-        refund.cancel_id,
-        refund.sent_at,
-        refund.expected_balance,
-    ) = (None, None, None, None);
+    refund.failure = None;
+    refund.cancel_id = None;
+    refund.sent_at = None;
+    refund.expected_balance = None;
     tx.note(&refund.order_id, "refund_retried", &refund.id);
     incidents::resolve(tx, &[IncidentCause::RefundStalled], &refund.id, "retried").await?;
     tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));

@@ -154,10 +154,8 @@ async fn order(
 /// Prints the order's type, amount and status, and its timeline's word on that status.
 async fn report(client: &Client, order: &Value) -> Result<(), CliError> {
     let path = format!("/v1/orders/{}", text(order, "/id"));
-    let (order, timeline) = (
-        client.get(&path).await?,
-        client.get(&format!("{path}/timeline")).await?,
-    );
+    let order = client.get(&path).await?;
+    let timeline = client.get(&format!("{path}/timeline")).await?;
     let (order_type, status) = (text(&order, "/type"), text(&order, "/status"));
     let amount = Money::new(
         at(&order, "/amount").as_i64().unwrap_or_default(),

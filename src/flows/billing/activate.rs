@@ -45,10 +45,8 @@ pub(crate) async fn activate(
             .iter()
             .map(|subscription| subscription.current_period_end)
     };
-    let (first, last) = (
-        ends().fold(now, Ord::min).max(now - LOOK_AROUND),
-        ends().fold(now, Ord::max),
-    );
+    let first = ends().fold(now, Ord::min).max(now - LOOK_AROUND);
+    let last = ends().fold(now, Ord::max);
     let v1_card = payment_method::Entity::find()
         .filter(payment_method::Column::Gateway.eq(Api::PortOneV1))
         .one(db)
@@ -63,10 +61,8 @@ pub(crate) async fn activate(
     let customers: Vec<_> = waiting
         .chunk_by(|one, next| one.customer_id == next.customer_id)
         .collect();
-    let (mut room, mut moved) = (
-        batch.limit.unwrap_or(usize::MAX).min(customers.len()),
-        Moved::default(),
-    );
+    let mut room = batch.limit.unwrap_or(usize::MAX).min(customers.len());
+    let mut moved = Moved::default();
     progress.begin("activating", room.try_into().unwrap_or(0));
     let mut customers = customers.into_iter();
     // Those who are held back take no room, or they would fill every later batch.

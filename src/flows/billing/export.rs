@@ -42,10 +42,8 @@ pub(crate) async fn page(app: &App, after: &str) -> Result<Vec<Exported>, Error>
 
 async fn row(app: &App, subscription: Model) -> Result<Exported, Error> {
     let db = app.store.reader();
-    let (customer, card) = (
-        queries::customer(db, &subscription.customer_id).await?,
-        queries::payment_method(db, &subscription.payment_method_id).await?,
-    );
+    let customer = queries::customer(db, &subscription.customer_id).await?;
+    let card = queries::payment_method(db, &subscription.payment_method_id).await?;
     let key = card
         .deleted_at
         .is_none()

@@ -53,8 +53,8 @@ pub(crate) async fn change_plan(
                 .as_ref()
                 .is_some_and(|next| next.id != product.id)
         {
-            (changed.next_product, changed.next_needs_consent) =
-                ((!stays).then_some(product), false);
+            changed.next_product = (!stays).then_some(product);
+            changed.next_needs_consent = false;
         }
         return save(tx, &subscription, changed, "updated")
             .await
@@ -119,11 +119,9 @@ async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, 
 /// The difference in price for the rest of the period, rounded down. `None` if the change is to
 /// wait for the period's end.
 fn upgrade_price(subscription: &Model, product: &Product, now: Timestamp) -> Option<i64> {
-    let (current, start, end) = (
-        &subscription.product,
-        subscription.current_period_start,
-        subscription.current_period_end,
-    );
+    let current = &subscription.product;
+    let start = subscription.current_period_start;
+    let end = subscription.current_period_end;
     let comparable = product.id != current.id && product.interval_months == current.interval_months;
     if !comparable
         || subscription.status != SubscriptionStatus::Active

@@ -30,10 +30,8 @@ pub(crate) async fn checkout(
     customer_id: &str,
     gateway: Option<Provider>,
 ) -> Result<(Provider, Value), Error> {
-    let (buyer, amount) = (
-        app.buyer(customer(app, customer_id).await?),
-        Money::new(0, Currency::KRW),
-    );
+    let buyer = app.buyer(customer(app, customer_id).await?);
+    let amount = Money::new(0, Currency::KRW);
     let route = app.choose_route(
         &Wanted {
             gateway,

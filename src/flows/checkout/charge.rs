@@ -46,11 +46,9 @@ pub(crate) async fn charge(
         return Ok(());
     };
     let card = verified.keep(app, &mut tx).await?;
-    (
-        file.order.gateway,
-        file.order.route,
-        file.order.payment_method_id,
-    ) = (Some(api), card.route, Some(card.id));
+    file.order.gateway = Some(api);
+    file.order.route = card.route;
+    file.order.payment_method_id = Some(card.id);
     if order.amount > 0 {
         return request::send(app, tx, file, api, "charging the billing key").await;
     }

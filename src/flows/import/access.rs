@@ -17,10 +17,8 @@ impl Importable for AccessRow {
 
     async fn check(&self, app: &App) -> Result<Checked<()>, Error> {
         let db = app.store.reader();
-        let (draft, held) = (
-            draft(db, self, app.store.now()).await?,
-            queries::grants(db, &self.customer_id).await?,
-        );
+        let draft = draft(db, self, app.store.now()).await?;
+        let held = queries::grants(db, &self.customer_id).await?;
         let effect = if held.iter().any(|held| held.id == draft.id) {
             Effect::Unchanged
         } else {

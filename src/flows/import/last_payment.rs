@@ -124,10 +124,8 @@ impl LastPayment {
             &subscription.learner_id,
             vec![(product, self.amount)],
         );
-        let (refunded_amount, paid_at) = (
-            self.cancels.iter().map(|(_, amount, _)| amount).sum(),
-            self.paid_at.unwrap_or(ticket.valid_from),
-        );
+        let refunded_amount = self.cancels.iter().map(|(_, amount, _)| amount).sum();
+        let paid_at = self.paid_at.unwrap_or(ticket.valid_from);
         let order = order::Model {
             order_type: order_type::BILLING.to_owned(),
             status: if refunded_amount > 0 {
@@ -181,8 +179,9 @@ impl LastPayment {
                 )
             });
         let refunds: Vec<_> = refunds.collect();
-        (ticket.order_id, ticket.item, ticket.payment_id) =
-            (Some(order.id.clone()), Some(0), Some(payment.id.clone()));
+        ticket.order_id = Some(order.id.clone());
+        ticket.item = Some(0);
+        ticket.payment_id = Some(payment.id.clone());
         tx.note(
             &order.id,
             "imported",

@@ -98,8 +98,9 @@ impl Importable for SubscriptionRow {
             person(tx, &self.learner_id, None).await?
         };
         let plan = plan(tx.db(), &self, tx.now).await?;
-        let (effect, opens_a_period, mut subscription) =
-            (plan.effect(), plan.opens_a_period(), plan.wanted);
+        let effect = plan.effect();
+        let opens_a_period = plan.opens_a_period();
+        let mut subscription = plan.wanted;
         if effect == Effect::Unchanged {
             return Ok(effect);
         }

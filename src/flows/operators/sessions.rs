@@ -55,10 +55,8 @@ pub(crate) async fn check_password(
 
 /// Gives the session's token.
 pub(crate) async fn log_in(app: &App, name: &str, password: Secret) -> Result<Secret, Error> {
-    let (operator, token) = (
-        check_password(app, name, password).await?,
-        Secret::new(new_id("ses")),
-    );
+    let operator = check_password(app, name, password).await?;
+    let token = Secret::new(new_id("ses"));
     let tx = app.store.begin(&operator.actor()).await?;
     tx.take_turn("operators").await?;
     // The password may have been reset while it was being checked.

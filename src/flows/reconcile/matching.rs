@@ -216,12 +216,10 @@ impl<'a> Matcher<'a> {
                 .map(|line| line.order_id.as_str().into())
                 .collect::<Vec<sea_orm::Value>>()
         };
-        let (all, with_refunds) = (
-            ids(&mut lines.iter()),
-            ids(&mut lines
-                .iter()
-                .filter(|line| !matches!(line.entry, Entry::Sale(_)))),
-        );
+        let all = ids(&mut lines.iter());
+        let with_refunds = ids(&mut lines
+            .iter()
+            .filter(|line| !matches!(line.entry, Entry::Sale(_))));
         let shared = "p.order_id, p.provider, p.transaction_id, p.booked AND p.currency = 'KRW' AS clearable";
         let payments = format!(
             "SELECT p.id, FALSE AS is_refund, p.amount, CAST(NULL AS TEXT) AS deposit, {shared} FROM payments p WHERE p.decision <> 'reversed' AND p.order_id"

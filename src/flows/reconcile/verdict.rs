@@ -187,10 +187,8 @@ pub(super) async fn differences(
     api: Api,
 ) -> Result<Vec<Finding>, Error> {
     let (db, reports) = (app.store.reader(), sync(app, id, api).await?);
-    let (mut payments, refunds) = (
-        queries::payments(db, id).await?,
-        queries::refunds(db, id).await?,
-    );
+    let mut payments = queries::payments(db, id).await?;
+    let refunds = queries::refunds(db, id).await?;
     payments.retain(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
     let (mut findings, mut agreed) = (Vec::new(), Vec::new());
     let mut found = |kind, detail| findings.push(Finding::new(kind, id.as_str(), true, detail));

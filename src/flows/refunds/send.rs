@@ -197,10 +197,8 @@ async fn flag_overdue(
     id: &OrderId,
     pending: &[refund::Model],
 ) -> Result<Option<Timestamp>, Error> {
-    let (days, now) = (
-        queries::business_days(app.store.reader()).await?,
-        app.store.now(),
-    );
+    let days = queries::business_days(app.store.reader()).await?;
+    let now = app.store.now();
     let deadline = |refund: &refund::Model| days.later(refund.created_at, OVERDUE_BUSINESS_DAYS);
     if pending.iter().any(|refund| deadline(refund) <= now) {
         let (mut tx, file) = app.lock(&Actor::System, &app.order(id).await?).await?;

@@ -35,10 +35,8 @@ pub(crate) async fn daily(app: &App) -> Result<Next, Error> {
 /// Draws up the statements that have fallen due, and starts their payouts. Safe to repeat.
 pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Model>, Error> {
     let (db, today) = (app.store.reader(), day_of(app.store.now()));
-    let (sellers, days) = (
-        seller::Entity::find().all(db).await?,
-        queries::business_days(db).await?,
-    );
+    let sellers = seller::Entity::find().all(db).await?;
+    let days = queries::business_days(db).await?;
     let last = days.last_holiday().unwrap_or_default();
     // Every year's last holiday is in its last week.
     if !sellers.is_empty() && last.year() < (today + HOLIDAYS_AHEAD).year() {

@@ -37,10 +37,8 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     ) {
         return Ok(Next::Done);
     }
-    let (toss, name) = (
-        app.gateways.payouts()?,
-        format!("{id}-{}", statement.attempt),
-    );
+    let toss = app.gateways.payouts()?;
+    let name = format!("{id}-{}", statement.attempt);
     let since = statement.day.parse().unwrap_or_default();
     if let Some(sent_at) = statement.sent_at {
         if let Some(payout) = toss
@@ -57,10 +55,8 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
             .into());
         }
     }
-    let (today, days) = (
-        day_of(now),
-        queries::business_days(app.store.reader()).await?,
-    );
+    let today = day_of(now);
+    let days = queries::business_days(app.store.reader()).await?;
     if !days.includes(today) || now >= at_hour(today, HOURS.end) {
         return Ok(Next::At(at_hour(days.after(today, 1), HOURS.start)));
     } else if now < at_hour(today, HOURS.start) {

@@ -80,13 +80,11 @@ pub(super) async fn draw_up(
     )
     .await?;
     let theirs = statement::Entity::find().filter(statement::Column::SellerId.eq(&seller.id));
-    let (mut last, mut made) = (
-        theirs
-            .order_by_desc(statement::Column::Number)
-            .one(tx.db())
-            .await?,
-        Vec::new(),
-    );
+    let mut last = theirs
+        .order_by_desc(statement::Column::Number)
+        .one(tx.db())
+        .await?;
+    let mut made = Vec::new();
     for lines in unsettled.chunk_by(|one, next| day_of(one.at) == day_of(next.at)) {
         let statement = add_up(&tx, seller, last.as_ref(), lines);
         tx.insert([statement.clone()]).await?;
@@ -136,10 +134,8 @@ fn add_up(
             .sum::<i64>()
     };
     let (sales, refunds) = (sum(false), -sum(true));
-    let (gateway_fee, platform_fee) = (
-        fee(sales, seller.gateway_fee_bp),
-        fee(sales, seller.platform_fee_bp),
-    );
+    let gateway_fee = fee(sales, seller.gateway_fee_bp);
+    let platform_fee = fee(sales, seller.platform_fee_bp);
     let carried_in = last.map_or(0, |last| last.amount.min(0));
     let amount = sales - refunds - gateway_fee - platform_fee + carried_in;
     let number = last.map_or(1, |last| last.number + 1);

@@ -49,11 +49,9 @@ pub(crate) async fn move_to(
     {
         access::update(&mut tx, &ticket.prolonged(at)).await?;
     }
-    (
-        subscription.anchor,
-        subscription.months_paid,
-        subscription.current_period_end,
-    ) = (at, 0, at);
+    subscription.anchor = at;
+    subscription.months_paid = 0;
+    subscription.current_period_end = at;
     subscription.clear_dunning();
     if subscription.status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
         subscription.status = SubscriptionStatus::Active;

@@ -230,10 +230,8 @@ mod tests {
                 "whsec_{}",
                 BASE64_STANDARD.encode(rng.random::<[u8; 32]>())
             ));
-            let (id, body) = (
-                format!("msg{}", rng.random::<u32>()).into_bytes(),
-                rng.random::<[u8; 24]>().to_vec(),
-            );
+            let id = format!("msg{}", rng.random::<u32>()).into_bytes();
+            let body = rng.random::<[u8; 24]>().to_vec();
             let signed = [&id, format!(".{SENT}.").as_bytes(), &body].concat();
             let signature = secret
                 .webhook_key()

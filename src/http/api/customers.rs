@@ -106,10 +106,8 @@ pub(super) async fn get_entitlements(
     Ids(id): Ids<String>,
 ) -> Answer<Entitlements> {
     let (db, learner) = (app.store.reader(), cards::customer(&app, &id).await?);
-    let (subscriptions, grants) = (
-        queries::subscriptions(db, &learner.id).await?,
-        queries::grants(db, &learner.id).await?,
-    );
+    let subscriptions = queries::subscriptions(db, &learner.id).await?;
+    let grants = queries::grants(db, &learner.id).await?;
     Ok(Json(Entitlements::new(
         &subscriptions,
         &grants,

@@ -63,10 +63,8 @@ pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) 
 }
 
 pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
-    let (statement, lines) = (
-        settlement::find(&visit.app, &id).await?,
-        statements::lines(&visit.app, &id).await?,
-    );
+    let statement = settlement::find(&visit.app, &id).await?;
+    let lines = statements::lines(&visit.app, &id).await?;
     let actions: &[Action] = match statement.status {
         StatementStatus::Due => &[Action::PayStatement],
         StatementStatus::Exported | StatementStatus::Failed => {

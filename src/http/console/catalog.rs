@@ -13,10 +13,8 @@ use crate::steps::coupons::redemptions;
 use crate::store::entities::{coupon, product};
 
 pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let (lang, by) = (
-        visit.lang,
-        [product::Column::UpdatedAt, product::Column::Id],
-    );
+    let lang = visit.lang;
+    let by = [product::Column::UpdatedAt, product::Column::Id];
     let (rows, more) = listing
         .read(&visit, product::Entity::find(), by, |row| row.id.clone())
         .await?;

@@ -23,11 +23,9 @@ pub(super) async fn show(
     Ids(id): Ids<String>,
     Params(listing): Params<Listing>,
 ) -> Page {
-    let (db, lang, customer) = (
-        visit.app.store.reader(),
-        visit.lang,
-        cards::customer(&visit.app, &id).await?,
-    );
+    let db = visit.app.store.reader();
+    let lang = visit.lang;
+    let customer = cards::customer(&visit.app, &id).await?;
     let theirs = order::Entity::find().filter(
         order::Column::CustomerId
             .eq(&id)
@@ -49,14 +47,10 @@ pub(super) async fn show(
         .filter(notice::Column::CustomerId.eq(&id))
         .order_by_desc(notice::Column::DueAt);
     let notices = notices.limit(u64::from(ROWS)).all(db).await?;
-    let (cards, grants) = (
-        queries::cards(db, &id).await?,
-        queries::grants(db, &id).await?,
-    );
-    let (orders, story) = (
-        tables::orders(&visit, "orders", &orders).await?,
-        tables::timeline(&visit, timeline::Column::CustomerId.eq(&id)).await?,
-    );
+    let cards = queries::cards(db, &id).await?;
+    let grants = queries::grants(db, &id).await?;
+    let orders = tables::orders(&visit, "orders", &orders).await?;
+    let story = tables::timeline(&visit, timeline::Column::CustomerId.eq(&id)).await?;
     let body = html! {
         div.actions { (visit.form(Action::Give, &id)) (visit.form(Action::Erase, &id)) }
         div.halves {

@@ -47,10 +47,8 @@ impl Request<'_> {
             actor,
             reason: form.get("reason").unwrap_or_default(),
         };
-        let (reference, once) = (
-            || form.text("reference").map(str::to_owned),
-            || form.idempotency(id),
-        );
+        let reference = || form.text("reference").map(str::to_owned);
+        let once = || form.idempotency(id);
         match action {
             Action::Sync => flows::incidents::sync_now(app, actor, &self.order_id()?).await?,
             Action::RetrySync | Action::RetryGrant | Action::RetryJob => {
@@ -74,8 +72,8 @@ impl Request<'_> {
                 flows::incidents::refund_held(app, actor, id, case.reason).await?
             }
             Action::RetryRefund => {
-                let (refund, account) =
-                    (flows::refunds::find(app, id).await?, form.bank_account()?);
+                let refund = flows::refunds::find(app, id).await?;
+                let account = form.bank_account()?;
                 if account.is_some()
                     && self
                         .cap()
@@ -206,9 +204,8 @@ impl Request<'_> {
     }
 
     fn refund(&self, action: Action) -> Result<NewRefund, Error> {
-        let (amount, optional) = (self.amount()?, |name| {
-            self.form.get(name).map(str::to_owned)
-        });
+        let amount = self.amount()?;
+        let optional = |name| self.form.get(name).map(str::to_owned);
         let cap = self.cap();
         let mode = match action {
             Action::RefundByPolicy => Mode::Policy {

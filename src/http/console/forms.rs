@@ -64,10 +64,8 @@ impl Visit {
             ),
             _ => None,
         });
-        let (label, is_set) = (
-            self.lang.word(name),
-            value.and_then(Value::as_bool) == Some(true),
-        );
+        let label = self.lang.word(name);
+        let is_set = value.and_then(Value::as_bool) == Some(true);
         let kind = match input {
             Input::BankAccount => {
                 return html! { @if is_set { (layout::bank_account_fields(self.lang, false)) } };

@@ -33,11 +33,9 @@ impl Visit {
     }
 
     pub(super) async fn page(&self, title: &str, body: &Markup) -> Page {
-        let (lang, open, here) = (
-            self.lang,
-            self.open_incidents().await?,
-            self.uri.path().split('/').nth(2),
-        );
+        let lang = self.lang;
+        let open = self.open_incidents().await?;
+        let here = self.uri.path().split('/').nth(2);
         let sections = SECTIONS
             .iter()
             .copied()

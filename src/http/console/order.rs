@@ -46,11 +46,9 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
     let open = incident::Entity::find()
         .filter(incident::Column::OrderId.eq(&id))
         .filter(incident::Column::ResolvedAt.is_null());
-    let (notices, open, items) = (
-        notices.all(db).await?,
-        open.all(db).await?,
-        queries::items(db, [&id]).await?,
-    );
+    let notices = notices.all(db).await?;
+    let open = open.all(db).await?;
+    let items = queries::items(db, [&id]).await?;
     let story = tables::timeline(&visit, timeline::Column::OrderId.eq(&id)).await?;
     let (actions, money) = (actions(&visit, &order).await?, money(&visit, &order).await?);
     let body = html! {
@@ -113,10 +111,8 @@ async fn actions(visit: &Visit, order: &Model) -> Page {
 /// The payments, the refunds and the ledger's entries.
 async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
     let (db, lang) = (visit.app.store.reader(), visit.lang);
-    let (payments, refunds) = (
-        queries::payments(db, &order.id).await?,
-        queries::refunds(db, &order.id).await?,
-    );
+    let payments = queries::payments(db, &order.id).await?;
+    let refunds = queries::refunds(db, &order.id).await?;
     let entries = ledger_entry::Entity::find()
         .filter(ledger_entry::Column::PaymentId.is_in(payments.iter().map(|payment| &payment.id)));
     let entries = entries

@@ -44,11 +44,9 @@ pub(super) async fn perform(
         return Err(login::forged());
     }
     let action: Action = action.parse().map_err(|_| Error::NotFound("action"))?;
-    let (id, actor, role) = (
-        form.text("id")?,
-        session.operator.actor(),
-        session.operator.role,
-    );
+    let id = form.text("id")?;
+    let actor = session.operator.actor();
+    let role = session.operator.role;
     fields::id("id", id)?;
 
     let values = forms::as_json(action, &form);

@@ -70,10 +70,8 @@ pub(super) async fn show(
 }
 
 fn terms(lang: Lang, product: &crate::Product) -> String {
-    let (months, price) = (
-        product.interval_months,
-        lang.money(crate::Money::new(product.price, product.currency)),
-    );
+    let months = product.interval_months;
+    let price = lang.money(crate::Money::new(product.price, product.currency));
     match (lang, months) {
         (Lang::Korean, _) => format!(
             "{months}개월마다 자동으로 결제됩니다(정가 {price}). 언제든지 해지할 수 있습니다."

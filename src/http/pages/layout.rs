@@ -51,13 +51,11 @@ pub(crate) fn sheet(config: &Config, lang: Lang, title: &str, body: &Markup) -> 
 }
 
 pub(super) fn trouble(lang: Lang, problem: &Problem, with_detail: bool) -> Markup {
-    let (code, field) = (
-        &problem.code,
-        problem
-            .field
-            .as_deref()
-            .and_then(|path| path.rsplit('.').next()),
-    );
+    let code = &problem.code;
+    let field = problem
+        .field
+        .as_deref()
+        .and_then(|path| path.rsplit('.').next());
     let body = html! {
         main {
             section.card.outcome {

@@ -48,10 +48,8 @@ pub(super) fn routes() -> PageRoutes {
 
 /// Gives every page its headers, and remembers a choice of language.
 pub(crate) async fn dress(request: Request, next: Next) -> Response {
-    let (lang, chosen) = (
-        Lang::of(request.uri(), request.headers()),
-        Lang::chosen_in(request.uri()),
-    );
+    let lang = Lang::of(request.uri(), request.headers());
+    let chosen = Lang::chosen_in(request.uri());
     let is_for_operators = request.uri().path().starts_with("/console");
     let mut response = next.run(request).await;
     if let Some(problem) = response.extensions_mut().remove::<Problem>() {

@@ -210,10 +210,8 @@ fn gate(world: &mut World, call: &Call, act: Act) -> Reply {
     if !inside_quotes.is_some_and(|key| (16..=256).contains(&key.len())) {
         return invalid("Idempotency-Key must be 16 to 256 characters in double quotes");
     }
-    let (key, request) = (
-        format!("portone {key}"),
-        json!([call.operation, call.id, call.body]),
-    );
+    let key = format!("portone {key}");
+    let request = json!([call.operation, call.id, call.body]);
     match world.kept(&key) {
         Some(kept) if kept.request == request => kept.reply.clone(),
         Some(_) => invalid("Idempotency-Key was used for another request"),

@@ -28,12 +28,10 @@ pub(super) struct Charge {
 }
 
 pub(super) fn issue(world: &mut World, _: &str, request: Issue) -> Result<Value, Reply> {
-    let (uid, now) = (
-        request
-            .customer_uid
-            .unwrap_or_else(|| random_id("billing-key")),
-        world.now().timestamp(),
-    );
+    let uid = request
+        .customer_uid
+        .unwrap_or_else(|| random_id("billing-key"));
+    let now = world.now().timestamp();
     let key = json!({
         "customer_uid": uid, "pg_provider": "html5_inicis", "pg_id": "sandbox", "sandbox": !world.live,
         "card_name": "현대카드", "card_number": "400000******0000", "inserted": now, "updated": now,

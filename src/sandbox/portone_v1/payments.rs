@@ -128,10 +128,8 @@ pub(super) fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
             && ["all", payment.status()].contains(&call.id.as_str())
     };
     let all: Vec<_> = world.portone_v1.payments.iter().filter(wanted).collect();
-    let (page, limit) = (
-        call.param("page").unwrap_or(1_usize).max(1),
-        call.param("limit").unwrap_or(20).clamp(1, 1_000),
-    );
+    let page = call.param("page").unwrap_or(1_usize).max(1);
+    let limit = call.param("limit").unwrap_or(20).clamp(1, 1_000);
     let list: Vec<_> = all
         .chunks(limit)
         .nth(page - 1)

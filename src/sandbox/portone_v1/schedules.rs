@@ -88,10 +88,8 @@ pub(super) fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
         .zip(call.param::<i64>("schedule_to"))
         .filter(|(from, to)| to.saturating_sub(*from) <= LONGEST_WINDOW_SECONDS);
     let (from, to) = window.ok_or_else(|| refusal(400, "조회 기간이 잘못되었습니다."))?;
-    let (page, limit) = (
-        call.param("page").unwrap_or(1_usize),
-        call.param("limit").unwrap_or(20_usize).clamp(1, 1_000),
-    );
+    let page = call.param("page").unwrap_or(1_usize);
+    let limit = call.param("limit").unwrap_or(20_usize).clamp(1, 1_000);
     let due = world
         .portone_v1
         .schedules
@@ -127,10 +125,8 @@ pub(super) fn revoke(world: &mut World, call: &Call) -> Result<Value, Reply> {
 }
 
 pub(in crate::sandbox) fn run_due(world: &mut World) {
-    let (now, mut schedules) = (
-        world.now().timestamp(),
-        std::mem::take(&mut world.portone_v1.schedules),
-    );
+    let now = world.now().timestamp();
+    let mut schedules = std::mem::take(&mut world.portone_v1.schedules);
     for due in schedules
         .iter_mut()
         .filter(|schedule| schedule.is_waiting() && schedule.schedule_at <= now)

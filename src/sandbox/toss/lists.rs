@@ -93,10 +93,8 @@ pub(super) fn transactions(world: &mut World, call: &Call) -> Result<Value, Repl
 }
 
 pub(super) fn settlements(world: &mut World, call: &Call) -> Result<Value, Reply> {
-    let (window, size) = (
-        range::<NaiveDate>(call)?,
-        call.param("size").unwrap_or(100_usize),
-    );
+    let window = range::<NaiveDate>(call)?;
+    let size = call.param("size").unwrap_or(100_usize);
     let by_payout = call
         .query
         .get("dateType")

@@ -185,8 +185,9 @@ pub(super) fn routes() -> Routes {
 }
 
 pub(super) fn configuration(url: &str, live: bool) -> String {
-    let (secret_key, client_key, security_key) =
-        (key(live, "sk"), key(live, "ck"), "5a".repeat(32));
+    let secret_key = key(live, "sk");
+    let client_key = key(live, "ck");
+    let security_key = "5a".repeat(32);
     let shared = format!("api_url = \"{url}\"\nsecret_key = \"{secret_key}\"");
     format!(
         "[toss]\n{shared}\nclient_key = \"{client_key}\"\n\n[toss_payouts]\n{shared}\nsecurity_key = \"{security_key}\"\n"

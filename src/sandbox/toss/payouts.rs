@@ -64,10 +64,8 @@ fn decrypt(compact: &str) -> Option<Vec<Value>> {
 }
 
 fn encrypt(body: &Value) -> Option<String> {
-    let (header, iv) = (
-        BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"dir","enc":"A256GCM"}"#),
-        rand::random::<[u8; 12]>(),
-    );
+    let header = BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"dir","enc":"A256GCM"}"#);
+    let iv = rand::random::<[u8; 12]>();
     let mut text = Aes256Gcm::new(&SECURITY_KEY.into())
         .encrypt(
             &iv.into(),
@@ -94,14 +92,12 @@ pub(super) fn request(world: &mut World, call: &Call) -> Result<Value, Reply> {
         .filter(|_| encrypted)
         .and_then(decrypt)
         .ok_or_else(|| invalid("복호화할 수 없는 요청입니다."))?;
-    let (at, fate) = (
-        world.now(),
-        if call.effect == Some(Effect::Decline) {
-            "FAILED"
-        } else {
-            "COMPLETED"
-        },
-    );
+    let at = world.now();
+    let fate = if call.effect == Some(Effect::Decline) {
+        "FAILED"
+    } else {
+        "COMPLETED"
+    };
     if local(at).weekday().number_from_monday() > 5 || !(8..15).contains(&local(at).hour()) {
         return Err(refusal(
             400,
@@ -139,10 +135,8 @@ pub(super) fn get(world: &mut World, call: &Call) -> Result<Value, Reply> {
 }
 
 pub(super) fn list(world: &mut World, call: &Call) -> Result<Value, Reply> {
-    let (since, all) = (
-        call.param::<NaiveDate>("payoutDateGte"),
-        &world.toss.payouts,
-    );
+    let since = call.param::<NaiveDate>("payoutDateGte");
+    let all = &world.toss.payouts;
     let skipped = call
         .query
         .get("startingAfter")

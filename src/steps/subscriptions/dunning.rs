@@ -24,10 +24,8 @@ const AFTER_OUR_ERROR: TimeDelta = TimeDelta::hours(1);
 pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
     let renewal = &file.order;
     let mut subscription = of_order(tx, renewal).await?;
-    let (code, due_at) = (
-        renewal.failure.as_ref().map_or("", |failure| &failure.code),
-        renewal.due_at.unwrap_or(tx.now),
-    );
+    let code = renewal.failure.as_ref().map_or("", |failure| &failure.code);
+    let due_at = renewal.due_at.unwrap_or(tx.now);
     // The money may have come some other way than by its schedule, which would still be waiting.
     if renewal.by_schedule && renewal.status == OrderStatus::Refunding {
         align_schedule(tx, renewal);
@@ -71,8 +69,8 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
         }
         // Trying again would charge and refund the buyer in a loop, or undo what an operator did.
         _ => {
-            (subscription.status, subscription.billing_stopped) =
-                (SubscriptionStatus::PastDue, true);
+            subscription.status = SubscriptionStatus::PastDue;
+            subscription.billing_stopped = true;
             report(
                 tx,
                 &subscription.id,

@@ -112,12 +112,10 @@ impl Model {
 
     /// Nothing is overdue any more.
     pub(crate) const fn clear_dunning(&mut self) {
-        (
-            self.failures,
-            self.retry_at,
-            self.extra_try_at,
-            self.on_backup,
-        ) = (0, None, None, false);
+        self.failures = 0;
+        self.retry_at = None;
+        self.extra_try_at = None;
+        self.on_backup = false;
     }
 
     /// What the next period of `product` would cost.

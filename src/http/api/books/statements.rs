@@ -92,10 +92,8 @@ pub(super) async fn get_statement(
     Ids(id): Ids<String>,
     Params(query): Params<FormatQuery>,
 ) -> Result<Response, Problem> {
-    let (statement, lines) = (
-        settlement::find(&app, &id).await?,
-        statements::lines(&app, &id).await?,
-    );
+    let statement = settlement::find(&app, &id).await?;
+    let lines = statements::lines(&app, &id).await?;
     if query.format == Format::Json {
         return Ok(Json(ItemisedStatement {
             statement: statement.into(),

@@ -16,10 +16,8 @@ use crate::http::pages::{Lang, Page, layout};
 pub(super) async fn open(app: State, lang: Lang, Path(token): Path<String>) -> Page<Response> {
     let (gateway, checkout) =
         cards::checkout(&app, &customer_id(&app, &token).await?, None).await?;
-    let (title, field) = (
-        lang.t("카드 변경", "Change card"),
-        html! { input type="hidden" name="checkout" value=(checkout); },
-    );
+    let title = lang.t("카드 변경", "Change card");
+    let field = html! { input type="hidden" name="checkout" value=(checkout); };
     let body = html! {
         section.card {
             h1 { (title) }
@@ -65,10 +63,8 @@ pub(super) async fn save(
     Path(token): Path<String>,
     Params(returned): Params<Returned>,
 ) -> Page<Redirect> {
-    let (customer_id, card) = (
-        customer_id(&app, &token).await?,
-        returned.card()?.ok_or(Error::NotFound("card"))?,
-    );
+    let customer_id = customer_id(&app, &token).await?;
+    let card = returned.card()?.ok_or(Error::NotFound("card"))?;
     cards::put(&app, &Actor::Buyer, &customer_id, card, CardRole::Default).await?;
     Ok(Redirect::to(&format!("/portal/{token}?done")))
 }

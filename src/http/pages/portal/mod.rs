@@ -57,10 +57,8 @@ async fn home(
     Path(token): Path<String>,
     RawQuery(query): RawQuery,
 ) -> Page {
-    let (db, customer) = (
-        app.store.reader(),
-        cards::customer(&app, &customer_id(&app, &token).await?).await?,
-    );
+    let db = app.store.reader();
+    let customer = cards::customer(&app, &customer_id(&app, &token).await?).await?;
     let paid = order::Entity::find()
         .filter(order::Column::CustomerId.eq(&customer.id))
         .filter(

@@ -63,10 +63,8 @@ fn one(
     is_charging: bool,
 ) -> Markup {
     let money = |minor| lang.money(Money::new(minor, subscription.product.currency));
-    let (status, end) = (
-        subscription.status,
-        lang.day(subscription.current_period_end),
-    );
+    let status = subscription.status;
+    let end = lang.day(subscription.current_period_end);
     let button = |change: &str, class: &str, label: &str, amount: Option<i64>| {
         html! {
             form method="post" action={ (base) "/subscriptions/" (subscription.id) "/" (change) } {
