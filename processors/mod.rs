@@ -6,5 +6,4 @@ mod extension;
 mod first_billing;
 mod lump_sum;
 mod trial;
-
 mod upgrade;

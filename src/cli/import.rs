@@ -1,6 +1,5 @@
 //! `hanbeon import`.
 
-use crate::sheets::import::delimiter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,7 +7,7 @@ use super::progress::Bar;
 use super::{CliError, Configured, exit_code, say};
 use crate::flows::import::{self, Importable, Tally};
 use crate::flows::{App, Error};
-use crate::sheets::import::{AccessRow, SubscriptionRow, Table};
+use crate::sheets::import::{AccessRow, SubscriptionRow, Table, delimiter};
 use crate::sheets::{Encoding, SheetError};
 
 #[derive(clap::Subcommand)]

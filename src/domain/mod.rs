@@ -6,6 +6,7 @@ pub(crate) mod bank;
 pub(crate) mod cadence;
 pub(crate) mod calendar;
 pub(crate) mod card_number;
+pub(crate) mod contact;
 pub(crate) mod coupon;
 pub(crate) mod ids;
 pub(crate) mod incident;
@@ -22,6 +23,4 @@ pub(crate) mod report;
 pub(crate) mod secret;
 pub(crate) mod statement;
 pub(crate) mod text_enum;
-
-pub(crate) mod contact;
 pub(crate) mod throttle;

@@ -9,6 +9,7 @@ use crate::config::{Config, ConfigError};
 use crate::domain::calendar::day_of;
 use crate::domain::ids::OrderId;
 use crate::gateways::{GatewayError, Gateways};
+use crate::notifiers::endpoint::Endpoint;
 use crate::notifiers::solapi::Solapi;
 use crate::store::cipher::Cipher;
 use crate::store::entities::operator;
@@ -48,7 +49,7 @@ pub(crate) async fn examine(
     config
         .event_endpoints
         .iter()
-        .try_for_each(|endpoint| crate::notifiers::endpoint::Endpoint::new(endpoint).map(drop))?;
+        .try_for_each(|endpoint| Endpoint::new(endpoint).map(drop))?;
     show("configuration", Finding::Holds);
 
     match Store::open_existing(config).await {

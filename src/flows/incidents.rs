@@ -1,22 +1,18 @@
 //! What an operator can do about an incident.
 
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::Failure;
-use crate::domain::payment::Decision;
-use crate::steps::{orders, payments};
-use crate::store::entities::job;
-use crate::store::job::Lane;
-use sea_orm::ColumnTrait;
-use sea_orm::EntityTrait;
 use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, EntityTrait};
 
 use super::sync::sync;
 use super::{App, Error, refunds};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::incident::IncidentAction;
-use crate::steps::incidents;
-use crate::store::entities::incident;
+use crate::domain::incident::{IncidentAction, IncidentCause};
+use crate::domain::order::Failure;
+use crate::domain::payment::Decision;
+use crate::steps::{incidents, orders, payments};
+use crate::store::entities::{incident, job};
+use crate::store::job::Lane;
 use crate::store::queries;
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<incident::Model, Error> {

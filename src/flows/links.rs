@@ -4,7 +4,7 @@
 use chrono::{SubsecRound, TimeDelta};
 
 use super::App;
-use crate::Timestamp;
+use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::store::entities::order;
 

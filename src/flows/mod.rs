@@ -27,13 +27,15 @@ pub(crate) mod support;
 pub(crate) mod sync;
 pub(crate) mod webhooks;
 
+use crate::domain::calendar::Timestamp;
+
 pub(crate) use app::{App, StartError};
 pub(crate) use error::Error;
 
 /// What a job wants once it has run without error.
 pub(crate) enum Next {
     Done,
-    At(crate::Timestamp),
+    At(Timestamp),
 }
 
 /// What a long command shows while it works.

@@ -15,7 +15,6 @@ pub(crate) use outcome::{Blame, GatewayError, Health, Outcome, Refusal};
 pub(crate) use routing::{NoRoute, Route, Wanted};
 
 use async_trait::async_trait;
-use portone::PortOne;
 
 use self::portone_v1::PortOneV1;
 use self::routing::Routes;
@@ -30,6 +29,7 @@ use crate::domain::money::Money;
 use crate::domain::payment::{Api, Method, Provider};
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
+use portone::PortOne;
 
 /// Takes a list a page at a time. If nobody is listening any more, the run has failed elsewhere.
 pub(crate) type Sink = tokio::sync::mpsc::Sender<Vec<Line>>;

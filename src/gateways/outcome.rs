@@ -102,6 +102,7 @@ impl<T> Outcome<T> {
             Self::Unknown(error) => Outcome::Unknown(error),
         }
     }
+
     pub(crate) const fn health(&self) -> Health<'_> {
         match self {
             Self::Done(_) => Health::Good,

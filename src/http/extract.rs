@@ -1,18 +1,18 @@
 //! Reads a request's parts. Whatever is wrong with one is a 4xx that names it.
 
-use super::screen::screen;
-use futures_util::StreamExt;
 use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, RawPathParams, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::fields;
 use super::problem::Problem;
+use super::screen::screen;
 use crate::domain::ids::OrderId;
 use crate::domain::secret::fingerprint;
 use crate::flows::Error;

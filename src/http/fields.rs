@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use chrono::SubsecRound;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -106,7 +107,7 @@ impl<'de> Deserialize<'de> for Time {
             .ok()
             .filter(|&time| is_storable(time));
         // No finer than the databases keep it, so that a repeat compares equal.
-        time.map(|time| Self(chrono::SubsecRound::trunc_subsecs(time, 6)))
+        time.map(|time| Self(time.trunc_subsecs(6)))
             .ok_or_else(|| de::Error::custom("expected a time such as 2027-01-31T09:00:00+09:00"))
     }
 }

@@ -4,5 +4,4 @@ pub(crate) mod endpoint;
 #[cfg_attr(not(feature = "kafka"), path = "no_kafka.rs")]
 pub(crate) mod kafka;
 pub(crate) mod slack;
-
 pub(crate) mod solapi;

@@ -234,6 +234,7 @@ impl Holding {
                 .as_ref()
                 .is_none_or(|subject| *subject == self.subject)
     }
+
     /// Whether it is neither revoked nor over at `now`.
     pub fn is_current(&self, now: Timestamp) -> bool {
         !self.revoked && self.valid_until.is_none_or(|end| now < end)

@@ -122,6 +122,7 @@ impl World {
         toss::expire_sessions(self);
         toss::complete_payouts(self);
     }
+
     fn now(&self) -> DateTime<Utc> {
         Utc::now() + self.clock_offset
     }

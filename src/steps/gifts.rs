@@ -1,5 +1,7 @@
 //! Access that no order here paid for: imported, or given by support.
 
+use chrono::TimeDelta;
+
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
@@ -54,7 +56,7 @@ impl Terms {
             valid_from: self.valid_from,
             valid_until: self.valid_until.or(product
                 .valid_days
-                .map(|days| self.valid_from + chrono::TimeDelta::days(days.into()))),
+                .map(|days| self.valid_from + TimeDelta::days(days.into()))),
             trial: product.kind == order_type::TRIAL,
             ..blank
         })

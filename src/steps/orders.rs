@@ -1,5 +1,6 @@
 //! Opens orders and moves them through their states.
 
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{OrderFile, incidents, notices, subscriptions};
@@ -106,10 +107,7 @@ pub(crate) async fn open(
 }
 
 /// The open orders that meet `filter`.
-pub(crate) async fn still_open(
-    tx: &Tx,
-    filter: sea_orm::sea_query::Expr,
-) -> Result<Vec<order::Model>, StoreError> {
+pub(crate) async fn still_open(tx: &Tx, filter: Expr) -> Result<Vec<order::Model>, StoreError> {
     Ok(order::Entity::find()
         .filter(filter)
         .filter(order::Column::Status.is_in(OrderStatus::open()))

@@ -15,6 +15,7 @@ mod visitor;
 
 pub use self::gateway_books::Capture;
 pub use self::visitor::{PASSWORD, Visitor};
+
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,7 @@ macro_rules! on_every_gateway {
         mod toss { $(#[test] fn $test() { super::$test("toss") })+ }
     };
 }
+
 pub(crate) use on_every_gateway;
 
 /// The same for every kind of billing key.
@@ -42,6 +44,7 @@ macro_rules! on_every_kind_of_key {
         mod portone_v1 { $(#[test] fn $test() { super::$test("portone_v1") })+ }
     };
 }
+
 pub use self::old_system::Subscriber;
 pub(crate) use on_every_kind_of_key;
 

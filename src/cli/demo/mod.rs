@@ -6,9 +6,6 @@ mod client;
 mod play;
 mod storefront;
 
-use crate::domain::actor::Role;
-use crate::domain::secret::Secret;
-use crate::flows::operators::accounts;
 use std::net::Ipv4Addr;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -18,7 +15,10 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::{CliError, listen, on_stop_signal, say, serve};
 use crate::config::Config;
+use crate::domain::actor::Role;
+use crate::domain::secret::Secret;
 use crate::flows::App;
+use crate::flows::operators::accounts;
 use crate::sandbox;
 use client::Client;
 

@@ -1,14 +1,14 @@
 //! The purchases that the demo plays. Every result that it prints is read back from the service.
 
-use super::{OPERATOR, PASSWORD};
 use chrono::{TimeDelta, Utc};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::API_KEY;
 use super::client::{Client, at, entries, text};
+use super::{API_KEY, OPERATOR, PASSWORD};
 use crate::cli::{CliError, say};
-use crate::{Currency, Money, Timestamp};
+use crate::domain::calendar::Timestamp;
+use crate::domain::money::{Currency, Money};
 
 const PAY: &str = "/sandbox/portone/pay";
 

@@ -12,9 +12,9 @@ use serde_json::json;
 
 use super::client::{Client, at, text};
 use super::{OPERATOR, PASSWORD, catalogue};
+use crate::domain::money::{Currency, Money};
 use crate::flows::App;
 use crate::http::pages::{self, Lang, layout};
-use crate::{Currency, Money};
 
 type Shop = State<(Arc<App>, Client)>;
 

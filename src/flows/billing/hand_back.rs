@@ -1,6 +1,6 @@
 //! The way back: stops our billing, so that another system can take it over.
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
 use super::{Batch, Moved, billed, lock, save, schedule};
 use crate::domain::access::SubscriptionStatus;
@@ -46,10 +46,9 @@ pub(crate) async fn pause(
     }
 
     // Also those that an interrupted run has left.
-    let paused = sea_orm::QuerySelect::column(
-        sea_orm::QuerySelect::select_only(billed(true, &batch.customers)),
-        Column::Id,
-    );
+    let paused = billed(true, &batch.customers)
+        .select_only()
+        .column(Column::Id);
     let open = order::Entity::find()
         .filter(order::Column::Status.is_in(OrderStatus::open()))
         .filter(order::Column::SubscriptionId.in_subquery(paused.into_query()))

@@ -10,7 +10,7 @@ pub(crate) mod plans;
 pub(super) mod renew;
 pub(crate) mod schedule;
 
-use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryTrait, Select};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
@@ -74,7 +74,7 @@ pub(super) async fn lock_billed(
 }
 
 /// The subscriptions of `customers`, or of everybody, that are billed `externally` or here.
-fn billed(externally: bool, customers: &[String]) -> sea_orm::Select<subscription::Entity> {
+fn billed(externally: bool, customers: &[String]) -> Select<subscription::Entity> {
     let all =
         subscription::Entity::find().filter(subscription::Column::BilledExternally.eq(externally));
     all.apply_if((!customers.is_empty()).then_some(customers), |all, ids| {

@@ -4,8 +4,7 @@ pub(crate) mod payout;
 pub(crate) mod statements;
 pub(crate) mod transfers;
 
-use chrono::NaiveDate;
-use chrono::{Datelike, TimeDelta};
+use chrono::{Datelike, NaiveDate, TimeDelta};
 use sea_orm::EntityTrait;
 
 use super::{App, Error, Next};

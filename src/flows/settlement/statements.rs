@@ -1,6 +1,5 @@
 //! Statements are drawn from the seller's account in the ledger. Each entry is on one statement.
 
-use crate::domain::ids::derived_id;
 use chrono::NaiveDate;
 use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder};
 use serde::Serialize;
@@ -9,6 +8,7 @@ use utoipa::ToSchema;
 use super::begin;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, day_of, whole_day};
+use crate::domain::ids::derived_id;
 use crate::domain::ledger::{Account, Posting, PostingKind};
 use crate::domain::statement::{StatementStatus, fee};
 use crate::flows::{App, Error};

@@ -1,7 +1,5 @@
 //! Pays statements by bank transfer: a sheet for the bank, and a record of each transfer.
 
-use crate::sheets::write;
-use crate::store::StoreError;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
@@ -12,7 +10,9 @@ use crate::domain::bank::BankAccount;
 use crate::domain::ledger::Account;
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error};
+use crate::sheets::write;
 use crate::steps::idempotency::Idempotency;
+use crate::store::StoreError;
 use crate::store::entities::{seller, statement};
 
 /// The sheet's columns.

@@ -1,6 +1,7 @@
 //! Erases a customer's contact details and cards. Orders, payments, refunds, grants and the ledger
 //! stay, under the customer's id: the e-commerce act wants them kept for 5 years.
 
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde_json::Value;
 
@@ -62,10 +63,8 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
         for field in ["brand", "masked_number"] {
             row.data.get_mut(field).map(Value::take);
         }
-        let scrub = event::Entity::update_many().col_expr(
-            event::Column::Data,
-            sea_orm::sea_query::Expr::value(row.data),
-        );
+        let scrub =
+            event::Entity::update_many().col_expr(event::Column::Data, Expr::value(row.data));
         scrub
             .filter(event::Column::Serial.eq(row.serial))
             .exec(tx.db())

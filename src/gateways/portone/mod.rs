@@ -9,17 +9,17 @@ mod payments;
 mod schedules;
 pub(crate) mod webhook;
 
-use super::error::CallError;
 use reqwest::header::AUTHORIZATION;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use webhook::Verifier;
 
+use super::error::CallError;
 use super::transport::{Transport, without_nulls};
 use crate::config::{self, Channel, ConfigError, PORTONE_API_URL};
 use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
+use webhook::Verifier;
 
 const API: Api = Api::PortOne;
 

@@ -51,6 +51,7 @@ impl Payment {
     pub(super) fn was_paid(&self) -> bool {
         !["ready", "failed"].contains(&self.status.as_str())
     }
+
     pub(super) fn report(self) -> Result<Report, GatewayError> {
         let (amount, cancelled) = (whole(&self.amount)?, whole(&self.cancel_amount)?);
         let cancel = |past: &PastCancel| {

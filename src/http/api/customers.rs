@@ -1,15 +1,13 @@
-use super::Empty;
-use crate::config::Scope;
-use crate::flows::links;
 use axum::Json;
-use chrono::DateTime;
-use chrono::Utc;
+use chrono::{DateTime, TimeDelta, Utc};
 use sea_orm::IntoActiveModel;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Empty;
+use crate::config::Scope;
 use crate::domain::contact;
-use crate::flows::{Error, cards, catalog};
+use crate::flows::{Error, cards, catalog, links};
 use crate::http::auth::{Key, Orders, Read};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};
@@ -115,7 +113,7 @@ pub(super) async fn get_entitlements(
     )))
 }
 
-const PORTAL_LIFETIME: chrono::TimeDelta = chrono::TimeDelta::hours(1);
+const PORTAL_LIFETIME: TimeDelta = TimeDelta::hours(1);
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct PortalLink {

@@ -1,4 +1,5 @@
 use chrono::{DateTime, Utc};
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -48,7 +49,7 @@ pub(super) async fn get_customer_timeline(
     .await
 }
 
-async fn list(app: &App, filter: sea_orm::sea_query::Expr) -> Answer<List<TimelineEntry>> {
+async fn list(app: &App, filter: Expr) -> Answer<List<TimelineEntry>> {
     let rows = Entity::find()
         .filter(filter)
         .order_by_asc(Column::Id)

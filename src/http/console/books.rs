@@ -7,7 +7,7 @@ use super::action::Action;
 use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
-use crate::Currency;
+use crate::domain::money::Currency;
 use crate::domain::statement::StatementStatus;
 use crate::flows::settlement::{self, statements};
 use crate::http::extract::{Ids, Params};

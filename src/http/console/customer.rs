@@ -10,7 +10,7 @@ use super::frame::link;
 use super::paging::{Listing, ROWS};
 use super::tables;
 use super::visit::Visit;
-use crate::SubscriptionStatus;
+use crate::domain::access::SubscriptionStatus;
 use crate::flows::cards;
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, layout};

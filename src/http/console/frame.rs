@@ -6,9 +6,10 @@ use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 use super::action::Action;
 use super::visit::Visit;
 use crate::domain::actor::Role;
+use crate::domain::calendar::Timestamp;
+use crate::domain::money::{Currency, Money};
 use crate::http::pages::{Page, layout};
 use crate::store::entities::incident;
-use crate::{Currency, Money, Timestamp};
 
 const SECTIONS: &[&str] = &[
     "incidents",

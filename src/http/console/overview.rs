@@ -7,11 +7,12 @@ use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder,
 use super::chart::{self, Bar};
 use super::frame::link;
 use super::visit::Visit;
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::day_of;
+use crate::domain::money::{Currency, Money};
 use crate::http::pages::Page;
 use crate::store::entities::{incident, subscription};
 use crate::store::overview::{self, Day};
-use crate::{Currency, Money, SubscriptionStatus};
 
 const DAYS: u64 = 35;
 const INCIDENTS_SHOWN: u64 = 5;

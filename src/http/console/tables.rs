@@ -7,7 +7,7 @@ use sea_orm::{EntityTrait, QueryFilter, QueryOrder};
 use super::action::Action;
 use super::frame::link;
 use super::visit::Visit;
-use crate::GrantKind;
+use crate::domain::access::GrantKind;
 use crate::http::pages::Page;
 use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, notice, order, timeline};

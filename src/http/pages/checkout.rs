@@ -5,8 +5,9 @@ use axum::response::{IntoResponse, Response};
 use maud::html;
 
 use super::{Lang, Page, layout, link_expired, result, window};
+use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
-use crate::domain::product::order_type;
+use crate::domain::product::{Product, order_type};
 use crate::flows::links::Door;
 use crate::flows::{App, checkout};
 use crate::http::State;
@@ -69,9 +70,9 @@ pub(super) async fn show(
     ))
 }
 
-fn terms(lang: Lang, product: &crate::Product) -> String {
+fn terms(lang: Lang, product: &Product) -> String {
     let months = product.interval_months;
-    let price = lang.money(crate::Money::new(product.price, product.currency));
+    let price = lang.money(Money::new(product.price, product.currency));
     match (lang, months) {
         (Lang::Korean, _) => format!(
             "{months}개월마다 자동으로 결제됩니다(정가 {price}). 언제든지 해지할 수 있습니다."

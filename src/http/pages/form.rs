@@ -7,9 +7,8 @@ use axum::extract::{FromRequest, Request};
 use chrono::NaiveDateTime;
 use serde_json::json;
 
-use crate::Timestamp;
 use crate::domain::bank::BankAccount;
-use crate::domain::calendar::{from_seoul, is_storable};
+use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
 use crate::domain::secret::{Secret, fingerprint};
 use crate::flows::Error;
 use crate::http::api::BankAccountInput;

@@ -8,8 +8,9 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, Uri};
 
 use super::words::{TROUBLES, WORDS};
+use crate::domain::calendar::{Timestamp, in_seoul};
+use crate::domain::money::Money;
 use crate::domain::text_enum::text_enum;
-use crate::{Money, Timestamp};
 
 text_enum! {
     pub(crate) enum Lang {
@@ -75,13 +76,13 @@ impl Lang {
 
     /// In Seoul.
     pub(crate) fn time(self, time: Timestamp) -> String {
-        crate::domain::calendar::in_seoul(time)
+        in_seoul(time)
             .format(self.t("%Y. %-m. %-d. %H:%M", "%-d %b %Y, %H:%M"))
             .to_string()
     }
 
     pub(crate) fn day(self, time: Timestamp) -> String {
-        crate::domain::calendar::in_seoul(time)
+        in_seoul(time)
             .format(self.t("%Y년 %-m월 %-d일", "%-d %B %Y"))
             .to_string()
     }

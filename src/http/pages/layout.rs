@@ -3,9 +3,10 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::Lang;
-use crate::Money;
 use crate::config::Config;
 use crate::domain::bank::Bank;
+use crate::domain::ids::new_id;
+use crate::domain::money::Money;
 use crate::http::problem::Problem;
 use crate::store::entities::{order, order_item, payment_method};
 
@@ -134,5 +135,5 @@ pub(in crate::http) fn bank_account_fields(lang: Lang, required: bool) -> Markup
 
 /// What makes a second submit of one form a repeat of the first.
 pub(in crate::http) fn once() -> Markup {
-    html! { input type="hidden" name="once" value=(crate::domain::ids::new_id("form")); }
+    html! { input type="hidden" name="once" value=(new_id("form")); }
 }

@@ -24,9 +24,10 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
-pub(crate) use self::lang::Lang;
 use super::problem::Problem;
 use crate::flows::App;
+
+pub(crate) use self::lang::Lang;
 
 const STRICT: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

@@ -59,7 +59,7 @@ pub(super) fn payments(world: &mut World, call: &Call) -> Result<Value, Reply> {
         .filter(|payment| {
             payment
                 .changed_at()
-                .parse::<chrono::DateTime<chrono::Utc>>()
+                .parse::<DateTime<Utc>>()
                 .is_ok_and(|at| window.contains(&at))
         })
         .collect();

@@ -9,6 +9,7 @@ mod schedules;
 mod webhooks;
 
 pub(super) use self::{buyer::pay, keys::issue as issue_key};
+
 use std::collections::HashMap;
 
 use axum::routing::MethodFilter;

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::payments::{Payment, Status};
 use super::{invalid, local, stamp};
-use crate::sandbox::World;
 use crate::sandbox::calls::{Call, Reply};
+use crate::sandbox::{World, with};
 
 const PAID_OUT_AFTER: TimeDelta = TimeDelta::days(3);
 
@@ -60,7 +60,7 @@ fn row(movement: &Movement<'_>, own: Value) -> Value {
         "mId": "sandbox", "transactionKey": movement.key, "paymentKey": payment.key, "orderId": payment.order_id,
         "method": payment.method, "currency": "KRW", "amount": movement.amount,
     });
-    crate::sandbox::with(shared, own)
+    with(shared, own)
 }
 
 fn range<T: std::str::FromStr>(call: &Call) -> Result<std::ops::RangeInclusive<T>, Reply> {

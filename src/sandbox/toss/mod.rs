@@ -9,6 +9,7 @@ mod payouts;
 mod webhooks;
 
 pub(super) use self::{buyer::authenticate, keys::authorize as authorize_key};
+
 use axum::routing::MethodFilter;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

@@ -4,7 +4,8 @@ use sea_orm::entity::prelude::*;
 
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
-use crate::domain::ids::OrderId;
+use crate::domain::ids::{OrderId, new_id};
+use crate::domain::product::Product;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "grants")]
@@ -63,12 +64,12 @@ impl Model {
     pub(crate) fn new(
         kind: GrantKind,
         learner_id: &str,
-        product: &crate::Product,
+        product: &Product,
         now: Timestamp,
         by: String,
     ) -> Self {
         Self {
-            id: crate::domain::ids::new_id(kind.id_prefix()),
+            id: new_id(kind.id_prefix()),
             kind,
             learner_id: learner_id.to_owned(),
             product_id: product.id.clone(),

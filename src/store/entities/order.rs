@@ -6,7 +6,7 @@ use super::order_item;
 use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
-use crate::domain::money::Currency;
+use crate::domain::money::{Currency, Money};
 use crate::domain::order::{Failure, OrderStatus, order_name};
 use crate::domain::payment::{Api, Method};
 use crate::domain::report::Deposit;
@@ -90,7 +90,7 @@ impl Model {
         self.route.as_deref().filter(|_| self.gateway == Some(api))
     }
 
-    pub(crate) const fn total(&self) -> crate::Money {
-        crate::Money::new(self.amount, self.currency)
+    pub(crate) const fn total(&self) -> Money {
+        Money::new(self.amount, self.currency)
     }
 }

@@ -4,7 +4,7 @@ use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::money::Currency;
+use crate::domain::money::{Currency, Money};
 use crate::domain::payment::{Api, Decision, Method, Provider};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -33,8 +33,8 @@ pub(crate) struct Model {
 plain_entity!();
 
 impl Model {
-    pub(crate) const fn total(&self) -> crate::Money {
-        crate::Money::new(self.amount, self.currency)
+    pub(crate) const fn total(&self) -> Money {
+        Money::new(self.amount, self.currency)
     }
 
     /// What has not gone back yet.

@@ -4,7 +4,7 @@ use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::money::Currency;
+use crate::domain::money::{Currency, Money};
 use crate::domain::order::Failure;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 
@@ -45,8 +45,8 @@ pub(crate) struct Model {
 plain_entity!();
 
 impl Model {
-    pub(crate) const fn total(&self) -> crate::Money {
-        crate::Money::new(self.amount, self.currency)
+    pub(crate) const fn total(&self) -> Money {
+        Money::new(self.amount, self.currency)
     }
 
     pub(crate) fn is_pending(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A recurring subscription.
 
-use chrono::TimeDelta;
+use chrono::{SubsecRound, TimeDelta};
 use sea_orm::entity::prelude::*;
 
 use crate::domain::access::{Consent, SubscriptionStatus};
@@ -105,7 +105,7 @@ impl Model {
 
     /// The next period, and the billing day, start `now`.
     pub(crate) fn restart_period(&mut self, now: Timestamp) {
-        let now = chrono::SubsecRound::trunc_subsecs(now, 0);
+        let now = now.trunc_subsecs(0);
         (self.anchor, self.months_paid, self.current_period_end) = (now, 0, now);
         (self.retry_at, self.extra_try_at, self.on_backup) = (None, None, false);
     }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::config::Pages;
 use crate::domain::payment::{Method, Provider};
 use crate::flows::Error;
 use crate::flows::checkout::{self, NewItem, NewOrder};
@@ -54,7 +55,7 @@ struct ItemInput {
 }
 
 impl OrderInput {
-    fn checked(self, pages: &crate::config::Pages) -> Result<NewOrder, Error> {
+    fn checked(self, pages: &Pages) -> Result<NewOrder, Error> {
         if !(1..=MAX_ITEMS).contains(&self.items.len()) {
             return Err(Error::invalid(
                 "items",

@@ -7,7 +7,6 @@ mod create;
 mod list;
 mod show;
 mod sync;
-
 mod token;
 
 use utoipa_axum::routes;

@@ -6,7 +6,8 @@ use maud::html;
 
 use super::customer_id;
 use crate::domain::actor::Actor;
-use crate::domain::money::MAX_AMOUNT;
+use crate::domain::money::{MAX_AMOUNT, Money};
+use crate::domain::payment::Method;
 use crate::domain::policy::RefundPolicy;
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::{App, Error};
@@ -15,7 +16,6 @@ use crate::http::pages::form::Form;
 use crate::http::pages::{Lang, Page, layout, result};
 use crate::store::entities::order;
 use crate::store::queries;
-use crate::{Method, Money};
 
 async fn own_order(app: &App, token: &str, id: &str) -> Page<order::Model> {
     let (customer_id, missing) = (customer_id(app, token).await?, || Error::NotFound("order"));

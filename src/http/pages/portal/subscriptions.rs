@@ -6,9 +6,10 @@ use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use super::customer_id;
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
-use crate::domain::money::MAX_AMOUNT;
+use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::order::OrderStatus;
 use crate::flows::billing::{self, changes, plans};
 use crate::flows::{App, Error};
@@ -18,7 +19,6 @@ use crate::http::{State, fields};
 use crate::store::entities::order;
 use crate::store::entities::subscription::{Column, Entity, Model};
 use crate::store::queries;
-use crate::{Money, SubscriptionStatus};
 
 pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -> Page {
     let (db, now, mut shown) = (app.store.reader(), app.store.now(), Vec::new());
