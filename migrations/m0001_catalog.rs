@@ -10,14 +10,14 @@ CREATE TABLE settings (
 );
 
 CREATE TABLE sellers (
-    id         TEXT NOT NULL PRIMARY KEY,
-    name       TEXT NOT NULL,
+    id              TEXT NOT NULL PRIMARY KEY,
+    name            TEXT NOT NULL,
     gateway_fee_bp  INTEGER NOT NULL,
     platform_fee_bp INTEGER NOT NULL,
     toss_seller_id  TEXT,
     sealed_account  TEXT,
-    updated_at TIMESTAMPTZ NOT NULL,
-    updated_by TEXT NOT NULL
+    updated_at      TIMESTAMPTZ NOT NULL,
+    updated_by      TEXT NOT NULL
 );
 
 CREATE TABLE products (

@@ -34,17 +34,17 @@ CREATE INDEX incidents_by_time ON incidents (opened_at, id);
 
 -- A notice's id says what it is about, so that nothing is told twice.
 CREATE TABLE notices (
-    id          TEXT NOT NULL PRIMARY KEY,
-    kind        TEXT NOT NULL,
-    status      TEXT NOT NULL,
-    customer_id TEXT NOT NULL REFERENCES customers (id),
-    order_id    TEXT REFERENCES orders (id),
+    id              TEXT NOT NULL PRIMARY KEY,
+    kind            TEXT NOT NULL,
+    status          TEXT NOT NULL,
+    customer_id     TEXT NOT NULL REFERENCES customers (id),
+    order_id        TEXT REFERENCES orders (id),
     subscription_id TEXT REFERENCES subscriptions (id),
-    product     TEXT NOT NULL,
-    currency    TEXT NOT NULL,
-    amount      BIGINT NOT NULL,
-    due_at      TIMESTAMPTZ NOT NULL,
-    sent_at     TIMESTAMPTZ
+    product         TEXT NOT NULL,
+    currency        TEXT NOT NULL,
+    amount          BIGINT NOT NULL,
+    due_at          TIMESTAMPTZ NOT NULL,
+    sent_at         TIMESTAMPTZ
 );
 
 CREATE TABLE idempotency_keys (

@@ -209,7 +209,16 @@ fn editing_a_product_or_a_coupon_keeps_what_was_not_touched() {
             ("valid_days", "30"),
         ],
     );
-    shop.api.put("/v1/coupons/A", json!({ "percent_off": 10, "product_ids": ["go", "rust"], "expires_at": "2030-01-01T00:00:00Z" })).ok();
+    shop.api
+        .put(
+            "/v1/coupons/A",
+            json!({
+                "percent_off": 10,
+                "product_ids": ["go", "rust"],
+                "expires_at": "2030-01-01T00:00:00Z",
+            }),
+        )
+        .ok();
     for (kind, id, field) in [("products", "go", "price"), ("coupons", "A", "periods")] {
         let read = || shop.api.get(&format!("/v1/{kind}/{id}")).ok();
         let before = read();

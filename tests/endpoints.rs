@@ -53,7 +53,13 @@ impl Receiver {
                     .unwrap()
                     .push(json!({ "line": head.first(), "headers": headers, "body": body }));
                 let status = status.load(Ordering::SeqCst);
-                write!(&stream, "HTTP/1.1 {status} X\r\nlocation: /moved\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").ok();
+                write!(
+                    &stream,
+                    "HTTP/1.1 {status} X\r\nlocation: \
+                     /moved\r\ncontent-length: 0\r\nconnection: \
+                     close\r\n\r\n"
+                )
+                .ok();
             }
         });
         receiver

@@ -9,7 +9,15 @@ fn enrolled(shop: &Shop) -> hanbeon::Timestamp {
         json!({ "kind": "course", "price": 80_000, "valid_days": 30 }),
     );
     for (id, valid_days) in [("week", 7), ("month", 30)] {
-        shop.product(id, json!({ "kind": "extension", "price": 9_000, "subject": "toeic", "valid_days": valid_days }));
+        shop.product(
+            id,
+            json!({
+                "kind": "extension",
+                "price": 9_000,
+                "subject": "toeic",
+                "valid_days": valid_days,
+            }),
+        );
     }
     shop.buy("toeic");
     end(shop)

@@ -9,7 +9,16 @@ fn with_plans() -> Shop {
         ("lite", 19_000, 4, 1),
         ("yearly", 390_000, 96, 12),
     ] {
-        shop.product(id, json!({ "kind": "subscription", "subject": "english", "price": price, "lessons": lessons, "interval_months": interval_months }));
+        shop.product(
+            id,
+            json!({
+                "kind": "subscription",
+                "subject": "english",
+                "price": price,
+                "lessons": lessons,
+                "interval_months": interval_months,
+            }),
+        );
     }
     shop
 }

@@ -85,7 +85,14 @@ fn of_two_payments_under_one_order_id_only_the_extra_goes_back() {
     let card = shop.card("c1", V1);
     let order = shop.subscribe_with(&card, json!({}));
     shop.sandbox.fault("portone_v1.cancel", "decline");
-    shop.sandbox.act("portone_v1/pay", json!({ "merchant_uid": order["id"], "amount": 39_000, "customer_uid": card["customer_uid"] }));
+    shop.sandbox.act(
+        "portone_v1/pay",
+        json!({
+            "merchant_uid": order["id"],
+            "amount": 39_000,
+            "customer_uid": card["customer_uid"],
+        }),
+    );
     shop.settle();
     assert_eq!(each(&shop.incidents(), "cause"), json!(["refund_stalled"]));
 

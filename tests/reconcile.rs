@@ -53,7 +53,12 @@ fn every_page_is_read_and_a_failed_one_accuses_nobody(kind: &str) {
                 json!({ "merchant_uid": stranger, "amount": 500 }),
             )),
             _ => {
-                let request = json!({ "method": "CARD", "amount": { "value": 500 }, "orderId": stranger, "orderName": "x" });
+                let request = json!({
+                    "method": "CARD",
+                    "amount": { "value": 500 },
+                    "orderId": stranger,
+                    "orderName": "x",
+                });
                 let key = shop.sandbox.authenticate(&json!({ "checkout": { "request": request } }), json!({}))["payment_key"].clone();
                 let toss = shop
                     .sandbox

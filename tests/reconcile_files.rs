@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-const MAP: &str = "[columns]\norder_id = '주문번호'\namount = '거래금액'\nkind = '구분'\nfee = '수수료'\ndeposit_date = 'Deposit Date'\n";
+const MAP: &str = "[columns]\norder_id = '주문번호'\namount = '거래금액'\nkind = \
+    '구분'\nfee = '수수료'\ndeposit_date = 'Deposit Date'\n";
 const CLEAN: &str = "reconcile: 3 lines compared, 0 mended, 0 findings\n";
 
 /// Two sales of 100,000 and a refund of 30,000 on the second. Gives the orders' ids.
@@ -57,7 +58,8 @@ pub fn inicis_feed(records: &[(&str, &str, i64)]) -> String {
 fn every_form_of_one_file_gives_the_same_books() {
     let (shop, [one, two]) = with_sales();
     let clean = format!(
-        "주문번호,구분,거래금액,수수료,Deposit Date\n{one},승인,100000,2000,2026-01-31\n{two},승인,100000,2000,2026-01-31\n{two},부분취소,30000,600,2026-01-31\n"
+        "주문번호,구분,거래금액,수수료,Deposit \
+         Date\n{one},승인,100000,2000,2026-01-31\n{two},승인,100000,2000,2026-01-31\n{two},부분취소,30000,600,2026-01-31\n"
     );
     let saved = format!(
         "정산 내역\r\n\r\n,,,,,\r\nNo,DEPOSIT DATE,거래 금액,수수료,구분,주문번호\r\n1,2026.01.31,\"100,000\",\"2,000\",승인,{one}\r\n\r\n\
@@ -66,7 +68,8 @@ fn every_form_of_one_file_gives_the_same_books() {
     let fixed = format!(
         "H 정산\nD{one}승인    100000 2000\nD{two}승인    100000 2000\nD{two}취소     30000  600\nT 3\n"
     );
-    let by_bytes = "record_prefix = 'D'\n[columns]\norder_id = [2, 21]\nkind = [22, 25]\namount = [26, 35]\nfee = [36, 40]\n";
+    let by_bytes = "record_prefix = 'D'\n[columns]\norder_id = [2, 21]\nkind = \
+        [22, 25]\namount = [26, 35]\nfee = [36, 40]\n";
     let cp949 = |text: &str| encoding_rs::EUC_KR.encode(text).0.to_vec();
     let mut book = rust_xlsxwriter::Workbook::new();
     let sheet = book.add_worksheet();
@@ -122,7 +125,10 @@ fn every_form_of_one_file_gives_the_same_books() {
             (0, CLEAN.into()),
             "{name}"
         );
-        let posted = shop.db.column(&format!("SELECT account || ' ' || amount FROM (SELECT * FROM ledger_entries ORDER BY id LIMIT 9 OFFSET {before}) AS new ORDER BY account"));
+        let posted = shop.db.column(&format!(
+            "SELECT account || ' ' || amount FROM (SELECT * FROM ledger_entries \
+             ORDER BY id LIMIT 9 OFFSET {before}) AS new ORDER BY account"
+        ));
         assert_eq!(
             posted,
             ["bank 166600", "fees 3400", "receivable:portone -170000"],

@@ -20,7 +20,14 @@ fn random_order(shop: &Shop, gateway: &str, random: &mut StdRng) -> Value {
         .map(|at| format!("{name}-{at}"))
         .collect();
     for product in &products {
-        shop.product(product, json!({ "kind": "course", "price": random.random_range(20_000..100_000), "tax_free": random.random_bool(0.5) }));
+        shop.product(
+            product,
+            json!({
+                "kind": "course",
+                "price": random.random_range(20_000..100_000),
+                "tax_free": random.random_bool(0.5),
+            }),
+        );
     }
     let coupon = match random.random() {
         true => json!({ "percent_off": random.random_range(1..=99) }),
@@ -48,7 +55,10 @@ fn random_refund(shop: &Shop, order: &Value, random: &mut StdRng) {
             .status
         }
         _ => {
-            let cancel = json!({ "amount": amount / 2 + 1, "taxFreeAmount": random.random_range(0..=1) * (amount / 2 + 1) });
+            let cancel = json!({
+                "amount": amount / 2 + 1,
+                "taxFreeAmount": random.random_range(0..=1) * (amount / 2 + 1),
+            });
             shop.sandbox
                 .http
                 .post(

@@ -133,7 +133,13 @@ fn an_automatic_refund_of_a_deposit_goes_on_once_it_has_the_bank_account() {
         "409 refund_is_owed"
     );
     let retry = |bank| {
-        shop.on_refund(&refund, "retry", json!({ "bank_account": { "bank": bank, "number": ACCOUNT_NUMBER, "holder": "테스트" } }))
+        shop.on_refund(
+            &refund,
+            "retry",
+            json!({
+                "bank_account": { "bank": bank, "number": ACCOUNT_NUMBER, "holder": "테스트" },
+            }),
+        )
     };
     assert_eq!(
         retry("신한").problem(),

@@ -104,7 +104,9 @@ text_enum! {
         Catalog = "catalog",
         Orders = "orders",
         Lessons = "lessons",
-        Refunds = "refunds", Finance = "finance", Support = "support",
+        Refunds = "refunds",
+        Finance = "finance",
+        Support = "support",
         Operate = "operate",
     }
 }

@@ -54,7 +54,8 @@ async fn take_snapshots(app: &App, first_day: NaiveDate, open_day: NaiveDate) ->
         tx.commit().await?;
     }
     if ledger::balances(db, until).await? != ledger::recount(db, until).await? {
-        let summary = "The daily balances no longer add up to the ledger's entries. Delete the rows of the `snapshots` table; they are made again.";
+        let summary = "The daily balances no longer add up to the ledger's entries. Delete \
+            the rows of the `snapshots` table; they are made again.";
         app.report(IncidentCause::SnapshotDiffers, "snapshots", summary)
             .await?;
     }

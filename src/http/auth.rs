@@ -75,7 +75,8 @@ impl<S: Needs> FromRequestParts<Arc<App>> for Key<S> {
             }
         });
         let key = found.ok_or_else(|| {
-            let detail = "send `Authorization: Bearer KEY`; a client token opens only its own order, and expires";
+            let detail = "send `Authorization: Bearer KEY`; a client token \
+                opens only its own order, and expires";
             Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
         })?;
         let key = Self {

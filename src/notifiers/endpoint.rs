@@ -38,10 +38,13 @@ impl Endpoint {
             ConfigError::setting("event_endpoints", format!("`{}` {problem}", config.name))
         };
         let url = Url::parse(config.url.expose()).map_err(|_| bad("has no valid `url`"))?;
+        let key = config.secret.webhook_key().ok_or_else(|| {
+            bad("needs a `secret` of whsec_ and base64; make one with `openssl rand -base64 32`")
+        })?;
         Ok(Self {
             name: config.name.clone(),
             types: config.types.clone(),
-            key: config.secret.webhook_key().ok_or_else(|| bad("needs a `secret` of whsec_ and base64; make one with `openssl rand -base64 32`"))?,
+            key,
             http: net::client(&url, TIMEOUT).map_err(|error| bad(&net::describe(error)))?,
             url,
         })

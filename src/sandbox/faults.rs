@@ -84,7 +84,8 @@ impl Fault {
         };
         fits.then_some(()).ok_or_else(|| {
             format!(
-                "that effect does not apply to `{operation}`: docs/sandbox.md says which do. The operations are {WEBHOOK}, {}",
+                "that effect does not apply to `{operation}`: docs/sandbox.md \
+                 says which do. The operations are {WEBHOOK}, {}",
                 calls.join(", ")
             )
         })

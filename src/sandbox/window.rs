@@ -138,7 +138,12 @@ fn hang(world: &mut World, gateway: &str, checkout: &Value) -> Result<(), Reply>
         ("webhook".to_owned(), "lose", 1),
         (format!("{gateway}.get"), "drop_request", INQUIRIES_LOST),
     ] {
-        world.faults.push(read(json!({ "operation": operation, "effect": effect, "times": times, "order_id": order_id }))?);
+        world.faults.push(read(json!({
+            "operation": operation,
+            "effect": effect,
+            "times": times,
+            "order_id": order_id,
+        }))?);
     }
     Ok(())
 }

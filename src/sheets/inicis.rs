@@ -50,15 +50,49 @@ pub(super) fn read(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
                     "C" | "P" => -won(17)?.abs(),
                     other => return Err(bad(format!("field 12: `{other}` is none of A, C and P"))),
                 };
-                let fee = fee_of(amount, Some(won(18)?.abs() + won(19)?.abs()), Some(won(21)?)).map_err(bad)?.unwrap_or(0);
-                let on = Some(values::date(field(6)).map_err(|problem| bad(format!("field 6: {problem}")))?);
-                let order_id = values::id(field(11)).map_err(|problem| bad(format!("field 11: {problem}")))?.to_owned();
-                (count, gross, net) = (count + 1, gross.saturating_add(won(17)?), net.saturating_add(won(21)?));
-                each(Line { order_id, transaction_id: None, entry: Entry::of(amount), clearing: Some(Clearing { fee, on }) })?;
+                let fee = fee_of(
+                    amount,
+                    Some(won(18)?.abs() + won(19)?.abs()),
+                    Some(won(21)?),
+                )
+                .map_err(bad)?
+                .unwrap_or(0);
+                let on = Some(
+                    values::date(field(6)).map_err(|problem| bad(format!("field 6: {problem}")))?,
+                );
+                let order_id = values::id(field(11))
+                    .map_err(|problem| bad(format!("field 11: {problem}")))?
+                    .to_owned();
+                (count, gross, net) = (
+                    count + 1,
+                    gross.saturating_add(won(17)?),
+                    net.saturating_add(won(21)?),
+                );
+                each(Line {
+                    order_id,
+                    transaction_id: None,
+                    entry: Entry::of(amount),
+                    clearing: Some(Clearing { fee, on }),
+                })?;
             }
-            "T" if (won(3)?, won(17)?) == (count, gross) && won(21)?.abs_diff(net) <= won(20)?.unsigned_abs() => ended = true,
-            "T" => return Err(bad(format!("the trailer disagrees with the {count} records before it, of {gross} gross and {net} net"))),
-            _ => return Err(bad("is no H, B or T record of KG Inicis's settlement feed. A bare code or NO DATA means that it sent none".to_owned())),
+            "T" if (won(3)?, won(17)?) == (count, gross)
+                && won(21)?.abs_diff(net) <= won(20)?.unsigned_abs() =>
+            {
+                ended = true
+            }
+            "T" => {
+                return Err(bad(format!(
+                    "the trailer disagrees with the {count} records \
+                     before it, of {gross} gross and {net} net"
+                )));
+            }
+            _ => {
+                return Err(bad(
+                    "is no H, B or T record of KG Inicis's settlement feed. A \
+                     bare code or NO DATA means that it sent none"
+                        .to_owned(),
+                ));
+            }
         }
     }
     if ended {

@@ -30,8 +30,9 @@ macro_rules! stored_as {
         #[doc(hidden)]
         impl TryGetable for $name {
             fn try_get_by<I: ColIdx>(row: &QueryResult, at: I) -> Result<Self, TryGetError> {
-                $read(<$raw>::try_get_by(row, at)?)
-                    .map_err(|error| DbErr::Type(format!("stored {}: {error}", stringify!($name))).into())
+                $read(<$raw>::try_get_by(row, at)?).map_err(|error| {
+                    DbErr::Type(format!("stored {}: {error}", stringify!($name))).into()
+                })
             }
         }
 
@@ -76,9 +77,11 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 }
 
 stored_as!(String, to_text, from_text::<Self>;
-    Api, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus, OrderId, OrderStatus,
-    PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus, SubscriptionStatus);
-stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>; Consent, Coupon, Deposit, Failure, Product, Shares);
+    Api, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus,
+    OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
+    SubscriptionStatus);
+stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
+    Consent, Coupon, Deposit, Failure, Product, Shares);
 
 impl From<&OrderId> for Value {
     fn from(id: &OrderId) -> Self {

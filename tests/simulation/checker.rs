@@ -60,14 +60,19 @@ impl Checker<'_> {
             "o.amount",
             "(SELECT COUNT(*) FROM grants g WHERE g.payment_id = p.id)",
             "(SELECT COUNT(*) FROM grants g WHERE g.payment_id = p.id AND g.revoked_at IS NULL)",
-            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id AND r.status = 'succeeded' AND r.transfer IS NOT NULL)",
+            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id \
+             AND r.status = 'succeeded' AND r.transfer IS NOT NULL)",
             "p.refunded_amount",
-            "(SELECT SUM(e.amount) FROM ledger_entries e WHERE e.payment_id = p.id AND e.account LIKE 'receivable:%')",
+            "(SELECT SUM(e.amount) FROM ledger_entries e WHERE \
+             e.payment_id = p.id AND e.account LIKE 'receivable:%')",
             &format!(
-                "(SELECT COUNT(*) FROM incidents n WHERE n.order_id = o.id AND n.resolved_at IS NULL AND n.cause IN ({EXCUSES}))"
+                "(SELECT COUNT(*) FROM incidents n WHERE n.order_id = o.id AND \
+                 n.resolved_at IS NULL AND n.cause IN ({EXCUSES}))"
             ),
-            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id AND (r.status <> 'succeeded' OR r.transfer IS NOT NULL))",
-            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id AND r.status = 'succeeded' AND r.cause = 'gateway')",
+            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id AND \
+             (r.status <> 'succeeded' OR r.transfer IS NOT NULL))",
+            "(SELECT SUM(r.amount) FROM refunds r WHERE r.payment_id = p.id \
+             AND r.status = 'succeeded' AND r.cause = 'gateway')",
         ];
         let rows = self.shop.db.rows(
             columns,
@@ -176,7 +181,8 @@ impl Checker<'_> {
         self.none(
             "a period was granted twice",
             "subscription_id",
-            "grants WHERE period IS NOT NULL GROUP BY subscription_id, period HAVING COUNT(*) > 1",
+            "grants WHERE period IS NOT NULL GROUP BY \
+             subscription_id, period HAVING COUNT(*) > 1",
         );
         // Other guards keep a second ticket from getting this far, so the last one is tried directly.
         let second_ticket = "UPDATE grants SET period = 1 WHERE period = 2";
@@ -189,8 +195,12 @@ impl Checker<'_> {
     }
 
     fn nothing_is_refunded_twice(&mut self) {
-        self.none("more was promised back than was paid", "p.order_id",
-            "payments p JOIN refunds r ON r.payment_id = p.id WHERE r.status <> 'failed' GROUP BY p.id, p.order_id, p.amount HAVING SUM(r.amount) > p.amount");
+        self.none(
+            "more was promised back than was paid",
+            "p.order_id",
+            "payments p JOIN refunds r ON r.payment_id = p.id WHERE r.status <> 'failed' \
+             GROUP BY p.id, p.order_id, p.amount HAVING SUM(r.amount) > p.amount",
+        );
         self.none(
             "a refund of ours was made twice",
             "order_id",
@@ -225,7 +235,8 @@ impl Checker<'_> {
     fn nothing_is_stuck(&mut self) {
         let untold = |id: &str| {
             format!(
-                "NOT EXISTS (SELECT 1 FROM incidents n WHERE n.resolved_at IS NULL AND {id} IN (n.subject, n.order_id))"
+                "NOT EXISTS (SELECT 1 FROM incidents n WHERE n.resolved_at \
+                 IS NULL AND {id} IN (n.subject, n.order_id))"
             )
         };
         let open = "status IN ('pending', 'confirming', 'awaiting_deposit', 'refunding')";
@@ -248,13 +259,23 @@ impl Checker<'_> {
             ),
         );
         self.none("a job keeps failing", "key", "jobs WHERE failures > 0");
-        self.none("reconciliation accuses a sound order", "summary", &format!(
-            "incidents d WHERE cause = 'discrepancy' AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.order_id = d.order_id AND n.cause IN ({EXCUSES}))"));
+        self.none(
+            "reconciliation accuses a sound order",
+            "summary",
+            &format!(
+                "incidents d WHERE cause = 'discrepancy' AND NOT EXISTS (SELECT 1 FROM \
+                 incidents n WHERE n.order_id = d.order_id AND n.cause IN ({EXCUSES}))"
+            ),
+        );
     }
 
     /// What a later sync would mend, and so hide from the other checks.
     fn history_agrees(&mut self, reversed: &[String]) {
-        let booked = self.shop.db.rows(["p.order_id"], "ledger_entries e JOIN payments p ON p.id = e.payment_id WHERE e.kind = 'reversal' AND e.account LIKE 'receivable:%'");
+        let booked = self.shop.db.rows(
+            ["p.order_id"],
+            "ledger_entries e JOIN payments p ON p.id = e.payment_id WHERE \
+             e.kind = 'reversal' AND e.account LIKE 'receivable:%'",
+        );
         for ([id], times) in count(booked) {
             if times > reversed.iter().filter(|&order| *order == id).count() {
                 self.breaches.push(format!(

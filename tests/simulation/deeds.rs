@@ -95,7 +95,11 @@ impl Step<'_> {
         );
         let fields = with(
             &fields,
-            json!({ "customer_id": format!("s{customer}"), "coupon": coupon, "gateway": self.gateway.trim_end_matches("_v1") }),
+            json!({
+                "customer_id": format!("s{customer}"),
+                "coupon": coupon,
+                "gateway": self.gateway.trim_end_matches("_v1"),
+            }),
         );
         Some(self.shop.try_order(products, fields))
             .filter(|reply| reply.status == 201)
@@ -118,7 +122,13 @@ impl Step<'_> {
     fn pay(&self, order: &Value, amount: &Value, clicks: usize) {
         let (shop, mut redirect) = (self.shop, json!({}));
         if self.gateway == "toss" {
-            redirect = shop.sandbox.authenticate(order, json!({ "amount": { "value": amount }, "taxFreeAmount": order["tax_free_amount"].as_i64().min(amount.as_i64()) }));
+            redirect = shop.sandbox.authenticate(
+                order,
+                json!({
+                    "amount": { "value": amount },
+                    "taxFreeAmount": order["tax_free_amount"].as_i64().min(amount.as_i64()),
+                }),
+            );
         } else {
             shop.sandbox.http.post(
                 "/sandbox/portone/pay",
@@ -313,7 +323,8 @@ fn change_subscription(step: &mut Step) {
 
 fn refund(step: &mut Step) {
     let paid = format!(
-        "payments WHERE decision = 'granted' AND refunded_amount < amount AND {} ORDER BY created_at",
+        "payments WHERE decision = 'granted' AND \
+         refunded_amount < amount AND {} ORDER BY created_at",
         step.is_at_gateway()
     );
     let Some([id, amount, method]) = step.recent(["order_id", "amount", "method"], &paid) else {

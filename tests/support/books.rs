@@ -31,7 +31,10 @@ impl Shop {
 
     /// The subjects of the open discrepancies, in order.
     pub fn findings(&self) -> Vec<String> {
-        self.db.column("SELECT subject FROM incidents WHERE cause = 'discrepancy' AND resolved_at IS NULL ORDER BY subject")
+        self.db.column(
+            "SELECT subject FROM incidents WHERE cause = \
+             'discrepancy' AND resolved_at IS NULL ORDER BY subject",
+        )
     }
 
     /// A new customer buys `product`.
@@ -61,7 +64,9 @@ impl Shop {
         let payee = match through_toss {
             true => json!({ "toss_seller_id": format!("toss-{id}") }),
             false => {
-                json!({ "bank_account": { "bank": "088", "number": ACCOUNT_NUMBER, "holder": "=강사()" } })
+                json!({
+                    "bank_account": { "bank": "088", "number": ACCOUNT_NUMBER, "holder": "=강사()" },
+                })
             }
         };
         self.api

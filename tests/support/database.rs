@@ -143,7 +143,10 @@ impl Database {
 
     /// Each account that is not at zero, as `account balance`.
     pub fn balances(&self) -> Vec<String> {
-        self.column("SELECT account || ' ' || SUM(amount) FROM ledger_entries GROUP BY account HAVING SUM(amount) <> 0 ORDER BY account")
+        self.column(
+            "SELECT account || ' ' || SUM(amount) FROM ledger_entries GROUP \
+             BY account HAVING SUM(amount) <> 0 ORDER BY account",
+        )
     }
 
     /// Everything that is stored. Of SQLite, that is the files' bytes.
@@ -185,10 +188,16 @@ impl Database {
     }
 
     fn obstruct(&self, change: &str, postgres_code: &str, sqlite_error: &str) {
-        self.run(&if self.postgres.is_some() {
-format!("CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'refused' USING ERRCODE = '{postgres_code}'; END $$;
-                 CREATE TRIGGER refusing BEFORE {change} FOR EACH ROW EXECUTE FUNCTION refusing()")
-} else { format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT {sqlite_error}; END") });
+        let sql = if self.postgres.is_some() {
+            format!(
+                "CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS
+                   $$ BEGIN RAISE 'refused' USING ERRCODE = '{postgres_code}'; END $$;
+                 CREATE TRIGGER refusing BEFORE {change} FOR EACH ROW EXECUTE FUNCTION refusing()"
+            )
+        } else {
+            format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT {sqlite_error}; END")
+        };
+        self.run(&sql);
     }
 
     pub fn stop_refusing(&self) {
@@ -233,7 +242,8 @@ format!("CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 
     fn copy_postgres(&self, from: &str, to: &str) {
         self.on_server(&format!(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{from}'"
+            "SELECT pg_terminate_backend(pid, 5000) FROM \
+             pg_stat_activity WHERE datname = '{from}'"
         ));
         self.on_server(&format!("CREATE DATABASE {to} TEMPLATE {from}"));
     }

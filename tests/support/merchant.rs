@@ -15,7 +15,16 @@ impl Shop {
             "monthly",
             json!({ "kind": "subscription", "price": 39_000, "subject": "english", "lessons": 8 }),
         );
-        self.product("package", json!({ "kind": "lump_sum", "price": 90_000, "subject": "japanese", "lessons": 2, "ticket_count": 3 }));
+        self.product(
+            "package",
+            json!({
+                "kind": "lump_sum",
+                "price": 90_000,
+                "subject": "japanese",
+                "lessons": 2,
+                "ticket_count": 3,
+            }),
+        );
         self.product(
             "trial",
             json!({ "kind": "trial", "price": 5_000, "subject": "english" }),

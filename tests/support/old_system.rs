@@ -13,7 +13,14 @@ pub struct Subscriber {
 
 impl Subscriber {
     pub fn row(&self) -> Value {
-        json!({ "customer_id": self.id, "product_id": "monthly", "price": 33_000, "billing_key": self.key, "paid_through": self.paid_through, "key_kind": self.kind })
+        json!({
+            "customer_id": self.id,
+            "product_id": "monthly",
+            "price": 33_000,
+            "billing_key": self.key,
+            "paid_through": self.paid_through,
+            "key_kind": self.kind,
+        })
     }
 }
 
@@ -57,7 +64,13 @@ impl Shop {
                 json!({ "imp_key": keys["api_key"], "imp_secret": keys["api_secret"] }),
             )
             .ok();
-        let schedule = json!({ "merchant_uid": payment_id, "schedule_at": at.timestamp(), "amount": 33_000, "currency": "KRW", "name": "구독" });
+        let schedule = json!({
+            "merchant_uid": payment_id,
+            "schedule_at": at.timestamp(),
+            "amount": 33_000,
+            "currency": "KRW",
+            "name": "구독",
+        });
         let body = json!({ "customer_uid": subscriber.key, "schedules": [schedule] });
         assert_eq!(
             http.bearer(text(&token["response"]["access_token"]))
@@ -78,7 +91,14 @@ impl Shop {
                 )
                 .ok();
         } else {
-            self.sandbox.act("portone_v1/pay", json!({ "merchant_uid": payment_id, "amount": 33_000, "customer_uid": subscriber.key }));
+            self.sandbox.act(
+                "portone_v1/pay",
+                json!({
+                    "merchant_uid": payment_id,
+                    "amount": 33_000,
+                    "customer_uid": subscriber.key,
+                }),
+            );
         }
         self.settle();
     }
@@ -124,5 +144,10 @@ impl Shop {
 }
 
 fn old_charge(subscriber: &Subscriber) -> Value {
-    json!({ "billingKey": subscriber.key, "orderName": "구독", "amount": { "total": 33_000 }, "currency": "KRW" })
+    json!({
+        "billingKey": subscriber.key,
+        "orderName": "구독",
+        "amount": { "total": 33_000 },
+        "currency": "KRW",
+    })
 }

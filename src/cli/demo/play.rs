@@ -148,7 +148,16 @@ async fn order(
     product: &str,
     lesson_at: Option<Timestamp>,
 ) -> Result<Value, CliError> {
-    client.post("/v1/orders", &json!({ "customer_id": customer, "items": [{ "product_id": product }], "lesson_at": lesson_at })).await
+    client
+        .post(
+            "/v1/orders",
+            &json!({
+                "customer_id": customer,
+                "items": [{ "product_id": product }],
+                "lesson_at": lesson_at,
+            }),
+        )
+        .await
 }
 
 /// Prints the order's type, amount and status, and its timeline's word on that status.

@@ -61,7 +61,11 @@ pub(crate) async fn pause(
         }
         if app.order(&order.id).await?.status.is_open() {
             moved.left += 1;
-            progress.say(format!("{}: the charge {} is under way. Run this again once it has ended, and export only then", order.customer_id, order.id));
+            progress.say(format!(
+                "{}: the charge {} is under way. Run this again \
+                 once it has ended, and export only then",
+                order.customer_id, order.id
+            ));
         }
         progress.step();
     }

@@ -85,7 +85,9 @@ pub(super) async fn plan(
             return Err(Error::invalid(
                 "paid_through",
                 format!(
-                    "is later than that of {}, which is billed here. If the old system has charged too, refund that charge, or run `billing pause` for this customer first",
+                    "is later than that of {}, which is billed here. If the \
+                     old system has charged too, refund that charge, or run \
+                     `billing pause` for this customer first",
                     known.id
                 ),
             ));

@@ -75,7 +75,11 @@ impl Importable for SubscriptionRow {
         }
         if plan.wanted.billed_externally && self.renews_on < day_of(plan.wanted.current_period_end)
         {
-            note = Some("`paid_through` is earlier than in a file before, so only a cancel is taken from this row".to_owned());
+            note = Some(
+                "`paid_through` is earlier than in a file before, \
+                 so only a cancel is taken from this row"
+                    .to_owned(),
+            );
         }
         Ok(Checked {
             effect: plan.effect(),

@@ -105,7 +105,15 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
         return fail(app, sent, why).await;
     }
     if let Some(won) = payout.won.filter(|&won| won != sent.amount) {
-        return fail(app, sent, &format!("it already has a payout of {won} won for this statement, as after a restore. Pay only the difference")).await;
+        return fail(
+            app,
+            sent,
+            &format!(
+                "it already has a payout of {won} won for this statement, \
+                 as after a restore. Pay only the difference"
+            ),
+        )
+        .await;
     }
     let Some((mut tx, statement)) = still_sending(app, sent).await? else {
         return Ok(Next::Done);
@@ -152,7 +160,8 @@ async fn fail(app: &App, sent: &statement::Model, why: &str) -> Result<Next, Err
             ..statement
         };
         let summary = format!(
-            "Toss did not pay {} to seller {}: {why}. Mend the cause and retry the statement, or pay it by bank transfer and record that.",
+            "Toss did not pay {} to seller {}: {why}. Mend the cause and retry \
+             the statement, or pay it by bank transfer and record that.",
             Money::new(failed.amount, Currency::KRW),
             failed.seller_id,
         );

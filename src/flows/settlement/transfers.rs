@@ -67,8 +67,13 @@ async fn take_due(app: &App, actor: &Actor, request: &Idempotency) -> Result<Str
         // Without a hyphen Excel would take it for a number, and drop its leading zeros.
         let (head, tail) = account.number.expose().split_at(3);
         rows.push(json!({
-            "bank": account.bank.name(), "account_number": format!("{head}-{tail}"), "holder": account.holder,
-            "amount": statement.amount, "seller_id": statement.seller_id, "day": statement.day, "statement_id": statement.id,
+            "bank": account.bank.name(),
+            "account_number": format!("{head}-{tail}"),
+            "holder": account.holder,
+            "amount": statement.amount,
+            "seller_id": statement.seller_id,
+            "day": statement.day,
+            "statement_id": statement.id,
         }));
         tx.update(&statement::Model {
             status: StatementStatus::Exported,

@@ -19,12 +19,15 @@ pub(super) async fn orders(visit: &Visit, title: &str, orders: &[order::Model]) 
         orders.iter().map(|order| &order.id).collect::<Vec<_>>(),
     )
     .await?;
-    Ok(visit.table(title, &["order", "time", "customer", "product", "amount", "status"], orders, |order| {
+    let columns = ["order", "time", "customer", "product", "amount", "status"];
+    Ok(visit.table(title, &columns, orders, |order| {
         html! {
-            td { (link("orders", &order.id)) } td { (visit.time(order.due_at.unwrap_or(order.created_at))) }
+            td { (link("orders", &order.id)) }
+            td { (visit.time(order.due_at.unwrap_or(order.created_at))) }
             td { (link("customers", &order.customer_id)) }
             td { (order.name(&items)) }
-            td { (visit.money(order.amount, order.currency)) } td { (visit.badge(order.status)) }
+            td { (visit.money(order.amount, order.currency)) }
+            td { (visit.badge(order.status)) }
         }
     }))
 }
@@ -50,7 +53,8 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
 
 pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
     let now = visit.app.store.now();
-    visit.table("access", &["product", "period", "status", ""], grants, |grant| {
+    let columns = ["product", "period", "status", ""];
+    visit.table("access", &columns, grants, |grant| {
         let status = match grant.standing(now) {
             Standing::Revoked => "revoked",
             _ if grant.frozen_by.is_some() => "frozen",
@@ -75,8 +79,12 @@ pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
             td { (visit.badge(status)) }
             td { @if is_changeable { div.actions {
                 @if grant.kind == GrantKind::Ticket { (visit.form(Action::Adjust, &grant.id)) }
-                @if grant.kind == GrantKind::Booking { (visit.form(Action::MoveBooking, &grant.id)) }
-                @if grant.valid_until.is_some() && grant.kind != GrantKind::Extension { (visit.form(Action::Extend, &grant.id)) }
+                @if grant.kind == GrantKind::Booking {
+                    (visit.form(Action::MoveBooking, &grant.id))
+                }
+                @if grant.valid_until.is_some() && grant.kind != GrantKind::Extension {
+                    (visit.form(Action::Extend, &grant.id))
+                }
                 (visit.form(Action::Revoke, &grant.id))
             } } }
         }
@@ -84,8 +92,13 @@ pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
 }
 
 pub(super) fn notices(visit: &Visit, notices: &[notice::Model]) -> Markup {
-    visit.table("notices", &["time", "kind", "product", "status"], notices, |notice| html! {
-        td { (visit.time(notice.sent_at.unwrap_or(notice.due_at))) } td { (visit.lang.word(notice.kind.as_str())) }
-        td { (notice.product) } td { (visit.badge(notice.status)) }
+    let columns = ["time", "kind", "product", "status"];
+    visit.table("notices", &columns, notices, |notice| {
+        html! {
+            td { (visit.time(notice.sent_at.unwrap_or(notice.due_at))) }
+            td { (visit.lang.word(notice.kind.as_str())) }
+            td { (notice.product) }
+            td { (visit.badge(notice.status)) }
+        }
     })
 }

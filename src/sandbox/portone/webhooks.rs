@@ -73,12 +73,24 @@ pub(super) fn raise(world: &mut World, payment_id: &str, event: &str) {
     ];
     let (content_type, body) = match world.portone.webhook_format {
         Format::Typed => {
-            let data = json!({ "storeId": STORE_ID, "paymentId": payment_id, "transactionId": transaction_id });
+            let data = json!({
+                "storeId": STORE_ID,
+                "paymentId": payment_id,
+                "transactionId": transaction_id,
+            });
             let data = with(
                 data,
                 json!({ "cancellationId": cancellation.map(|cancel| &cancel.id) }),
             );
-            ("application/json", json!({ "type": format!("Transaction.{event}"), "timestamp": world.stamp(), "data": data }).to_string())
+            (
+                "application/json",
+                json!({
+                    "type": format!("Transaction.{event}"),
+                    "timestamp": world.stamp(),
+                    "data": data,
+                })
+                .to_string(),
+            )
         }
         Format::Flat => (
             "application/json",
@@ -114,7 +126,12 @@ pub(super) fn raise_key_deleted(world: &mut World, billing_key: &str) {
         event: event.to_owned(),
         url: format!("{}/webhooks/portone", world.service_url),
         content_type: "application/json",
-        body: json!({ "type": event, "timestamp": world.stamp(), "data": { "storeId": STORE_ID, "billingKey": billing_key } }).to_string(),
+        body: json!({
+            "type": event,
+            "timestamp": world.stamp(),
+            "data": { "storeId": STORE_ID, "billingKey": billing_key },
+        })
+        .to_string(),
         retry_minutes: RETRY_MINUTES,
         sign,
     });

@@ -52,9 +52,16 @@ impl Payment {
 
     pub(super) fn json(&self) -> Value {
         let always = json!({
-            "imp_uid": self.imp_uid, "merchant_uid": self.merchant_uid, "status": self.status(), "sandbox": !self.live,
-            "amount": self.amount, "cancel_amount": self.cancelled(), "currency": "KRW", "pay_method": "card",
-            "paid_at": if self.paid { self.at.timestamp() } else { 0 }, "cancel_history": self.cancels,
+            "imp_uid": self.imp_uid,
+            "merchant_uid": self.merchant_uid,
+            "status": self.status(),
+            "sandbox": !self.live,
+            "amount": self.amount,
+            "cancel_amount": self.cancelled(),
+            "currency": "KRW",
+            "pay_method": "card",
+            "paid_at": if self.paid { self.at.timestamp() } else { 0 },
+            "cancel_history": self.cancels,
         });
         with(
             always,
@@ -209,7 +216,10 @@ fn cancel(world: &mut World, request: Cancel) -> Result<usize, Reply> {
     }
     payment.tax_free_left -= tax_free;
     payment.cancels.push(json!({
-        "cancellation_id": random_id("cancel"), "pg_tid": random_id("pg"), "amount": amount, "cancelled_at": now,
+        "cancellation_id": random_id("cancel"),
+        "pg_tid": random_id("pg"),
+        "amount": amount,
+        "cancelled_at": now,
         "reason": request.reason.unwrap_or_else(|| "관리자 취소".to_owned()),
     }));
     Ok(at)

@@ -57,8 +57,13 @@ fn movements(world: &World) -> Vec<Movement<'_>> {
 fn row(movement: &Movement<'_>, own: Value) -> Value {
     let payment = movement.payment;
     let shared = json!({
-        "mId": "sandbox", "transactionKey": movement.key, "paymentKey": payment.key, "orderId": payment.order_id,
-        "method": payment.method, "currency": "KRW", "amount": movement.amount,
+        "mId": "sandbox",
+        "transactionKey": movement.key,
+        "paymentKey": payment.key,
+        "orderId": payment.order_id,
+        "method": payment.method,
+        "currency": "KRW",
+        "amount": movement.amount,
     });
     with(shared, own)
 }
@@ -101,8 +106,19 @@ pub(super) fn settlements(world: &mut World, call: &Call) -> Result<Value, Reply
         .is_some_and(|kind| kind == "paidOutDate");
     let listed = movements(world).into_iter().filter_map(|movement| {
         let (sold, fee) = (local(movement.at).date(), movement.amount * 33 / 1_000);
-        let own = json!({ "fee": fee, "payOutAmount": movement.amount - fee, "soldDate": sold, "paidOutDate": sold + PAID_OUT_AFTER });
-        window.contains(&if by_payout { sold + PAID_OUT_AFTER } else { sold }).then(|| row(&movement, own))
+        let own = json!({
+            "fee": fee,
+            "payOutAmount": movement.amount - fee,
+            "soldDate": sold,
+            "paidOutDate": sold + PAID_OUT_AFTER,
+        });
+        window
+            .contains(&if by_payout {
+                sold + PAID_OUT_AFTER
+            } else {
+                sold
+            })
+            .then(|| row(&movement, own))
     });
     Ok(listed
         .skip(

@@ -107,23 +107,46 @@ impl Payment {
 
     pub(super) fn json(&self) -> Value {
         let (balance, tax_free) = self.left();
-        let account = self.account.as_ref().filter(|_| self.was_confirmed()).map(|account| {
-            json!({
-                "accountNumber": account.number, "bankCode": "88", "customerName": "구매자", "dueDate": stamp(account.due_at),
-                "expired": false, "refundStatus": account.refund_status, "settlementStatus": "INCOMPLETED",
-            })
-        });
+        let account = self
+            .account
+            .as_ref()
+            .filter(|_| self.was_confirmed())
+            .map(|account| {
+                json!({
+                    "accountNumber": account.number,
+                    "bankCode": "88",
+                    "customerName": "구매자",
+                    "dueDate": stamp(account.due_at),
+                    "expired": false,
+                    "refundStatus": account.refund_status,
+                    "settlementStatus": "INCOMPLETED",
+                })
+            });
         json!({
-            "mId": "sandbox", "version": "2022-11-16", "type": self.kind, "currency": "KRW",
-            "paymentKey": self.key, "orderId": self.order_id, "orderName": self.name, "status": self.status,
-            "requestedAt": stamp(self.requested_at), "approvedAt": self.approved_at.map(stamp),
-            "lastTransactionKey": self.last_transaction_key, "secret": self.secret,
-            "totalAmount": self.total, "balanceAmount": balance, "taxFreeAmount": tax_free, "taxExemptionAmount": 0,
-            "vat": vat(balance, tax_free), "suppliedAmount": balance - vat(balance, tax_free),
-            "isPartialCancelable": true, "useEscrow": false,
+            "mId": "sandbox",
+            "version": "2022-11-16",
+            "type": self.kind,
+            "currency": "KRW",
+            "paymentKey": self.key,
+            "orderId": self.order_id,
+            "orderName": self.name,
+            "status": self.status,
+            "requestedAt": stamp(self.requested_at),
+            "approvedAt": self.approved_at.map(stamp),
+            "lastTransactionKey": self.last_transaction_key,
+            "secret": self.secret,
+            "totalAmount": self.total,
+            "balanceAmount": balance,
+            "taxFreeAmount": tax_free,
+            "taxExemptionAmount": 0,
+            "vat": vat(balance, tax_free),
+            "suppliedAmount": balance - vat(balance, tax_free),
+            "isPartialCancelable": true,
+            "useEscrow": false,
             "method": self.method,
             "easyPay": self.wallet.map(|wallet| json!({ "provider": wallet, "amount": self.total, "discountAmount": 0 })),
-            "virtualAccount": account, "cashReceipt": self.cash_receipt,
+            "virtualAccount": account,
+            "cashReceipt": self.cash_receipt,
             "receipt": { "url": format!("https://receipts.invalid/{}", self.key) },
             "failure": (self.status == Status::Aborted).then(|| json!({ "code": DECLINE_CODE, "message": DECLINE_MESSAGE })),
             "cancels": (!self.cancels.is_empty()).then(|| self.cancels.iter().map(Cancel::json).collect::<Value>()),

@@ -105,7 +105,10 @@ pub(super) fn plain_id(text: &str) -> Result<String, String> {
 
 /// An id at a gateway. It may be a billing key, so no error repeats it.
 pub(super) fn token(text: &str) -> Result<String, String> {
-    let id = values::id(text).map_err(|_| "is no id. If Excel has turned it into a number, export the file again and do not save it from Excel")?;
+    let id = values::id(text).map_err(|_| {
+        "is no id. If Excel has turned it into a number, export \
+         the file again and do not save it from Excel"
+    })?;
     if id.bytes().all(|byte| byte.is_ascii_graphic()) && id.contains(|c| c != '.') {
         Ok(id.to_owned())
     } else {

@@ -85,7 +85,8 @@ fn price(text: &str) -> Result<i64, String> {
         .filter(|price| (LEAST_CHARGE_WON..=MAX_AMOUNT).contains(price))
         .ok_or_else(|| {
             format!(
-                "`{text}` is not a price that a card can be charged: the least is {LEAST_CHARGE_WON} won"
+                "`{text}` is not a price that a card can be \
+                 charged: the least is {LEAST_CHARGE_WON} won"
             )
         })
 }
@@ -145,7 +146,8 @@ impl Parsed for SubscriptionRow {
                 bad(
                     "billing_day",
                     &format!(
-                        "does not fit `paid_through`, by which the next charge is on {renews_on}"
+                        "does not fit `paid_through`, by which the \
+                         next charge is on {renews_on}"
                     ),
                 )
             })?,

@@ -64,7 +64,14 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
             subscription.retry_at = Some(subscription.regular_due().max(tx.now + AFTER_OUR_ERROR));
             // One alert for a gateway's outage, not one for each subscriber.
             let api = renewal.gateway.map_or("", Api::as_str);
-            report(tx, api, renewal, "It is tried again every hour, and no retry is used up. Other renewals may be affected").await?;
+            report(
+                tx,
+                api,
+                renewal,
+                "It is tried again every hour, and no retry is \
+                 used up. Other renewals may be affected",
+            )
+            .await?;
             "updated"
         }
         // Trying again would charge and refund the buyer in a loop, or undo what an operator did.
