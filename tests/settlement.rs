@@ -236,6 +236,31 @@ fn a_restored_backup_finds_the_payout_that_it_has_forgotten() {
 }
 
 #[test]
+fn a_forgotten_payout_of_another_amount_cannot_be_retried_into_a_second_one() {
+    let shop = on_monday(true);
+    shop.sell("toss", "kim");
+    shop.pass_days(1);
+    shop.kill();
+    let backup = shop.db.back_up();
+    shop.restart();
+    shop.pass_days(2);
+    shop.kill();
+    shop.db.restore(&backup);
+    shop.db.run("UPDATE sellers SET platform_fee_bp = 0");
+    shop.restart();
+    shop.pass(days(16));
+    shop.pass_days(3);
+    let statement = &shop.statements("kim")[0];
+    assert_eq!(statement["failure"]["code"], "payout_differs");
+    let retry = format!("/v1/statements/{}/retry", id(statement));
+    assert_eq!(
+        shop.api.post(&retry, json!({})).problem(),
+        "409 statement_not_payable"
+    );
+    assert_eq!(payouts(&shop), json!([[975_000, "COMPLETED"]]));
+}
+
+#[test]
 fn a_sale_is_paid_for_once_its_discrepancy_is_mended_and_closed() {
     let shop = on_monday(true);
     let order = shop.sell("portone", "kim");

@@ -28,6 +28,8 @@ const HOURS: std::ops::Range<u32> = 8..14;
 /// Toss forgets an idempotency key after 15 days.
 const RESEND_WITHIN: TimeDelta = TimeDelta::days(14);
 const OVERDUE_AFTER: TimeDelta = TimeDelta::days(3);
+/// The failure of a statement that Toss has paid with another amount.
+const PAYOUT_DIFFERS: &str = "payout_differs";
 
 pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     let (statement, now) = (find(app, id).await?, app.store.now());
@@ -105,15 +107,10 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
         return fail(app, sent, why).await;
     }
     if let Some(won) = payout.won.filter(|&won| won != sent.amount) {
-        return fail(
-            app,
-            sent,
-            &format!(
-                "it already has a payout of {won} won for this statement, \
-                 as after a restore. Pay only the difference"
-            ),
-        )
-        .await;
+        let why =
+            format!("it already has a payout of {won} won for this statement, as after a restore");
+        let advice = "Settle only the difference with the seller, and record that as a transfer";
+        return give_up(app, sent, Failure::new(PAYOUT_DIFFERS, why), advice).await;
     }
     let Some((mut tx, statement)) = still_sending(app, sent).await? else {
         return Ok(Next::Done);
@@ -153,15 +150,26 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
 }
 
 async fn fail(app: &App, sent: &statement::Model, why: &str) -> Result<Next, Error> {
+    let advice =
+        "Mend the cause and retry the statement, or pay it by bank transfer and record that";
+    give_up(app, sent, Failure::new("payout_failed", why), advice).await
+}
+
+async fn give_up(
+    app: &App,
+    sent: &statement::Model,
+    failure: Failure,
+    advice: &str,
+) -> Result<Next, Error> {
     if let Some((mut tx, statement)) = still_sending(app, sent).await? {
+        let why = failure.message.clone();
         let failed = statement::Model {
             status: StatementStatus::Failed,
-            failure: Some(Failure::new("payout_failed", why)),
+            failure: Some(failure),
             ..statement
         };
         let summary = format!(
-            "Toss did not pay {} to seller {}: {why}. Mend the cause and retry \
-             the statement, or pay it by bank transfer and record that.",
+            "Toss did not pay {} to seller {}: {why}. {advice}.",
             Money::new(failed.amount, Currency::KRW),
             failed.seller_id,
         );
@@ -198,6 +206,17 @@ async fn still_sending(
 /// Makes a statement due again whose payout failed, or whose transfer from a sheet was not made.
 pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
     let (mut tx, statement) = lock(app, actor, id).await?;
+    // A new attempt would pay all of it a second time.
+    if statement
+        .failure
+        .as_ref()
+        .is_some_and(|why| why.code == PAYOUT_DIFFERS)
+    {
+        return Err(Error::conflict(
+            "statement_not_payable",
+            "Toss has a payout for it already; settle the difference and record a transfer",
+        ));
+    }
     if matches!(
         statement.status,
         StatementStatus::Failed | StatementStatus::Exported
