@@ -1,5 +1,5 @@
 use axum::Json;
-use sea_orm::IntoActiveModel;
+use sea_orm::{EntityTrait, IntoActiveModel};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -39,7 +39,8 @@ pub(super) struct Seller {
 /// Create or replace a seller
 ///
 /// Sales of a product that names a seller are booked to that seller's account, not to revenue.
-/// Saying where their money goes also needs the `finance` scope.
+/// Saying where their money goes, or replacing a seller for whom that is said, also needs the
+/// `finance` scope.
 #[utoipa::path(put, path = "/v1/sellers/{id}", tag = "catalog", security(("api_key" = ["catalog"])),
     params(("id" = String, Path)), request_body = SellerInput,
     responses((status = 200, description = "The seller", body = Seller)))]
@@ -64,7 +65,12 @@ pub(super) async fn put_seller(
         platform_fee_bp,
         0..=10_000 - gateway_fee_bp,
     )?;
-    if toss_seller_id.is_some() || bank_account.is_some() {
+    let known = seller::Entity::find_by_id(&id)
+        .one(app.store.reader())
+        .await?;
+    let had_payee =
+        known.is_some_and(|known| known.toss_seller_id.is_some() || known.sealed_account.is_some());
+    if had_payee || toss_seller_id.is_some() || bank_account.is_some() {
         key.needs(Scope::Finance)?;
     }
     if toss_seller_id.is_some() && app.config.toss_payouts.is_none() {
