@@ -191,6 +191,45 @@ fn when_the_database_refuses_the_grants_nothing_of_them_stays() {
     );
 }
 
+/// On PostgreSQL they travel in one statement with the grants.
+#[test]
+fn a_refusal_of_another_write_is_not_taken_for_the_grants() {
+    let shop = Shop::open();
+    let changes = [
+        "INSERT ON payments",
+        "UPDATE ON orders",
+        "INSERT ON timeline",
+        "INSERT ON events",
+        "INSERT ON ledger_entries",
+    ];
+    let order = shop.order("rust");
+    shop.sandbox.pay_silently(&order, json!({}));
+    let deliver = || shop.paid_webhook(&shop.api.url, "msg-1", &order);
+    for change in changes {
+        shop.db.refuse(change);
+        assert_eq!(deliver(), 503, "{change}");
+        let rows = ["payments", "grants", "refunds"].map(|table| shop.db.count(table));
+        assert_eq!(rows, [0, 0, 0], "{change}");
+        shop.db.stop_refusing();
+    }
+    assert_eq!(deliver(), 200);
+    assert_eq!(shop.status(&order), "paid");
+}
+
+#[test]
+fn nothing_is_granted_unless_the_order_s_own_row_changes() {
+    let shop = Shop::open();
+    let order = shop.order("rust");
+    shop.db.ignore("UPDATE ON orders");
+    assert_eq!(shop.sandbox.pay_with(&order, json!({})), json!([503]));
+    let rows = ["payments", "grants", "refunds"].map(|table| shop.db.count(table));
+    assert_eq!(rows, [0, 0, 0]);
+
+    shop.db.stop_refusing();
+    shop.pass(minutes(2));
+    assert_eq!(shop.status(&order), "paid");
+}
+
 #[test]
 fn no_cancel_is_sent_unless_its_refund_is_committed() {
     let shop = Shop::open();

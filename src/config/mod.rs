@@ -128,7 +128,8 @@ pub(crate) struct PortOne {
         deserialize_with = "number"
     )]
     pub answer_within_ms: u32,
-    #[serde(default = "default::<64>", deserialize_with = "number")]
+    /// Every payment is an inquiry, so at 300 ms each this allows 1,700 a second.
+    #[serde(default = "default::<512>", deserialize_with = "number")]
     pub max_concurrency: u32,
 }
 

@@ -29,6 +29,10 @@ impl OrderId {
         Self(format!("{stem}R{charge_number}"))
     }
 
+    pub(crate) const fn is_renewal(&self) -> bool {
+        self.0.len() > RANDOM_CHARS
+    }
+
     /// The ids that the charges after this renewal will get.
     pub(crate) fn later_renewals(&self) -> impl Iterator<Item = Self> {
         let parts = self
@@ -106,6 +110,7 @@ mod tests {
         for number in [1, i32::MAX] {
             let id = OrderId::of_renewal(&subscription, number);
             assert_eq!(id.as_str().parse::<OrderId>().unwrap(), id);
+            assert!(id.is_renewal() && !OrderId::random().is_renewal());
         }
     }
 

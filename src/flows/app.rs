@@ -1,11 +1,12 @@
 //! The parts that flows work with.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::time::Duration;
-use tracing::Instrument;
 
 use serde::Serialize;
 use tokio_util::task::TaskTracker;
+use tracing::Instrument;
 
 use super::Error;
 use crate::config::{Config, ConfigError};
@@ -35,6 +36,8 @@ pub(crate) struct App {
     pub rules: Registry,
     /// Work that a shutdown waits for, and that a dropped connection cannot cancel.
     pub tasks: TaskTracker,
+    /// A running count, by which renewals give way.
+    pub write_requests: AtomicU32,
     pub(super) locks: Locks<Arc<[Report]>>,
     pub(super) slack: Option<Slack>,
     pub(super) solapi: Option<Solapi>,
@@ -82,6 +85,7 @@ impl App {
                 .collect::<Result<_, _>>()?,
             kafka: config.kafka.as_ref().map(Kafka::new).transpose()?,
             tasks: TaskTracker::new(),
+            write_requests: AtomicU32::new(0),
             throttle: Throttle::default(),
             // Last, so that a bad setting creates no database.
             store: open(&config).await?,

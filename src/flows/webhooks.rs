@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::sync::sync_or_defer;
+use super::sync::{Cue, sync_or_defer};
 use super::{App, Error};
 use crate::domain::incident::IncidentCause;
 use crate::domain::payment::Api;
 use crate::domain::throttle::Rate;
-use crate::flows::sync::Cue;
-use crate::store::entities::order;
+use crate::store::joins::{self, Standing};
 
 // Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
 // made-up ones, or of one buyer's own, crowds out no other order's news.
@@ -29,8 +28,8 @@ const FOR_STRANGERS: Rate = Rate {
 
 /// For a signed webhook. Any error means that the gateway should deliver it again.
 pub(crate) async fn look_at(app: &Arc<App>, api: Api, payment_id: String) -> Result<(), Error> {
-    let order = app.order_named(&payment_id).await?;
-    follow(app, api, payment_id, None, order).await
+    let standing = joins::standing(app.store.reader(), &payment_id).await?;
+    follow(app, api, payment_id, None, standing).await
 }
 
 /// The same for an unsigned one. `hint` is the transaction that it names.
@@ -44,8 +43,9 @@ pub(crate) async fn take_hint(
         app.throttle
             .allows(&format!("{api} {key}"), rate, app.store.now())
     };
-    let order = app.order_named(&payment_id).await?;
-    let api = match &order {
+    let standing = joins::standing(app.store.reader(), &payment_id).await?;
+    let order = standing.as_ref().map(|standing| &standing.order);
+    let api = match order {
         // Toss's two merchant accounts share one URL.
         Some(order) if api == Api::Toss && order.gateway == Some(Api::TossBilling) => {
             Api::TossBilling
@@ -55,7 +55,7 @@ pub(crate) async fn take_hint(
         None if app.config.is_legacy(&payment_id) => return Ok(()),
         _ => api,
     };
-    let allowed = match &order {
+    let allowed = match order {
         Some(order) => {
             allows(order.id.as_str(), FOR_ONE_ORDER) && allows("all orders", FOR_ALL_ORDERS)
         }
@@ -64,7 +64,7 @@ pub(crate) async fn take_hint(
     if !allowed {
         return Err(Error::Busy);
     }
-    follow(app, api, payment_id, hint, order).await
+    follow(app, api, payment_id, hint, standing).await
 }
 
 async fn follow(
@@ -72,13 +72,14 @@ async fn follow(
     api: Api,
     payment_id: String,
     hint: Option<String>,
-    order: Option<order::Model>,
+    standing: Option<Standing>,
 ) -> Result<(), Error> {
     let shared = Arc::clone(app);
     let work = async move {
-        match order {
-            Some(order) => {
-                sync_or_defer(&shared, &order.id, api, Cue::Webhook(hint.as_deref())).await
+        match standing {
+            Some(standing) => {
+                let id = standing.order.id.clone();
+                sync_or_defer(&shared, &id, api, Cue::Webhook(Box::new(standing), hint)).await
             }
             None if shared.config.is_legacy(&payment_id) => Ok(()),
             None => report_stranger(&shared, api, &payment_id).await,

@@ -14,7 +14,7 @@ mod trace;
 mod webhooks;
 
 use std::sync::Arc;
-use tracing::Instrument;
+use std::sync::atomic::Ordering;
 
 use axum::extract::Request;
 use axum::http::StatusCode;
@@ -22,6 +22,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use tracing::Instrument;
 
 use crate::flows::App;
 use problem::Problem;
@@ -72,6 +73,7 @@ async fn run_to_the_end(app: State, request: Request, next: Next) -> Response {
     if request.method().is_safe() {
         return next.run(request).await;
     }
+    app.write_requests.fetch_add(1, Ordering::Relaxed);
     app.tasks
         .spawn(next.run(request).in_current_span())
         .await

@@ -1,6 +1,7 @@
 //! Runs the job table: one worker loop a lane, and which job calls which flow.
 
 mod attempt;
+mod pace;
 mod worker;
 
 use std::sync::Arc;

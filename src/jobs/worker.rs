@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
-use tokio::task::{Id, JoinSet};
+use tokio::task::{Id, JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::attempt;
+use super::pace::{self, Pace};
 use crate::flows::App;
 use crate::store::StoreError;
 use crate::store::entities::job;
@@ -22,16 +24,24 @@ const fn width(lane: &Lane) -> u64 {
         Lane::Alerts | Lane::Kafka => 1,
         Lane::Notices | Lane::Local | Lane::Books => 4,
         Lane::Endpoint(_) | Lane::Refunds(_) | Lane::Orders(_) => 8,
+        Lane::Renewals(_) => 16,
     }
 }
 
 pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
-    let mut new_jobs = app.store.on_new_jobs();
+    let requests = || app.write_requests.load(Ordering::Relaxed);
+    let mut pace = Pace::new(Instant::now(), requests());
     let mut running = JoinSet::new();
     let mut keys: HashMap<Id, String> = HashMap::new();
     while !stop.is_cancelled() {
-        match claim(&app, &lane, &keys).await {
+        while let Some(ended) = running.try_join_next_with_id() {
+            keys.remove(&id_of(ended));
+        }
+        let paced = matches!(lane, Lane::Renewals(_)) && pace.is_busy(Instant::now(), requests());
+        let mut took_its_turn = false;
+        match claim(&app, &lane, &keys, if paced { 1 } else { u64::MAX }).await {
             Ok(jobs) => {
+                took_its_turn = paced && !jobs.is_empty();
                 for job in jobs {
                     let key = job.key.clone();
                     keys.insert(running.spawn(attempt(Arc::clone(&app), job)).id(), key);
@@ -39,11 +49,13 @@ pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
             }
             Err(error) => tracing::warn!(lane = lane.name(), %error, "cannot claim jobs"),
         }
+        if took_its_turn {
+            tokio::time::sleep(pace::GAP).await;
+            continue;
+        }
         tokio::select! {
-            Some(ended) = running.join_next_with_id() => {
-                keys.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
-            }
-            _ = new_jobs.changed() => {}
+            Some(ended) = running.join_next_with_id() => drop(keys.remove(&id_of(ended))),
+            () = app.store.new_jobs(&lane) => {}
             () = tokio::time::sleep(POLL) => {}
             () = stop.cancelled() => {}
         }
@@ -51,14 +63,20 @@ pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
     while running.join_next().await.is_some() {}
 }
 
+fn id_of(ended: Result<(Id, ()), JoinError>) -> Id {
+    ended.map_or_else(|error| error.id(), |(id, ())| id)
+}
+
 async fn claim(
     app: &App,
     lane: &Lane,
     running: &HashMap<Id, String>,
+    at_most: u64,
 ) -> Result<Vec<job::Model>, StoreError> {
     let free = running
         .keys()
-        .fold(width(lane), |free, _| free.saturating_sub(1));
+        .fold(width(lane), |free, _| free.saturating_sub(1))
+        .min(at_most);
     if free == 0 {
         return Ok(Vec::new());
     }

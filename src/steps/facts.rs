@@ -7,7 +7,7 @@ use crate::domain::product::order_type;
 use crate::domain::report::{PaidBy, Report, Stage};
 use crate::rules::facts::{Customer, Facts, Holding, Item, KeyUsed, Order, Payment, Subscription};
 use crate::store::entities::{customer, grant, order, subscription};
-use crate::store::{StoreError, Tx, queries};
+use crate::store::{StoreError, Tx, joins, queries};
 
 /// The facts of an order, before any payment.
 pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Facts, StoreError> {
@@ -17,6 +17,8 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
     } else {
         queries::customer(tx.db(), &order.customer_id).await?
     };
+    let (grants, subscriptions) =
+        joins::grants_and_subscriptions(tx.db(), &order.learner_id).await?;
     let money = |minor| Money::new(minor, order.currency);
     let items = file.items.iter().map(|item| Item {
         product: item.product.clone(),
@@ -48,18 +50,13 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
         },
         customer: person(payer),
         learner: person(file.learner.clone()),
-        holdings: queries::grants(tx.db(), &order.learner_id)
-            .await?
+        holdings: grants
             .into_iter()
             // What a reversed deposit had granted must not stand in the way of its return.
             .filter(|grant| grant.order_id.as_ref() != Some(&order.id))
             .map(holding)
             .collect(),
-        subscriptions: queries::subscriptions(tx.db(), &order.learner_id)
-            .await?
-            .into_iter()
-            .map(subscribed)
-            .collect(),
+        subscriptions: subscriptions.into_iter().map(subscribed).collect(),
         payment: None,
     })
 }

@@ -4,9 +4,7 @@
 //! subscriptions and grants too, so two orders of one learner are never decided at once.
 
 use sea_orm::sea_query::LockType;
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect,
-};
+use sea_orm::{ColumnTrait, EntityTrait, Iterable, ModelTrait, QueryFilter, QuerySelect};
 
 use crate::domain::ledger::Share;
 use crate::domain::payment::Decision;
@@ -14,7 +12,7 @@ use crate::domain::product::Product;
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::Report;
 use crate::store::entities::{customer, order, order_item, payment, refund};
-use crate::store::{StoreError, Tx, queries, resources};
+use crate::store::{StoreError, Tx, joins, resources};
 
 /// Steps change `order` in place; [`Self::save`] or [`Self::commit`] writes it once.
 pub(crate) struct OrderFile {
@@ -39,20 +37,14 @@ pub(crate) async fn lock_learner(tx: &Tx, id: &str) -> Result<Option<customer::M
 impl OrderFile {
     /// Locks `order` and reads it again.
     pub(crate) async fn lock(tx: &Tx, order: &order::Model) -> Result<Self, StoreError> {
-        let learner = lock_learner(tx, &order.learner_id)
-            .await?
-            .ok_or(StoreError::Missing("learner"))?;
-        let locked = order::Entity::find_by_id(order.id.clone()).lock(LockType::NoKeyUpdate);
-        let order = locked
-            .one(tx.db())
+        let locked = joins::lock_order_with_learner(tx, order)
             .await?
             .ok_or(StoreError::Missing("order"))?;
-        let items = queries::items(tx.db(), [&order.id]).await?;
-        let mut file = Self::new(order, items, learner);
+        let mut file = Self::new(locked.order, locked.items, locked.person);
         // Every payment bumps the version, so an untouched order has none.
         if file.order.version > 0 {
-            file.payments = queries::payments(tx.db(), &file.order.id).await?;
-            file.refunds = queries::refunds(tx.db(), &file.order.id).await?;
+            (file.payments, file.refunds) =
+                joins::payments_and_refunds(tx.db(), &file.order.id).await?;
         }
         Ok(file)
     }
@@ -191,18 +183,17 @@ impl OrderFile {
             return Ok(());
         }
         self.order.version += 1;
-        let written = order::Entity::update_many()
-            .set(self.order.clone().into_active_model().reset_all())
+        let mut update = order::Entity::update_many()
             .filter(order::Column::Id.eq(&self.order.id))
-            .filter(order::Column::Version.eq(self.stored.version))
-            .exec(tx.db())
-            .await?;
-        (self.stored, self.money_moved) = (self.order.clone(), false);
-        if written.rows_affected == 1 {
-            Ok(())
-        } else {
-            Err(StoreError::Moved("order"))
+            .filter(order::Column::Version.eq(self.stored.version));
+        for column in order::Column::iter() {
+            let value = self.order.get(column);
+            if value != self.stored.get(column) {
+                update = update.col_expr(column, value.into());
+            }
         }
+        (self.stored, self.money_moved) = (self.order.clone(), false);
+        tx.update_one(update).await
     }
 
     pub(crate) async fn commit(&mut self, tx: Tx) -> Result<(), StoreError> {

@@ -1,27 +1,26 @@
 //! Opens SQLite or PostgreSQL, and brings the schema up to date.
 
-use super::sql;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sea_orm::ConnectionTrait;
-use sea_orm::sea_query::OnConflict;
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
-use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbErr, EntityTrait, IntoActiveModel};
-use sea_orm_migration::MigratorTrait;
-use tokio::sync::watch;
+use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbErr};
+use sea_orm_migration::{MigratorTrait, SchemaManager};
 
 use super::clock::Clock;
 use super::entities::setting;
 use super::job::Lane;
+use super::queue::Bells;
 use super::tx::Settings;
-use super::{Store, StoreError, settings};
+use super::{Store, StoreError, settings, sql};
 use crate::config::{Config, Mode};
 use crate::domain::actor::Actor;
 use crate::migrations::Migrator;
 
 /// How long to wait for a connection, or for SQLite's write lock, before answering 503.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A connection that has just been used is not asked whether it is alive.
+const TRUSTED_FOR: Duration = Duration::from_millis(100);
 const MODE_SETTING: &str = "mode";
 
 #[derive(Debug, thiserror::Error)]
@@ -54,22 +53,14 @@ impl Store {
         let store = Self::connect(config, true).await?;
         let tx = store.begin(&Actor::System).await?;
         tx.take_turn("migrate").await?;
-        Migrator::install(tx.db())
-            .await
-            .map_err(OpenError::Migrate)?;
-        refuse_newer(tx.db()).await?;
-        Migrator::up(tx.db(), None)
-            .await
-            .map_err(OpenError::Migrate)?;
+        let db = tx.db().unjoined();
+        refuse_newer(&SchemaManager::new(db)).await?;
+        Migrator::up(db, None).await.map_err(OpenError::Migrate)?;
         let mode = setting::Model {
             name: MODE_SETTING.to_owned(),
             value: config.mode.to_string(),
         };
-        setting::Entity::insert(mode.into_active_model())
-            .on_conflict(OnConflict::new().do_nothing().to_owned())
-            .exec_without_returning(tx.db())
-            .await
-            .map_err(OpenError::Migrate)?;
+        tx.insert_new(mode).await?;
         tx.commit().await?;
         store.ready(config.mode).await
     }
@@ -77,7 +68,7 @@ impl Store {
     /// Opens a database that a server has set up, and changes nothing in it.
     pub(crate) async fn open_existing(config: &Config) -> Result<Self, OpenError> {
         let store = Self::connect(config, false).await?;
-        refuse_newer(&store.reader).await?;
+        refuse_newer(&SchemaManager::new(&store.reader)).await?;
         let pending = Migrator::get_pending_migrations_read_only(&store.reader)
             .await
             .map_err(OpenError::Migrate)?;
@@ -106,26 +97,36 @@ impl Store {
             let shared = pool(url, config.database_connections, create).await?;
             (shared.clone(), shared)
         };
+        let lanes: Vec<_> = Lane::all(config).collect();
         Ok(Self {
             writer,
             reader,
             clock: Clock::new(config.mode),
-            lanes: Lane::all(config).collect(),
+            bells: Arc::new(Bells::new(&lanes)),
+            lanes,
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),
                 console_url: config.public("/console"),
             }),
-            wake: watch::Sender::new(()),
         })
     }
 }
 
-async fn refuse_newer(db: &impl ConnectionTrait) -> Result<(), OpenError> {
-    // A database without this table has had no migration, which the caller finds out.
-    let applied: Vec<sql::Id> = sql::rows(db, "SELECT version AS id FROM seaql_migrations", [])
+async fn refuse_newer(schema: &SchemaManager<'_>) -> Result<(), OpenError> {
+    if !schema
+        .has_table("seaql_migrations")
         .await
-        .unwrap_or_default();
+        .map_err(OpenError::Migrate)?
+    {
+        return Ok(());
+    }
+    let applied: Vec<sql::Id> = sql::rows(
+        schema.get_connection(),
+        "SELECT version AS id FROM seaql_migrations",
+        [],
+    )
+    .await?;
     let known = Migrator::migrations();
     let unknown = applied
         .into_iter()
@@ -140,6 +141,7 @@ async fn pool(url: &str, size: u32, create: bool) -> Result<DatabaseConnection, 
     options
         .max_connections(size)
         .acquire_timeout(PATIENCE)
+        .test_before_acquire_if_idle_for(TRUSTED_FOR)
         .sqlx_logging(false)
         .map_sqlx_sqlite_opts(move |sqlite| {
             (sqlite.create_if_missing(create))

@@ -88,6 +88,8 @@ pub(crate) enum Lane {
     Local,
     /// Kept apart so that a backlog of sweeps or renewals delays no refund.
     Refunds(Api),
+    /// They fall due by the thousand, and give way to buyers who are waiting.
+    Renewals(Api),
     Orders(Api),
 }
 
@@ -97,9 +99,9 @@ impl Lane {
             .event_endpoints
             .iter()
             .map(|endpoint| Self::Endpoint(endpoint.name.clone()));
-        let gateways = Api::ALL
-            .iter()
-            .flat_map(|&gateway| [Self::Refunds(gateway), Self::Orders(gateway)]);
+        let gateways = Api::ALL.iter().flat_map(|&gateway| {
+            [Self::Refunds, Self::Renewals, Self::Orders].map(|lane| lane(gateway))
+        });
         [Self::Alerts, Self::Notices, Self::Local, Self::Books]
             .into_iter()
             .chain(gateways)
@@ -116,6 +118,7 @@ impl Lane {
             Self::Kafka => "kafka".to_owned(),
             Self::Endpoint(name) => format!("endpoint:{name}"),
             Self::Refunds(gateway) => format!("refunds:{gateway}"),
+            Self::Renewals(gateway) => format!("renewals:{gateway}"),
             Self::Orders(gateway) => format!("orders:{gateway}"),
         }
     }
@@ -151,6 +154,11 @@ impl Job {
                 gateway,
                 ..
             } => Lane::Refunds(*gateway),
+            Self::Order {
+                task: Task::Watch | Task::Schedule,
+                order_id,
+                gateway,
+            } if order_id.is_renewal() => Lane::Renewals(*gateway),
             Self::Order { gateway, .. } | Self::DeleteKey { gateway, .. } => Lane::Orders(*gateway),
             Self::Subscription { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
+use tokio::sync::Mutex as AsyncMutex;
 
 use super::redis_lock::RedisLock;
 use crate::config::ConfigError;
@@ -21,6 +21,13 @@ type Slot<T> = AsyncMutex<Option<(Instant, T)>>;
 pub(crate) struct Locks<T> {
     slots: Mutex<HashMap<String, Weak<Slot<T>>>>,
     redis: Option<RedisLock>,
+}
+
+/// Whom a lock keeps out.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    ThisProcess,
+    EveryProcess,
 }
 
 /// Another worker in this process held the lock for too long.
@@ -41,22 +48,29 @@ impl<T: Clone> Locks<T> {
     }
 
     /// Runs `work` under the lock, or returns the result of work that began after this call did.
-    pub(crate) async fn merged<E: From<Busy>>(
+    /// `work` is told whether another worker may have gone first.
+    pub(crate) async fn merged<E: From<Busy>, F: Future<Output = Result<T, E>>>(
         &self,
         key: String,
-        work: impl Future<Output = Result<T, E>>,
+        reach: Reach,
+        work: impl FnOnce(bool) -> F,
     ) -> Result<T, E> {
         let arrived = Instant::now();
-        let mut slot = self.enter(&key).await?;
+        let slot = self.slot(&key);
+        let mut waited = Arc::strong_count(&slot) > 1;
+        let mut slot = tokio::time::timeout(WAIT, slot.lock())
+            .await
+            .map_err(|_| Busy)?;
         if let Some((_, result)) = slot.as_ref().filter(|(began, _)| *began > arrived) {
             return Ok(result.clone());
         }
-        let held = match &self.redis {
-            Some(redis) => redis.acquire(&key).await,
-            None => None,
-        };
+        let mut held = None;
+        if let (Some(redis), Reach::EveryProcess) = (&self.redis, reach) {
+            held = redis.acquire(&key).await;
+            waited |= held.as_ref().is_none_or(|held| held.waited);
+        }
         let began = Instant::now();
-        let result = work.await;
+        let result = work(waited).await;
         if let Some(held) = held {
             held.release().await;
         }
@@ -64,22 +78,17 @@ impl<T: Clone> Locks<T> {
         result
     }
 
-    async fn enter(&self, key: &str) -> Result<OwnedMutexGuard<Option<(Instant, T)>>, Busy> {
-        let slot = {
-            let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-            // Forgetting idle keys before the map would grow keeps it as small as the work in hand.
-            if slots.len() == slots.capacity() {
-                slots.retain(|_, slot| slot.strong_count() > 0);
-            }
-            slots.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
-                let slot = Arc::default();
-                slots.insert(key.to_owned(), Arc::downgrade(&slot));
-                slot
-            })
-        };
-        tokio::time::timeout(WAIT, slot.lock_owned())
-            .await
-            .map_err(|_| Busy)
+    fn slot(&self, key: &str) -> Arc<Slot<T>> {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        // Forgetting idle keys before the map would grow keeps it as small as the work in hand.
+        if slots.len() == slots.capacity() {
+            slots.retain(|_, slot| slot.strong_count() > 0);
+        }
+        slots.get(key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let slot = Arc::default();
+            slots.insert(key.to_owned(), Arc::downgrade(&slot));
+            slot
+        })
     }
 }
 
@@ -93,13 +102,16 @@ mod tests {
     async fn those_who_arrive_during_one_run_share_the_next() {
         let (locks, runs) = (Locks::new(None).unwrap(), AtomicU32::new(0));
         let call = || {
-            locks.merged("order".into(), async {
+            locks.merged("order".into(), Reach::ThisProcess, async |waited| {
                 tokio::task::yield_now().await;
-                Ok::<_, Busy>(runs.fetch_add(1, Ordering::SeqCst))
+                Ok::<_, Busy>((runs.fetch_add(1, Ordering::SeqCst), waited))
             })
         };
         let results = tokio::join!(biased; call(), call(), call());
-        assert!(matches!(results, (Ok(0), Ok(1), Ok(1))), "{results:?}");
+        assert!(
+            matches!(results, (Ok((0, false)), Ok((1, true)), Ok((1, true)))),
+            "{results:?}"
+        );
     }
 
     #[tokio::test]
@@ -107,7 +119,9 @@ mod tests {
         let locks = Locks::new(None).unwrap();
         for key in 0..1_000 {
             locks
-                .merged(key.to_string(), async { Ok::<_, Busy>(()) })
+                .merged(key.to_string(), Reach::ThisProcess, async |_| {
+                    Ok::<_, Busy>(())
+                })
                 .await
                 .unwrap();
         }

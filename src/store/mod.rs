@@ -9,6 +9,7 @@ pub(crate) mod entities;
 mod error;
 pub(crate) mod events;
 pub(crate) mod job;
+pub(crate) mod joins;
 pub(crate) mod ledger;
 pub(crate) mod lock;
 pub(crate) mod marks;
@@ -22,13 +23,14 @@ pub(crate) mod scratch;
 pub(crate) mod settings;
 pub(crate) mod sql;
 mod tx;
+mod writes;
 
 use std::sync::Arc;
 
-use clock::Clock;
 use sea_orm::{DatabaseConnection, SqliteTransactionMode, TransactionOptions, TransactionTrait};
-use tokio::sync::watch;
 
+use self::clock::Clock;
+use self::queue::Bells;
 use self::tx::Settings;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -44,8 +46,7 @@ pub(crate) struct Store {
     clock: Clock,
     pub lanes: Vec<job::Lane>,
     settings: Arc<Settings>,
-    /// Wakes this process's job workers after a commit that enqueued something.
-    wake: watch::Sender<()>,
+    bells: Arc<Bells>,
 }
 
 impl Store {
@@ -70,7 +71,7 @@ impl Store {
             self.now(),
             actor.clone(),
             Arc::clone(&self.settings),
-            self.wake.clone(),
+            Arc::clone(&self.bells),
         ))
     }
 

@@ -1,15 +1,18 @@
 //! The job table: outbox, scheduler and retry queue in one.
 
+use std::collections::HashMap;
+
 use chrono::TimeDelta;
 use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, OnConflict};
 use sea_orm::{
-    ColumnTrait, Condition, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter,
-    QueryOrder, QuerySelect, UpdateMany,
+    ColumnTrait, Condition, EntityName, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder,
+    QuerySelect, QueryTrait, UpdateMany,
 };
-use tokio::sync::watch;
+use tokio::sync::Notify;
 
 use super::entities::job::{Column, Entity, Model};
 use super::job::{Job, Lane};
+use super::writes::{Write, Writer};
 use super::{Store, StoreError};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -18,8 +21,28 @@ use crate::domain::ids::new_id;
 /// How long a dead process keeps its jobs from the others. A live one renews it.
 pub(crate) const LEASE: TimeDelta = TimeDelta::seconds(30);
 
+/// One for each lane, to wake this process's worker when a commit has made a job due.
+pub(super) struct Bells(HashMap<String, Notify>);
+
+impl Bells {
+    pub(super) fn new(lanes: &[Lane]) -> Self {
+        Self(
+            lanes
+                .iter()
+                .map(|lane| (lane.name(), Notify::new()))
+                .collect(),
+        )
+    }
+
+    pub(super) fn ring(&self, lane: &Lane) {
+        if let Some(bell) = self.0.get(&lane.name()) {
+            bell.notify_one();
+        }
+    }
+}
+
 pub(super) async fn enqueue(
-    db: &DatabaseTransaction,
+    db: &Writer,
     jobs: impl ExactSizeIterator<Item = (Job, Timestamp)>,
 ) -> Result<(), StoreError> {
     if jobs.len() == 0 {
@@ -43,20 +66,37 @@ pub(super) async fn enqueue(
             (Column::Revision, Expr::cust("jobs.revision + 1")),
         ])
         .to_owned();
-    Entity::insert_many(rows.map(IntoActiveModel::into_active_model))
-        .on_conflict(merge)
-        .exec_without_returning(db)
-        .await?;
-    Ok(())
+    let write = Write::Insert {
+        rows: rows.len(),
+        insert: Entity::insert_many(rows.map(IntoActiveModel::into_active_model))
+            .on_conflict(merge)
+            .into_query(),
+    };
+    Ok(db.write(Entity.table_name(), write).await?)
+}
+
+/// A job that is running is left to end, and one that has failed to close its incident.
+pub(super) async fn dequeue(db: &Writer, job: &Job) -> Result<(), StoreError> {
+    let idle = Entity::delete_many()
+        .filter(Column::Key.eq(job.key()))
+        .filter(Column::Lease.is_null())
+        .filter(Column::Failures.eq(0));
+    Ok(db
+        .write(Entity.table_name(), Write::Delete(idle.into_query()))
+        .await?)
 }
 
 impl Store {
-    pub(crate) fn on_new_jobs(&self) -> watch::Receiver<()> {
-        self.wake.subscribe()
+    /// Returns once this process has made a job of `lane` due, since the last such call.
+    pub(crate) async fn new_jobs(&self, lane: &Lane) {
+        match self.bells.0.get(&lane.name()) {
+            Some(bell) => bell.notified().await,
+            None => std::future::pending().await,
+        }
     }
 
     pub(crate) fn wake_workers(&self) {
-        self.wake.send_replace(());
+        self.bells.0.values().for_each(Notify::notify_one);
     }
 
     /// Leases up to `limit` due jobs. `running` are the caller's own, whose leases a jump of the

@@ -31,6 +31,8 @@ pub(super) struct Held<'a> {
     lock: &'a RedisLock,
     key: String,
     token: String,
+    /// Whether another process held it first.
+    pub waited: bool,
 }
 
 impl RedisLock {
@@ -54,7 +56,8 @@ impl RedisLock {
     }
 
     pub(super) async fn acquire(&self, name: &str) -> Option<Held<'_>> {
-        let held = Held {
+        let mut held = Held {
+            waited: false,
             lock: self,
             key: format!("hanbeon:lock:{name}"),
             token: new_id("lock"),
@@ -70,6 +73,7 @@ impl RedisLock {
             if started.elapsed() > WAIT {
                 return None;
             }
+            held.waited = true;
             tokio::time::sleep(POLL).await;
         }
         Some(held)

@@ -9,15 +9,16 @@ use std::sync::Arc;
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{
-    ActiveModelTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityTrait,
-    IntoActiveModel, ModelTrait, Statement,
+    ActiveModelTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityName, EntityTrait,
+    IntoActiveModel, ModelTrait, QueryTrait, UpdateMany,
 };
 use serde::Serialize;
-use tokio::sync::watch;
 
 use super::entities::{event, ledger_entry, payment, timeline};
 use super::job::Job;
-use super::{StoreError, queue};
+use super::queue::{self, Bells};
+use super::writes::{Write, Writer};
+use super::{StoreError, sql};
 use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -36,7 +37,7 @@ pub(crate) struct Settings {
 
 /// Dropping it rolls everything back. It cannot reach the pool, which on SQLite would deadlock.
 pub(crate) struct Tx {
-    inner: DatabaseTransaction,
+    inner: Writer,
     pub now: Timestamp,
     pub actor: Actor,
     pub settings: Arc<Settings>,
@@ -44,21 +45,21 @@ pub(crate) struct Tx {
     events: Vec<event::ActiveModel>,
     entries: Vec<ledger_entry::ActiveModel>,
     jobs: BTreeMap<String, (Job, Timestamp)>,
-    wake: watch::Sender<()>,
+    bells: Arc<Bells>,
 }
 
 type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
 
 impl Tx {
-    pub(super) const fn new(
+    pub(super) fn new(
         inner: DatabaseTransaction,
         now: Timestamp,
         actor: Actor,
         settings: Arc<Settings>,
-        wake: watch::Sender<()>,
+        bells: Arc<Bells>,
     ) -> Self {
         Self {
-            inner,
+            inner: Writer::new(inner),
             now,
             actor,
             settings,
@@ -66,12 +67,17 @@ impl Tx {
             events: Vec::new(),
             entries: Vec::new(),
             jobs: BTreeMap::new(),
-            wake,
+            bells,
         }
     }
 
-    pub(crate) const fn db(&self) -> &DatabaseTransaction {
+    pub(crate) const fn db(&self) -> &Writer {
         &self.inner
+    }
+
+    /// From here on each write is sent at once, so that an error comes from the step that caused it.
+    pub(crate) const fn write_singly(&mut self) {
+        self.inner.stop_joining();
     }
 
     /// The actor's name, for a row's `created_by` or `updated_by`.
@@ -82,14 +88,8 @@ impl Tx {
     /// Waits for every other transaction that took a turn under `name`. On SQLite all do.
     pub(crate) async fn take_turn(&self, name: &str) -> Result<(), StoreError> {
         if self.inner.get_database_backend() == DbBackend::Postgres {
-            let sql = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))";
-            self.inner
-                .execute_raw(Statement::from_sql_and_values(
-                    DbBackend::Postgres,
-                    sql,
-                    [name.into()],
-                ))
-                .await?;
+            let lock = "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))";
+            sql::run(&self.inner, lock, [name.into()]).await?;
         }
         Ok(())
     }
@@ -126,10 +126,21 @@ impl Tx {
     where
         M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveOf<M>>,
     {
-        M::Entity::update(row.clone().into_active_model().reset_all())
-            .exec_without_returning(&self.inner)
-            .await?;
-        Ok(())
+        let update = M::Entity::update(row.clone().into_active_model().reset_all());
+        let write = Write::Update(update.validate()?.into_query());
+        Ok(self
+            .inner
+            .write(M::Entity::default().table_name(), write)
+            .await?)
+    }
+
+    /// It is an error unless `update` changes exactly one row.
+    pub(crate) async fn update_one<E: EntityTrait>(
+        &self,
+        update: UpdateMany<E>,
+    ) -> Result<(), StoreError> {
+        let write = Write::Update(update.into_query());
+        Ok(self.inner.write(E::default().table_name(), write).await?)
     }
 
     /// Adds a line to the order's timeline.
@@ -231,29 +242,37 @@ impl Tx {
         self.enqueue(job, self.now);
     }
 
+    /// Spares a worker a job that would find nothing to do.
+    pub(crate) async fn dequeue(&self, job: &Job) -> Result<(), StoreError> {
+        queue::dequeue(&self.inner, job).await
+    }
+
     pub(crate) async fn commit(self) -> Result<(), StoreError> {
-        let work_is_due = self.jobs.values().any(|&(_, at)| at <= self.now);
+        let due = self.jobs.values().filter(|&&(_, at)| at <= self.now);
+        let lanes: Vec<_> = due.map(|(job, _)| job.lane()).collect();
         append(&self.inner, self.timeline).await?;
         append(&self.inner, self.events).await?;
         append(&self.inner, self.entries).await?;
         queue::enqueue(&self.inner, self.jobs.into_values()).await?;
         self.inner.commit().await?;
-        if work_is_due {
-            self.wake.send_replace(());
+        for lane in &lanes {
+            self.bells.ring(lane);
         }
         Ok(())
     }
 }
 
-async fn append<A>(db: &DatabaseTransaction, rows: Vec<A>) -> Result<(), StoreError>
+async fn append<A>(db: &Writer, rows: Vec<A>) -> Result<(), StoreError>
 where
     A: ActiveModelTrait,
     <A::Entity as EntityTrait>::Model: IntoActiveModel<A>,
 {
     if !rows.is_empty() {
-        A::Entity::insert_many(rows)
-            .exec_without_returning(db)
-            .await?;
+        let write = Write::Insert {
+            rows: rows.len(),
+            insert: A::Entity::insert_many(rows).into_query(),
+        };
+        db.write(A::Entity::default().table_name(), write).await?;
     }
     Ok(())
 }

@@ -179,23 +179,28 @@ impl Database {
 
     /// Makes the database refuse every `change`, such as `INSERT ON grants`.
     pub fn refuse(&self, change: &str) {
-        self.obstruct(change, "P0001", "RAISE(ABORT, 'refused')");
+        self.obstruct(change, "RAISE 'refused'", "RAISE(ABORT, 'refused')");
     }
 
     /// Makes every `change` fail as it would on a bad disk, until [`Self::stop_refusing`].
     pub fn fail(&self, change: &str) {
-        self.obstruct(change, "58030", "abs(-9223372036854775807 - 1)");
+        self.obstruct(change, "RAISE io_error", "abs(-9223372036854775807 - 1)");
     }
 
-    fn obstruct(&self, change: &str, postgres_code: &str, sqlite_error: &str) {
+    /// Makes every `change` succeed and touch no row, until [`Self::stop_refusing`].
+    pub fn ignore(&self, change: &str) {
+        self.obstruct(change, "RETURN NULL", "RAISE(IGNORE)");
+    }
+
+    fn obstruct(&self, change: &str, on_postgres: &str, on_sqlite: &str) {
         let sql = if self.postgres.is_some() {
             format!(
                 "CREATE FUNCTION refusing() RETURNS trigger LANGUAGE plpgsql AS
-                   $$ BEGIN RAISE 'refused' USING ERRCODE = '{postgres_code}'; END $$;
+                   $$ BEGIN {on_postgres}; END $$;
                  CREATE TRIGGER refusing BEFORE {change} FOR EACH ROW EXECUTE FUNCTION refusing()"
             )
         } else {
-            format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT {sqlite_error}; END")
+            format!("CREATE TRIGGER refusing BEFORE {change} BEGIN SELECT {on_sqlite}; END")
         };
         self.run(&sql);
     }

@@ -17,8 +17,8 @@ use crate::flows::{App, Error};
 use crate::gateways::Wanted;
 use crate::steps::idempotency::Idempotency;
 use crate::steps::{OrderFile, access, coupons, facts, lock_learner, orders};
-use crate::store::Tx;
 use crate::store::entities::{customer, order};
+use crate::store::{Tx, queries};
 
 pub(crate) struct NewOrder {
     pub customer_id: String,
@@ -100,7 +100,8 @@ pub(crate) async fn create(
         file.save(&tx).await?;
     }
 
-    let mut answer = with_checkout(app, tx.db(), &file.order, &file.items).await?;
+    let payer = queries::customer(tx.db(), &file.order.customer_id).await?;
+    let mut answer = with_checkout(app, &file.order, &file.items, payer);
     answer.client_token = Some(links::client_token(app, &file.order.id).0);
     app.commit_with_answer(tx, request, answer).await
 }

@@ -6,24 +6,22 @@ mod confirm;
 mod create;
 mod request;
 
-use crate::domain::payment::Method;
-use crate::flows::links;
 use sea_orm::ConnectionTrait;
 
 use super::sync::sync;
-use super::{App, Error, Next};
+use super::{App, Error, Next, links};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::order::{Change, Failure, OrderStatus, order_name};
-use crate::domain::payment::Api;
+use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::payment::{Api, Method};
 use crate::domain::product::order_type;
 use crate::domain::report::Stage;
 use crate::gateways::{Outcome, Sale};
 use crate::rules::facts::Facts;
 use crate::rules::registry::Judgement;
 use crate::steps::orders;
-use crate::store::entities::{order, order_item};
-use crate::store::{queries, resources};
+use crate::store::entities::{customer, order, order_item};
+use crate::store::{joins, queries, resources};
 
 pub(crate) use basket::NewItem;
 pub(crate) use charge::charge;
@@ -33,8 +31,10 @@ pub(super) use request::{commit_intent, fail, first_send, resend, send};
 
 /// The order as its buyer sees it, from our rows alone.
 pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Error> {
-    let (db, order) = (app.store.reader(), app.order(id).await?);
-    with_checkout(app, db, &order, &queries::items(db, [id]).await?).await
+    let found = joins::order_with_payer(app.store.reader(), id)
+        .await?
+        .ok_or(Error::NotFound("order"))?;
+    Ok(with_checkout(app, &found.order, &found.items, found.person))
 }
 
 /// The methods that a pending order can be paid by, each with the argument for its gateway's SDK.
@@ -102,12 +102,12 @@ pub(super) fn objection(app: &App, facts: &Facts) -> Result<Option<Failure>, Err
     }
 }
 
-async fn with_checkout(
+fn with_checkout(
     app: &App,
-    db: &impl ConnectionTrait,
     order: &order::Model,
     items: &[order_item::Model],
-) -> Result<resources::Order, Error> {
+    payer: customer::Model,
+) -> resources::Order {
     let mut resource = resources::Order::new(order, items, app.store.now());
     resource.checkout_url = order
         .period
@@ -116,9 +116,9 @@ async fn with_checkout(
     if order.status == OrderStatus::Pending
         && let Some(gateway) = order.gateway.and_then(|api| app.gateways.get(api).ok())
     {
-        resource.checkout = Some(gateway.checkout(&sale(app, db, order, items).await?));
+        resource.checkout = Some(gateway.checkout(&sale_to(app, order, items, payer)));
     }
-    Ok(resource)
+    resource
 }
 
 pub(super) async fn sale<'a>(
@@ -127,19 +127,25 @@ pub(super) async fn sale<'a>(
     order: &'a order::Model,
     items: &[order_item::Model],
 ) -> Result<Sale<'a>, Error> {
-    let customer = queries::customer(db, &order.customer_id).await?;
-    Ok(Sale {
+    let payer = queries::customer(db, &order.customer_id).await?;
+    Ok(sale_to(app, order, items, payer))
+}
+
+fn sale_to<'a>(
+    app: &App,
+    order: &'a order::Model,
+    items: &[order_item::Model],
+    payer: customer::Model,
+) -> Sale<'a> {
+    Sale {
         order_id: &order.id,
-        name: order_name(
-            items.first().map_or("", |item| &item.product.name),
-            items.len(),
-        ),
+        name: order.name(items),
         amount: order.total(),
         tax_free_amount: order.tax_free_amount,
         route: order.route.as_deref(),
         method: order.method,
         recurring: order_type::is_recurring(&order.order_type),
         expires_at: order.expires_at,
-        buyer: app.buyer(customer),
-    })
+        buyer: app.buyer(payer),
+    }
 }

@@ -93,6 +93,10 @@ impl Case<'_> {
             let job = Task::Sync.job(&self.file.order.id, self.report.api);
             self.tx.enqueue(job, self.tx.now + LOOK_FOR_REVERSAL);
         }
+        if self.file.order.gateway == Some(self.report.api) {
+            let watch = Task::Watch.job(&self.file.order.id, self.report.api);
+            self.tx.dequeue(&watch).await?;
+        }
         match access::grant(self.tx, self.file, Some(&self.payment), plan).await {
             Err(error) if error.is_refusal() => Err(Fault::Refused(error.to_string()).into()),
             other => Ok(other?),

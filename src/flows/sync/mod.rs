@@ -15,15 +15,17 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::SOON;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Api;
+use crate::domain::order::OrderStatus;
+use crate::domain::payment::{Api, Decision, Method};
 use crate::domain::report::{Report, Stage};
 use crate::gateways::{Call, Health};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
 use crate::store::Tx;
-use crate::store::entities::order;
+use crate::store::entities::{order, payment};
 use crate::store::job::Task;
-use crate::store::queries;
+use crate::store::joins::{self, Standing};
+use crate::store::lock::Reach;
 
 /// An order changes a handful of times in its life, so losing this many races in a row is a fault.
 const MAX_INQUIRIES: u32 = 5;
@@ -31,6 +33,7 @@ const MAX_INQUIRIES: u32 = 5;
 /// A gateway's answer, and how things stood just before we asked.
 struct Inquiry {
     order: order::Model,
+    payments: Vec<payment::Model>,
     api: Api,
     asked_at: Timestamp,
     by_webhook: bool,
@@ -38,6 +41,24 @@ struct Inquiry {
 }
 
 impl Inquiry {
+    /// Whether the answer only repeats the payment that the order was granted for, which needs no
+    /// transaction. A deposit never counts: it can have been reversed and made again meanwhile.
+    fn is_old_news(&self) -> bool {
+        let ([payment], [report]) = (&*self.payments, &*self.reports) else {
+            return false;
+        };
+        let granted = self.order.status == OrderStatus::Paid
+            && !self.order.unanswered
+            && payment.decision == Decision::Granted
+            && payment.method != Method::VirtualAccount;
+        let same = payment.gateway == report.api && payment.transaction_id == report.transaction_id;
+        granted
+            && same
+            && report.stage == Stage::Captured
+            && report.cancels.is_empty()
+            && !report.disputed
+    }
+
     fn tell(&self, tx: &mut Tx) {
         if self.by_webhook {
             tx.note(&self.order.id, "webhook", format!("from {}", self.api));
@@ -62,11 +83,11 @@ pub(crate) async fn sync(app: &App, order_id: &OrderId, api: Api) -> Result<Arc<
 }
 
 /// What prompted a sync.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cue<'a> {
+pub(crate) enum Cue {
     Ours,
-    /// With a transaction to look at too. It counts only if the gateway says that it is this order's.
-    Webhook(Option<&'a str>),
+    /// With how the order stood when it came, and perhaps a transaction to look at too. That counts
+    /// only if the gateway says that it is this order's.
+    Webhook(Box<Standing>, Option<String>),
 }
 
 #[tracing::instrument(name = "sync", skip_all, fields(%order_id))]
@@ -74,48 +95,64 @@ async fn sync_with(
     app: &App,
     order_id: &OrderId,
     api: Api,
-    cue: Cue<'_>,
+    cue: Cue,
 ) -> Result<Arc<[Report]>, Error> {
     if api == Api::Bank {
         return Ok(Arc::default());
     }
     let (gateway, began) = (app.gateways.get(api)?, std::time::Instant::now());
-    let hint = if let Cue::Webhook(hint) = cue {
-        hint
-    } else {
-        None
+    let (standing, hint) = match cue {
+        Cue::Ours => (None, None),
+        Cue::Webhook(standing, hint) => (Some(*standing), hint),
     };
-    let work = async {
+    let key = match &hint {
+        Some(hint) => format!("{api}:{order_id}:{hint}"),
+        None => format!("{api}:{order_id}"),
+    };
+    // A webhook for a paid order is nearly always a repeat. Those share a lock of their own: an answer
+    // that is old news skips the version check, so nobody who acts on it may be given it.
+    let likely_repeat = standing
+        .as_ref()
+        .is_some_and(|standing| standing.order.status == OrderStatus::Paid);
+    let (key, reach) = if likely_repeat {
+        (format!("repeat:{key}"), Reach::ThisProcess)
+    } else {
+        (key, Reach::EveryProcess)
+    };
+    let work = async |waited: bool| {
+        let by_webhook = standing.is_some();
+        let mut at_hand = standing.filter(|_| !waited);
         for _ in 0..MAX_INQUIRIES {
-            let (order, asked_at) = (app.order(order_id).await?, app.store.now());
-            let mut known = transaction_ids(app, &order, api).await?;
-            known.extend(hint.map(str::to_owned));
+            let Standing { order, payments } = match at_hand.take() {
+                Some(standing) => standing,
+                None => joins::standing(app.store.reader(), order_id.as_str())
+                    .await?
+                    .ok_or(Error::NotFound("order"))?,
+            };
+            let asked_at = app.store.now();
+            let mut known = transaction_ids(&order, &payments, api);
+            known.extend(hint.clone());
             let answer = gateway.inquire(order.id_at_gateway(), &known).await;
             app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
                 .await;
             let inquiry = Inquiry {
                 order,
+                payments,
                 api,
                 asked_at,
                 reports: answer?.into(),
-                by_webhook: cue != Cue::Ours,
+                by_webhook,
             };
-            let settled = match settle(app, &inquiry, None).await {
-                // That transaction is rolled back whole. A second one decides what to do instead.
-                Err(Error::Rule(Fault::Refused(why))) => settle(app, &inquiry, Some(&why)).await,
-                other => other,
-            };
-            if settled? {
+            if (likely_repeat && inquiry.is_old_news()) || act_on(app, &inquiry).await? {
                 return Ok(inquiry.reports);
             }
         }
         Err(Error::Busy)
     };
-    let key = hint.map_or_else(
-        || format!("{api}:{order_id}"),
-        |hint| format!("{api}:{order_id}:{hint}"),
-    );
-    let result = app.locks.merged(key, Box::pin(work)).await;
+    let result = app
+        .locks
+        .merged(key, reach, |waited| Box::pin(work(waited)))
+        .await;
     let outcome = match &result {
         Ok(_) => "done",
         Err(Error::Gateway(_)) => "gateway_error",
@@ -128,25 +165,16 @@ async fn sync_with(
 }
 
 /// The order's transactions at `api` that we know of.
-async fn transaction_ids(app: &App, order: &order::Model, api: Api) -> Result<Vec<String>, Error> {
-    // Every payment bumps the version, so an untouched order has none.
-    let payments = if order.version > 0 {
-        queries::payments(app.store.reader(), &order.id).await?
-    } else {
-        Vec::new()
-    };
+fn transaction_ids(order: &order::Model, payments: &[payment::Model], api: Api) -> Vec<String> {
     let booked = payments
-        .into_iter()
+        .iter()
         .filter(|payment| payment.gateway == api)
-        .map(|payment| payment.transaction_id);
-    Ok(booked
-        .chain(
-            order
-                .transaction_id
-                .clone()
-                .filter(|_| order.gateway == Some(api)),
-        )
-        .collect())
+        .map(|payment| &payment.transaction_id);
+    let confirmed = order
+        .transaction_id
+        .as_ref()
+        .filter(|_| order.gateway == Some(api));
+    booked.chain(confirmed).cloned().collect()
 }
 
 /// For callers that will not come back by themselves: if the sync fails, a job takes it over.
@@ -154,7 +182,7 @@ pub(crate) async fn sync_or_defer(
     app: &App,
     order_id: &OrderId,
     api: Api,
-    cue: Cue<'_>,
+    cue: Cue,
 ) -> Result<(), Error> {
     let Err(error) = sync_with(app, order_id, api, cue).await else {
         return Ok(());
@@ -172,13 +200,44 @@ pub(crate) async fn sync_or_defer(
     Err(error)
 }
 
-/// The one transaction. False if the order moved since before the inquiry: the answer may then be
-/// older than what another worker has recorded, and nothing is written.
-async fn settle(app: &App, inquiry: &Inquiry, grants_refused: Option<&str>) -> Result<bool, Error> {
+/// How much is known of a refusal by the database. Each refused transaction is rolled back whole.
+#[derive(Clone, Copy, PartialEq)]
+enum Refusal<'a> {
+    None,
+    /// Writes travel together, so it may be any of them.
+    OfSomething,
+    OfTheGrants(&'a str),
+}
+
+/// False if the order moved since before the inquiry: the answer may then be older than what
+/// another worker has recorded, and nothing is written.
+async fn act_on(app: &App, inquiry: &Inquiry) -> Result<bool, Error> {
+    match settle(app, inquiry, Refusal::None).await {
+        Err(Error::Rule(Fault::Refused(_))) => {}
+        Err(Error::Store(error)) if error.is_refusal() => {}
+        other => return other,
+    }
+    match settle(app, inquiry, Refusal::OfSomething).await {
+        Err(Error::Rule(Fault::Refused(why))) => {
+            settle(app, inquiry, Refusal::OfTheGrants(&why)).await
+        }
+        other => other,
+    }
+}
+
+/// The one transaction.
+async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<bool, Error> {
     let (mut tx, mut file) = app.lock(&Actor::System, &inquiry.order).await?;
     if file.order.version != inquiry.order.version {
         return Ok(false);
     }
+    if refusal == Refusal::OfSomething {
+        tx.write_singly();
+    }
+    let grants_refused = match refusal {
+        Refusal::OfTheGrants(why) => Some(why),
+        Refusal::None | Refusal::OfSomething => None,
+    };
     let before: Vec<_> = file
         .payments()
         .map(|payment| (payment.id.clone(), payment.decision))

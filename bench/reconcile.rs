@@ -1,12 +1,9 @@
 //! Reconciles a settlement file of a million rows against a million payments on SQLite, and books
-//! its deposits: `cargo bench --bench reconcile`.
+//! its deposits.
 
-#![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
-
-use std::fs::File;
 use std::io::{BufWriter, Write};
 
-mod support;
+use crate::site::Site;
 
 const ROWS: u64 = 1_000_000;
 
@@ -16,7 +13,7 @@ fn id(n: u64) -> String {
 }
 const ID: &str = "printf('%010d%010d', n * 2654435761 % 4294967296, n)";
 
-fn main() {
+pub fn run() {
     let numbers = format!(
         "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {ROWS})"
     );
@@ -31,17 +28,18 @@ fn main() {
              tax_free_amount, refunded_amount, booked, paid_at, created_at)
          SELECT 'pay_' || hex(randomblob(10)), {ID}, 'portone', 'portone', n, 'granted', 'card', 'KRW', 10000 + n, 0, 0, TRUE, {at}, {at} FROM numbers;"
     );
-    let site = support::Site::new(&rows);
-    let folder = &site.folder;
-    let mut file = BufWriter::new(File::create(folder.path().join("file.csv")).unwrap());
+    let site = Site::on_sqlite();
+    site.run(&rows);
+    let mut file = BufWriter::new(site.create("file.csv"));
     writeln!(file, "주문번호,금액,수수료,지급일").unwrap();
     (1..=ROWS).for_each(|n| writeln!(file, "{},{},200,2026.01.05", id(n), 10_000 + n).unwrap());
     drop(file);
     let map = "[columns]\norder_id = '주문번호'\namount = '금액'\nfee = '수수료'\ndeposit_date = '지급일'";
-    std::fs::write(folder.path().join("map.toml"), map).unwrap();
+    site.create("map.toml").write_all(map.as_bytes()).unwrap();
 
-    site.measure(
+    let report = site.measure(
         "reconcile --file file.csv --map map.toml",
         &format!("reconcile: {ROWS} lines compared, 0 mended, 0 findings"),
     );
+    println!("{report}");
 }

@@ -1,0 +1,113 @@
+//! Shows from PostgreSQL's own counters that the sweep, job claims and the console's lists read no
+//! large table from end to end.
+
+use std::io::Write;
+use std::ops::Range;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use hyper::Request;
+
+use crate::orders::{Orders, order_id};
+use crate::payments::below;
+use crate::site::{Server, Site};
+
+const WAITING: u32 = 20_000;
+const SWEPT: u32 = 1_000;
+const PASSWORD: &str = "a-password-for-the-benchmark";
+
+/// No server may be running. Gives the orders that it leaves unpaid.
+pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
+    let numbers = orders.pending(WAITING);
+    let swept = numbers.start..numbers.start + SWEPT;
+    let keys: Vec<_> = swept
+        .clone()
+        .map(|n| format!("'watch:portone:{}'", order_id(n)))
+        .collect();
+    let jobs = format!("key IN ({})", keys.join(","));
+    site.run(&format!(
+        "UPDATE jobs SET run_at = now() WHERE {jobs}; ANALYZE jobs"
+    ));
+    add_operator(site);
+
+    let before = rows_scanned(site);
+    let server = site.serve();
+    site.wait_for_none(
+        "(SELECT 1 FROM jobs WHERE run_at <= now() AND lane = 'orders:portone' LIMIT 1) due",
+    );
+    let (took, page) = browse(&server, &order_id(swept.start));
+    drop(server);
+    println!("{SWEPT} orders swept, and the console's lists; the slowest, {page}, took {took:.0?}");
+    below(
+        "rows of large tables read by sequential scans",
+        rows_scanned(site) - before,
+        1.0,
+    );
+    swept.end..numbers.end
+}
+
+/// A connection reports its counts when it ends, if not before.
+fn rows_scanned(site: &Site) -> f64 {
+    site.wait_for_none(
+        "pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()",
+    );
+    site.run("SELECT pg_stat_force_next_flush()");
+    let sql = "SELECT CAST(SUM(seq_tup_read) AS TEXT) FROM pg_stat_user_tables JOIN pg_class ON oid = relid WHERE reltuples >= 10000";
+    site.texts(sql)[0].parse().unwrap()
+}
+
+fn add_operator(site: &Site) {
+    let mut command = site.command("operator add bench --role admin --password-stdin");
+    let mut adding = command.stdin(Stdio::piped()).spawn().unwrap();
+    writeln!(adding.stdin.take().unwrap(), "{PASSWORD}").unwrap();
+    assert!(adding.wait().unwrap().success());
+}
+
+/// Gives the slowest page.
+fn browse(server: &Server, order: &str) -> (Duration, String) {
+    let url = |page: &str| format!("http://{}/console{page}", server.address);
+    let login =
+        Request::post(url("/login")).header("content-type", "application/x-www-form-urlencoded");
+    let answer = server.send(
+        login
+            .body(format!("name=bench&password={PASSWORD}"))
+            .unwrap(),
+    );
+    let cookie = answer.headers()["set-cookie"]
+        .to_str()
+        .unwrap()
+        .split(';')
+        .next()
+        .unwrap();
+    let customer = order.replace("benchmark", "customer");
+    let pages = [
+        "",
+        "/orders",
+        "/orders?status=failed",
+        "/orders?status=refunded",
+        &format!("/orders?after={}", order_id(1_000_001)),
+        &format!("/orders/{order}"),
+        &format!("/customers/{customer}"),
+        "/search?q=01012345678",
+        "/subscriptions",
+        "/subscriptions?status=past_due",
+        "/incidents",
+        "/products",
+        "/coupons",
+        "/reconciliation",
+        "/settlements",
+        "/audit",
+    ];
+    let time = |page: &str| {
+        let started = Instant::now();
+        let answer = server.send(
+            Request::get(url(page))
+                .header("cookie", cookie)
+                .body(String::new())
+                .unwrap(),
+        );
+        assert_eq!(answer.status(), 200, "{page}");
+        (started.elapsed(), format!("/console{page}"))
+    };
+    pages.into_iter().map(time).max().unwrap()
+}

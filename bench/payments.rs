@@ -1,0 +1,204 @@
+//! Paid webhooks a second, against the rivals and under each kind of strain.
+
+use std::ops::Range;
+
+use hyper::Request;
+
+use crate::gateway::paid_webhook;
+use crate::load::{FLAT_OUT, Load, Timing};
+use crate::orders::{MAX_HISTORY, Orders, order_id};
+use crate::rivals::{self, PGBENCH_CLIENTS};
+use crate::site::{API_KEY, Server, Site};
+use crate::{cpu, indexes, renewals};
+
+pub struct Plan {
+    history: u32,
+    /// Each contender runs once a round, and the median counts.
+    rounds: usize,
+    /// The orders of one run. The slower contenders get half.
+    orders: u32,
+    strains: bool,
+}
+
+pub const QUICK: Plan = Plan {
+    history: 5_000,
+    rounds: 3,
+    orders: 96 * PGBENCH_CLIENTS,
+    strains: false,
+};
+pub const FULL: Plan = Plan {
+    history: 200_000,
+    rounds: 5,
+    orders: 500 * PGBENCH_CLIENTS,
+    strains: true,
+};
+
+pub fn run(plan: &Plan) {
+    let site = Site::on_postgres();
+    for setting in ["fsync", "synchronous_commit", "full_page_writes"] {
+        assert_eq!(site.texts(&format!("SHOW {setting}")), ["on"], "{setting}");
+    }
+    let (server, peer) = (site.serve(), rivals::node(&site));
+    let mut orders = Orders::new(&site, &server);
+    orders.remember(plan.history);
+
+    // Connections open, statements are prepared, and Node compiles its code.
+    pay(&server, orders.pending(plan.orders / 2));
+    pay(&peer, orders.pending(plan.orders / 2));
+    let (mut ours, mut theirs, mut limits) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..plan.rounds {
+        limits.push(rivals::pgbench(&site, &orders.pending(plan.orders)));
+        ours.push(pay(&server, orders.pending(plan.orders)));
+        theirs.push(pay(&peer, orders.pending(plan.orders / 2)));
+    }
+    limits.sort_by(f64::total_cmp);
+    let limit = limits[plan.rounds / 2];
+    println!(
+        "{:<28}{limit:>6.0}/s ({:.0} to {:.0})",
+        "pgbench",
+        limits[0],
+        limits[plan.rounds - 1]
+    );
+    let node = median("Node peer", theirs);
+    let rate = median("hanbeon on PostgreSQL", ours);
+    below("peak memory, MB", server.peak_megabytes(), 100.0);
+    on_sqlite(plan);
+
+    if plan.strains {
+        let numbers = orders.pending(plan.orders);
+        print!("hanbeon:");
+        cpu::split(&site, &server, plan.orders, || pay(&server, numbers));
+        let numbers = orders.pending(plan.orders);
+        print!("Node peer:");
+        cpu::split(&site, &peer, plan.orders, || pay(&peer, numbers));
+        drop(peer);
+        cheap_requests(plan, &server, &mut orders, rate);
+        slow_gateway(plan, &site, &server, &mut orders, rate);
+        renewals::beside_payments(&site, &server, &mut orders, rate / 2.0);
+        drop(server);
+        large_history(plan, &site, &mut orders, rate);
+    }
+    println!("PostgreSQL: {}", orders.check());
+    at_least("against pgbench", rate / limit, 0.7);
+    at_least("against the Node peer", rate / node, 3.5);
+    println!("vs_pgbench={:.2} vs_node={:.2}", rate / limit, rate / node);
+}
+
+pub fn webhook(number: u32) -> Request<String> {
+    paid_webhook(&order_id(number))
+}
+
+pub fn pay(server: &Server, numbers: Range<u32>) -> Timing {
+    FLAT_OUT.send(server.address, numbers, webhook)
+}
+
+fn on_sqlite(plan: &Plan) {
+    let site = Site::on_sqlite();
+    let server = site.serve();
+    let mut orders = Orders::new(&site, &server);
+    let runs = (0..plan.rounds).map(|_| pay(&server, orders.pending(plan.orders / 4)));
+    median("hanbeon on SQLite", runs.collect());
+    below("peak memory, MB", server.peak_megabytes(), 100.0);
+    println!("SQLite: {}", orders.check());
+}
+
+fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) {
+    let numbers = orders.pending(plan.orders);
+    let (first, count) = (numbers.start, plan.orders);
+    let runs = |request: fn(u32) -> Request<String>| {
+        let run = |_| {
+            FLAT_OUT.send(server.address, 0..3 * count, move |n| {
+                request(first + n % count)
+            })
+        };
+        (0..plan.rounds).map(run).collect()
+    };
+    // A pending order is the dearest to show, since it comes with its checkout.
+    at_least(
+        "against the paid rate",
+        median("status polls", runs(poll)) / rate,
+        5.0,
+    );
+    pay(server, numbers);
+    at_least(
+        "against the paid rate",
+        median("repeated webhooks", runs(webhook)) / rate,
+        5.0,
+    );
+}
+
+fn poll(number: u32) -> Request<String> {
+    Request::get(format!("/v1/orders/{}", order_id(number)))
+        .header("authorization", format!("Bearer {API_KEY}"))
+        .body(String::new())
+        .unwrap()
+}
+
+/// A connection held through the wait would allow 16 payments in 300 ms, or 53 a second.
+fn slow_gateway(plan: &Plan, site: &Site, server: &Server, orders: &mut Orders, rate: f64) {
+    let load = Load {
+        connections: 1_000,
+        arrivals: None,
+    };
+    site.gateway.answer_after_ms(300);
+    let runs = (0..3).map(|_| load.send(server.address, orders.pending(2 * plan.orders), webhook));
+    at_least(
+        "against the paid rate",
+        median("300 ms gateway, 1,000 open", runs.collect()) / rate,
+        0.8,
+    );
+    site.gateway.answer_after_ms(0);
+}
+
+fn large_history(plan: &Plan, site: &Site, orders: &mut Orders, rate: f64) {
+    orders.remember(MAX_HISTORY);
+    let waiting = indexes::check(site, orders);
+    let server = site.serve();
+    pay(&server, waiting);
+    let runs = (0..plan.rounds).map(|_| pay(&server, orders.pending(plan.orders)));
+    at_least(
+        "against 200,000 stored",
+        median("2 million orders stored", runs.collect()) / rate,
+        0.8,
+    );
+    let size = site.texts(
+        "SELECT CAST(pg_database_size(current_database()) / (SELECT COUNT(*) FROM orders) AS TEXT)",
+    );
+    println!(
+        "  an order takes {} bytes, with all its rows and their indexes",
+        size[0]
+    );
+}
+
+/// Prints the run with the median rate, and gives that rate.
+fn median(name: &str, mut runs: Vec<Timing>) -> f64 {
+    runs.sort_by(|one, other| one.rate.total_cmp(&other.rate));
+    let Timing {
+        rate,
+        p50_ms,
+        p99_ms,
+    } = runs[runs.len() / 2];
+    let (least, most) = (runs[0].rate, runs[runs.len() - 1].rate);
+    println!(
+        "{name:<28}{rate:>6.0}/s ({least:.0} to {most:.0}), p50 {p50_ms:.1} ms, p99 {p99_ms:.1} ms"
+    );
+    rate
+}
+
+fn at_least(what: &str, figure: f64, target: f64) {
+    println!(
+        "  {what}: {figure:.2} (target {target} or more: {})",
+        verdict(figure >= target)
+    );
+}
+
+pub fn below(what: &str, figure: f64, target: f64) {
+    println!(
+        "  {what}: {figure:.2} (target under {target}: {})",
+        verdict(figure < target)
+    );
+}
+
+const fn verdict(met: bool) -> &'static str {
+    if met { "met" } else { "MISSED" }
+}
