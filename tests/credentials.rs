@@ -160,3 +160,21 @@ fn every_route_refuses_every_credential_but_its_own() {
         assert!(served > 0, "{path} was never reached");
     }
 }
+
+#[test]
+fn only_finance_sets_or_drops_where_a_seller_s_money_goes() {
+    let keys = format!(
+        "[{{ name = 'app', key = '{API_KEY}' }}, {{ name = 'cms', key = 'c{API_KEY}', scopes = ['catalog'] }}]"
+    );
+    let shop = Shop::build().set("api_keys", &keys).open();
+    let (catalog, path) = (shop.api.bearer(&format!("c{API_KEY}")), "/v1/sellers/kim");
+    let named = json!({ "name": "강사" });
+    let paid = json!({ "name": "강사", "bank_account": { "bank": "088", "number": "110000000000", "holder": "강사" } });
+    catalog.put(path, named.clone()).ok();
+    assert_eq!(
+        catalog.put(path, paid.clone()).problem(),
+        "403 missing_scope"
+    );
+    shop.api.put(path, paid).ok();
+    assert_eq!(catalog.put(path, named).problem(), "403 missing_scope");
+}
