@@ -26,7 +26,7 @@ const TOTAL_WORDS: &[&str] = &[
     "sum",
 ];
 
-/// `docs/reconciliation.md` describes it.
+/// `docs/books.md` describes it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ColumnMap {
