@@ -118,6 +118,41 @@ fn a_worker_that_read_paid_before_a_console_cancel_grants_nothing() {
     );
 }
 
+/// Starts `work`, whose next inquiry is answered only after another process has booked a cancel of
+/// 10,000 won that the answer does not show.
+fn overtaken<T: Send>(shop: &Shop, order: &Value, work: impl FnOnce() -> T + Send) -> T {
+    shop.sandbox.lose_all_webhooks();
+    let asked = shop.sandbox.calls("portone.get").len();
+    shop.sandbox.fault("portone.get", "hold_reply");
+    scope(|threads| {
+        let working = threads.spawn(work);
+        until(|| {
+            let calls = shop.sandbox.calls("portone.get");
+            calls
+                .get(asked)
+                .is_some_and(|call| call["reply"]["body"]["status"] == "PAID")
+        });
+        let other = shop.spawn_server();
+        shop.sandbox
+            .on_payment(order, "cancel", json!({ "amount": 10_000 }));
+        assert_eq!(shop.paid_webhook(&other.url, "m", order), 200);
+        drop(other);
+        shop.sandbox.release();
+        working.join().unwrap()
+    })
+}
+
+#[test]
+fn a_refund_is_not_stalled_by_an_answer_that_a_cancel_has_overtaken() {
+    let (shop, _redis) = without_redis();
+    let order = shop.buy("rust");
+    overtaken(&shop, &order, || {
+        shop.refund(&order, json!({ "amount": 5_000 })).ok()
+    });
+    shop.pass(minutes(1));
+    assert_eq!(shop.sandbox.returned(&order), 15_000);
+}
+
 #[test]
 fn news_that_arrives_while_the_lock_is_held_is_not_lost() {
     let shop = Shop::open();

@@ -9,11 +9,11 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use super::Error;
+use super::sync::Answer;
 use crate::config::{Config, ConfigError};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::payment::Api;
-use crate::domain::report::Report;
 use crate::domain::throttle::Throttle;
 use crate::gateways::{BillingKey, Buyer, Gateways};
 use crate::notifiers::endpoint::Endpoint;
@@ -38,7 +38,7 @@ pub(crate) struct App {
     pub tasks: TaskTracker,
     /// A running count, by which renewals give way.
     pub write_requests: AtomicU32,
-    pub(super) locks: Locks<Arc<[Report]>>,
+    pub(super) locks: Locks<Answer>,
     pub(super) slack: Option<Slack>,
     pub(super) solapi: Option<Solapi>,
     pub(super) endpoints: Vec<Endpoint>,

@@ -11,10 +11,10 @@ use crate::domain::order::storable_text;
 use crate::domain::payment::{Api, Decision, Provider};
 use crate::domain::report::Stage;
 use crate::domain::text_enum::text_enum;
-use crate::flows::sync::sync;
+use crate::flows::sync::{Answer, MAX_INQUIRIES, sync, sync_to_compare};
 use crate::flows::{App, Error};
 use crate::store::entities::{order, payment, refund};
-use crate::store::queries;
+use crate::store::{joins, queries};
 
 text_enum! {
     pub(crate) enum FindingKind {
@@ -97,11 +97,7 @@ pub(super) async fn by_inquiry(
         let Some(api) = api_for(app, &order, Some(listed_by)).await? else {
             continue;
         };
-        // Money can move between an inquiry and the reading of our rows, but hardly twice running.
-        let mut findings = differences(app, matcher, &order.id, api).await?;
-        if !findings.is_empty() {
-            findings = differences(app, matcher, &order.id, api).await?;
-        }
+        let findings = differences(app, matcher, &order.id, api).await?;
         outcome.mended +=
             u64::from(findings.is_empty() && app.order(&order.id).await?.version != order.version);
         outcome.findings.extend(findings);
@@ -186,9 +182,7 @@ pub(super) async fn differences(
     id: &OrderId,
     api: Api,
 ) -> Result<Vec<Finding>, Error> {
-    let (db, reports) = (app.store.reader(), sync(app, id, api).await?);
-    let mut payments = queries::payments(db, id).await?;
-    let refunds = queries::refunds(db, id).await?;
+    let (Answer { reports, .. }, mut payments, refunds) = both_sides(app, id, api).await?;
     payments.retain(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
     let (mut findings, mut agreed) = (Vec::new(), Vec::new());
     let mut found = |kind, detail| findings.push(Finding::new(kind, id.as_str(), true, detail));
@@ -228,6 +222,22 @@ pub(super) async fn differences(
     }
     matcher.confirm(agreed).await?;
     Ok(findings)
+}
+
+/// The gateway's answer, and rows that have not moved since.
+async fn both_sides(
+    app: &App,
+    id: &OrderId,
+    api: Api,
+) -> Result<(Answer, Vec<payment::Model>, Vec<refund::Model>), Error> {
+    for _ in 0..MAX_INQUIRIES {
+        let answer = sync_to_compare(app, id, api).await?;
+        let (payments, refunds) = joins::payments_and_refunds(app.store.reader(), id).await?;
+        if !answer.is_behind(&app.order(id).await?) {
+            return Ok((answer, payments, refunds));
+        }
+    }
+    Err(Error::Busy)
 }
 
 /// What the gateway should still have, once the cancels that it has accepted are through.

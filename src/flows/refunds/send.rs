@@ -17,7 +17,7 @@ use crate::domain::order::Failure;
 use crate::domain::payment::{Api, Method};
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{CancelState, Report};
-use crate::flows::sync::sync;
+use crate::flows::sync::{sync, sync_to_compare};
 use crate::flows::{App, Error, Next};
 use crate::gateways::{Accepted, CancelRequest, GatewayError, Outcome};
 use crate::steps::{OrderFile, incidents, orders, refunds};
@@ -35,7 +35,7 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
     }
     let asked_at = app.store.now();
     let next_deadline = flag_overdue(app, id, &pending).await?;
-    let reports = sync(app, id, api).await?;
+    let answer = sync_to_compare(app, id, api).await?;
     let order = app.order(id).await?;
     let (mut tx, mut file) = app.lock(&Actor::System, &order).await?;
     let Some(mut refund) = next_in_line(&file, api) else {
@@ -57,7 +57,10 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
         }
         return Ok(next_deadline.map_or(Next::Done, Next::At));
     }
-    let report = report_on(&file, &refund, &reports, api)?;
+    if answer.is_behind(&file.order) {
+        return Ok(Next::At(app.store.now()));
+    }
+    let report = report_on(&file, &refund, &answer.reports, api)?;
 
     let under_way = refund.cancel_id.is_some()
         || report

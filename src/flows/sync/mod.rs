@@ -28,7 +28,7 @@ use crate::store::joins::{self, Standing};
 use crate::store::lock::Reach;
 
 /// An order changes a handful of times in its life, so losing this many races in a row is a fault.
-const MAX_INQUIRIES: u32 = 5;
+pub(crate) const MAX_INQUIRIES: u32 = 5;
 
 /// A gateway's answer, and how things stood just before we asked.
 struct Inquiry {
@@ -77,8 +77,32 @@ impl Inquiry {
     }
 }
 
+/// What the gateway said, and the version of the order whose rows agreed with it.
+#[derive(Clone, Default)]
+pub(crate) struct Answer {
+    pub reports: Arc<[Report]>,
+    /// `None` for a bank, which is never asked.
+    version: Option<i64>,
+}
+
+impl Answer {
+    /// Whether the rows may know of something that happened after it.
+    pub(crate) fn is_behind(&self, order: &order::Model) -> bool {
+        self.version.is_some_and(|version| version != order.version)
+    }
+}
+
 /// Gives what the gateway said, once all that follows from it is committed.
 pub(crate) async fn sync(app: &App, order_id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> {
+    Ok(sync_to_compare(app, order_id, api).await?.reports)
+}
+
+/// The same, for a caller that goes on to compare it with the order's rows.
+pub(crate) async fn sync_to_compare(
+    app: &App,
+    order_id: &OrderId,
+    api: Api,
+) -> Result<Answer, Error> {
     sync_with(app, order_id, api, Cue::Ours).await
 }
 
@@ -91,14 +115,9 @@ pub(crate) enum Cue {
 }
 
 #[tracing::instrument(name = "sync", skip_all, fields(%order_id))]
-async fn sync_with(
-    app: &App,
-    order_id: &OrderId,
-    api: Api,
-    cue: Cue,
-) -> Result<Arc<[Report]>, Error> {
+async fn sync_with(app: &App, order_id: &OrderId, api: Api, cue: Cue) -> Result<Answer, Error> {
     if api == Api::Bank {
-        return Ok(Arc::default());
+        return Ok(Answer::default());
     }
     let (gateway, began) = (app.gateways.get(api)?, std::time::Instant::now());
     let (standing, hint) = match cue {
@@ -109,15 +128,10 @@ async fn sync_with(
         Some(hint) => format!("{api}:{order_id}:{hint}"),
         None => format!("{api}:{order_id}"),
     };
-    // A webhook for a paid order is nearly always a repeat. Those share a lock of their own: an answer
-    // that is old news skips the version check, so nobody who acts on it may be given it.
-    let likely_repeat = standing
-        .as_ref()
-        .is_some_and(|standing| standing.order.status == OrderStatus::Paid);
-    let (key, reach) = if likely_repeat {
-        (format!("repeat:{key}"), Reach::ThisProcess)
-    } else {
-        (key, Reach::EveryProcess)
+    // A webhook for a paid order is nearly always a repeat, which is not worth two calls to Redis.
+    let reach = match &standing {
+        Some(standing) if standing.order.status == OrderStatus::Paid => Reach::ThisProcess,
+        _ => Reach::EveryProcess,
     };
     let work = async |waited: bool| {
         let by_webhook = standing.is_some();
@@ -143,8 +157,14 @@ async fn sync_with(
                 reports: answer?.into(),
                 by_webhook,
             };
-            if (likely_repeat && inquiry.is_old_news()) || act_on(app, &inquiry).await? {
-                return Ok(inquiry.reports);
+            let version = if inquiry.is_old_news() {
+                Some(inquiry.order.version)
+            } else {
+                act_on(app, &inquiry).await?
+            };
+            if version.is_some() {
+                let reports = inquiry.reports;
+                return Ok(Answer { reports, version });
             }
         }
         Err(Error::Busy)
@@ -209,9 +229,9 @@ enum Refusal<'a> {
     OfTheGrants(&'a str),
 }
 
-/// False if the order moved since before the inquiry: the answer may then be older than what
-/// another worker has recorded, and nothing is written.
-async fn act_on(app: &App, inquiry: &Inquiry) -> Result<bool, Error> {
+/// Gives the order's version afterwards, or `None` if it moved since before the inquiry: the answer
+/// may then be older than what another worker has recorded, and nothing is written.
+async fn act_on(app: &App, inquiry: &Inquiry) -> Result<Option<i64>, Error> {
     match settle(app, inquiry, Refusal::None).await {
         Err(Error::Rule(Fault::Refused(_))) => {}
         Err(Error::Store(error)) if error.is_refusal() => {}
@@ -226,10 +246,10 @@ async fn act_on(app: &App, inquiry: &Inquiry) -> Result<bool, Error> {
 }
 
 /// The one transaction.
-async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<bool, Error> {
+async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<Option<i64>, Error> {
     let (mut tx, mut file) = app.lock(&Actor::System, &inquiry.order).await?;
     if file.order.version != inquiry.order.version {
-        return Ok(false);
+        return Ok(None);
     }
     if refusal == Refusal::OfSomething {
         tx.write_singly();
@@ -273,7 +293,7 @@ async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<bo
     if file.order.status != inquiry.order.status {
         tracing::info!(order_id = %file.order.id, status = %file.order.status, "order moved");
     }
-    Ok(true)
+    Ok(Some(file.order.version))
 }
 
 /// False for money that another installation may be handling: another store's, or live money seen
