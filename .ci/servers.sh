@@ -45,7 +45,7 @@ stop_servers() {
   rm -rf "$SCRATCH"
 }
 
-# Any arguments go to the server.
+# POSTGRES_OPTIONS, if set, go to the server.
 start_postgres() {
   local home=$SCRATCH/postgres port
   port=$(free_port)
@@ -53,7 +53,7 @@ start_postgres() {
   ((EUID != 0)) || chown postgres "$home"
   as_postgres initdb -D "$home/data" -U postgres -A trust -E UTF8 --locale=C >/dev/null
   as_postgres pg_ctl -D "$home/data" -l "$home/log" -s -w start \
-    -o "-p $port -k $home -c listen_addresses=127.0.0.1 -c max_connections=300 $*"
+    -o "-p $port -k $home -c listen_addresses=127.0.0.1 -c max_connections=300 ${POSTGRES_OPTIONS:-}"
   export POSTGRES_URL=postgres://postgres@127.0.0.1:$port/postgres
 }
 
@@ -91,12 +91,12 @@ crash_postgres() {
   as_postgres pg_ctl -D "$SCRATCH/postgres/data" -l "$SCRATCH/postgres/log" -m immediate -s -w restart
 }
 
-# Sets SCRATCH, POSTGRES_URL, REDIS_URL and REDISS_URL. Any arguments go to PostgreSQL.
+# Sets SCRATCH, POSTGRES_URL, REDIS_URL and REDISS_URL.
 start_servers() {
   SCRATCH=$(mktemp -d)
   export SCRATCH
   chmod 755 "$SCRATCH"
   trap stop_servers EXIT
-  start_postgres "$@"
+  start_postgres
   start_redis
 }

@@ -36,7 +36,6 @@ fn main() -> ExitCode {
     match asked[1..].join(" ").as_str() {
         "" => payments::run(&payments::FULL),
         "--quick" => payments::run(&payments::QUICK),
-
         "import" => import::run(),
         "reconcile" => reconcile::run(),
         _ => {

@@ -161,13 +161,12 @@ fn large_history(plan: &Plan, site: &Site, orders: &mut Orders, rate: f64) {
         median("2 million orders stored", runs.collect()) / rate,
         0.8,
     );
-    let size = site.texts(
-        "SELECT CAST(pg_database_size(current_database()) / (SELECT COUNT(*) FROM orders) AS TEXT)",
+    let sizes = site.texts(
+        "SELECT relname || ' ' || bytes FROM pg_stat_user_tables,
+           LATERAL (SELECT pg_total_relation_size(relid) / (SELECT COUNT(*) FROM orders) AS bytes) each_order
+         WHERE bytes > 20 ORDER BY bytes DESC",
     );
-    println!(
-        "  an order takes {} bytes, with all its rows and their indexes",
-        size[0]
-    );
+    println!("  bytes an order, with indexes: {}", sizes.join(", "));
 }
 
 /// Prints the run with the median rate, and gives that rate.
