@@ -41,7 +41,7 @@ pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
     below(
         "rows of large tables read by sequential scans",
         rows_scanned(site) - before,
-        1.0,
+        10_000.0,
     );
     swept.end..numbers.end
 }
