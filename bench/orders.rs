@@ -116,10 +116,13 @@ impl<'a> Orders<'a> {
             .site
             .count("orders WHERE id LIKE 'benchmark%' AND status = 'paid'");
         assert_eq!(paid, expected, "orders that are paid");
-        let audit = self.site.measure("audit", "");
+        let audit = self.site.command("audit").output().unwrap();
+        let said = String::from_utf8(audit.stdout).unwrap();
+        assert!(audit.status.success(), "{said}");
         format!(
-            "all {} orders sent are paid; {audit}",
-            self.next - MAX_HISTORY
+            "all {} orders sent are paid; {}",
+            self.next - MAX_HISTORY,
+            said.trim()
         )
     }
 }
