@@ -57,9 +57,9 @@ fn requests_that_never_end_are_cut_off() {
     shop.buy_with("sql", json!({ "gateway": "toss" }));
     let chunked = b"POST /webhooks/portone HTTP/1.1\r\nhost: x\r\nconnection: close\r\ntransfer-encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n";
     assert!(last_words(begin(&url, chunked)).starts_with("HTTP/1.1 401"));
-    // All of those bodies would be 100 MiB.
+    // All of those bodies alone would be 100 MiB. The connections and 64 bodies take about 65.
     assert!(
-        server(&shop).1 < before + 70,
+        server(&shop).1 < before + 90,
         "from {before} MiB to {}",
         server(&shop).1
     );

@@ -69,6 +69,8 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
                 }
                 if body.len() > SMALL_BODY_BYTES && turn.is_none() {
                     turn = LARGE_BODIES.acquire().await.ok();
+                    // Growing by doubling would overshoot the limit, and leave each smaller buffer behind.
+                    body.reserve_exact(MAX_BODY_BYTES - body.len());
                 }
             }
             Ok(Self(body.into()))
