@@ -258,6 +258,9 @@ fn a_forgotten_payout_of_another_amount_cannot_be_retried_into_a_second_one() {
         "409 statement_not_payable"
     );
     assert_eq!(payouts(&shop), json!([[975_000, "COMPLETED"]]));
+    let page = format!("/console/settlements/{}", id(statement));
+    let page = shop.operator("finance").read(&page);
+    assert!(page.contains("pay_statement") && !page.contains("retry_statement"));
 }
 
 #[test]

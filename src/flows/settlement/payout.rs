@@ -203,15 +203,15 @@ async fn still_sending(
     )
 }
 
+/// Toss has paid it with another amount, so a new attempt would pay all of it a second time.
+pub(crate) fn was_paid_otherwise(statement: &statement::Model) -> bool {
+    (statement.failure.as_ref()).is_some_and(|why| why.code == PAYOUT_DIFFERS)
+}
+
 /// Makes a statement due again whose payout failed, or whose transfer from a sheet was not made.
 pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
     let (mut tx, statement) = lock(app, actor, id).await?;
-    // A new attempt would pay all of it a second time.
-    if statement
-        .failure
-        .as_ref()
-        .is_some_and(|why| why.code == PAYOUT_DIFFERS)
-    {
+    if was_paid_otherwise(&statement) {
         return Err(Error::conflict(
             "statement_not_payable",
             "Toss has a payout for it already; settle the difference and record a transfer",

@@ -9,7 +9,7 @@ use super::paging::Listing;
 use super::visit::Visit;
 use crate::domain::money::Currency;
 use crate::domain::statement::StatementStatus;
-use crate::flows::settlement::{self, statements};
+use crate::flows::settlement::{self, payout, statements};
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::Page;
 use crate::store::entities::{reconciliation, statement};
@@ -67,6 +67,9 @@ pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
     let lines = statements::lines(&visit.app, &id).await?;
     let actions: &[Action] = match statement.status {
         StatementStatus::Due => &[Action::PayStatement],
+        StatementStatus::Failed if payout::was_paid_otherwise(&statement) => {
+            &[Action::PayStatement]
+        }
         StatementStatus::Exported | StatementStatus::Failed => {
             &[Action::PayStatement, Action::RetryStatement]
         }
