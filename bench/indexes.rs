@@ -1,6 +1,7 @@
 //! Shows from PostgreSQL's own counters that the sweep, job claims and the console's lists read no
 //! large table from end to end.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::Range;
 use std::process::Stdio;
@@ -38,22 +39,34 @@ pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
     let (took, page) = browse(&server, &order_id(swept.start));
     drop(server);
     println!("{SWEPT} orders swept, and the console's lists; the slowest, {page}, took {took:.0?}");
+    let mut scanned = 0.0;
+    for (table, after) in rows_scanned(site) {
+        let rows = after - before.get(&table).unwrap_or(&0.0);
+        if rows > 0.0 {
+            println!("{rows} rows of {table} were read in sequence");
+        }
+        scanned += rows;
+    }
     below(
         "rows of large tables read by sequential scans",
-        rows_scanned(site) - before,
+        scanned,
         10_000.0,
     );
     swept.end..numbers.end
 }
 
-/// A connection reports its counts when it ends, if not before.
-fn rows_scanned(site: &Site) -> f64 {
+/// By table. A connection reports its counts when it ends, if not before.
+fn rows_scanned(site: &Site) -> BTreeMap<String, f64> {
     site.wait_for_none(
         "pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()",
     );
     site.run("SELECT pg_stat_force_next_flush()");
-    let sql = "SELECT CAST(SUM(seq_tup_read) AS TEXT) FROM pg_stat_user_tables JOIN pg_class ON oid = relid WHERE reltuples >= 10000";
-    site.texts(sql)[0].parse().unwrap()
+    let sql = "SELECT pg_class.relname || ' ' || seq_tup_read FROM pg_stat_user_tables JOIN pg_class ON oid = relid WHERE reltuples >= 10000";
+    let count = |line: &String| {
+        let (table, rows) = line.split_once(' ').unwrap();
+        (table.to_owned(), rows.parse().unwrap())
+    };
+    site.texts(sql).iter().map(count).collect()
 }
 
 fn add_operator(site: &Site) {
