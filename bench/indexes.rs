@@ -61,12 +61,11 @@ fn rows_scanned(site: &Site) -> BTreeMap<String, f64> {
         "pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()",
     );
     site.run("SELECT pg_stat_force_next_flush()");
-    let sql = "SELECT pg_class.relname || ' ' || seq_tup_read FROM pg_stat_user_tables JOIN pg_class ON oid = relid WHERE reltuples >= 10000";
-    let count = |line: &String| {
-        let (table, rows) = line.split_once(' ').unwrap();
-        (table.to_owned(), rows.parse().unwrap())
-    };
-    site.texts(sql).iter().map(count).collect()
+    let sql = "SELECT CAST(pg_class.relname AS TEXT), CAST(seq_tup_read AS FLOAT8) FROM pg_stat_user_tables JOIN pg_class ON oid = relid WHERE reltuples >= 10000";
+    site.rows(sql)
+        .iter()
+        .map(|row| row.try_get_many_by_index().unwrap())
+        .collect()
 }
 
 fn add_operator(site: &Site) {
