@@ -145,6 +145,8 @@ fn a_failed_payout_waits_for_a_person_and_a_retry_for_toss_s_hours() {
     shop.sandbox.fault("toss.payout", "decline");
     shop.pass_days(2);
     assert_eq!(each(&shop.incidents(), "cause"), json!(["payout_failed"]));
+    let queue = shop.operator("finance").read("/console/incidents");
+    assert!(queue.contains("pay_statement") && queue.contains("retry_statement"));
     shop.pass_until_hour(16);
     shop.api
         .post(
@@ -258,9 +260,15 @@ fn a_forgotten_payout_of_another_amount_cannot_be_retried_into_a_second_one() {
         "409 statement_not_payable"
     );
     assert_eq!(payouts(&shop), json!([[975_000, "COMPLETED"]]));
-    let page = format!("/console/settlements/{}", id(statement));
-    let page = shop.operator("finance").read(&page);
-    assert!(page.contains("pay_statement") && !page.contains("retry_statement"));
+    let finance = shop.operator("finance");
+    let its_own = format!("/console/settlements/{}", id(statement));
+    for path in [&its_own, "/console/incidents"] {
+        let page = finance.read(path);
+        assert!(
+            page.contains("pay_statement") && !page.contains("retry_statement"),
+            "{path}"
+        );
+    }
 }
 
 #[test]

@@ -62,19 +62,21 @@ pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) 
     visit.page(visit.lang.word("settlements"), &body).await
 }
 
-pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
-    let statement = settlement::find(&visit.app, &id).await?;
-    let lines = statements::lines(&visit.app, &id).await?;
+pub(super) fn statement_buttons(visit: &Visit, statement: &statement::Model) -> Markup {
     let actions: &[Action] = match statement.status {
         StatementStatus::Due => &[Action::PayStatement],
-        StatementStatus::Failed if payout::was_paid_otherwise(&statement) => {
-            &[Action::PayStatement]
-        }
+        StatementStatus::Failed if payout::was_paid_otherwise(statement) => &[Action::PayStatement],
         StatementStatus::Exported | StatementStatus::Failed => {
             &[Action::PayStatement, Action::RetryStatement]
         }
         _ => &[],
     };
+    html! { @for &action in actions { (visit.form(action, &statement.id)) } }
+}
+
+pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
+    let statement = settlement::find(&visit.app, &id).await?;
+    let lines = statements::lines(&visit.app, &id).await?;
     let figures = [
         ("sales", statement.sales),
         ("refunds", -statement.refunds),
@@ -83,7 +85,7 @@ pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
         ("carried_in", statement.carried_in),
     ];
     let body = html! {
-        div.actions { @for &action in actions { (visit.form(action, &id)) } }
+        div.actions { (statement_buttons(&visit, &statement)) }
         div.story {
             (visit.table("orders", &["time", "order", "kind", "amount"], &lines, |line| html! {
                 td { (visit.time(line.at)) } td { (link("orders", &line.order_id)) } td { (line.kind) }

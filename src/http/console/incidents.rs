@@ -5,6 +5,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde_json::json;
 
 use super::action::Action;
+use super::books::statement_buttons;
 use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
@@ -13,6 +14,7 @@ use crate::domain::incident::{IncidentAction, IncidentCause};
 use crate::http::extract::Params;
 use crate::http::pages::Page;
 use crate::store::entities::incident::{Column, Entity, Model};
+use crate::store::entities::statement;
 
 /// Closing a discrepancy lets a seller's money go.
 pub(super) fn may_resolve(role: Role, cause: IncidentCause) -> bool {
@@ -38,16 +40,33 @@ pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page
             |row| row.id.clone(),
         )
         .await?;
+    let cards = cards(&visit, &rows).await?;
     let body = html! {
         (listing.tabs(&visit, "unresolved", ["resolved"]))
-        @for incident in &rows { (card(&visit, incident)) }
+        (cards)
         @if rows.is_empty() { section.card.hint { (visit.lang.t("인시던트가 없습니다.", "There are no incidents here.")) } }
         (more)
     };
     visit.page(visit.lang.word("incidents"), &body).await
 }
 
-pub(super) fn card(visit: &Visit, incident: &Model) -> Markup {
+pub(super) async fn cards(visit: &Visit, incidents: &[Model]) -> Page {
+    let payouts = incidents
+        .iter()
+        .filter(|incident| incident.cause == IncidentCause::PayoutFailed)
+        .map(|incident| &incident.subject);
+    let statements = statement::Entity::find()
+        .filter(statement::Column::Id.is_in(payouts))
+        .all(visit.app.store.reader())
+        .await?;
+    Ok(html! {
+        @for incident in incidents {
+            (card(visit, incident, statements.iter().find(|statement| statement.id == incident.subject)))
+        }
+    })
+}
+
+fn card(visit: &Visit, incident: &Model, statement: Option<&statement::Model>) -> Markup {
     let status = if incident.resolved_at.is_some() {
         "resolved"
     } else {
@@ -64,7 +83,10 @@ pub(super) fn card(visit: &Visit, incident: &Model) -> Markup {
             @if let Some((by, resolution)) = incident.resolved_by.as_ref().zip(incident.resolution.as_ref()) {
                 span.hint { (by) ": " (resolution) }
             } @else {
-                div.actions { (buttons(visit, incident)) }
+                div.actions {
+                    @if let Some(statement) = statement { (statement_buttons(visit, statement)) }
+                    (buttons(visit, incident))
+                }
             }
         }
     }
@@ -87,7 +109,6 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
             IncidentAction::Review => {
                 @match cause {
                     IncidentCause::EventsUndelivered | IncidentCause::NoticesRefused => (visit.form(Action::Resend, id)),
-                    IncidentCause::PayoutFailed => { (visit.form(Action::RetryStatement, subject)) (visit.form(Action::PayStatement, subject)) }
                     IncidentCause::RenewalFailed if subject.starts_with("sub_") => (visit.form(Action::PayNow, subject)),
                     _ => {}
                 }

@@ -47,13 +47,13 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
         .filter(incident::Column::OrderId.eq(&id))
         .filter(incident::Column::ResolvedAt.is_null());
     let notices = notices.all(db).await?;
-    let open = open.all(db).await?;
+    let open = incidents::cards(&visit, &open.all(db).await?).await?;
     let items = queries::items(db, [&id]).await?;
     let story = tables::timeline(&visit, timeline::Column::OrderId.eq(&id)).await?;
     let (actions, money) = (actions(&visit, &order).await?, money(&visit, &order).await?);
     let body = html! {
         div.actions { (actions) }
-        @for incident in &open { (incidents::card(&visit, incident)) }
+        (open)
         div.story {
             (story)
             section.card {
