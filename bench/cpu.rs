@@ -36,3 +36,16 @@ fn used_ms(process: &str) -> Option<f64> {
     let ticks = fields.skip(11).take(2);
     Some(ticks.map(|n| n.parse::<f64>().unwrap() * 10.0).sum())
 }
+
+/// Runs `work`, and gives the percentage of the cores' time that a virtual machine's host kept back.
+pub fn stolen<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    // The first line's eight counters make up all the time, and the last of them is the host's.
+    let ticks = || {
+        let stat = std::fs::read_to_string("/proc/stat").unwrap();
+        let counters = stat.split_whitespace().skip(1).take(8);
+        let counters: Vec<f64> = counters.map(|n| n.parse().unwrap()).collect();
+        (counters[7], counters.iter().sum::<f64>())
+    };
+    let (before, result, after) = (ticks(), work(), ticks());
+    (result, 100.0 * (after.0 - before.0) / (after.1 - before.1))
+}

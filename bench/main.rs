@@ -36,10 +36,11 @@ fn main() -> ExitCode {
     match asked[1..].join(" ").as_str() {
         "" => payments::run(&payments::FULL),
         "--quick" => payments::run(&payments::QUICK),
+        "renewals" => payments::latency(&payments::FULL),
         "import" => import::run(),
         "reconcile" => reconcile::run(),
         _ => {
-            eprintln!("usage: bench/run [--quick | import | reconcile]");
+            eprintln!("usage: bench/run [--quick | renewals | import | reconcile]");
             return ExitCode::from(2);
         }
     }

@@ -84,6 +84,19 @@ pub fn run(plan: &Plan) {
     println!("vs_pgbench={:.2} vs_node={:.2}", rate / limit, rate / node);
 }
 
+/// The two p99 figures, without the rest.
+pub fn latency(plan: &Plan) {
+    let site = Site::on_postgres();
+    let server = site.serve();
+    let mut orders = Orders::new(&site, &server);
+    orders.remember(plan.history);
+    pay(&server, orders.pending(plan.orders / 2));
+    let runs = (0..plan.rounds).map(|_| pay(&server, orders.pending(plan.orders)));
+    let rate = median("hanbeon on PostgreSQL", runs.collect());
+    renewals::beside_payments(&site, &server, &mut orders, rate / 2.0);
+    println!("PostgreSQL: {}", orders.check());
+}
+
 pub fn webhook(number: u32) -> Request<String> {
     paid_webhook(&order_id(number))
 }

@@ -2,24 +2,47 @@
 
 use std::time::Instant;
 
-use crate::import;
-use crate::load::Load;
+use crate::load::{Load, Timing};
 use crate::orders::Orders;
 use crate::payments::{below, webhook};
 use crate::site::{Server, Site};
+use crate::{cpu, import};
 
 const RENEWALS: u32 = 20_000;
-/// The first renewal of each subscription, which its second follows once it is paid.
-const DUE: &str = "orders WHERE period = 2";
+/// One round for each. Paying a period's renewal schedules the next one.
+const PERIODS: [u32; 3] = [2, 3, 4];
 
 pub fn beside_payments(site: &Site, server: &Server, orders: &mut Orders, rate: f64) {
     import::subscribers(site, server, RENEWALS);
     site.measure("billing activate", &format!("{RENEWALS} activated"));
-    assert_eq!(site.count(DUE), RENEWALS);
+    let rounds = PERIODS.map(|period| round(site, server, orders, rate, period));
+    below("median p99, ms", median(rounds.map(|(p99, _)| p99)), 25.0);
+    below(
+        "median p99 against that without",
+        median(rounds.map(|(alone, beside)| beside / alone)),
+        2.0,
+    );
+}
 
+/// Gives the p99 without renewals and with them.
+fn round(site: &Site, server: &Server, orders: &mut Orders, rate: f64, period: u32) -> (f64, f64) {
+    let due = format!("orders WHERE period = {period}");
+    assert_eq!(site.count(&due), RENEWALS);
     let load = Load {
         connections: 256,
         arrivals: Some(rate),
+    };
+    let minute = |name: &str, numbers| {
+        let (timing, stolen) = cpu::stolen(|| load.send(server.address, numbers, webhook));
+        let Timing {
+            rate,
+            p50_ms,
+            p99_ms,
+        } = timing;
+        println!(
+            "{name:<28}{rate:>6.0}/s, p50 {p50_ms:.1} ms, p99 {p99_ms:.1} ms; the host took {stolen:.1}%"
+        );
+        p99_ms
     };
     let a_minute = format!("{:.0}", rate * 60.0).parse().unwrap();
     let mut prepare = || {
@@ -27,36 +50,28 @@ pub fn beside_payments(site: &Site, server: &Server, orders: &mut Orders, rate: 
         site.tidy();
         numbers
     };
-    let alone = load.send(server.address, prepare(), webhook);
-    println!(
-        "{:<28}{:>6.0}/s, p50 {:.1} ms",
-        "at half the rate", alone.rate, alone.p50_ms
-    );
-    below("p99, ms", alone.p99_ms, 25.0);
+    let alone = minute("at half the rate", prepare());
 
     let numbers = prepare();
     site.run(&format!(
         "WITH moved AS (
            UPDATE orders SET due_at = now() + INTERVAL '1 second' + random() * INTERVAL '59 seconds'
-           WHERE id IN (SELECT id FROM {DUE}) RETURNING id, gateway, due_at)
+           WHERE id IN (SELECT id FROM {due}) RETURNING id, gateway, due_at)
          UPDATE jobs SET run_at = due_at FROM moved WHERE key = 'watch:' || gateway || ':' || id"
     ));
     let started = Instant::now();
-    let beside = load.send(server.address, numbers, webhook);
-    let during = site.count(&format!("{DUE} AND status = 'paid'"));
-    site.wait_for_none(&format!("{DUE} AND status IN ('scheduled', 'confirming')"));
-    assert_eq!(site.count(&format!("{DUE} AND status = 'paid'")), RENEWALS);
+    let beside = minute("the same, renewals due", numbers);
+    let during = site.count(&format!("{due} AND status = 'paid'"));
+    site.wait_for_none(&format!("{due} AND status IN ('scheduled', 'confirming')"));
+    assert_eq!(site.count(&format!("{due} AND status = 'paid'")), RENEWALS);
     println!(
-        "{:<28}{:>6.0}/s, p50 {:.1} ms, p99 {:.1} ms; {during} renewed in that minute, all after {:.0?}",
-        "the same, renewals due",
-        beside.rate,
-        beside.p50_ms,
-        beside.p99_ms,
-        started.elapsed(),
+        "  {during} renewed in that minute, all after {:.0?}",
+        started.elapsed()
     );
-    below(
-        "p99 against that without",
-        beside.p99_ms / alone.p99_ms,
-        2.0,
-    );
+    (alone, beside)
+}
+
+fn median(mut figures: [f64; PERIODS.len()]) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[PERIODS.len() / 2]
 }
