@@ -135,9 +135,10 @@ impl Template {
             .filter(|(table, _)| !past || *table != "jobs")
         {
             let rows = rows.replace("CUSTOMER", customer).replace("ORDER", order);
+            // Not temporary: the pool replaces its connection after half an hour.
             let kept = format!("{table}_{customer}");
             site.run(&format!(
-                "CREATE TEMP TABLE {kept} AS SELECT * FROM {table} WHERE {rows}"
+                "CREATE TABLE {kept} AS SELECT * FROM {table} WHERE {rows}"
             ));
             let Some(row) = site.rows(&format!("SELECT * FROM {kept}")).pop() else {
                 continue;
