@@ -51,8 +51,7 @@ pub fn run(plan: &Plan) {
         ours.push(pay(&server, orders.pending(plan.orders)));
         theirs.push(pay(&peer, orders.pending(plan.orders / 2)));
     }
-    limits.sort_by(f64::total_cmp);
-    let limit = limits[plan.rounds / 2];
+    let limit = middle(&mut limits, |rate| rate);
     println!(
         "{:<28}{limit:>6.0}/s ({:.0} to {:.0})",
         "pgbench",
@@ -182,14 +181,19 @@ fn large_history(plan: &Plan, site: &Site, orders: &mut Orders, rate: f64) {
     println!("  bytes an order, with indexes: {}", sizes.join(", "));
 }
 
+/// Sorts the runs by a figure, and gives the middle one.
+pub fn middle<T: Copy>(runs: &mut [T], figure: fn(T) -> f64) -> T {
+    runs.sort_by(|&one, &other| figure(one).total_cmp(&figure(other)));
+    runs[runs.len() / 2]
+}
+
 /// Prints the run with the median rate, and gives that rate.
 fn median(name: &str, mut runs: Vec<Timing>) -> f64 {
-    runs.sort_by(|one, other| one.rate.total_cmp(&other.rate));
     let Timing {
         rate,
         p50_ms,
         p99_ms,
-    } = runs[runs.len() / 2];
+    } = middle(&mut runs, |run| run.rate);
     let (least, most) = (runs[0].rate, runs[runs.len() - 1].rate);
     println!(
         "{name:<28}{rate:>6.0}/s ({least:.0} to {most:.0}), p50 {p50_ms:.1} ms, p99 {p99_ms:.1} ms"

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use crate::load::{Load, Timing};
 use crate::orders::Orders;
-use crate::payments::{below, webhook};
+use crate::payments::{below, middle, webhook};
 use crate::site::{Server, Site};
 use crate::{cpu, import};
 
@@ -16,10 +16,12 @@ pub fn beside_payments(site: &Site, server: &Server, orders: &mut Orders, rate: 
     import::subscribers(site, server, RENEWALS);
     site.measure("billing activate", &format!("{RENEWALS} activated"));
     let rounds = PERIODS.map(|period| round(site, server, orders, rate, period));
-    below("median p99, ms", median(rounds.map(|(p99, _)| p99)), 25.0);
+    let mut p99s = rounds.map(|(alone, _)| alone);
+    let mut ratios = rounds.map(|(alone, beside)| beside / alone);
+    below("median p99, ms", middle(&mut p99s, |p99| p99), 25.0);
     below(
         "median p99 against that without",
-        median(rounds.map(|(alone, beside)| beside / alone)),
+        middle(&mut ratios, |ratio| ratio),
         2.0,
     );
 }
@@ -69,9 +71,4 @@ fn round(site: &Site, server: &Server, orders: &mut Orders, rate: f64, period: u
         started.elapsed()
     );
     (alone, beside)
-}
-
-fn median(mut figures: [f64; PERIODS.len()]) -> f64 {
-    figures.sort_by(f64::total_cmp);
-    figures[PERIODS.len() / 2]
 }
