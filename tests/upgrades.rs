@@ -107,12 +107,31 @@ fn every_release_s_database_opens_whole() {
             .map(|table| (shop.db.count(&table), table))
             .collect();
         let balances = shop.db.balances();
+        // 0.1 stored a phone number's digits as they were typed.
+        let phones = [
+            ("821012345678", "01012345678"),
+            ("8201012345678", "01012345678"),
+            ("00821012345678", "01012345678"),
+            ("8215880000", "15880000"),
+            ("82345678", "82345678"),
+            ("819012345678", "819012345678"),
+        ];
+        for (stored, _) in phones {
+            shop.db.run(&format!(
+                "INSERT INTO customers (id, phone, updated_at, updated_by)
+                 SELECT '{stored}', '{stored}', updated_at, updated_by FROM customers WHERE id = 'c1'"
+            ));
+        }
         shop.restart();
         assert!(
             kept.iter()
                 .all(|(rows, table)| shop.db.count(table) >= *rows)
                 && shop.db.balances() == balances
         );
+        for (stored, domestic) in phones {
+            let customer = shop.api.get(&format!("/v1/customers/{stored}")).ok();
+            assert_eq!(customer["phone"], domestic);
+        }
         assert!(shop.run("doctor", &[]).1.contains("ok    encryption_keys"));
         assert_eq!(
             fields(&shop.get(&keyed_order(&shop)), ["status", "amount"]),

@@ -13,9 +13,45 @@ pub(crate) fn email(text: &str) -> Result<String, &'static str> {
         .ok_or("must be an e-mail address")
 }
 
-/// Gateways take a phone number as digits alone.
+/// A phone number as gateways and Solapi take it: digits alone, and a Korean one in its domestic
+/// form, however its country code was written. A foreign number keeps its country code.
 pub(crate) fn phone(text: &str) -> Result<String, &'static str> {
     let digits = text.replace([' ', '-', '.', '(', ')', '+'], "");
     let fits = (8..=15).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
-    fits.then_some(digits).ok_or("must have 8 to 15 digits")
+    if !fits {
+        return Err("must have 8 to 15 digits");
+    }
+    // Fewer digits than 8 after the 82 make a local number that happens to begin so.
+    let national = (digits.strip_prefix("0082").or(digits.strip_prefix("82")))
+        .filter(|national| national.len() >= 8);
+    Ok(match national {
+        None => digits,
+        // A nationwide business number, such as 1588-0000, has no leading zero.
+        Some(national) if national.len() == 8 && national.starts_with('1') => national.to_owned(),
+        Some(national) if national.starts_with('0') => national.to_owned(),
+        Some(national) => format!("0{national}"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::phone;
+
+    #[test]
+    fn a_korean_number_is_domestic_however_it_was_written() {
+        for (typed, kept) in [
+            ("010-1234-5678", "01012345678"),
+            ("+82 10-1234-5678", "01012345678"),
+            ("+82 010 1234 5678", "01012345678"),
+            ("+82 (0)10-1234-5678", "01012345678"),
+            ("0082 10.1234.5678", "01012345678"),
+            ("+82 2-123-4567", "021234567"),
+            ("+82 1588-0000", "15880000"),
+            ("8234-5678", "82345678"),
+            ("+81 90-1234-5678", "819012345678"),
+        ] {
+            assert_eq!(phone(typed).as_deref(), Ok(kept), "{typed}");
+            assert_eq!(phone(kept).as_deref(), Ok(kept), "{kept}");
+        }
+    }
 }

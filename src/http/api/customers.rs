@@ -20,7 +20,7 @@ use crate::store::resources::Entitlements;
 pub(super) struct CustomerInput {
     name: Option<String>,
     email: Option<String>,
-    /// 8 to 15 digits. Spaces, hyphens, dots, brackets and a plus are dropped.
+    /// 8 to 15 digits. Punctuation is dropped, and `+82 10…` becomes `010…`.
     phone: Option<String>,
     /// The result of the learner's level test, which new tickets carry.
     level: Option<String>,
