@@ -121,6 +121,19 @@ fn a_bad_setting_stops_the_start_up_and_is_named() {
 }
 
 #[test]
+fn commands_find_the_configuration_in_the_current_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let doctor = || {
+        let output = command(HANBEON).arg("doctor").current_dir(&folder).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    assert!(doctor().contains("FAIL  configuration"));
+    let init = command(HANBEON).arg("init").current_dir(&folder).output();
+    assert!(init.unwrap().status.success());
+    assert!(doctor().contains("ok    configuration"));
+}
+
+#[test]
 fn a_clash_of_rule_names_stops_the_start_up() {
     let shop = Shop::build().faulty("none").open();
     assert!(

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::private_file::PrivateFile;
-use super::{CliError, say};
+use super::{CliError, USUAL_CONFIG, say};
 use crate::domain::secret::hex;
 
 const TEMPLATE: &str = include_str!("init.toml");
@@ -14,7 +14,7 @@ const TEMPLATE: &str = include_str!("init.toml");
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The file to create
-    #[arg(long, value_name = "FILE", default_value = "hanbeon.toml")]
+    #[arg(long, value_name = "FILE", default_value = USUAL_CONFIG)]
     config: PathBuf,
 }
 

@@ -18,7 +18,7 @@ mod serve;
 
 use std::io::Write;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -29,6 +29,8 @@ use crate::config::{Config, ConfigError};
 use crate::flows::StartError;
 use crate::store::{OpenError, StoreError};
 
+/// What `init` writes, and every command reads if it is there.
+const USUAL_CONFIG: &str = "hanbeon.toml";
 /// Exit code 1 is kept for a check's findings.
 const COULD_NOT_RUN: u8 = 2;
 /// As for a main thread. In a debug build the deepest flows come near tokio's 2 MiB.
@@ -70,14 +72,15 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Configured {
-    /// The TOML configuration. HANBEON_ variables override it, or can stand in for it
+    /// The TOML configuration, by default ./hanbeon.toml. HANBEON_ variables override it, or can stand in for it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
 impl Configured {
     fn load(&self) -> Result<Config, ConfigError> {
-        Config::load(self.config.as_deref())
+        let usual = Some(Path::new(USUAL_CONFIG)).filter(|path| path.exists());
+        Config::load(self.config.as_deref().or(usual))
     }
 }
 

@@ -32,7 +32,9 @@ pub(crate) enum ConfigError {
         key: String,
         problem: String,
     },
-    #[error("the configuration is incomplete: {0}. Pass --config FILE, or set HANBEON_ variables")]
+    #[error(
+        "the configuration is incomplete: {0}. Run it beside a hanbeon.toml, pass --config FILE, or set HANBEON_ variables"
+    )]
     Incomplete(String),
 }
 
