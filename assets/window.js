@@ -2,34 +2,83 @@
 
 const form = /** @type {HTMLFormElement} */ (document.querySelector("#window"));
 const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
-const { gateway = "", back = "", sandbox } = form.dataset;
+const problem = /** @type {HTMLElement} */ (form.querySelector("#problem"));
+const { back = "", offline = "", sandbox } = form.dataset;
 const sdks = /** @type {any} */ (globalThis);
 
-/** @param {string} argument The order's or the card's `checkout`, as JSON. */
-async function open(argument) {
-  const checkout = JSON.parse(argument);
-  if (sandbox) {
-    location.assign(`${sandbox}sandbox/window?${new URLSearchParams({ gateway, back, checkout: argument })}`);
-  } else if (gateway === "toss") {
-    const payment = sdks.TossPayments(checkout.clientKey).payment({ customerKey: checkout.customerKey });
-    const request = { ...checkout.request, successUrl: back, failUrl: back };
-    await (request.orderId ? payment.requestPayment(request) : payment.requestBillingAuth(request));
+/** Goes where a redirect from the window would. @param {Record<string, unknown>} result */
+function comeBack(result) {
+  const given = Object.entries(result).filter(([, value]) => value !== undefined && value !== null);
+  location.assign(`${back}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`);
+}
+
+/** @param {any} error What an SDK threw. */
+const fail = (error) => comeBack({ code: error?.code ?? error?.name ?? "SDK_ERROR", message: error?.message });
+
+/** @param {any} checkout */
+async function openPortOne(checkout) {
+  const request = { ...checkout, redirectUrl: back };
+  const result = await (request.paymentId ? sdks.PortOne.requestPayment(request) : sdks.PortOne.requestIssueBillingKey(request));
+  // On a desktop it returns its result instead of redirecting.
+  if (result) comeBack({ code: result.code, message: result.message, paymentId: request.paymentId, billingKey: result.billingKey });
+}
+
+/** @param {any} checkout */
+async function openToss({ clientKey, customerKey, amount, request: given }) {
+  const request = { ...given, successUrl: back, failUrl: back };
+  if (!amount) {
+    const payment = sdks.TossPayments(clientKey).payment({ customerKey });
+    return request.orderId ? payment.requestPayment(request) : payment.requestBillingAuth(request);
+  }
+  const widgets = sdks.TossPayments(clientKey).widgets({ customerKey });
+  await widgets.setAmount(amount);
+  const chooser = await widgets.renderPaymentWindow();
+  chooser.on("paymentRequest", () => widgets.requestPayment(request).catch(fail));
+  chooser.on("cancel", async () => comeBack({ code: "PAY_PROCESS_CANCELED" }));
+}
+
+/** @param {string} sentence */
+function show(sentence) {
+  problem.textContent = sentence;
+  problem.hidden = false;
+  button.disabled = false;
+}
+
+async function submit() {
+  const body = new URLSearchParams(/** @type {any} */ (new FormData(form)));
+  const reply = await fetch(form.action, { method: "POST", body });
+  /** @type {{ gateway?: string, checkout?: object, problem?: string }} */
+  const { gateway, checkout, problem: sentence } = await reply.json();
+  if (sentence) {
+    show(sentence);
+  } else if (!gateway) {
+    location.reload();
+  } else if (sandbox) {
+    location.assign(`${sandbox}sandbox/window?${new URLSearchParams({ gateway, back, checkout: JSON.stringify(checkout) })}`);
+  } else if (!(gateway === "toss" ? sdks.TossPayments : sdks.PortOne)) {
+    fail({ code: "SDK_NOT_LOADED", message: offline });
   } else {
-    const request = { ...checkout, redirectUrl: back };
-    const result = await (request.paymentId ? sdks.PortOne.requestPayment(request) : sdks.PortOne.requestIssueBillingKey(request));
-    // On a desktop it returns its result instead of redirecting.
-    if (result) location.assign(`${back}?${new URLSearchParams({ code: result.code ?? "", billingKey: result.billingKey ?? "" })}`);
+    await (gateway === "toss" ? openToss(checkout) : openPortOne(checkout)).catch(fail);
   }
 }
 
+/** Asks only for the details that the chosen method's PG needs. */
+function showDetails() {
+  const needs = /** @type {HTMLElement | null} */ (form.querySelector("[name=offer]:checked"))?.dataset.needs?.split(" ") ?? [];
+  for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(".details input"))) {
+    input.disabled = !needs.includes(input.name);
+    input.closest("label")?.toggleAttribute("hidden", input.disabled);
+  }
+  form.querySelector(".details")?.toggleAttribute("hidden", !form.querySelector(".details input:enabled"));
+}
+
+form.addEventListener("change", showDetails);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   button.disabled = true;
-  open(String(new FormData(form).get("checkout"))).catch(() => {
-    document.querySelector("#closed")?.removeAttribute("hidden");
-    button.disabled = false;
-  });
+  submit().catch(() => show(offline));
 });
 // The back button can bring the page back as it was left, for an order that is paid by now.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+showDetails();
 button.disabled = false;

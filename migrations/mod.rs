@@ -7,6 +7,7 @@ mod m0004_books;
 mod m0005_work;
 mod m0006_console;
 mod m0007_domestic_phones;
+mod m0008_contracts;
 
 use sea_orm::{ConnectionTrait, DbBackend, DbErr};
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
@@ -23,6 +24,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0005_work::MIGRATION),
             Box::new(m0006_console::MIGRATION),
             Box::new(m0007_domestic_phones::MIGRATION),
+            Box::new(m0008_contracts::MIGRATION),
         ]
     }
 }

@@ -223,7 +223,10 @@ fn a_customer_s_text_stays_text_and_a_put_replaces_all_of_it() {
         ),
         json!([name, "01012345678", null])
     );
-    assert_eq!(shop.order("rust")["checkout"]["customer"]["fullName"], name);
+    assert_eq!(
+        shop.order_at("toss", "rust")["checkout"]["request"]["customerName"],
+        name
+    );
     assert_eq!(
         shop.api
             .put("/v1/customers/c1", json!({ "phone": "call me" }))

@@ -99,7 +99,7 @@ fn a_bad_setting_stops_the_start_up_and_is_named() {
         (
             "HANBEON_ROUTES",
             "['inicis', 'nice']",
-            "`routes`: may name each of these once: inicis, kcp, toss_direct",
+            "`routes`: may name each of these once: inicis, inicis-billing, kcp,",
         ),
         (
             "HANBEON_TOSS__SECRET_KEY",

@@ -61,13 +61,13 @@ fn an_order_of_100_000_paid_with_1_000_gets_the_1_000_back() {
 fn another_currency_is_a_wrong_amount() {
     let shop = Shop::open();
     let order = shop.order("rust");
-    shop.sandbox.pay_with(&order, json!({ "currency": "VND" }));
+    shop.sandbox.pay_with(&order, json!({ "currency": "USD" }));
     assert_returned(&shop, &order, "amount_mismatch", 100_000);
-    assert_eq!(shop.get(&order)["refunded_amount"], 0, "dong are not won");
+    assert_eq!(shop.get(&order)["refunded_amount"], 0, "cents are not won");
 }
 
 #[test]
-fn a_tax_free_course_paid_as_taxable_is_a_wrong_amount() {
+fn a_tax_free_course_paid_as_taxable_is_booked_as_it_was_sold() {
     let shop = Shop::open();
     shop.product(
         "tuition",
@@ -75,9 +75,7 @@ fn a_tax_free_course_paid_as_taxable_is_a_wrong_amount() {
     );
     let order = shop.order("tuition");
     shop.sandbox.pay_with(&order, json!({ "taxFreeAmount": 0 }));
-    assert_returned(&shop, &order, "amount_mismatch", 70_000);
-
-    shop.buy("tuition");
+    assert_eq!(shop.status(&order), "paid");
     assert_eq!(
         shop.db.balances(),
         ["receivable:portone 70000", "revenue_tax_free -70000"]
@@ -85,19 +83,21 @@ fn a_tax_free_course_paid_as_taxable_is_a_wrong_amount() {
 }
 
 #[test]
-fn a_taxable_course_paid_tax_free_goes_back_tax_free() {
+fn a_rejected_payment_goes_back_with_the_tax_free_share_that_it_was_paid_with() {
     let shop = Shop::open();
     let order = shop.order("rust");
-    shop.sandbox
-        .pay_with(&order, json!({ "taxFreeAmount": 40_000 }));
-    assert_returned(&shop, &order, "amount_mismatch", 100_000);
+    shop.sandbox.pay_with(
+        &order,
+        json!({ "totalAmount": 90_000, "taxFreeAmount": 40_000 }),
+    );
+    assert_returned(&shop, &order, "amount_mismatch", 90_000);
     let sent = &shop.sandbox.calls("portone.cancel")[0]["body"];
     assert_eq!(
         fields(
             sent,
             ["amount", "taxFreeAmount", "currentCancellableAmount"]
         ),
-        json!([100_000, 40_000, 100_000])
+        json!([90_000, 40_000, 90_000])
     );
 }
 
@@ -115,8 +115,10 @@ fn a_method_that_the_order_does_not_allow_is_refunded() {
     let shop = Shop::open();
     shop.buy_with("sql", json!({ "method": "naver_pay" }));
     let order = shop.try_order("rust", json!({ "method": "card" })).ok();
-    shop.sandbox
-        .pay_with(&order, json!({ "payMethod": "MOBILE" }));
+    shop.sandbox.pay_with(
+        &order,
+        json!({ "payMethod": "MOBILE", "productType": "DIGITAL" }),
+    );
     assert_returned(&shop, &order, "method_not_allowed", 100_000);
 }
 
@@ -126,7 +128,7 @@ fn a_subscription_paid_without_a_billing_key_is_refunded() {
     let order = shop.order("monthly");
     shop.sandbox.pay_with(
         &order,
-        json!({ "paymentId": order["id"], "totalAmount": 39_000 }),
+        json!({ "paymentId": order["id"], "totalAmount": 39_000, "device": null }),
     );
     assert_returned(&shop, &order, "method_not_allowed", 39_000);
 }

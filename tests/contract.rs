@@ -14,27 +14,32 @@ on_every_gateway!(
     a_virtual_account_is_read_paid_or_closed,
 );
 
-/// Pays a tax-free order that no longer passes the validators, with `fault` on its cancel.
+/// Pays a tax-free order by a method that it does not allow, with `fault` on its cancel.
 fn rejected(shop: &Shop, gateway: &str, fault: &str) -> Value {
     shop.product(
         "exempt",
         json!({ "kind": "course", "price": 30_000, "tax_free": true }),
     );
     shop.sandbox.fault(&format!("{gateway}.cancel"), fault);
-    let order = shop.order_at(gateway, "exempt");
+    let order = shop
+        .try_order("exempt", json!({ "gateway": gateway, "method": "card" }))
+        .ok();
     if gateway == "toss" {
         shop.sandbox
             .act("toss/settings", json!({ "hides_unapproved": true }));
         shop.confirm(
             &order,
-            &shop
-                .sandbox
-                .authenticate(&order, json!({ "taxFreeAmount": 10_000 })),
+            &shop.sandbox.authenticate(
+                &order,
+                json!({ "method": "TRANSFER", "taxFreeAmount": 10_000 }),
+            ),
         )
         .ok();
     } else {
-        shop.sandbox
-            .pay_with(&order, json!({ "taxFreeAmount": 10_000 }));
+        shop.sandbox.pay_with(
+            &order,
+            json!({ "payMethod": "TRANSFER", "taxFreeAmount": 10_000 }),
+        );
     }
     shop.pass(minutes(1));
     order
@@ -139,7 +144,7 @@ fn a_console_cancel_is_read_with_its_tax_free_share(gateway: &str) {
 fn a_cancel_whose_reply_is_lost_is_made_once(gateway: &str) {
     let shop = Shop::open();
     let order = rejected(&shop, gateway, "drop_reply");
-    assert_eq!(shop.status(&order), "refunded (amount_mismatch)");
+    assert_eq!(shop.status(&order), "refunded (method_not_allowed)");
     let [cancel] = shop
         .sandbox
         .calls(&format!("{gateway}.cancel"))
@@ -153,14 +158,14 @@ fn a_cancel_whose_reply_is_lost_is_made_once(gateway: &str) {
 fn a_cancel_that_is_under_way_is_followed(gateway: &str) {
     let shop = Shop::open();
     let order = rejected(&shop, gateway, "cancel_requested");
-    assert_eq!(shop.status(&order), "refunding (amount_mismatch)");
+    assert_eq!(shop.status(&order), "refunding (method_not_allowed)");
     shop.sandbox.lose_all_webhooks();
     shop.sandbox
         .on_payment(&order, "finish-cancel", json!({ "status": "SUCCEEDED" }));
     shop.pass(minutes(5));
     assert_eq!(
         (shop.status(&order), shop.sandbox.returned(&order)),
-        ("refunded (amount_mismatch)".into(), 30_000)
+        ("refunded (method_not_allowed)".into(), 30_000)
     );
 }
 
@@ -172,7 +177,7 @@ fn a_cancel_that_fails_or_is_refused_can_be_retried(gateway: &str) {
         shop.retry_incident("refund_stalled");
         assert_eq!(
             (shop.status(&order), shop.sandbox.returned(&order)),
-            ("refunded (amount_mismatch)".into(), 30_000)
+            ("refunded (method_not_allowed)".into(), 30_000)
         );
     }
 }

@@ -120,11 +120,28 @@ fn rules_do_no_io_and_steps_make_no_calls() {
     ban(
         "src/steps",
         &[
-            "crate::gateways",
+            "Gateways",
+            ".gateways",
             "crate::notifiers",
             "crate::net",
             "reqwest",
             ".reader()",
         ],
     );
+}
+
+#[test]
+fn what_a_gateway_can_do_is_never_told_by_its_name() {
+    let comparisons = [
+        "== Api::",
+        "!= Api::",
+        "== Some(Api::",
+        "!= Some(Api::",
+        "== Provider::",
+        "!= Provider::",
+        "matches!(api,",
+    ];
+    for layer in LAYERS.iter().filter(|layer| **layer != "src/gateways") {
+        ban(layer, &comparisons);
+    }
 }

@@ -33,7 +33,7 @@ fn a_failure_at_night_is_told_at_eight_by_alimtalk() {
         Http::new(text(&variables["#{link}"]))
             .get("")
             .text
-            .contains("카드 변경")
+            .contains("결제 수단 변경")
     );
     assert!(!shop.api.get("/v1/events").text.contains("/portal/"));
     assert!(message["from"].is_string() && message["text"].is_null());

@@ -89,7 +89,8 @@ fn a_link_opens_nothing_of_another_customer() {
         ),
         buyer.post(
             &format!(
-                "{portal}/card/return?billingKey={}",
+                "{portal}/subscriptions/{}/card/return?billingKey={}",
+                id(&shop.subscription()),
                 shop.sandbox.issue_key("c1")
             ),
             &[],

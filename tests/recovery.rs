@@ -93,10 +93,11 @@ fn a_payment_that_the_gateway_never_decides_becomes_an_incident() {
     let order = shop.order("rust");
     shop.sandbox
         .pay_with(&order, json!({ "outcome": "pending" }));
-    shop.pass(days(5));
+    shop.pass(minutes(6));
+    shop.pass(days(3));
     assert_eq!(
         (shop.status(&order), each(&shop.incidents(), "cause")),
-        ("pending".into(), json!(["result_unknown"]))
+        ("confirming".into(), json!(["result_unknown"]))
     );
 
     shop.sandbox.pay_silently(&order, json!({}));

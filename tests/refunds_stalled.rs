@@ -14,8 +14,10 @@ fn refused(shop: &Shop, order: &Value) -> Value {
 fn a_refused_phone_payment_is_closed_by_a_recorded_transfer() {
     let shop = Shop::open();
     let order = shop.order("rust");
-    shop.sandbox
-        .pay_with(&order, json!({ "payMethod": "MOBILE" }));
+    shop.sandbox.pay_with(
+        &order,
+        json!({ "payMethod": "MOBILE", "productType": "DIGITAL" }),
+    );
     let refund = refused(&shop, &order);
     for _ in 0..2 {
         let made = shop
@@ -235,4 +237,86 @@ fn a_policy_does_not_count_on_a_refund_that_may_yet_be_withdrawn() {
         shop.refund(&order, json!({})).problem(),
         "409 refund_pending"
     );
+}
+
+#[test]
+fn a_transfer_that_toss_never_reports_ends_after_five_business_days() {
+    let shop = Shop::open();
+    shop.pass_until_monday();
+    shop.sandbox
+        .http
+        .post("/sandbox/toss/settings", json!({ "silent_refunds": true }))
+        .ok();
+    let order = shop
+        .try_order(
+            "rust",
+            json!({ "gateway": "toss", "method": "virtual_account" }),
+        )
+        .ok();
+    shop.pay(&order);
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    shop.pass(minutes(10));
+    let account = json!({ "bank": "088", "number": ACCOUNT_NUMBER, "holder": "테스트" });
+    shop.refund(&order, json!({ "bank_account": account })).ok();
+    shop.settle();
+    shop.pass_days(6);
+    assert_eq!(each(&shop.refunds(&order), "status"), json!(["pending"]));
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["refund_overdue"]));
+    shop.pass_days(2);
+    assert_eq!(
+        (shop.status(&order), shop.incidents().len()),
+        ("refunded".into(), 0)
+    );
+    assert_eq!(shop.sandbox.calls("toss.cancel").len(), 1);
+}
+
+#[test]
+fn a_cancel_that_toss_puts_off_is_tried_again_and_then_goes_to_a_person() {
+    for code in ["NOT_AVAILABLE_BANK", "EXCEED_CANCEL_LIMIT"] {
+        let shop = Shop::open();
+        let refused_for = |product, times| {
+            let order = shop.buy_with(product, json!({ "gateway": "toss" }));
+            shop.sandbox.fault_with(
+                "toss.cancel",
+                "refuse",
+                json!({ "code": code, "times": times }),
+            );
+            shop.refund(&order, json!({})).ok();
+            shop.settle();
+            for _ in 0..4 {
+                shop.pass(minutes(61));
+            }
+            order
+        };
+        assert_eq!(shop.status(&refused_for("sql", 1)), "refunded");
+        let order = refused_for("rust", 100);
+        assert!(text(&shop.refunds(&order)[0]["failure"]["message"]).contains(code));
+        shop.sandbox.mend();
+        shop.retry_incident("refund_stalled");
+        assert_eq!(
+            (shop.status(&order), shop.takings()),
+            ("refunded".into(), (2, 0))
+        );
+    }
+}
+
+#[test]
+fn a_cancel_that_is_answered_with_an_unknown_code_for_days_goes_to_a_person() {
+    let shop = Shop::open();
+    shop.pass_until_monday();
+    let order = shop.buy_with("rust", json!({ "gateway": "toss" }));
+    shop.sandbox.fault_with(
+        "toss.cancel",
+        "refuse",
+        json!({ "code": "A_NEW_CODE", "times": 100_000 }),
+    );
+    let refund = shop.refund(&order, json!({})).ok();
+    shop.pass_days(4);
+    assert_eq!(
+        shop.refunds(&order)[0]["failure"]["code"],
+        "cancel_unanswered"
+    );
+    shop.on_refund(&refund, "transfer", json!({ "reference": "신한 0412" }))
+        .ok();
+    assert_eq!(shop.status(&order), "refunded");
 }

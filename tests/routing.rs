@@ -121,7 +121,7 @@ fn under_load_orders_leave_a_failing_route_and_come_back_and_nobody_pays_twice()
 
 #[test]
 fn one_channel_s_breaker_does_not_take_the_next_channel_with_it() {
-    let shop = Shop::open();
+    let shop = Shop::build().channels(&["inicis", "kcp"]).open();
     let order = shop.order("rust");
     shop.sandbox.outage("portone.get");
     for _ in 0..5 {

@@ -8,7 +8,7 @@ use crate::support::*;
 fn each_renewal_grants_the_next_ticket_and_registers_the_next_charge() {
     let shop = Shop::open();
     shop.api
-        .put("/v1/customers/c1", json!({ "level": "B1" }))
+        .put("/v1/customers/c1", json!({ "level": "B1", "name": "테스트", "phone": "01000000000", "email": "buyer@example.com" }))
         .ok();
     let first = shop.subscribe();
     let settings = json!({ "lesson_settings": { "days": ["tue"] } });

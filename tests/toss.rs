@@ -106,8 +106,10 @@ fn what_a_rule_would_reject_is_never_charged() {
     );
 
     for (edit, code) in [
-        (json!({ "amount": { "value": 1_000 } }), "amount_mismatch"),
-        (json!({ "taxFreeAmount": 100_000 }), "amount_mismatch"),
+        (
+            json!({ "amount": { "currency": "KRW", "value": 1_000 } }),
+            "amount_mismatch",
+        ),
         (json!({ "method": "MOBILE_PHONE" }), "method_not_allowed"),
         (json!({ "orderId": "another" }), "payment_mismatch"),
     ] {
@@ -352,4 +354,32 @@ fn keys_that_are_no_keys_do_not_take_the_route_down() {
     }
     shop.pass(minutes(6));
     assert!(shop.incidents().is_empty());
+}
+
+#[test]
+fn a_refusal_that_plainly_took_nothing_fails_the_order_at_once() {
+    let shop = Shop::open();
+    for code in [
+        "EXCEED_MAX_CARD_INSTALLMENT_PLAN",
+        "INVALID_CARD_INSTALLMENT_PLAN",
+        "NOT_SUPPORTED_MONTHLY_INSTALLMENT_PLAN",
+        "NOT_SUPPORTED_INSTALLMENT_PLAN_CARD_OR_MERCHANT",
+        "EXCEED_MAX_ONE_DAY_WITHDRAW_AMOUNT",
+        "EXCEED_MAX_ONE_TIME_WITHDRAW_AMOUNT",
+        "INVALID_ACCOUNT_INFO_RE_REGISTER",
+        "INVALID_AUTHORIZE_AUTH",
+        "NOT_ALLOWED_POINT_USE",
+        "REJECT_TOSSPAY_INVALID_ACCOUNT",
+        "RESTRICTED_TRANSFER_ACCOUNT",
+        "INVALID_UNREGISTERED_SUBMALL",
+        "NOT_REGISTERED_BUSINESS",
+    ] {
+        let (order, redirect) = authenticated(&shop, "rust");
+        answer_next_confirm(&shop, 400, code);
+        assert_eq!(
+            shop.confirm(&order, &redirect).ok()["next_action"],
+            "new_order",
+            "{code}"
+        );
+    }
 }

@@ -1,5 +1,5 @@
-//! The payment must be for exactly what the order costs. A buyer can edit all three figures in
-//! the browser.
+//! The payment must be for exactly what the order costs. A buyer can edit the total and the
+//! currency in the browser.
 
 use crate::{Facts, Rule, Validator, Verdict};
 
@@ -20,19 +20,13 @@ impl Validator for Amount {
         let (order, Some(payment)) = (&facts.order, &facts.payment) else {
             return Verdict::PASS;
         };
-        let message = if payment.amount != order.amount {
-            format!(
-                "{} was paid for an order of {}",
-                payment.amount, order.amount
-            )
-        } else if payment.tax_free_amount != order.tax_free_amount {
-            format!(
-                "{} was paid tax-free instead of {}",
-                payment.tax_free_amount, order.tax_free_amount
-            )
-        } else {
+        if payment.amount == order.amount {
             return Verdict::PASS;
-        };
+        }
+        let message = format!(
+            "{} was paid for an order of {}",
+            payment.amount, order.amount
+        );
         Verdict::reject("amount_mismatch", message)
     }
 }
@@ -64,13 +58,5 @@ mod tests {
                 "reject amount_mismatch"
             );
         }
-    }
-
-    #[test]
-    fn another_tax_free_share_is_rejected() {
-        let said = verdict(&Amount, "course", |facts| {
-            facts.order.tax_free_amount = won(10_000)
-        });
-        assert_eq!(said, "reject amount_mismatch");
     }
 }

@@ -31,7 +31,7 @@ impl Validator for Card {
         if !payment.live && facts.live {
             return Verdict::reject("test_payment", "the payment was made on a test channel");
         }
-        match (payment.key, order.method) {
+        match (payment.key, order.method.filter(|_| !payment.any_method)) {
             // Only our own server can charge a renewal's id to a key. After a restore from a backup,
             // it may be a card that we have forgotten.
             (KeyUsed::Other, _) if facts.renewal().is_some() => Verdict::PASS,
@@ -90,6 +90,21 @@ mod tests {
                 "reject method_not_allowed"
             );
         }
+    }
+
+    #[test]
+    fn a_wallet_may_be_reported_as_what_is_inside_it() {
+        let said = |used| {
+            verdict(&Card, "course", |facts| {
+                facts.order.method = Some(Method::KakaoPay);
+                payment(facts).method = used;
+            })
+        };
+        assert_eq!(
+            [Method::Card, Method::Transfer, Method::OtherWallet].map(said),
+            ["pass"; 3]
+        );
+        assert_eq!(said(Method::VirtualAccount), "reject method_not_allowed");
     }
 
     #[test]

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::domain::actor::{Actor, OPERATOR_PREFIX};
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
+use crate::domain::secret::Secret;
 
 const MIN_API_KEY_CHARS: usize = 24;
 const MAX_EXPIRY_HOURS: u32 = 24 * 90;
@@ -145,17 +146,32 @@ fn solapi(solapi: &Solapi) -> Result<(), ConfigError> {
 
 fn toss(table: &str, toss: &Toss, mode: Mode) -> Result<(), ConfigError> {
     base_url(&format!("{table}.api_url"), toss.api_url.as_ref())?;
+    let is_widget = toss.is_widget() && table == "toss";
+    let (secret, client) = if is_widget {
+        ("gsk", "gck")
+    } else {
+        ("sk", "ck")
+    };
+    let keys = [
+        ("client_key", Some(toss.client_key.as_str()), client),
+        ("secret_key", Some(toss.secret_key.expose()), secret),
+        (
+            "api_secret_key",
+            toss.api_secret_key.as_ref().map(Secret::expose),
+            "sk",
+        ),
+    ];
     // Nothing in Toss's answers tells test money from live: only the key does.
-    for (name, text, kind) in [
-        ("secret_key", toss.secret_key.expose(), "sk"),
-        ("client_key", &toss.client_key, "ck"),
-    ] {
+    for (name, text, kind) in keys {
+        let Some(text) = text else { continue };
         let (key, prefix) = (format!("{table}.{name}"), format!("{mode}_{kind}_"));
         token(&key, text)?;
         require(
             text.starts_with(&prefix),
             &key,
-            &format!("must start with {prefix}: the payment window's key for {mode} mode"),
+            &format!(
+                "must start with {prefix} in {mode} mode. The widget's pair is gck and gsk; billing and the old window take ck and sk"
+            ),
         )?;
     }
     timeout(table, toss.timeout_ms)

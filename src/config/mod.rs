@@ -3,23 +3,27 @@
 mod billing;
 mod books;
 mod check;
+mod gateways;
 mod load;
 mod pages;
 
-pub(crate) use pages::{Console, Pages, Sandbox};
 use std::net::{Ipv4Addr, SocketAddr};
 
 use load::{number, secret_url};
 use serde::Deserialize;
 use url::Url;
 
-use crate::domain::payment::{Api, Method};
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 
 pub(crate) use billing::{Dunning, Notices, OptionalNotice, SOLAPI_API_URL, Solapi};
 pub(crate) use books::{Books, Endpoint, Kafka, TossPayouts};
+pub(crate) use gateways::{
+    Channel, ChannelUse, PORTONE_API_URL, PORTONE_V1_API_URL, Pg, PortOne, PortOneV1, TOSS_API_URL,
+    TOSS_ROUTE, Toss,
+};
 pub(crate) use load::ConfigError;
+pub(crate) use pages::{Console, Pages, Sandbox};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -113,80 +117,6 @@ text_enum! {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct PortOne {
-    /// [`PORTONE_API_URL`] if left out.
-    pub api_url: Option<Url>,
-    pub api_secret: Secret,
-    pub store_id: String,
-    pub webhook_secrets: Vec<Secret>,
-    pub channels: Vec<Channel>,
-    /// PortOne asks for at least 60 s.
-    #[serde(default = "default::<65_000>", deserialize_with = "number")]
-    pub timeout_ms: u32,
-    #[serde(
-        default = "default::<PORTONE_ANSWER_WITHIN_MS>",
-        deserialize_with = "number"
-    )]
-    pub answer_within_ms: u32,
-    /// Every payment is an inquiry, so at 300 ms each this allows 1,700 a second.
-    #[serde(default = "default::<512>", deserialize_with = "number")]
-    pub max_concurrency: u32,
-}
-
-/// PortOne waits 30 s for a webhook's answer.
-const PORTONE_ANSWER_WITHIN_MS: u32 = 20_000;
-pub(crate) const PORTONE_API_URL: &str = "https://api.portone.io";
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Channel {
-    pub name: String,
-    pub key: String,
-    #[serde(default = "every_method")]
-    pub methods: Vec<Method>,
-    /// In won.
-    #[serde(default = "default::<100>", deserialize_with = "number")]
-    pub min_amount: u32,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Toss {
-    /// [`TOSS_API_URL`] if left out.
-    pub api_url: Option<Url>,
-    pub secret_key: Secret,
-    pub client_key: String,
-    #[serde(default = "every_method")]
-    pub methods: Vec<Method>,
-    #[serde(default = "default::<65_000>", deserialize_with = "number")]
-    pub timeout_ms: u32,
-    /// Toss waits 10 s for a webhook's answer.
-    #[serde(default = "default::<8_000>", deserialize_with = "number")]
-    pub answer_within_ms: u32,
-    #[serde(default = "default::<64>", deserialize_with = "number")]
-    pub max_concurrency: u32,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct PortOneV1 {
-    /// [`PORTONE_V1_API_URL`] if left out.
-    pub api_url: Option<Url>,
-    pub api_key: Secret,
-    pub api_secret: Secret,
-    #[serde(default = "default::<65_000>", deserialize_with = "number")]
-    pub timeout_ms: u32,
-    #[serde(default = "default::<64>", deserialize_with = "number")]
-    pub max_concurrency: u32,
-}
-
-pub(crate) const PORTONE_V1_API_URL: &str = "https://api.iamport.kr";
-pub(crate) const TOSS_API_URL: &str = "https://api.tosspayments.com";
-/// Not `toss`, which is the natural name for PortOne's Toss channel.
-pub(crate) const TOSS_ROUTE: &str = "toss_direct";
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Slack {
     #[serde(deserialize_with = "secret_url")]
     pub webhook_url: Secret,
@@ -201,24 +131,6 @@ impl Config {
         self.legacy_payment_prefixes
             .iter()
             .any(|prefix| payment_id.starts_with(prefix))
-    }
-
-    pub(crate) fn toss_for_billing(&self) -> Option<&Toss> {
-        self.toss_billing.as_ref().or(self.toss.as_ref())
-    }
-
-    /// How long a request that involves `gateway` may take before it is answered anyway.
-    pub(crate) fn answer_within_ms(&self, gateway: Api) -> u32 {
-        let configured = match gateway {
-            Api::PortOne | Api::PortOneV1 => self
-                .portone
-                .as_ref()
-                .map(|portone| portone.answer_within_ms),
-            Api::Bank => None,
-            Api::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
-            Api::TossBilling => self.toss_for_billing().map(|toss| toss.answer_within_ms),
-        };
-        configured.unwrap_or(PORTONE_ANSWER_WITHIN_MS)
     }
 
     /// Where the outside world reaches `path`, which starts with a slash.
@@ -242,10 +154,6 @@ const fn default<const VALUE: u32>() -> u32 {
 
 fn loopback() -> SocketAddr {
     (Ipv4Addr::LOCALHOST, 8080).into()
-}
-
-fn every_method() -> Vec<Method> {
-    Method::OFFERED.to_vec()
 }
 
 fn every_scope() -> Vec<Scope> {

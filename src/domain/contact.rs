@@ -1,7 +1,38 @@
 //! The forms of a customer's contact details. An error says what is wrong.
 
+use serde::{Deserialize, Serialize};
+
+use super::text_enum::text_enum;
+
 pub(crate) const MAX_NAME_CHARS: usize = 100;
 const MAX_EMAIL_CHARS: usize = 254;
+
+text_enum! {
+    /// A detail of the buyer that a PG can demand.
+    pub(crate) enum BuyerDetail {
+        Name = "name",
+        Phone = "phone",
+        Email = "email",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Contact {
+    pub name: Option<String>,
+    pub phone: Option<String>,
+    pub email: Option<String>,
+}
+
+impl Contact {
+    /// With what it lacks taken from `other`.
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            name: self.name.or(other.name),
+            phone: self.phone.or(other.phone),
+            email: self.email.or(other.email),
+        }
+    }
+}
 
 pub(crate) fn is_line(text: &str, max_chars: usize) -> bool {
     !text.trim().is_empty() && text.chars().count() <= max_chars && !text.contains(char::is_control)

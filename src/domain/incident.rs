@@ -19,8 +19,10 @@ text_enum! {
         DepositReversed = "deposit_reversed",
         /// What a paid grant extends or follows was revoked.
         AccessOrphaned = "access_orphaned",
-        /// A route's breaker is open.
+        /// New orders avoid a route: it does not answer, or it fails one buyer after another.
         RouteDown = "route_down",
+        /// A route taxes sales otherwise than they were sold.
+        TaxMismatch = "tax_mismatch",
         ResultUnknown = "result_unknown",
         /// The gateway refused a request for money because of our credentials or set-up.
         RequestRefused = "request_refused",
@@ -64,6 +66,7 @@ impl IncidentCause {
             | Self::CancelFailed
             | Self::DepositReversed
             | Self::RouteDown
+            | Self::TaxMismatch
             | Self::Discrepancy
             | Self::SnapshotDiffers
             | Self::PayoutFailed

@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod actor;
+pub(crate) mod app_scheme;
 pub(crate) mod bank;
 pub(crate) mod cadence;
 pub(crate) mod calendar;
@@ -10,6 +11,7 @@ pub(crate) mod contact;
 pub(crate) mod coupon;
 pub(crate) mod ids;
 pub(crate) mod incident;
+pub(crate) mod installments;
 pub(crate) mod ledger;
 pub(crate) mod line;
 pub(crate) mod money;
@@ -22,5 +24,6 @@ pub(crate) mod refund;
 pub(crate) mod report;
 pub(crate) mod secret;
 pub(crate) mod statement;
+pub(crate) mod tax;
 pub(crate) mod text_enum;
 pub(crate) mod throttle;

@@ -22,7 +22,7 @@ impl Currency {
     /// The Korean won.
     pub const KRW: Self = Self(*b"KRW");
     const JPY: Self = Self(*b"JPY");
-    const USD: Self = Self(*b"USD");
+    pub(crate) const USD: Self = Self(*b"USD");
 
     /// The currencies whose minor unit PortOne documents. A buyer can still pay in another, so
     /// the type holds any code.

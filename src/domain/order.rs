@@ -31,8 +31,10 @@ text_enum! {
 /// Something that can happen to an order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Change {
-    /// We ask for the money, or a renewal falls due.
+    /// We ask for the money, a renewal falls due, or the buyer may have paid in a window.
     Ask,
+    /// The gateway shows that the buyer paid nothing in its window.
+    Reopen,
     /// Money was taken and cannot be decided yet.
     Hold,
     IssueAccount,
@@ -71,6 +73,7 @@ impl OrderStatus {
         Some(match (self, change) {
             (Pending | Scheduled, Change::Ask)
             | (Pending | Scheduled | AwaitingDeposit, Change::Hold) => Confirming,
+            (Confirming, Change::Reopen) => Pending,
             (Pending | Confirming, Change::IssueAccount) => AwaitingDeposit,
             (Pending, Change::Abandon)
             | (Pending | AwaitingDeposit, Change::Supersede | Change::Expire)
@@ -146,22 +149,18 @@ pub(crate) fn storable_text(text: &str) -> String {
         .collect()
 }
 
-/// As Korean receipts have it: the first item "and N more".
-pub(crate) fn order_name(first: &str, items: usize) -> String {
-    /// KCP takes no more, and the others take this or cut it themselves.
-    const MAX_ORDER_NAME_BYTES: usize = 100;
-    let more = if items > 1 {
-        format!(" 외 {}건", items - 1)
-    } else {
-        String::new()
-    };
-    let (kept, _) = first.split_at(first.floor_char_boundary(MAX_ORDER_NAME_BYTES - more.len()));
-    format!("{kept}{more}")
-}
-
 /// The same for words that a person may have typed, which can hold a card number.
 pub(crate) fn storable_words(text: &str) -> String {
     super::card_number::mask(&storable_text(text))
+}
+
+/// What follows the first item's name, as Korean receipts have it: "and N more".
+pub(crate) fn and_more(items: usize) -> String {
+    if items > 1 {
+        format!(" 외 {}건", items - 1)
+    } else {
+        String::new()
+    }
 }
 
 #[cfg(test)]
@@ -211,20 +210,12 @@ mod tests {
     }
 
     #[test]
-    fn a_long_name_is_cut_between_characters_and_keeps_its_count() {
-        assert_eq!(order_name("러스트", 1), "러스트");
-        assert_eq!(
-            order_name(&"가".repeat(50), 3),
-            format!("{} 외 2건", "가".repeat(30))
-        );
-    }
-
-    #[test]
     fn on_any_walk_an_order_is_granted_once_a_deposit_and_never_reopens_after_it_has_ended() {
         use Change::*;
         use rand::{SeedableRng, seq::IndexedRandom};
         let changes = [
             Ask,
+            Reopen,
             Hold,
             IssueAccount,
             Abandon,
@@ -258,6 +249,6 @@ mod tests {
                 status = next;
             }
         }
-        assert_eq!(reached.len(), OrderStatus::ALL.len() - 2);
+        assert_eq!(reached.len(), OrderStatus::ALL.len() - 1);
     }
 }

@@ -34,11 +34,6 @@ impl Api {
             Self::Bank => Provider::Bank,
         }
     }
-
-    /// Whether a request for money can be sent again without being taken twice.
-    pub(crate) const fn deduplicates(self) -> bool {
-        !matches!(self, Self::PortOneV1)
-    }
 }
 
 text_enum! {
@@ -77,6 +72,9 @@ impl Method {
         Self::TossPay,
     ];
 
+    /// The wallets that an order can ask for.
+    pub(crate) const WALLETS: [Self; 3] = [Self::KakaoPay, Self::NaverPay, Self::TossPay];
+
     /// A wallet's code, which PortOne and Toss share.
     pub(crate) const fn wallet_code(self) -> Option<&'static str> {
         match self {
@@ -98,13 +96,17 @@ impl Method {
         }
     }
 
-    /// Whether an order for this method may be paid by `used`. A card window offers wallets too.
+    /// Whether an order for this method may be paid by `used`. A card window offers wallets too,
+    /// and a PG may report a wallet by what is inside it, or under a name that we do not know.
     pub(crate) fn allows(self, used: Self) -> bool {
-        let wallet = matches!(
-            used,
-            Self::KakaoPay | Self::NaverPay | Self::TossPay | Self::OtherWallet
-        );
-        used == self || used == Self::Unknown || (self == Self::Card && wallet)
+        match self {
+            _ if used == self || used == Self::Unknown => true,
+            Self::Card => Self::WALLETS.contains(&used) || used == Self::OtherWallet,
+            _ if Self::WALLETS.contains(&self) => {
+                matches!(used, Self::Card | Self::Transfer | Self::OtherWallet)
+            }
+            _ => false,
+        }
     }
 }
 

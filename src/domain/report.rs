@@ -23,6 +23,14 @@ pub(crate) struct Report {
     /// Whether the card issuer or a wallet paid part of the amount.
     pub discounted: bool,
     pub method: Method,
+    /// Whether the gateway's own page chose the methods to offer, whatever the order asked for.
+    pub any_method: bool,
+    /// `None` for a single payment, and where the gateway does not say.
+    pub installment_months: Option<u8>,
+    /// The route that it was made on, if the gateway says and that is one of ours.
+    pub route: Option<String>,
+    /// The gateway's name for the PG behind it.
+    pub pg: Option<String>,
     /// False on a test channel.
     pub live: bool,
     pub own_store: bool,
@@ -82,6 +90,8 @@ pub(crate) struct Cancel {
     pub tax_free_amount: i64,
     /// True for a virtual account's earlier cancels: the gateway reports only the last transfer.
     pub presumed: bool,
+    /// When a virtual account's cancel was made, if the gateway reports no bank transfer for it.
+    pub silent_since: Option<Timestamp>,
     /// Carries our refund's id, if the cancel is ours.
     pub reason: String,
 }
@@ -142,6 +152,10 @@ impl Report {
             balance: amount.minor(),
             discounted: false,
             method,
+            any_method: false,
+            installment_months: None,
+            route: None,
+            pg: None,
             live,
             own_store: true,
             paid_by: PaidBy::Browser,
@@ -176,6 +190,20 @@ impl Report {
                 left.saturating_sub(cancel.amount)
             })
             .max(0)
+    }
+
+    /// The tax-free part with which the gateway will take a cancel of `amount`: `ours`, or the
+    /// nearest that fits where the gateway has taxed the payment otherwise than we sold it.
+    pub(crate) fn tax_free_to_cancel(&self, amount: i64, ours: i64) -> i64 {
+        let Some(paid) = self.tax_free_amount else {
+            return ours;
+        };
+        let standing = (self.cancels.iter()).filter(|cancel| cancel.state != CancelState::Failed);
+        let left = standing.fold(paid, |left, cancel| {
+            left.saturating_sub(cancel.tax_free_amount)
+        });
+        let taxable_left = self.kept().saturating_sub(left);
+        (ours.max(amount.saturating_sub(taxable_left)).min(left)).clamp(0, amount)
     }
 
     /// Whether the gateway may yet take money for it without being asked.

@@ -12,6 +12,7 @@ use super::Error;
 use super::sync::Answer;
 use crate::config::{Config, ConfigError};
 use crate::domain::actor::Actor;
+use crate::domain::contact::Contact;
 use crate::domain::ids::OrderId;
 use crate::domain::payment::Api;
 use crate::domain::throttle::Throttle;
@@ -135,9 +136,14 @@ impl App {
                 self.cipher.sign(&format!("customer {}", customer.id))
             ),
             id: customer.id,
-            name: customer.name,
-            email: customer.email,
-            phone: customer.phone,
+            contacts: [
+                Contact {
+                    name: customer.name,
+                    phone: customer.phone,
+                    email: customer.email,
+                },
+                customer.typed_contact.unwrap_or_default(),
+            ],
         }
     }
 
@@ -160,6 +166,15 @@ impl App {
         work: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
         let patience = Duration::from_millis(self.config.answer_within_ms(gateway).into());
+        self.wait_at_most(patience, work).await
+    }
+
+    /// Waits for `work` this long. After that it is [`Error::Busy`], and the work goes on.
+    pub(super) async fn wait_at_most(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<(), Error>> + Send + 'static,
+    ) -> Result<(), Error> {
         let finished =
             tokio::time::timeout(patience, self.tasks.spawn(work.in_current_span())).await;
         finished

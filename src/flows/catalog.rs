@@ -57,6 +57,7 @@ pub(crate) async fn put_coupon(app: &App, actor: &Actor, coupon: &Coupon) -> Res
     put(app, actor, row.into_active_model()).await
 }
 
+/// A column that is not set keeps its value.
 pub(crate) async fn put<A>(app: &App, actor: &Actor, row: A) -> Result<(), Error>
 where
     A: ActiveModelTrait<Entity: EntityTrait<Model: IntoActiveModel<A>>>,
@@ -66,8 +67,9 @@ where
         .collect();
     // Setting the key, even to itself, would take a stronger row lock than the other columns need.
     let name = |column: &<A::Entity as EntityTrait>::Column| sea_orm::IdenStatic::as_str(column);
-    let rest = <A::Entity as EntityTrait>::Column::iter()
-        .filter(|column| key.iter().all(|key| name(key) != name(column)));
+    let rest = <A::Entity as EntityTrait>::Column::iter().filter(|&column| {
+        !row.is_not_set(column) && key.iter().all(|key| name(key) != name(&column))
+    });
     let replace = OnConflict::columns(key.clone())
         .update_columns(rest)
         .to_owned();

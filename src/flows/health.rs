@@ -1,46 +1,15 @@
-//! Chooses routes, feeds each one's breaker, and tells operators when one trips.
+//! Tells each route how its calls and its buyers fare, and operators when one is to be avoided.
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::payment::Api;
-use crate::gateways::{BreakerState, Call, GatewayError, Health, NoRoute, Route, Wanted};
+use crate::gateways::{BreakerState, Call, GatewayError, Health, Route, Trouble};
 use crate::steps::incidents;
+use crate::store::entities::order;
 
 impl App {
-    /// `priced_by` is the field to blame for a total that is too small.
-    pub(super) fn choose_route(&self, wanted: &Wanted, priced_by: &str) -> Result<&Route, Error> {
-        let now = self.store.now();
-        self.gateways
-            .routes
-            .choose(wanted, now)
-            .map_err(|why| match why {
-                NoRoute::NoneSuits => Error::unusable(
-                    "no_route",
-                    if wanted.gateway.is_some() {
-                        "gateway"
-                    } else {
-                        "method"
-                    },
-                    format!(
-                        "fits none of the configured `routes`: none takes {} by {}",
-                        wanted.amount.currency(),
-                        wanted.method
-                    ),
-                ),
-                NoRoute::BelowMinimum(least) => Error::unusable(
-                    "amount_below_minimum",
-                    priced_by,
-                    format!(
-                        "makes a total of {}, and the gateway takes no less than {least}",
-                        wanted.amount
-                    ),
-                ),
-                NoRoute::AllDown(until) => Error::RouteDown(until - now),
-            })
-    }
-
     /// Records what a call showed. Its caller has money to see to, so an error here is only logged.
     pub(super) async fn observe(&self, route: Option<&str>, call: Call, health: Health<'_>) {
         if let Err(error) = self.record_health(route, call, health).await {
@@ -65,8 +34,8 @@ impl App {
         let route = self.gateways.routes.named(route);
         let changed = route.and_then(|route| {
             Some((
-                &route.name,
-                route.record(call, problem.is_some(), self.store.now())?,
+                route,
+                route.record_call(call, problem.is_some(), self.store.now())?,
             ))
         });
         if let Health::Failed(error @ GatewayError::Credentials(api, _)) = health {
@@ -78,26 +47,63 @@ impl App {
             .await?;
         }
         match changed {
-            Some((name, BreakerState::Open)) => {
+            Some((route, BreakerState::Open)) => {
                 let summary = format!(
                     "New orders avoid this route until it answers again. Last error: {}",
                     problem.unwrap_or_default()
                 );
-                self.report(IncidentCause::RouteDown, name, &summary).await
+                self.report(IncidentCause::RouteDown, &route.name, &summary)
+                    .await
             }
-            Some((name, _)) => {
-                let tx = self.store.begin(&Actor::System).await?;
-                incidents::resolve(
-                    &tx,
-                    &[IncidentCause::RouteDown],
-                    name,
-                    "the route answers again",
-                )
-                .await?;
-                Ok(tx.commit().await?)
-            }
+            Some((route, _)) => self.resolve_if_healthy(route).await,
             None => Ok(()),
         }
+    }
+
+    /// Records how the buyer of `order` fared on `route`, by the gateway's own answer. An error
+    /// here is only logged, too.
+    pub(super) async fn observe_buyer(
+        &self,
+        route: Option<&str>,
+        order: &order::Model,
+        fared: Result<(), Trouble>,
+    ) {
+        let Some(route) = self.gateways.routes.named(route) else {
+            return;
+        };
+        let (now, is_renewal) = (self.store.now(), order.period.is_some());
+        let began_at = order.due_at.unwrap_or(order.created_at);
+        let recorded = match fared {
+            Ok(()) if route.record_success(is_renewal, now) => self.resolve_if_healthy(route).await,
+            // Renewals meet expired cards all day, and cannot move to another route.
+            Err(Trouble::Declined(_)) if is_renewal => Ok(()),
+            Err(trouble) if route.record_trouble(&trouble, &order.customer_id, began_at, now) => {
+                let summary = format!(
+                    "For one buyer after another on this route {trouble}, and none has paid. New orders prefer other routes until a payment succeeds here. Check its contract and set-up with the PG."
+                );
+                self.report(IncidentCause::RouteDown, &route.name, &summary)
+                    .await
+            }
+            _ => Ok(()),
+        };
+        if let Err(error) = recorded {
+            tracing::warn!(route = route.name, %error, "cannot record the route's health");
+        }
+    }
+
+    async fn resolve_if_healthy(&self, route: &Route) -> Result<(), Error> {
+        if route.state(self.store.now()) != BreakerState::Closed {
+            return Ok(());
+        }
+        let tx = self.store.begin(&Actor::System).await?;
+        incidents::resolve(
+            &tx,
+            &[IncidentCause::RouteDown],
+            &route.name,
+            "the route answers again",
+        )
+        .await?;
+        Ok(tx.commit().await?)
     }
 
     /// Puts a call's trouble on the order's timeline. An error here is only logged, too.

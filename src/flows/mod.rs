@@ -22,6 +22,7 @@ pub(crate) mod publish;
 pub(crate) mod reconcile;
 pub(crate) mod recovery;
 pub(crate) mod refunds;
+mod routing;
 pub(crate) mod settlement;
 pub(crate) mod support;
 pub(crate) mod sync;

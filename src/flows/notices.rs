@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{App, Error, Next};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
+use crate::domain::cadence::PATIENCE;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
@@ -146,7 +147,9 @@ async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
     };
     Ok(match (notice.kind, &notice.order_id, subscription) {
         (NoticeKind::ResultUnknown, Some(id), _) => {
-            app.order(id).await?.status == OrderStatus::Confirming
+            let order = app.order(id).await?;
+            order.status == OrderStatus::Confirming
+                && order.status_since + PATIENCE <= app.store.now()
         }
         (NoticeKind::RenewalFailed | NoticeKind::CheckCard, _, Some(subscription)) => {
             subscription.status == SubscriptionStatus::PastDue

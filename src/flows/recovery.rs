@@ -52,7 +52,8 @@ pub(crate) async fn watch(app: &App, id: &OrderId, api: Api) -> Result<Next, Err
     Ok(next_look(&order, now, payable).map_or(Next::Done, Next::At))
 }
 
-/// Money from another gateway has settled the order while our own request for it was out.
+/// Money from another gateway has settled the order while our own request for it was out, or
+/// while this gateway's window could still be open.
 async fn watch_request(app: &App, order: &order::Model, api: Api) -> Result<Next, Error> {
     let (now, payments) = (
         app.store.now(),
@@ -61,10 +62,12 @@ async fn watch_request(app: &App, order: &order::Model, api: Api) -> Result<Next
     let answered = payments
         .iter()
         .any(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
-    let Some(since) = order
-        .asked_at
-        .filter(|_| order.gateway == Some(api) && !answered)
-    else {
+    let since = if order.gateway == Some(api) {
+        order.asked_at
+    } else {
+        Some(order.created_at).filter(|_| checkout::takes_money_unasked(order, api))
+    };
+    let Some(since) = since.filter(|_| !answered) else {
         return Ok(Next::Done);
     };
     sync(app, &order.id, api).await?;
@@ -93,10 +96,11 @@ async fn ask(app: &App, id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> 
     let gateway_has_it = reports
         .iter()
         .any(|report| matches!(report.stage, Stage::Processing | Stage::Captured));
-    if order.status == OrderStatus::Confirming && !gateway_has_it {
+    // An order that has moved to another gateway was never asked for at this one.
+    if order.status == OrderStatus::Confirming && order.gateway == Some(api) && !gateway_has_it {
         if order.by_schedule {
             schedule::check_overdue(app, &order, api).await?;
-        } else if app.store.now() < order.status_since + RESEND_WINDOW {
+        } else if order.asked_at.is_some() && app.store.now() < order.status_since + RESEND_WINDOW {
             checkout::resend(app, &order, api).await?;
         }
     }

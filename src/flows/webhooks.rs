@@ -9,6 +9,7 @@ use super::{App, Error};
 use crate::domain::incident::IncidentCause;
 use crate::domain::payment::Api;
 use crate::domain::throttle::Rate;
+use crate::gateways::capabilities;
 use crate::store::joins::{self, Standing};
 
 // Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
@@ -46,12 +47,14 @@ pub(crate) async fn take_hint(
     let standing = joins::standing(app.store.reader(), &payment_id).await?;
     let order = standing.as_ref().map(|standing| &standing.order);
     let api = match order {
-        // Toss's two merchant accounts share one URL.
-        Some(order) if api == Api::Toss && order.gateway == Some(Api::TossBilling) => {
-            Api::TossBilling
+        // The provider's merchant accounts share one URL, and a payment that another gateway made
+        // through one of them is that gateway's to report.
+        Some(order) if capabilities::of(api).shares_account => {
+            match order.gateway.filter(|own| own.provider() == api.provider()) {
+                Some(own) => own,
+                None => return Ok(()),
+            }
         }
-        // PortOne's Toss channel can share our Toss account, and its payments are PortOne's to report.
-        Some(order) if api == Api::Toss && order.gateway != Some(api) => return Ok(()),
         None if app.config.is_legacy(&payment_id) => return Ok(()),
         _ => api,
     };

@@ -2,17 +2,25 @@
 //! opaque `checkout` that is meant for its own browser SDK.
 
 mod breaker;
+pub(crate) mod capabilities;
 mod error;
+mod order_name;
 mod outcome;
 pub(crate) mod portone;
 pub(crate) mod portone_v1;
+mod route;
 mod routing;
+mod sale;
+mod streak;
 pub(crate) mod toss;
 mod transport;
 
 pub(crate) use breaker::{BreakerState, Call};
 pub(crate) use outcome::{Blame, GatewayError, Health, Outcome, Refusal};
-pub(crate) use routing::{NoRoute, Route, Wanted};
+pub(crate) use route::{Route, Wanted};
+pub(crate) use routing::{Choice, NoRoute};
+pub(crate) use sale::{Buyer, Sale};
+pub(crate) use streak::Trouble;
 
 use async_trait::async_trait;
 
@@ -23,10 +31,12 @@ use self::toss::payouts::Payouts;
 use crate::config::{Config, ConfigError};
 use crate::domain::bank::BankAccount;
 use crate::domain::calendar::Timestamp;
+use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::line::Line;
 use crate::domain::money::Money;
-use crate::domain::payment::{Api, Method, Provider};
+use crate::domain::payment::{Api, Method};
+use crate::domain::refund::RefundCause;
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
 use portone::PortOne;
@@ -38,6 +48,15 @@ pub(crate) type Sink = tokio::sync::mpsc::Sender<Vec<Line>>;
 pub(crate) trait Gateway: Send + Sync {
     /// The argument for the gateway's browser SDK.
     fn checkout(&self, sale: &Sale<'_>) -> serde_json::Value;
+
+    /// The buyer's details without which the PG behind `route` would refuse a payment in its
+    /// window, or with `for_key` a billing key and its charges.
+    fn missing_details(
+        &self,
+        route: Option<&str>,
+        buyer: &Buyer,
+        for_key: bool,
+    ) -> Vec<BuyerDetail>;
 
     /// Whether its bulkhead has room for one more call.
     fn check_room(&self) -> Result<(), GatewayError>;
@@ -75,7 +94,7 @@ pub(crate) trait Billing: Send + Sync {
     /// Looks up, or has issued, the key behind the `token` that the browser was given.
     async fn accept_key(&self, token: &Secret, buyer: &Buyer) -> Outcome<KeyInfo>;
 
-    /// Safe to repeat where the API [deduplicates](Api::deduplicates).
+    /// Safe to repeat where the API [deduplicates](capabilities::Capabilities::deduplicates).
     async fn charge(&self, sale: &Sale<'_>, key: &BillingKey) -> Outcome<()>;
 
     async fn delete_key(&self, key: &BillingKey) -> Outcome<()>;
@@ -100,39 +119,27 @@ pub(crate) trait Scheduling: Send + Sync {
     async fn revoke_schedule(&self, schedule_id: &str) -> Outcome<()>;
 }
 
-/// An order, as a gateway needs to see it.
-pub(crate) struct Sale<'a> {
-    pub order_id: &'a OrderId,
-    pub name: String,
-    pub amount: Money,
-    pub tax_free_amount: i64,
-    pub route: Option<&'a str>,
-    pub method: Option<Method>,
-    /// Whether the buyer is to register a card rather than pay.
-    pub recurring: bool,
-    pub expires_at: Option<Timestamp>,
-    pub buyer: Buyer,
-}
-
-pub(crate) struct Buyer {
-    pub id: String,
-    /// Stands for `id` where a gateway wants one that cannot be guessed.
-    pub alias: String,
-    pub name: Option<String>,
-    pub email: Option<String>,
-    pub phone: Option<String>,
-}
-
 pub(crate) struct CancelRequest<'a> {
     pub order_id: &'a str,
     /// A fresh report of the payment. The cancel is conditional on its balance.
     pub payment: &'a Report,
     pub amount: i64,
     pub tax_free_amount: i64,
-    pub reason: String,
-    pub idempotency_key: String,
+    pub cause: RefundCause,
+    /// Why, in the words of whoever asked for it.
+    pub reason: &'a str,
+    /// Names this attempt. It is the idempotency key, and stands in the reason that is sent.
+    pub tag: String,
     /// Where a virtual account's money goes back to.
     pub account: Option<BankAccount>,
+    pub buyer: Buyer,
+}
+
+impl CancelRequest<'_> {
+    /// A reason that says no more than an inquiry needs, to tell this cancel from any other.
+    fn tagged_reason(&self) -> String {
+        format!("환불 {}", self.tag)
+    }
 }
 
 /// A cancel that the gateway has put on record, which does not mean that it succeeded.
@@ -152,6 +159,8 @@ pub(crate) struct BillingKey {
 pub(crate) enum News {
     Payment(String),
     KeyDeleted(Secret),
+    /// A billing key was issued, or its card was changed.
+    KeyChanged(Secret),
     Nothing,
 }
 
@@ -162,6 +171,11 @@ pub(crate) struct KeyInfo {
     pub own_store: bool,
     pub live: bool,
     pub route: Option<String>,
+    /// The PG that issued it, by the gateway's name for it.
+    pub pg: Option<String>,
+    /// What its window was opened under, if the buyer's browser may never bring the key to us.
+    pub unattended_issue_id: Option<String>,
+    pub method: Method,
     pub brand: Option<String>,
     pub masked_number: Option<String>,
 }
@@ -260,13 +274,13 @@ impl Gateways {
         Api::ALL.iter().copied().filter(is_apart).collect()
     }
 
-    /// Those of them that list their deposits and fees. PortOne does not.
+    /// Those of them that list their deposits and fees.
     pub(crate) fn depositing(&self) -> Vec<(Api, &Toss)> {
-        let at_toss = self
+        let listing = self
             .accounts()
             .into_iter()
-            .filter(|api| api.provider() == Provider::Toss);
-        at_toss
+            .filter(|&api| capabilities::of(api).lists_deposits);
+        listing
             .filter_map(|api| Some((api, self.toss(api).ok()?)))
             .collect()
     }
@@ -287,7 +301,9 @@ impl Gateways {
     pub(crate) fn scheduling(&self, api: Api) -> Result<&dyn Scheduling, GatewayError> {
         match api {
             Api::PortOne => Ok(self.portone()?),
-            _ => Err(GatewayError::NotConfigured(api)),
+            Api::PortOneV1 | Api::Toss | Api::TossBilling | Api::Bank => {
+                Err(GatewayError::NotConfigured(api))
+            }
         }
     }
 
@@ -295,7 +311,7 @@ impl Gateways {
     pub(crate) fn confirming(&self, api: Api) -> Result<Option<&dyn Confirming>, GatewayError> {
         match api {
             Api::Toss => Ok(Some(self.toss(api)?)),
-            _ => Ok(None),
+            Api::PortOne | Api::PortOneV1 | Api::TossBilling | Api::Bank => Ok(None),
         }
     }
 }

@@ -26,6 +26,8 @@ pub(crate) enum Blame {
     Declined,
     /// The gateway does not have the billing key.
     KeyGone,
+    /// Nothing but the moment, such as a bank's nightly break. A new request may work later.
+    Timing,
     /// Something in this request of ours.
     Request,
     /// Our credentials or set-up, so every such call would fail.
@@ -36,7 +38,7 @@ impl Refusal {
     /// What the order says. Our own faults are for the operator to read, not the buyer.
     pub(crate) fn failure(&self) -> Failure {
         match self.blame {
-            Blame::Declined => Failure::new(DECLINED, &self.detail),
+            Blame::Declined | Blame::Timing => Failure::new(DECLINED, &self.detail),
             Blame::KeyGone => Failure::card_deleted(),
             Blame::Request | Blame::Setup => Failure::new(
                 GATEWAY_ERROR,
@@ -95,6 +97,13 @@ impl<'a> Health<'a> {
 }
 
 impl<T> Outcome<T> {
+    pub(super) fn refused(blame: Blame, detail: impl ToString) -> Self {
+        Self::Refused(Refusal {
+            blame,
+            detail: detail.to_string(),
+        })
+    }
+
     pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
         match self {
             Self::Done(result) => Outcome::Done(change(result)),

@@ -1,116 +1,87 @@
-//! Which route a new order takes: the first that suits it and is healthy.
+//! Which route an order takes: the first that can do the job and is healthy.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use super::breaker::{Breaker, BreakerState, Call};
-use crate::config::{Config, ConfigError, TOSS_ROUTE};
+use super::route::{Route, Terms, Wanted};
+use super::{BreakerState, portone, toss};
+use crate::config::{Config, ConfigError};
 use crate::domain::calendar::Timestamp;
-use crate::domain::money::{Currency, Money};
-use crate::domain::payment::{Api, Method, Provider};
+use crate::domain::money::Money;
+use crate::domain::payment::Method;
+use crate::domain::product::Product;
+use crate::domain::tax::Tax;
 
-/// Toss's least amounts, in won.
-const TOSS_BY_CARD: u32 = 100;
-const TOSS_BY_ACCOUNT: u32 = 200;
+/// In order of preference.
+pub(crate) struct Routes(Vec<Route>);
 
-/// One way to take a payment: Toss itself, or a channel of PortOne.
-pub(crate) struct Route {
-    pub name: String,
-    pub gateway: Provider,
-    pub methods: Vec<Method>,
-    min_won: u32,
-    breaker: Mutex<Breaker>,
+/// One method on one route.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice<'a> {
+    pub route: &'a Route,
+    pub terms: &'a Terms,
 }
 
-/// What an order needs of its route.
-pub(crate) struct Wanted {
-    pub gateway: Option<Provider>,
-    pub method: Method,
-    pub amount: Money,
-    pub recurring: bool,
-}
-
+/// The first of an order's needs that leaves no route.
 pub(crate) enum NoRoute {
+    /// The gateway, the method, the currency, or billing keys at all.
     NoneSuits,
+    Tax,
+    Installments,
     BelowMinimum(Money),
     /// With the time at which one may take an order again.
     AllDown(Timestamp),
 }
 
-pub(crate) struct Routes(Vec<Route>);
-
-impl Route {
-    fn new(name: &str, gateway: Provider, methods: &[Method], min_won: u32) -> Self {
-        Self {
-            name: name.to_owned(),
-            gateway,
-            methods: methods.to_vec(),
-            min_won,
-            breaker: Mutex::default(),
-        }
-    }
-
-    /// What takes a payment on it, or with `recurring` issues a billing key.
-    pub(crate) const fn api(&self, recurring: bool) -> Api {
-        match self.gateway {
-            Provider::PortOne => Api::PortOne,
-            Provider::Toss if recurring => Api::TossBilling,
-            Provider::Toss => Api::Toss,
-            Provider::Bank => Api::Bank,
-        }
-    }
-
-    fn suits(&self, wanted: &Wanted) -> bool {
-        wanted.gateway.is_none_or(|gateway| gateway == self.gateway)
-            && self.methods.contains(&wanted.method)
-            && (self.gateway != Provider::Toss
-                || (wanted.amount.currency() == Currency::KRW
-                    && (!wanted.recurring || wanted.method == Method::Card)))
-    }
-
-    /// Zero where none is known.
-    fn minimum(&self, wanted: &Wanted) -> i64 {
-        match (self.gateway, wanted.method) {
-            _ if wanted.amount.currency() != Currency::KRW => 0,
-            (Provider::Toss, Method::Transfer | Method::VirtualAccount) => TOSS_BY_ACCOUNT.into(),
-            _ => self.min_won.into(),
-        }
-    }
-
-    fn breaker(&self) -> MutexGuard<'_, Breaker> {
-        self.breaker.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn state(&self, now: Timestamp) -> BreakerState {
-        self.breaker().state(now)
-    }
-
-    pub(crate) fn open_until(&self, now: Timestamp) -> Option<Timestamp> {
-        self.breaker().open_until(now)
-    }
-
-    /// Gives the new state if this call took the route out of service, or brought it back.
-    pub(crate) fn record(&self, call: Call, failed: bool, now: Timestamp) -> Option<BreakerState> {
-        self.breaker().record(call, failed, now)
+impl NoRoute {
+    /// Says, of the field that is at fault, what no route takes.
+    pub(crate) fn explain(&self, wanted: &Wanted, products: &[&Product]) -> String {
+        let lacking = match self {
+            Self::BelowMinimum(least) => {
+                return format!(
+                    "makes a total of {}, and the gateway takes no less than {least}",
+                    wanted.amount
+                );
+            }
+            Self::NoneSuits => format!(
+                "takes {} in {}{}",
+                if wanted.recurring {
+                    "subscriptions"
+                } else {
+                    "payments"
+                },
+                wanted.amount.currency(),
+                wanted
+                    .method
+                    .map(|method| format!(" by {method}"))
+                    .unwrap_or_default(),
+            ),
+            Self::Tax => {
+                let named = |product: &&Product| {
+                    let tax = if product.tax_free {
+                        "tax-free"
+                    } else {
+                        "taxable"
+                    };
+                    format!("{} (`{}`, {tax})", product.name, product.id)
+                };
+                let named: Vec<_> = products.iter().map(named).collect();
+                format!("has a `tax` contract for {}", named.join(" together with "))
+            }
+            Self::Installments => "can fix instalments for this method".to_owned(),
+            Self::AllDown(_) => "is healthy".to_owned(),
+        };
+        format!("fits none of the configured `routes`: none {lacking}")
     }
 }
 
 impl Routes {
     pub(super) fn new(config: &Config) -> Result<Self, ConfigError> {
-        let channels = config.portone.iter().flat_map(|portone| &portone.channels);
-        let mut all: Vec<_> =
-            channels
-                .map(|channel| {
-                    Route::new(
-                        &channel.name,
-                        Provider::PortOne,
-                        &channel.methods,
-                        channel.min_amount,
-                    )
-                })
-                .chain(config.toss.iter().map(|toss| {
-                    Route::new(TOSS_ROUTE, Provider::Toss, &toss.methods, TOSS_BY_CARD)
-                }))
-                .collect();
+        let channels = config
+            .portone
+            .iter()
+            .flat_map(|portone| portone.channels.iter().enumerate());
+        let mut all: Vec<_> = channels
+            .map(|(at, channel)| portone::route(at, channel))
+            .collect::<Result<_, _>>()?;
+        all.extend(toss::route(config));
         let Some(names) = &config.routes else {
             return Ok(Self(all));
         };
@@ -136,24 +107,101 @@ impl Routes {
             .find(|route| Some(route.name.as_str()) == name)
     }
 
-    pub(crate) fn choose(&self, wanted: &Wanted, now: Timestamp) -> Result<&Route, NoRoute> {
-        let suitable = || self.0.iter().filter(|route| route.suits(wanted));
-        let least = suitable()
-            .map(|route| route.minimum(wanted))
-            .min()
-            .ok_or(NoRoute::NoneSuits)?;
-        // A subscription whose first period is free only registers a card.
-        let amount = Some(wanted.amount.minor())
-            .filter(|&amount| amount > 0)
-            .unwrap_or(i64::MAX);
+    /// Every way to do the job, whatever its health, in the order of the routes. Never empty.
+    pub(crate) fn suitable(&self, wanted: &Wanted) -> Result<Vec<Choice<'_>>, NoRoute> {
+        let at_gateway = (self.0.iter()).filter(|route| {
+            wanted
+                .gateway
+                .is_none_or(|gateway| gateway == route.gateway)
+        });
+        let mut left: Vec<_> = at_gateway
+            .flat_map(|route| route.terms.iter().map(move |terms| Choice { route, terms }))
+            .collect();
+        left.sort_by_key(|choice| choice.terms.on_request);
+        let currency = wanted.amount.currency();
+        narrow(&mut left, NoRoute::NoneSuits, |terms| {
+            terms.recurring == wanted.recurring
+                && terms.currencies.contains(&currency)
+                && wanted
+                    .method
+                    .map_or(!terms.on_request, |method| method == terms.method)
+        })?;
+        narrow(&mut left, NoRoute::Tax, |terms| {
+            Tax::fits(terms.tax, wanted.tax)
+        })?;
+        narrow(&mut left, NoRoute::Installments, |terms| {
+            terms.fixes_installments || !wanted.fixed_installments
+        })?;
+        let least = left
+            .iter()
+            .map(|choice| choice.terms.minimum(currency))
+            .min();
+        let too_little = NoRoute::BelowMinimum(Money::new(least.unwrap_or(0), currency));
+        narrow(&mut left, too_little, |terms| terms.takes(wanted.amount))?;
+        Ok(left)
+    }
+
+    /// The route for a new order. One that names no method goes by card, if any route can.
+    pub(crate) fn choose(&self, wanted: &Wanted, now: Timestamp) -> Result<Choice<'_>, NoRoute> {
+        let mut suitable = self.suitable(wanted)?;
+        let first_method = suitable.iter().map(|choice| choice.terms.method).min();
+        suitable.retain(|choice| Some(choice.terms.method) == first_method);
         let mut waits = Vec::new();
-        for route in suitable().filter(|route| amount >= route.minimum(wanted)) {
-            match route.breaker().admit(now) {
-                Ok(()) => return Ok(route),
+        for &choice in &suitable {
+            match choice.route.admit(now) {
+                Ok(()) => return Ok(choice),
                 Err(until) => waits.push(until),
             }
         }
-        let too_little = NoRoute::BelowMinimum(Money::new(least, wanted.amount.currency()));
-        Err(waits.into_iter().min().map_or(too_little, NoRoute::AllDown))
+        let last_resort = suitable
+            .into_iter()
+            .find(|choice| choice.route.is_better_than_none(now));
+        last_resort.ok_or(NoRoute::AllDown(waits.into_iter().min().unwrap_or(now)))
+    }
+
+    /// What a checkout offers: each method once, on the best route that has it.
+    ///
+    /// `own` is the route that the order was admitted to. It may be on trial there, so that route
+    /// stays first while it is recovering, unless it `has_failed` this buyer.
+    pub(crate) fn offers(
+        &self,
+        wanted: &Wanted,
+        own: Option<&str>,
+        has_failed: bool,
+        now: Timestamp,
+    ) -> Vec<Choice<'_>> {
+        let suitable = self.suitable(wanted).unwrap_or_default();
+        let rank = |choice: &Choice<'_>| {
+            let is_own = Some(choice.route.name.as_str()) == own;
+            match choice.route.state(now) {
+                BreakerState::Closed if is_own => Some(0),
+                BreakerState::HalfOpen if is_own && !has_failed => Some(0),
+                BreakerState::Closed => Some(1),
+                _ if is_own || choice.route.is_better_than_none(now) => Some(2),
+                _ => None,
+            }
+        };
+        let best = |method| {
+            let ranked = (suitable.iter())
+                .filter(|choice| choice.terms.method == method)
+                .filter_map(|choice| Some((rank(choice)?, *choice)));
+            ranked
+                .min_by_key(|&(rank, _)| rank)
+                .map(|(_, choice)| choice)
+        };
+        Method::OFFERED.into_iter().filter_map(best).collect()
+    }
+}
+
+fn narrow(
+    choices: &mut Vec<Choice<'_>>,
+    or_else: NoRoute,
+    keep: impl Fn(&Terms) -> bool,
+) -> Result<(), NoRoute> {
+    choices.retain(|choice| keep(choice.terms));
+    if choices.is_empty() {
+        Err(or_else)
+    } else {
+        Ok(())
     }
 }

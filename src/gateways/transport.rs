@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -91,11 +92,41 @@ impl Transport {
 }
 
 impl Reply {
-    /// The error names the field and not its value, which could be a billing key.
+    /// The error names the field and not its value, which could be a billing key. A body that is
+    /// no JSON at all, such as a maintenance page, is about no one payment and counts as an outage.
     pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, GatewayError> {
+        let unreadable = |error: serde_path_to_error::Error<serde_json::Error>| {
+            if error.inner().is_data() {
+                GatewayError::Unreadable(self.api, error.path().to_string())
+            } else {
+                GatewayError::Answered(
+                    self.api,
+                    format!("{} with a body that is not JSON", self.status),
+                )
+            }
+        };
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&self.body))
-            .map_err(|error| GatewayError::Unreadable(self.api, error.path().to_string()))
+            .map_err(unreadable)
     }
+}
+
+/// For a field that no decision about money rests on: whatever cannot be read counts as absent.
+/// Use it with `#[serde(default)]`.
+pub(super) fn optional<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: DeserializeOwned + Default,
+{
+    Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
+}
+
+/// For a list or text that is needed, and that a gateway may send as null when it is empty.
+pub(super) fn null_as_empty<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
 /// Gateways' schemas allow a field to be absent, not null.

@@ -9,8 +9,9 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::domain::calendar::{Timestamp, is_storable};
-use crate::domain::contact;
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
+use crate::domain::order::{Failure, storable_words};
+use crate::domain::{app_scheme, contact};
 use crate::flows::Error;
 
 const MAX_OBJECT_BYTES: usize = 8 * 1024;
@@ -110,4 +111,21 @@ impl<'de> Deserialize<'de> for Time {
         time.map(|time| Self(time.trunc_subsecs(6)))
             .ok_or_else(|| de::Error::custom("expected a time such as 2027-01-31T09:00:00+09:00"))
     }
+}
+
+/// The name of an app's URL scheme, if it is given.
+pub(super) fn app_scheme(text: Option<&str>) -> Result<Option<String>, Error> {
+    let parsed = text.map(app_scheme::parse).transpose();
+    parsed.map_err(|problem| Error::invalid("app_scheme", problem))
+}
+
+/// What an SDK said of its window, cut to what a page can show. The browser may have made it up.
+pub(super) fn window_error(code: &str, message: Option<&str>) -> Failure {
+    let code: String = code
+        .chars()
+        .filter(char::is_ascii_graphic)
+        .take(64)
+        .collect();
+    let message: String = message.unwrap_or_default().chars().take(300).collect();
+    Failure::new(&storable_words(&code), message.trim())
 }

@@ -48,8 +48,6 @@ pub struct Order {
     pub(crate) status: OrderStatus,
     /// What is to be paid.
     pub amount: Money,
-    /// The part of `amount` that carries no VAT.
-    pub(crate) tax_free_amount: Money,
     /// One item, or several courses.
     pub items: Vec<Item>,
     /// The only method that may pay it, if the merchant named one.
@@ -140,10 +138,10 @@ pub struct Subscription {
 pub struct Payment {
     /// Its total.
     pub amount: Money,
-    /// The part of `amount` that was paid without VAT.
-    pub(crate) tax_free_amount: Money,
     /// How it was paid.
     pub method: Method,
+    /// Whether the gateway's own page chose the methods to offer.
+    pub(crate) any_method: bool,
     pub(crate) paid_at: Option<Timestamp>,
     pub(crate) holds_money: bool,
     pub(crate) decided: bool,

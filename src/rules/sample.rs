@@ -38,7 +38,6 @@ pub(crate) fn paid(order_type: &str) -> Facts {
             order_type: order_type.into(),
             status: OrderStatus::Pending,
             amount: won(10_000),
-            tax_free_amount: won(0),
             items: vec![Item {
                 product: product.unwrap(),
                 amount: won(10_000),
@@ -60,8 +59,8 @@ pub(crate) fn paid(order_type: &str) -> Facts {
         subscriptions: renewal.then(subscription).into_iter().collect(),
         payment: Some(Payment {
             amount: won(10_000),
-            tax_free_amount: won(0),
             method: Method::Card,
+            any_method: false,
             paid_at: None,
             holds_money: true,
             decided: false,

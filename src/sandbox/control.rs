@@ -81,6 +81,11 @@ pub(super) fn list(read: fn(&World) -> Value) -> MethodRouter<std::sync::Arc<San
     get(async move |sandbox: State| Json(json!({ "data": read(&sandbox.world()) })))
 }
 
+/// Reads a control's body, which was first taken as plain JSON.
+pub(super) fn read<T: DeserializeOwned>(body: &Value) -> Result<T, Reply> {
+    serde_path_to_error::deserialize(body).map_err(|error| misuse(error.to_string()))
+}
+
 pub(super) fn misuse(message: impl Into<String>) -> Reply {
     Reply {
         status: 400,

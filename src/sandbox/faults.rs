@@ -43,6 +43,10 @@ pub(super) enum Effect {
     Decline,
     /// An error that says nothing about money, and that the idempotency key then replays.
     ProviderError,
+    /// A 403 with this code, which the idempotency key then replays.
+    Refuse {
+        code: String,
+    },
     AlterAmount {
         amount: i64,
     },
@@ -76,6 +80,9 @@ impl Fault {
             _ if !calls.contains(&operation) => false,
             Effect::Decline => ["charge", "confirm", "cancel", "payout"].contains(&action),
             Effect::ProviderError => ["toss.confirm", "toss.charge"].contains(&operation),
+            Effect::Refuse { .. } => {
+                ["toss.cancel", "toss.confirm", "toss.charge"].contains(&operation)
+            }
             Effect::AlterAmount { .. } => action == "charge",
             Effect::CancelRequested | Effect::CancelFailed => {
                 ["portone.cancel", "toss.cancel"].contains(&operation)

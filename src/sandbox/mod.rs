@@ -9,8 +9,10 @@ mod faults;
 mod outbox;
 mod portone;
 mod portone_v1;
+mod rules;
 mod slack;
 mod solapi;
+mod tax;
 mod toss;
 mod window;
 

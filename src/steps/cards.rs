@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-
 use super::{lock_learner, notices, subscriptions};
-use crate::domain::access::SubscriptionStatus;
 use crate::domain::notice::NoticeKind;
 use crate::domain::payment::CardRole;
 use crate::store::entities::{payment_method, subscription};
@@ -18,13 +15,7 @@ pub(crate) async fn lock_payer(
     tx: &Tx,
     customer_id: &str,
 ) -> Result<Vec<subscription::Model>, StoreError> {
-    let running = || {
-        let theirs =
-            subscription::Entity::find().filter(subscription::Column::CustomerId.eq(customer_id));
-        theirs
-            .filter(subscription::Column::Status.is_in(SubscriptionStatus::running()))
-            .all(tx.db())
-    };
+    let running = || queries::running_subscriptions(tx.db(), customer_id);
     let mut people: BTreeSet<_> = running()
         .await?
         .into_iter()
@@ -55,7 +46,7 @@ pub(crate) async fn set_role(
     card.role = role;
     tx.update(card).await?;
     for mut subscription in running {
-        if role == CardRole::Default {
+        if role == CardRole::Default && subscriptions::can_pay(tx, card, &subscription) {
             pay_with(tx, &mut subscription, card).await?;
         } else {
             subscriptions::replan(tx, &mut subscription, None).await?;

@@ -34,7 +34,6 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
             order_type: order.order_type.clone(),
             status: order.status,
             amount: order.total(),
-            tax_free_amount: money(order.tax_free_amount),
             items: items.collect(),
             method: order.method,
             lesson_at: order.lesson_at,
@@ -70,11 +69,8 @@ pub(crate) async fn of_payment(
 ) -> Result<Facts, StoreError> {
     let payment = Payment {
         amount: report.amount,
-        tax_free_amount: Money::new(
-            report.tax_free_amount.unwrap_or(file.order.tax_free_amount),
-            report.amount.currency(),
-        ),
         method: report.method,
+        any_method: report.any_method,
         paid_at: report.paid_at,
         holds_money: report.kept() > 0,
         decided: file

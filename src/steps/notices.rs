@@ -26,7 +26,7 @@ pub(super) async fn of_order(
     let (kind, delay) = match file.order.status {
         OrderStatus::Confirming if tells_unknown => (NoticeKind::ResultUnknown, PATIENCE),
         OrderStatus::Paid if was_told => (NoticeKind::ResultPaid, TimeDelta::zero()),
-        OrderStatus::Failed | OrderStatus::Refunding if was_told => {
+        OrderStatus::Pending | OrderStatus::Failed | OrderStatus::Refunding if was_told => {
             (NoticeKind::ResultUnpaid, TimeDelta::zero())
         }
         OrderStatus::Paid if wants(OptionalNotice::Paid) && file.order.amount > 0 => {

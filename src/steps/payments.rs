@@ -32,9 +32,12 @@ pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> pay
             method: report.method,
             currency: report.amount.currency(),
             amount: report.amount.minor(),
+            // The right total is booked as it was sold, however the gateway has taxed it.
             tax_free_amount: report
                 .tax_free_amount
-                .unwrap_or(file.order.tax_free_amount.min(report.amount.minor())),
+                .filter(|_| report.amount != file.order.total())
+                .unwrap_or(file.order.tax_free_amount)
+                .min(report.amount.minor()),
             refunded_amount: 0,
             booked: report.live == live,
             grant_failed_at: None,

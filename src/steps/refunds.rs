@@ -15,7 +15,7 @@ use crate::store::{StoreError, Tx, resources};
 
 /// A gateway may replay an error for as long as it keeps the key, so a key is not reused for ever.
 /// A new one is safe, because every cancel is conditional on the balance.
-const KEY_REUSE: TimeDelta = TimeDelta::hours(1);
+pub(crate) const KEY_REUSE: TimeDelta = TimeDelta::hours(1);
 
 const WHILE_PENDING: &[IncidentCause] =
     &[IncidentCause::RefundStalled, IncidentCause::RefundOverdue];

@@ -5,9 +5,11 @@ use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, V
 
 use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
 use crate::domain::actor::Role;
+use crate::domain::contact::Contact;
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
+use crate::domain::installments::Installments;
 use crate::domain::ledger::PostingKind;
 use crate::domain::money::Currency;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
@@ -81,7 +83,7 @@ stored_as!(String, to_text, from_text::<Self>;
     OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
-    Consent, Coupon, Deposit, Failure, Product, Shares);
+    Consent, Contact, Coupon, Deposit, Failure, Installments, Product, Shares);
 
 impl From<&OrderId> for Value {
     fn from(id: &OrderId) -> Self {

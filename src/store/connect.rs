@@ -108,6 +108,7 @@ impl Store {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),
                 console_url: config.public("/console"),
+                tax_contracts: config.tax_contracts(),
             }),
         })
     }

@@ -9,6 +9,7 @@ use super::StoreError;
 use super::entities::{
     customer, grant, holiday, order, order_item, payment, payment_method, refund, subscription,
 };
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
 use crate::domain::payment::Api;
@@ -189,4 +190,18 @@ pub(crate) async fn newest_first<E: EntityTrait>(
             .all(db)
             .await?,
     ))
+}
+
+/// Those that the customer pays for, whoever learns.
+pub(crate) async fn running_subscriptions(
+    db: &impl ConnectionTrait,
+    customer_id: &str,
+) -> Found<Vec<subscription::Model>> {
+    let theirs =
+        subscription::Entity::find().filter(subscription::Column::CustomerId.eq(customer_id));
+    let running = theirs.filter(subscription::Column::Status.is_in(SubscriptionStatus::running()));
+    Ok(running
+        .order_by_asc(subscription::Column::CreatedAt)
+        .all(db)
+        .await?)
 }

@@ -3,7 +3,7 @@
 //! Timeline entries, events, ledger entries and jobs are only ever appended, so they are collected
 //! and written with one INSERT a table just before the commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use sea_orm::ActiveValue::Set;
@@ -26,6 +26,8 @@ use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::Posting;
 use crate::domain::money::Currency;
 use crate::domain::order::storable_words;
+use crate::domain::payment::Api;
+use crate::domain::tax::Tax;
 
 /// The settings that steps go by.
 pub(crate) struct Settings {
@@ -33,6 +35,14 @@ pub(crate) struct Settings {
     pub notices: Notices,
     /// Where alerts link to.
     pub console_url: String,
+    pub tax_contracts: HashMap<(String, Api), Tax>,
+}
+
+impl Settings {
+    /// `None` if it is not configured.
+    pub(crate) fn tax_contract(&self, route: Option<&str>, api: Api) -> Option<Tax> {
+        self.tax_contracts.get(&(route?.to_owned(), api)).copied()
+    }
 }
 
 /// Dropping it rolls everything back. It cannot reach the pool, which on SQLite would deadlock.

@@ -21,7 +21,7 @@ impl Shop {
                 json!({ "gateway": kind }),
             )
             .ok();
-        let issued = issue(window["checkout"].clone());
+        let issued = issue(with(&window["checkout"], json!({ "device": "phone" })));
         match kind {
             "toss" => json!({ "type": kind, "auth_key": issued["authKey"] }),
             _ => json!({ "type": kind, "billing_key": issued["billingKey"] }),

@@ -20,6 +20,9 @@ impl Subscriber {
             "billing_key": self.key,
             "paid_through": self.paid_through,
             "key_kind": self.kind,
+            "name": "테스트",
+            "phone": super::shop::PHONE,
+            "email": "buyer@example.com",
         })
     }
 }

@@ -62,7 +62,8 @@ impl Sandbox {
     /// The buyer edits the checkout before paying.
     #[track_caller]
     pub fn pay_with(&self, order: &Value, edits: Value) -> Value {
-        self.act("portone/pay", with(&order["checkout"], edits))
+        let on_a_pc = with(&order["checkout"], json!({ "device": "pc" }));
+        self.act("portone/pay", with(&on_a_pc, edits))
     }
 
     /// The buyer pays, and the webhook is lost.
@@ -93,7 +94,10 @@ impl Sandbox {
         let request = with(&order["checkout"]["request"], edits);
         let redirect = self
             .http
-            .post("/sandbox/toss/authenticate", json!({ "request": request }))
+            .post(
+                "/sandbox/toss/authenticate",
+                with(&order["checkout"], json!({ "request": request })),
+            )
             .ok();
         json!({ "payment_key": redirect["paymentKey"], "amount": redirect["amount"] })
     }
@@ -118,6 +122,19 @@ impl Sandbox {
             json!({ "customer": { "customerId": customer } }),
         );
         text(&issued.ok()["billingKey"]).to_owned()
+    }
+
+    /// The buyer registers a card or a wallet in PortOne's window, on a `pc` or a `phone`.
+    #[track_caller]
+    pub fn key_from(&self, checkout: &Value, device: &str) -> String {
+        let request = with(checkout, json!({ "device": device }));
+        text(
+            &self
+                .http
+                .post("/sandbox/portone/billing-keys", request)
+                .ok()["billingKey"],
+        )
+        .to_owned()
     }
 
     pub fn fault(&self, operation: &str, effect: &str) {

@@ -104,6 +104,28 @@ impl Builder {
         self
     }
 
+    /// PortOne's channels, each named as the sandbox's key for it ends: `PG[-billing][-taxable|-tax-free]`.
+    pub fn channels(self, names: &[&str]) -> Self {
+        let channel = |name: &&str| {
+            let pg = name.split('-').next().unwrap();
+            let used_for = if name.contains("-billing") {
+                "subscriptions"
+            } else {
+                "payments"
+            };
+            let tax = match name.rsplit('-').next() {
+                Some("taxable") => "taxable",
+                Some("free") => "tax_free",
+                _ => "mixed",
+            };
+            format!(
+                "{{ name = '{name}', key = 'channel-key-{name}', pg = '{pg}', use = '{used_for}', tax = '{tax}' }}"
+            )
+        };
+        let channels: Vec<_> = names.iter().map(channel).collect();
+        self.set("portone.channels", &format!("[{}]", channels.join(", ")))
+    }
+
     pub fn open(self) -> Shop {
         let shop = self.prepare();
         shop.restart();
@@ -210,6 +232,14 @@ impl Shop {
     pub fn redeploy(&self, builder: Builder) {
         *self.program.lock().unwrap() = builder.program;
         self.restart();
+    }
+
+    /// Rewrites the configuration's file. A running server keeps what it has read.
+    pub fn edit_config(&self, edit: impl FnOnce(&mut toml::Table)) {
+        let path = self.folder.path().join("hanbeon.toml");
+        let mut config = std::fs::read_to_string(&path).unwrap().parse().unwrap();
+        edit(&mut config);
+        std::fs::write(path, config.to_string()).unwrap();
     }
 
     pub fn now(&self) -> Timestamp {

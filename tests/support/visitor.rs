@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Http, Reply, Shop};
+use super::{Http, Reply, Shop, Value, text};
 
 pub const PASSWORD: &str = "a long enough password";
 
@@ -78,6 +78,41 @@ impl Visitor {
                 .map(|(name, value)| (name.as_str(), value.as_str()))
                 .collect::<Vec<_>>(),
         )
+    }
+
+    /// The windows that a checkout offers, each as its route and its method.
+    pub fn offers(&self, page: &str) -> Vec<String> {
+        let html = self.read(page);
+        let values = html.split("name=\"offer\" value=\"").skip(1);
+        values
+            .map(|rest| rest.split('"').next().unwrap().to_owned())
+            .collect()
+    }
+
+    /// Chooses a method, and presses the button. Gives what the page's script is told.
+    #[track_caller]
+    pub fn open_window(&self, page: &str, method: &str, typed: &[(&str, &str)]) -> Value {
+        let offers = self.offers(page);
+        let offer = offers
+            .iter()
+            .find(|offer| offer.ends_with(&format!(" {method}")));
+        let offer = offer.unwrap_or_else(|| panic!("no {method} in {offers:?}"));
+        let (target, _) = self.form(page, "offer");
+        self.post(&target, &[&[("offer", offer.as_str())], typed].concat())
+            .ok()
+    }
+
+    /// Follows a window's redirect to a checkout, as its script would. Gives the page that it ends on.
+    #[track_caller]
+    pub fn come_back(&self, page: &str, query: &str) -> String {
+        let back = format!("{}/return?{query}", page.trim_start_matches(&self.0.url));
+        let reply = self.0.get(&back);
+        if reply.status == 303 {
+            return reply.header("location").to_owned();
+        }
+        let result = self.post(&back, &[]).ok();
+        assert_eq!(result["next_action"], "none");
+        text(&result["page"]).to_owned()
     }
 
     /// Runs a console action that must succeed.

@@ -22,14 +22,12 @@ pub(super) async fn play(client: &Client) -> Result<(), CliError> {
         ("chinese-trial", Some(lesson_at)),
     ] {
         let order = order(client, "minji", product, lesson_at).await?;
-        client.post(PAY, at(&order, "/checkout")).await?;
+        in_window(client, PAY, &order).await?;
         report(client, &order).await?;
     }
 
     let first = order(client, "minji", "english-monthly", None).await?;
-    let key = client
-        .post("/sandbox/portone/billing-keys", at(&first, "/checkout"))
-        .await?;
+    let key = in_window(client, "/sandbox/portone/billing-keys", &first).await?;
     let card =
         json!({ "payment_method": { "type": "portone", "billing_key": at(&key, "/billingKey") } });
     client
@@ -111,11 +109,11 @@ async fn trade_until(client: &Client, end: Timestamp) -> Result<String, CliError
                 .call(
                     Method::PUT,
                     &format!("/v1/customers/{customer}"),
-                    &json!({}),
+                    &person(&customer, &format!("수강생 {day}-{n}")),
                 )
                 .await?;
             let order = order(client, &customer, product, None).await?;
-            client.post(PAY, at(&order, "/checkout")).await?;
+            in_window(client, PAY, &order).await?;
             text(&order, "/id").clone_into(&mut last);
         }
         if day % 8 == 1 {
@@ -132,14 +130,29 @@ async fn trade_until(client: &Client, end: Timestamp) -> Result<String, CliError
 
 async fn stock(client: &Client) -> Result<(), CliError> {
     let products = super::catalogue::products().map(|(id, body)| (format!("products/{id}"), body));
-    let customers =
-        ["minji", "jun", "you"].map(|id| (format!("customers/{id}"), json!({ "level": "B1" })));
+    let customers = [("minji", "민지"), ("jun", "준"), ("you", "방문자")]
+        .map(|(id, name)| (format!("customers/{id}"), person(id, name)));
     for (path, body) in products.into_iter().chain(customers) {
         client
             .call(Method::PUT, &format!("/v1/{path}"), &body)
             .await?;
     }
     Ok(())
+}
+
+/// With the details that KG Inicis needs. The phone number is one that is never assigned.
+fn person(id: &str, name: &str) -> Value {
+    json!({ "name": name, "phone": "010-0000-0000", "email": format!("{id}@example.com"), "level": "B1" })
+}
+
+/// Goes through the order's window on a phone, so that the sandbox holds it to the PG's rules.
+async fn in_window(client: &Client, path: &str, order: &Value) -> Result<Value, CliError> {
+    let mut checkout = at(order, "/checkout")
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    checkout.insert("device".to_owned(), "phone".into());
+    client.post(path, &checkout.into()).await
 }
 
 async fn order(

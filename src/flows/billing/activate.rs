@@ -14,8 +14,8 @@ use super::{Batch, Moved, billed, schedule};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::day_of;
-use crate::domain::payment::Api;
 use crate::flows::{App, Error, Progress};
+use crate::gateways::capabilities::{self, Schedules};
 use crate::gateways::{Schedule, ScheduleState};
 use crate::steps::{lock_learner, orders, subscriptions};
 use crate::store::entities::subscription::{Column, Model};
@@ -48,7 +48,11 @@ pub(crate) async fn activate(
     let first = ends().fold(now, Ord::min).max(now - LOOK_AROUND);
     let last = ends().fold(now, Ord::max);
     let v1_card = payment_method::Entity::find()
-        .filter(payment_method::Column::Gateway.eq(Api::PortOneV1))
+        .filter(
+            payment_method::Column::Gateway.is_in(capabilities::all_that(|can| {
+                can.schedules == Schedules::OnlyListed
+            })),
+        )
         .one(db)
         .await?;
     let old = OldSchedules::read(
@@ -213,7 +217,9 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
     tx.commit().await?;
     // No server need be running. If this fails, the job that was just committed books it.
     for renewal in renewals.iter().filter(|renewal| renewal.by_schedule) {
-        schedule::align(app, &renewal.id, Api::PortOne).await.ok();
+        if let Some(api) = renewal.gateway {
+            schedule::align(app, &renewal.id, api).await.ok();
+        }
     }
     Ok(())
 }

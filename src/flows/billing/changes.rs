@@ -8,7 +8,7 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::incident::IncidentCause;
-use crate::flows::cards::{OfferedCard, verify};
+use crate::flows::cards::{OfferedCard, check_tax, verify};
 use crate::flows::{App, Error};
 use crate::steps::{cards, incidents, orders, subscriptions};
 use crate::store::entities::order;
@@ -131,6 +131,12 @@ pub(crate) async fn change_card(
     let verified = verify(app, actor, &find(app, id).await?.customer_id, offered, None).await?;
     let (mut tx, mut subscription) = lock_billed(app, actor, id).await?;
     let card = verified.keep(app, &mut tx).await?;
+    check_tax(
+        &tx,
+        card.route.as_deref(),
+        card.gateway,
+        subscription.products(),
+    )?;
     cards::pay_with(&mut tx, &mut subscription, &card).await?;
     Ok(tx.commit().await?)
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use chrono::TimeDelta;
 
 use crate::domain::calendar::Timestamp;
-use crate::domain::payment::Api;
 use crate::flows::{App, Error};
+use crate::gateways::capabilities::{self, Schedules};
 use crate::gateways::{Blame, GatewayError, Outcome, Schedule, ScheduleState};
 use crate::store::entities::payment_method;
 
@@ -44,8 +44,8 @@ impl<'a> OldSchedules<'a> {
     /// As they are now. Our own are left out.
     pub(super) async fn on(&self, card: &payment_method::Model) -> Result<Vec<Schedule>, Error> {
         let (app, mut found) = (self.app, Vec::new());
-        match card.gateway {
-            Api::PortOne => {
+        match capabilities::of(card.gateway).schedules {
+            Schedules::Booked => {
                 let key = app.billing_key(card)?.key;
                 for schedule in app
                     .gateways
@@ -62,7 +62,7 @@ impl<'a> OldSchedules<'a> {
                     }
                 }
             }
-            Api::PortOneV1 => {
+            Schedules::OnlyListed => {
                 for listed in self.at_v1.get(&card.fingerprint).into_iter().flatten() {
                     found.push(match listed.state {
                         ScheduleState::Waiting => {
@@ -72,7 +72,7 @@ impl<'a> OldSchedules<'a> {
                     });
                 }
             }
-            Api::Toss | Api::TossBilling | Api::Bank => {}
+            Schedules::None => {}
         }
         Ok(found)
     }
@@ -84,7 +84,7 @@ impl<'a> OldSchedules<'a> {
         schedules: &[Schedule],
     ) -> Result<(), Error> {
         let gateways = &self.app.gateways;
-        if card.gateway == Api::PortOneV1 {
+        if capabilities::of(card.gateway).schedules == Schedules::OnlyListed {
             return Ok(gateways
                 .portone_v1()?
                 .revoke_schedules(&self.app.billing_key(card)?.key)

@@ -12,7 +12,7 @@ use crate::domain::ids::OrderId;
 use crate::domain::money::{Currency, LEAST_CHARGE_WON};
 use crate::domain::order::{CARD_DELETED, OrderStatus};
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
-use crate::flows::{App, Error, catalog, checkout};
+use crate::flows::{App, Error, cards, catalog, checkout};
 use crate::steps::{OrderFile, facts, orders};
 use crate::store::entities::order;
 use crate::store::entities::subscription::Model;
@@ -43,6 +43,10 @@ pub(crate) async fn change_plan(
             ),
         ));
     }
+    let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
+    if product.id != subscription.product.id {
+        cards::check_tax(&tx, card.route.as_deref(), card.gateway, [&product])?;
+    }
     let Some(amount) = upgrade_price(&subscription, &product, tx.now) else {
         // Choosing the current plan again undoes a change that is waiting, but not a rise.
         let stays = product.id == subscription.product.id;
@@ -61,7 +65,6 @@ pub(crate) async fn change_plan(
             .map(|()| None);
     };
 
-    let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
     if card.deleted_at.is_some() {
         return Err(Error::conflict(
             CARD_DELETED,
@@ -95,6 +98,7 @@ pub(crate) async fn change_plan(
     )? {
         return Err(Error::Conflict(why));
     }
+    checkout::check_chargeable(app, &tx, &file, card.gateway).await?;
     orders::open(&mut tx, &file.order, &file.items).await?;
     let order_id = file.order.id.clone();
     checkout::send(app, tx, file, card.gateway, "charging the upgrade").await?;

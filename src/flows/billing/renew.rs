@@ -11,6 +11,7 @@ use crate::domain::report::Stage;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, checkout};
 use crate::gateways::GatewayError;
+use crate::gateways::capabilities::{self, Keys};
 use crate::steps::{access, facts, orders};
 use crate::store::entities::order;
 use crate::store::{StoreError, queries};
@@ -101,9 +102,7 @@ pub(super) async fn was_replaced(
     if is_paid_at(app, renewal, own, 1).await? {
         return Ok(true);
     }
-    for other in [Api::PortOne, Api::PortOneV1, Api::TossBilling]
-        .into_iter()
-        .filter(|&other| other != own)
+    for other in capabilities::all_that(|can| can.keys != Keys::None).filter(|&other| other != own)
     {
         // One gateway's outage must not stop the billing at another.
         if matches!(

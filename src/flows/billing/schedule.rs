@@ -57,7 +57,8 @@ pub(crate) async fn check_overdue(app: &App, order: &order::Model, api: Api) -> 
 
 async fn register(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
     let (db, card) = (app.store.reader(), app.card_of(order).await?);
-    let sale = sale(app, db, order, &queries::items(db, [&order.id]).await?).await?;
+    let items = queries::items(db, [&order.id]).await?;
+    let sale = sale(app, db, order, &items).await?;
     let soonest = app.store.now() + SCHEDULE_LEAD;
     let at = order.due_at.map_or(soonest, |due| due.max(soonest));
     let schedule_id = match app

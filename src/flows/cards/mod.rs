@@ -1,20 +1,22 @@
 //! Saved cards. Only a gateway's token for one ever reaches us.
 
 pub(crate) mod delete;
+pub(crate) mod news;
+pub(crate) mod register;
 mod verify;
 
 pub(crate) use verify::{OfferedCard, VerifiedCard, verify};
 
 use sea_orm::EntityTrait;
-use serde_json::Value;
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
-use crate::domain::ids::OrderId;
-use crate::domain::money::{Currency, Money};
-use crate::domain::payment::{CardRole, Method, Provider};
-use crate::gateways::{Sale, Wanted};
-use crate::steps::cards;
+use crate::domain::contact::{BuyerDetail, Contact};
+use crate::domain::payment::{Api, CardRole};
+use crate::domain::product::Product;
+use crate::domain::tax::Tax;
+use crate::steps::{cards, lock_learner};
+use crate::store::Tx;
 use crate::store::entities::{customer, payment_method};
 
 pub(crate) async fn customer(app: &App, id: &str) -> Result<customer::Model, Error> {
@@ -24,38 +26,60 @@ pub(crate) async fn customer(app: &App, id: &str) -> Result<customer::Model, Err
         .ok_or(Error::NotFound("customer"))
 }
 
-/// Which gateway is to issue a new card's key, and the argument for its browser SDK.
-pub(crate) async fn checkout(
+/// Names the details that a PG needs and the customer lacks, if there are any.
+pub(crate) fn require_details(missing: &[BuyerDetail]) -> Result<(), Error> {
+    let names: Vec<_> = missing.iter().map(|detail| detail.as_str()).collect();
+    let Some(first) = names.first() else {
+        return Ok(());
+    };
+    Err(Error::unusable(
+        "buyer_details_required",
+        format!("customer.{first}"),
+        format!(
+            "is missing or in a form that the PG refuses. It needs: {}. PUT /v1/customers/{{id}} first",
+            names.join(", ")
+        ),
+    ))
+}
+
+/// Refuses a key whose merchant id would tax `products` otherwise than they are sold.
+pub(super) fn check_tax<'a>(
+    tx: &Tx,
+    route: Option<&str>,
+    api: Api,
+    products: impl IntoIterator<Item = &'a Product>,
+) -> Result<(), Error> {
+    let contract = tx.settings.tax_contract(route, api);
+    match products
+        .into_iter()
+        .find(|&product| !Tax::fits(contract, Tax::needed_for([product])))
+    {
+        None => Ok(()),
+        Some(product) => Err(Error::unusable(
+            "invalid_payment_method",
+            "payment_method",
+            format!(
+                "belongs to a merchant id whose `tax` contract does not fit {} (`{}`)",
+                product.name, product.id
+            ),
+        )),
+    }
+}
+
+/// Keeps details that the buyer has typed for a PG, beside those that they typed before.
+pub(crate) async fn keep_typed_contact(
     app: &App,
     customer_id: &str,
-    gateway: Option<Provider>,
-) -> Result<(Provider, Value), Error> {
-    let buyer = app.buyer(customer(app, customer_id).await?);
-    let amount = Money::new(0, Currency::KRW);
-    let route = app.choose_route(
-        &Wanted {
-            gateway,
-            method: Method::Card,
-            amount,
-            recurring: true,
-        },
-        "gateway",
-    )?;
-    let sale = Sale {
-        order_id: &OrderId::random(),
-        name: "정기결제 카드 등록".to_owned(),
-        amount,
-        tax_free_amount: 0,
-        route: Some(&route.name),
-        method: None,
-        recurring: true,
-        expires_at: None,
-        buyer,
-    };
-    Ok((
-        route.gateway,
-        app.gateways.get(route.api(true))?.checkout(&sale),
-    ))
+    typed: Contact,
+) -> Result<(), Error> {
+    let tx = app.store.begin(&Actor::Buyer).await?;
+    let mut customer = lock_learner(&tx, customer_id)
+        .await?
+        .ok_or(Error::NotFound("customer"))?;
+    let earlier = customer.typed_contact.unwrap_or_default();
+    customer.typed_contact = Some(typed.or(earlier));
+    tx.update(&customer).await?;
+    Ok(tx.commit().await?)
 }
 
 /// Saves the card, unless the customer has it already, and gives it `role`.

@@ -6,6 +6,7 @@ use crate::domain::ids::new_id;
 use crate::domain::payment::{Api, CardRole};
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error};
+use crate::gateways::capabilities::{self, Keys};
 use crate::gateways::{Blame, Call, GatewayError, Health, KeyInfo, Outcome};
 use crate::store::entities::payment_method;
 use crate::store::{Tx, queries, resources};
@@ -73,13 +74,12 @@ pub(crate) async fn verify(
     };
     app.observe(route, Call::Inquiry, Health::of(&answer)).await;
     let usable = |info: &KeyInfo| {
-        // A V1 key may name nobody, and its name can be guessed. Only the merchant can vouch for one.
+        // Only the merchant can vouch for a key that names nobody.
+        let is_vouched_for = capabilities::of(api).keys == Keys::Unowned && *actor != Actor::Buyer;
         let theirs = info
             .customer_id
             .as_ref()
-            .map_or(api == Api::PortOneV1 && *actor != Actor::Buyer, |owner| {
-                owner == customer_id
-            });
+            .map_or(is_vouched_for, |owner| buyer.is_known_as(owner));
         theirs && info.own_store && info.live == app.config.is_live()
     };
     let info = answer?.filter(usable).ok_or_else(not_theirs)?;
@@ -144,6 +144,7 @@ impl VerifiedCard {
                 CardRole::Default
             },
             deleted_at: None,
+            method: info.method,
             brand: info.brand,
             masked_number: info.masked_number,
             created_at: tx.now,

@@ -10,6 +10,7 @@ use crate::steps::facts;
 use crate::store::entities::{coupon, order_item, product};
 use crate::store::{Tx, queries};
 
+#[derive(Clone)]
 pub(crate) struct NewItem {
     pub product_id: String,
     /// What an extension is for.

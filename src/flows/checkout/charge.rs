@@ -5,15 +5,15 @@ use std::sync::Arc;
 use super::{request, sale};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::money::Currency;
+use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::Api;
 use crate::flows::cards::{self, OfferedCard};
 use crate::flows::{App, Error};
-use crate::gateways::Outcome;
-use crate::steps::access;
+use crate::gateways::{Outcome, Sale, capabilities};
+use crate::steps::{OrderFile, access};
 use crate::store::entities::order;
-use crate::store::queries;
+use crate::store::{Tx, queries};
 
 /// Safe to repeat: only the caller that moves the order out of `pending` reaches the gateway.
 pub(crate) async fn charge(
@@ -35,13 +35,6 @@ pub(crate) async fn charge(
     )
     .await?;
     let api = verified.api();
-    if api != Api::PortOne && order.currency != Currency::KRW {
-        return Err(Error::unusable(
-            "invalid_payment_method",
-            "payment_method",
-            "can only be charged in won",
-        ));
-    }
     let Some((mut tx, mut file, facts)) = request::prepare(app, actor, &order, api).await? else {
         return Ok(());
     };
@@ -49,6 +42,7 @@ pub(crate) async fn charge(
     file.order.gateway = Some(api);
     file.order.route = card.route;
     file.order.payment_method_id = Some(card.id);
+    check_chargeable(app, &tx, &file, api).await?;
     if order.amount > 0 {
         return request::send(app, tx, file, api, "charging the billing key").await;
     }
@@ -57,9 +51,48 @@ pub(crate) async fn charge(
     Ok(file.commit(tx).await?)
 }
 
+/// Refuses, before any call and with the order left as it was, what the key's route would.
+pub(in crate::flows) async fn check_chargeable(
+    app: &App,
+    tx: &Tx,
+    file: &OrderFile,
+    api: Api,
+) -> Result<(), Error> {
+    let order = &file.order;
+    let unusable = |problem: String| {
+        Err(Error::unusable(
+            "invalid_payment_method",
+            "payment_method",
+            problem,
+        ))
+    };
+    if !capabilities::of(api).currencies.contains(&order.currency) {
+        return unusable(format!("cannot be charged in {}", order.currency));
+    }
+    let route = order.route.as_deref();
+    cards::check_tax(tx, route, api, file.items.iter().map(|item| &item.product))?;
+    let least = app
+        .gateways
+        .routes
+        .named(route)
+        .map_or(0, |route| route.least_charge(order.currency));
+    if (1..least).contains(&order.amount) {
+        return unusable(format!(
+            "cannot be charged less than {}",
+            Money::new(least, order.currency)
+        ));
+    }
+    let sale = Sale {
+        every_months: Some(1),
+        ..sale(app, tx.db(), order, &file.items).await?
+    };
+    cards::require_details(&sale.missing_details(app.gateways.get(api)?))
+}
+
 pub(super) async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, Error> {
     let db = app.store.reader();
-    let sale = sale(app, db, order, &queries::items(db, [&order.id]).await?).await?;
+    let items = queries::items(db, [&order.id]).await?;
+    let sale = sale(app, db, order, &items).await?;
     let key = app.billing_key(&app.card_of(order).await?)?;
     Ok(app.gateways.billing(api)?.charge(&sale, &key).await)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{objection, request};
+use super::{objection, request, window};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
@@ -19,6 +19,9 @@ use crate::store::entities::order;
 pub(crate) struct Redirect {
     pub payment_key: Option<String>,
     pub amount: Option<i64>,
+    /// Only the widget's has it.
+    pub payment_type: Option<String>,
+    pub error: Option<Failure>,
 }
 
 /// Safe to repeat. False if the gateway could not be asked, so that the order's state may be stale.
@@ -42,11 +45,25 @@ pub(crate) async fn confirm(
     let Some(api) = order.gateway else {
         return Ok(true);
     };
-    if app.gateways.confirming(api)?.is_none() {
+    let (needs_confirm, has_failed) = (
+        app.gateways.confirming(api)?.is_some(),
+        redirect.error.is_some(),
+    );
+    if has_failed || !needs_confirm {
+        window::record_return(app, actor, &order, redirect.error).await?;
+    }
+    if !needs_confirm {
         return look(app, order, api).await;
     }
-    if order.status != OrderStatus::Pending {
+    if has_failed || order.status != OrderStatus::Pending {
         return Ok(true);
+    }
+    // BrandPay has another confirm, which would need keys of its own.
+    if redirect.payment_type.is_some_and(|kind| kind != "NORMAL") {
+        return Err(Error::invalid(
+            "payment_type",
+            "must be NORMAL; nothing was confirmed",
+        ));
     }
     let required = |field| Error::invalid(field, format!("is required to confirm at {api}"));
     let payment_key = redirect
@@ -71,17 +88,11 @@ async fn look(app: &Arc<App>, order: order::Model, api: Api) -> Result<bool, Err
     let synced = app.patiently(api, async move {
         sync_or_defer(&shared, &id, api, Cue::Ours).await
     });
-    if synced.await.is_ok() {
-        return Ok(true);
-    }
-    let (tx, mut file) = app.lock(&Actor::System, &order).await?;
-    file.order.unanswered = true;
-    file.commit(tx).await?;
-    Ok(false)
+    Ok(synced.await.is_ok())
 }
 
 /// What the validators would hold against the payment that we are about to confirm. The buyer can
-/// edit its method and tax-free share, and this spares them a charge and a refund.
+/// edit its method, and this spares them a charge and a refund.
 ///
 /// A gateway need not show an unconfirmed payment. The validators see it afterwards in any case.
 pub(super) async fn objection_to_payment(

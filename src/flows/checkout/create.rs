@@ -1,25 +1,30 @@
 //! Creates an order from our own rows, if the validators would let it be paid.
 
-use crate::flows::links;
+use std::sync::Arc;
+
 use chrono::TimeDelta;
+use futures_util::future::join_all;
 use sea_orm::{ColumnTrait, EntityTrait};
 use serde_json::Value;
 
 use super::basket::{self, NewItem};
-use super::{objection, with_checkout};
+use super::{objection, window, with_checkout};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::installments::{self, Installments};
+use crate::domain::money::{Currency, Money};
 use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::{Method, Provider};
 use crate::domain::product::order_type;
-use crate::flows::{App, Error};
-use crate::gateways::Wanted;
+use crate::flows::{App, Error, links, routing};
+use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::{OrderFile, access, coupons, facts, lock_learner, orders};
 use crate::store::entities::{customer, order};
 use crate::store::{Tx, queries};
 
+#[derive(Clone)]
 pub(crate) struct NewOrder {
     pub customer_id: String,
     pub learner_id: Option<String>,
@@ -27,6 +32,8 @@ pub(crate) struct NewOrder {
     pub coupon: Option<String>,
     pub gateway: Option<Provider>,
     pub method: Option<Method>,
+    pub installments: Option<Installments>,
+    pub app_scheme: Option<String>,
     pub lesson_at: Option<Timestamp>,
     pub lesson_settings: Option<Value>,
     pub reference: Option<String>,
@@ -34,16 +41,42 @@ pub(crate) struct NewOrder {
     pub return_url: Option<String>,
 }
 
+/// How a try at creating the order ended.
+enum Created {
+    Answer(String),
+    /// Nothing was written. The gateway is to be asked about these orders before they are superseded.
+    AskFirst(Vec<order::Model>),
+}
+
 /// Gives the order as JSON, which is also what a repeat of the request gets.
 pub(crate) async fn create(
-    app: &App,
+    app: &Arc<App>,
     actor: &Actor,
     request: &Idempotency,
     new: NewOrder,
 ) -> Result<String, Error> {
+    let mut has_asked = false;
+    loop {
+        match try_create(app, actor, request, new.clone(), has_asked).await? {
+            Created::Answer(answer) => return Ok(answer),
+            Created::AskFirst(rivals) => {
+                join_all(rivals.iter().map(|rival| window::ask_if_paid(app, rival))).await;
+                has_asked = true;
+            }
+        }
+    }
+}
+
+async fn try_create(
+    app: &App,
+    actor: &Actor,
+    request: &Idempotency,
+    new: NewOrder,
+    has_asked: bool,
+) -> Result<Created, Error> {
     let mut tx = app.store.begin(actor).await?;
     if let Some(answer) = app.replay(&tx, request).await? {
-        return Ok(answer);
+        return Ok(Created::Answer(answer));
     }
     let learner = lock_people(&tx, &new).await?;
     let products = basket::products(&tx, &new.items).await?;
@@ -72,7 +105,10 @@ pub(crate) async fn create(
         coupon_terms: coupon
             .clone()
             .filter(|_| draft.order_type == order_type::FIRST_BILLING),
+        any_gateway: new.gateway.is_none(),
         method: new.method,
+        installments: new.installments,
+        app_scheme: new.app_scheme,
         lesson_at: new.lesson_at,
         lesson_settings: new.lesson_settings,
         reference: new.reference,
@@ -85,14 +121,27 @@ pub(crate) async fn create(
     if let Some(why) = objection(app, &facts)? {
         return Err(Error::Conflict(why));
     }
+    let rivals = lock_rivals(&tx, &file).await?;
+    if !has_asked && rivals.iter().any(|rival| window::may_be_paid(&rival.order)) {
+        return Ok(Created::AskFirst(
+            rivals.into_iter().map(|rival| rival.order).collect(),
+        ));
+    }
     // First, since a superseded order gives its coupon back.
-    supersede_rivals(&mut tx, &file).await?;
+    for mut rival in rivals {
+        let failure = Failure::new(
+            "superseded",
+            format!("order {} took its place", file.order.id),
+        );
+        orders::fail(&mut tx, &mut rival, Change::Supersede, failure).await?;
+        rival.save(&tx).await?;
+    }
     if let Some(coupon) = &coupon
         && let Some(why) = coupons::reserve(&tx, coupon, &file.order.customer_id).await?
     {
         return Err(Error::Conflict(why));
     }
-    route(app, &mut file.order, new.gateway)?;
+    route(app, &mut file, new.gateway)?;
     orders::open(&mut tx, &file.order, &file.items).await?;
 
     if file.order.gateway.is_none() {
@@ -103,7 +152,9 @@ pub(crate) async fn create(
     let payer = queries::customer(tx.db(), &file.order.customer_id).await?;
     let mut answer = with_checkout(app, &file.order, &file.items, payer);
     answer.client_token = Some(links::client_token(app, &file.order.id).0);
-    app.commit_with_answer(tx, request, answer).await
+    Ok(Created::Answer(
+        app.commit_with_answer(tx, request, answer).await?,
+    ))
 }
 
 /// Gives the learner, locked.
@@ -130,30 +181,25 @@ async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> 
 }
 
 /// An order that costs nothing needs no route, unless it is to register a card.
-fn route(app: &App, order: &mut order::Model, gateway: Option<Provider>) -> Result<(), Error> {
-    let (now, recurring) = (
-        order.created_at,
-        order_type::is_recurring(&order.order_type),
-    );
-    if order.amount == 0 && !recurring {
-        return Ok(());
-    }
+fn route(app: &App, file: &mut OrderFile, gateway: Option<Provider>) -> Result<(), Error> {
+    let order = &mut file.order;
     let wanted = Wanted {
         gateway,
-        method: order.method.unwrap_or(Method::Card),
-        amount: order.total(),
-        recurring,
+        ..routing::wanted_by(order, &file.items)
     };
-    let route = app.choose_route(
-        &wanted,
-        if order.coupon.is_some() {
-            "coupon"
-        } else {
-            "items"
-        },
-    )?;
-    (order.gateway, order.route) = (Some(route.api(recurring)), Some(route.name.clone()));
-    order.expires_at = Some(now + TimeDelta::hours(app.config.order_expiry_hours.into()));
+    if order.amount == 0 && !wanted.recurring {
+        return Ok(());
+    }
+    let products: Vec<_> = file.items.iter().map(|item| &item.product).collect();
+    let priced_by = if order.coupon.is_some() {
+        "coupon"
+    } else {
+        "items"
+    };
+    let Choice { route, terms } = app.choose_route(&wanted, &products, priced_by)?;
+    (order.gateway, order.route) = (Some(terms.api), Some(route.name.clone()));
+    order.expires_at =
+        Some(order.created_at + TimeDelta::hours(app.config.order_expiry_hours.into()));
     Ok(())
 }
 
@@ -169,6 +215,22 @@ fn check_fit(order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(),
         Some(_) if books_nothing => return Err(Error::invalid("lesson_at", "is for a trial")),
         Some(at) if at <= now || at > now + TimeDelta::days(366) => {
             return Err(Error::invalid("lesson_at", "must be within the next year"));
+        }
+        _ => {}
+    }
+    match new.installments {
+        Some(Installments::UpTo(_)) if order_type::is_recurring(&order.order_type) => {
+            return Err(Error::invalid(
+                "installments",
+                "can only be `fixed` for a subscription, whose window offers no choice",
+            ));
+        }
+        Some(Installments::Fixed(_)) if !installments::can_be_split(order.total()) => {
+            let least = Money::new(installments::LEAST_WON, Currency::KRW);
+            return Err(Error::invalid(
+                "installments",
+                format!("can be fixed only for {least} or more"),
+            ));
         }
         _ => {}
     }
@@ -188,13 +250,14 @@ fn check_fit(order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(),
     }
 }
 
-/// In each of the learner's scopes, one order at a time can be paid.
-async fn supersede_rivals(tx: &mut Tx, new: &OrderFile) -> Result<(), Error> {
+/// The orders that `new` is to supersede: in each of the learner's scopes, one at a time can be paid.
+async fn lock_rivals(tx: &Tx, new: &OrderFile) -> Result<Vec<OrderFile>, Error> {
+    let mut rivals = Vec::new();
     for rival in orders::still_open(tx, order::Column::LearnerId.eq(&new.order.learner_id)).await? {
         if rival.status == OrderStatus::Scheduled {
             continue;
         }
-        let mut rival = OrderFile::lock(tx, &rival).await?;
+        let rival = OrderFile::lock(tx, &rival).await?;
         if !rival.items.iter().any(|theirs| {
             new.items
                 .iter()
@@ -209,12 +272,7 @@ async fn supersede_rivals(tx: &mut Tx, new: &OrderFile) -> Result<(), Error> {
             );
             return Err(Error::conflict("payment_in_progress", message));
         }
-        let failure = Failure::new(
-            "superseded",
-            format!("order {} took its place", new.order.id),
-        );
-        orders::fail(tx, &mut rival, Change::Supersede, failure).await?;
-        rival.save(tx).await?;
+        rivals.push(rival);
     }
-    Ok(())
+    Ok(rivals)
 }

@@ -5,16 +5,16 @@ mod charge;
 mod confirm;
 mod create;
 mod request;
+pub(crate) mod window;
 
 use sea_orm::ConnectionTrait;
 
 use super::sync::sync;
-use super::{App, Error, Next, links};
+use super::{App, Error, Next, links, routing};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::{Api, Method};
-use crate::domain::product::order_type;
 use crate::domain::report::Stage;
 use crate::gateways::{Outcome, Sale};
 use crate::rules::facts::Facts;
@@ -25,9 +25,11 @@ use crate::store::{joins, queries, resources};
 
 pub(crate) use basket::NewItem;
 pub(crate) use charge::charge;
+pub(super) use charge::check_chargeable;
 pub(crate) use confirm::{Redirect, confirm};
 pub(crate) use create::{NewOrder, create};
 pub(super) use request::{commit_intent, fail, first_send, resend, send};
+pub(super) use window::takes_money_unasked;
 
 /// The order as its buyer sees it, from our rows alone.
 pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Error> {
@@ -35,28 +37,6 @@ pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Er
         .await?
         .ok_or(Error::NotFound("order"))?;
     Ok(with_checkout(app, &found.order, &found.items, found.person))
-}
-
-/// The methods that a pending order can be paid by, each with the argument for its gateway's SDK.
-pub(crate) async fn offers(
-    app: &App,
-    order: &order::Model,
-    items: &[order_item::Model],
-) -> Result<Vec<(Method, serde_json::Value)>, Error> {
-    let gateway = app
-        .gateways
-        .get(order.gateway.ok_or(Error::NotFound("gateway"))?)?;
-    let mut sale = sale(app, app.store.reader(), order, items).await?;
-    let methods = match (order.method, app.gateways.routes.named(sale.route)) {
-        (Some(method), _) => vec![method],
-        (None, Some(route)) if !sale.recurring => route.methods.clone(),
-        (None, _) => vec![Method::Card],
-    };
-    let offer = |method| {
-        sale.method = Some(method);
-        (method, gateway.checkout(&sale))
-    };
-    Ok(methods.into_iter().map(offer).collect())
 }
 
 pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
@@ -116,7 +96,9 @@ fn with_checkout(
     if order.status == OrderStatus::Pending
         && let Some(gateway) = order.gateway.and_then(|api| app.gateways.get(api).ok())
     {
-        resource.checkout = Some(gateway.checkout(&sale_to(app, order, items, payer)));
+        let sale = sale_to(app, order, items, payer);
+        resource.checkout = Some(gateway.checkout(&sale));
+        resource.buyer_details_needed = Some(sale.missing_details(gateway));
     }
     resource
 }
@@ -125,7 +107,7 @@ pub(super) async fn sale<'a>(
     app: &App,
     db: &impl ConnectionTrait,
     order: &'a order::Model,
-    items: &[order_item::Model],
+    items: &'a [order_item::Model],
 ) -> Result<Sale<'a>, Error> {
     let payer = queries::customer(db, &order.customer_id).await?;
     Ok(sale_to(app, order, items, payer))
@@ -134,17 +116,33 @@ pub(super) async fn sale<'a>(
 fn sale_to<'a>(
     app: &App,
     order: &'a order::Model,
-    items: &[order_item::Model],
+    items: &'a [order_item::Model],
     payer: customer::Model,
 ) -> Sale<'a> {
+    let wanted = routing::wanted_by(order, items);
+    // An order that names no method asks for a card, or else for what its route does take.
+    let on_its_route = || {
+        let mut suitable = app.gateways.routes.suitable(&wanted).ok()?.into_iter();
+        let own = suitable.find(|choice| Some(&choice.route.name) == order.route.as_ref())?;
+        Some(own.terms.method)
+    };
+    let products = || items.iter().map(|item| &item.product);
     Sale {
         order_id: &order.id,
-        name: order.name(items),
+        items: products()
+            .map(|product| (product.id.as_str(), product.name.as_str()))
+            .collect(),
         amount: order.total(),
         tax_free_amount: order.tax_free_amount,
         route: order.route.as_deref(),
-        method: order.method,
-        recurring: order_type::is_recurring(&order.order_type),
+        method: order.method.or_else(on_its_route).unwrap_or(Method::Card),
+        every_months: products()
+            .next()
+            .filter(|_| wanted.recurring)
+            .map(|product| product.interval_months),
+        installments: order.installments,
+        app_scheme: order.app_scheme.as_deref(),
+        created_at: order.created_at,
         expires_at: order.expires_at,
         buyer: app.buyer(payer),
     }

@@ -16,7 +16,7 @@ use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::Api;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, cards};
-use crate::gateways::{Blame, Call, Outcome, Refusal};
+use crate::gateways::{Blame, Call, Outcome, Refusal, Trouble, capabilities};
 use crate::rules::facts::Facts;
 use crate::steps::{OrderFile, facts, incidents, orders};
 use crate::store::Tx;
@@ -106,7 +106,7 @@ pub(in crate::flows) async fn first_send(
 /// Asks again, under the same id and key, for money that an inquiry did not show. A refusal here
 /// says nothing about the first call, so only an inquiry ends the order.
 pub(crate) async fn resend(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
-    if api.deduplicates()
+    if capabilities::of(api).deduplicates
         && !order.withdrawn
         && confirm::objection_to_payment(app, order, api)
             .await?
@@ -148,6 +148,11 @@ async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, 
 async fn refuse(app: &App, order: &order::Model, api: Api, refusal: &Refusal) -> Result<(), Error> {
     if refusal.blame == Blame::KeyGone {
         cards::delete::as_gone(app, &app.card_of(order).await?).await?;
+    }
+    if matches!(refusal.blame, Blame::Declined | Blame::Request) {
+        let trouble = Trouble::Declined(refusal.detail.clone());
+        app.observe_buyer(order.route_at(api), order, Err(trouble))
+            .await;
     }
     let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
     orders::fail(&mut tx, &mut file, Change::Decline, refusal.failure()).await?;

@@ -1,19 +1,23 @@
 //! A subscriber's billing key that is new to us: checked at its gateway, then kept.
 
+use sea_orm::EntityTrait;
 use serde::{Deserialize, Serialize};
 
 use crate::config::TOSS_ROUTE;
-use crate::domain::payment::Api;
+use crate::domain::payment::Method;
 use crate::flows::cards::VerifiedCard;
 use crate::flows::{App, Error};
+use crate::gateways::capabilities::{self, Keys};
 use crate::gateways::{Blame, Buyer, GatewayError, KeyInfo, Outcome};
 use crate::sheets::import::SubscriptionRow;
 use crate::store::Tx;
+use crate::store::entities::customer;
 
 /// What the gateway said of the key.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct CardProof {
     route: Option<String>,
+    method: Option<Method>,
     brand: Option<String>,
     masked_number: Option<String>,
 }
@@ -25,19 +29,25 @@ pub(super) async fn check(app: &App, row: &SubscriptionRow) -> Result<CardProof,
             format!("needs {}, which is not configured", row.api),
         )
     })?;
-    // Toss has no call that looks a key up.
-    if row.api == Api::TossBilling {
+    if capabilities::of(row.api).keys == Keys::Opaque {
+        if row.customer_key.is_none() {
+            return Err(Error::invalid(
+                "customer_key",
+                "is required for a Toss key: the `customerKey` that it was issued under",
+            ));
+        }
         return Ok(CardProof {
             route: Some(TOSS_ROUTE.to_owned()),
             ..CardProof::default()
         });
     }
     let buyer = Buyer {
-        id: row.customer_id.clone(),
-        alias: String::new(),
-        name: None,
-        email: None,
-        phone: None,
+        id: row
+            .customer_key
+            .as_ref()
+            .unwrap_or(&row.customer_id)
+            .clone(),
+        ..Buyer::default()
     };
     let bad = |problem: String| Err(Error::invalid("billing_key", problem));
     match gateway.accept_key(&row.key, &buyer).await {
@@ -47,16 +57,18 @@ pub(super) async fn check(app: &App, row: &SubscriptionRow) -> Result<CardProof,
         Outcome::Done(KeyInfo {
             customer_id: Some(owner),
             ..
-        }) if owner != *row.customer_key.as_ref().unwrap_or(&row.customer_id) => bad(format!(
+        }) if !buyer.is_known_as(&owner) => bad(format!(
             "was issued to `{owner}`. If that is this customer, put it in `customer_key`"
         )),
         Outcome::Done(KeyInfo {
             route,
+            method,
             brand,
             masked_number,
             ..
         }) => Ok(CardProof {
             route,
+            method: Some(method),
             brand,
             masked_number,
         }),
@@ -72,6 +84,27 @@ pub(super) async fn check(app: &App, row: &SubscriptionRow) -> Result<CardProof,
 }
 
 impl CardProof {
+    /// Refuses a subscriber whose every renewal the key's PG would refuse.
+    pub(super) async fn require_details(
+        &self,
+        app: &App,
+        row: &SubscriptionRow,
+    ) -> Result<(), Error> {
+        let known = customer::Entity::find_by_id(&row.customer_id)
+            .one(app.store.reader())
+            .await?;
+        let mut buyer = known.map(|known| app.buyer(known)).unwrap_or_default();
+        let [ours, _] = &mut buyer.contacts;
+        *ours = std::mem::take(ours).or(row.contact.clone());
+        let missing =
+            app.gateways
+                .get(row.api)?
+                .missing_details(self.route.as_deref(), &buyer, true);
+        missing.first().map_or(Ok(()), |detail| {
+            Err(Error::invalid(detail.as_str(), "is missing, or not in a form that this key's PG takes. It needs one with every charge"))
+        })
+    }
+
     /// Gives the card's id.
     pub(super) async fn keep(
         self,
@@ -89,6 +122,9 @@ impl CardProof {
                 own_store: true,
                 live: app.config.is_live(),
                 route: self.route,
+                pg: None,
+                unattended_issue_id: None,
+                method: self.method.unwrap_or(Method::Card),
                 brand: self.brand,
                 masked_number: self.masked_number,
             },

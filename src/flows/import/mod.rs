@@ -16,10 +16,11 @@ use serde::de::DeserializeOwned;
 
 use super::{App, Error, Progress};
 use crate::domain::actor::Actor;
+use crate::domain::contact::Contact;
 use crate::domain::order::storable_text;
 use crate::domain::product::Product;
 use crate::domain::secret::Secret;
-use crate::sheets::import::{self as sheet, BadCell, Contact, Parsed, Row, Table};
+use crate::sheets::import::{self as sheet, BadCell, Parsed, Row, Table};
 use crate::steps::lock_learner;
 use crate::store::entities::{customer, product};
 use crate::store::scratch::Scratch;
@@ -234,6 +235,7 @@ async fn person(tx: &Tx, id: &str, contact: Option<Contact>) -> Result<customer:
         name,
         email,
         phone,
+        typed_contact: None,
         level: None,
         updated_at: tx.now,
         updated_by: tx.by(),

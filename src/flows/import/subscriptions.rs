@@ -45,6 +45,7 @@ impl Importable for SubscriptionRow {
         let (mut proof, mut note) = (Proof::default(), None);
         if plan.wanted.payment_method_id.is_empty() {
             proof.card = card::check(app, self).await?;
+            proof.card.require_details(app, self).await?;
         }
         if let Some(id) = self
             .last_payment_id

@@ -8,11 +8,12 @@ use super::matching::{Matcher, Suspect};
 use crate::domain::ids::OrderId;
 use crate::domain::line::Entry;
 use crate::domain::order::storable_text;
-use crate::domain::payment::{Api, Decision, Provider};
+use crate::domain::payment::{Api, Decision};
 use crate::domain::report::Stage;
 use crate::domain::text_enum::text_enum;
 use crate::flows::sync::{Answer, MAX_INQUIRIES, sync, sync_to_compare};
 use crate::flows::{App, Error};
+use crate::gateways::capabilities;
 use crate::store::entities::{order, payment, refund};
 use crate::store::{joins, queries};
 
@@ -172,7 +173,7 @@ async fn api_for(
         Some(api) if used.clone().any(|used| used == api) => Some(api),
         Some(api) => used
             .find(|used| used.provider() == api.provider())
-            .or(Some(api).filter(|api| api.provider() == Provider::PortOne)),
+            .or(Some(api).filter(|&api| !capabilities::of(api).shares_account)),
     })
 }
 

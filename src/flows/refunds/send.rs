@@ -10,7 +10,7 @@ use super::BALANCE_DIFFERS;
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::cadence::urgent_interval;
-use crate::domain::calendar::Timestamp;
+use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Failure;
@@ -19,13 +19,17 @@ use crate::domain::refund::RefundStatus;
 use crate::domain::report::{CancelState, Report};
 use crate::flows::sync::{sync, sync_to_compare};
 use crate::flows::{App, Error, Next};
-use crate::gateways::{Accepted, CancelRequest, GatewayError, Outcome};
+use crate::gateways::{Accepted, Blame, CancelRequest, GatewayError, Outcome, capabilities};
 use crate::steps::{OrderFile, incidents, orders, refunds};
 use crate::store::entities::{order, refund};
 use crate::store::{Tx, queries};
 
 /// What the e-commerce act gives a merchant to refund.
 const OVERDUE_BUSINESS_DAYS: usize = 3;
+/// Longer than any call, so that a cancel which no inquiry shows after this was not made.
+const UNANSWERED_FOR: TimeDelta = TimeDelta::minutes(5);
+/// A cancel that is refused only for the moment goes to a person once the refund is this old.
+const TRY_LATER_FOR: TimeDelta = TimeDelta::hours(3);
 
 pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
     let mut pending = queries::refunds(app.store.reader(), id).await?;
@@ -41,7 +45,7 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
     let Some(mut refund) = next_in_line(&file, api) else {
         return Ok(Next::Done);
     };
-    if api == Api::Bank {
+    if !capabilities::of(api).answers {
         if !refund.is_stalled() {
             stall(
                 tx,
@@ -75,7 +79,8 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
             next_deadline.map_or(next, |deadline| deadline.min(next)),
         ));
     }
-    if let Some(failure) = obstacle(app, &file, &refund, report)? {
+    let days = queries::business_days(tx.db()).await?;
+    if let Some(failure) = obstacle(app, &file, &refund, report, deadline(&days, &refund))? {
         stall(tx, file, refund, failure).await?;
         return Ok(Next::At(app.store.now()));
     }
@@ -85,19 +90,36 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
         .map(|sealed| app.cipher.open(&refund.id, sealed))
         .transpose()?;
     refunds::begin_attempt(&mut tx, &mut file, &mut refund, report.balance).await?;
+    let payer = queries::customer(tx.db(), &order.customer_id).await?;
     file.commit(tx).await?;
 
     let request = CancelRequest {
         order_id: order.id_at_gateway(),
         payment: report,
         amount: refund.amount,
-        tax_free_amount: refund.tax_free_amount,
-        reason: format!("환불 {}", refund.attempt_tag()),
-        idempotency_key: refund.attempt_tag(),
+        tax_free_amount: report.tax_free_to_cancel(refund.amount, refund.tax_free_amount),
+        cause: refund.cause,
+        reason: &refund.reason,
+        tag: refund.attempt_tag(),
+        buyer: app.buyer(payer),
         account: account.as_ref().and_then(BankAccount::unpack),
     };
     match app.gateways.get(api)?.cancel(&request).await {
         Outcome::Done(accepted) => note_accepted(app, &order, &refund, accepted).await?,
+        // After this wait the cancel is sent under a new key, which the gateway does not replay.
+        Outcome::Refused(refusal)
+            if refusal.blame == Blame::Timing && asked_at < refund.created_at + TRY_LATER_FOR =>
+        {
+            app.tell(
+                id,
+                "request",
+                &format!("{} is put off: {}", refund.id, refusal.detail),
+            )
+            .await;
+            return Ok(Next::At(
+                refund.sent_at.unwrap_or(asked_at) + refunds::KEY_REUSE,
+            ));
+        }
         Outcome::Refused(refusal) => {
             // The balance may have moved since the inquiry, even through an earlier call of ours.
             let again = sync(app, id, api).await?;
@@ -160,6 +182,7 @@ fn obstacle(
     file: &OrderFile,
     refund: &refund::Model,
     report: &Report,
+    deadline: Timestamp,
 ) -> Result<Option<Failure>, Error> {
     let payment = file.payment(&refund.payment_id)?;
     let cancelled = file
@@ -179,6 +202,14 @@ fn obstacle(
                 "cancel_window_passed",
                 format!("the payment is more than {window} days old"),
             )
+        } else if refund.sent_at.is_some_and(|sent| {
+            deadline <= app.store.now() && sent + UNANSWERED_FOR <= app.store.now()
+        }) {
+            // Whatever the gateway keeps answering, a person must be able to end the refund.
+            Failure::new(
+                "cancel_unanswered",
+                "the gateway has neither made nor refused the cancel",
+            )
         } else if report.balance != balance && !report.discounted {
             // Such as after a cancel whose bank transfer failed: another would take the money twice.
             Failure::new(
@@ -194,6 +225,10 @@ fn obstacle(
     ))
 }
 
+fn deadline(days: &BusinessDays, refund: &refund::Model) -> Timestamp {
+    days.later(refund.created_at, OVERDUE_BUSINESS_DAYS)
+}
+
 /// Opens an incident for each refund that is past its deadline, and gives the next one.
 async fn flag_overdue(
     app: &App,
@@ -202,7 +237,7 @@ async fn flag_overdue(
 ) -> Result<Option<Timestamp>, Error> {
     let days = queries::business_days(app.store.reader()).await?;
     let now = app.store.now();
-    let deadline = |refund: &refund::Model| days.later(refund.created_at, OVERDUE_BUSINESS_DAYS);
+    let deadline = |refund: &refund::Model| deadline(&days, refund);
     if pending.iter().any(|refund| deadline(refund) <= now) {
         let (mut tx, file) = app.lock(&Actor::System, &app.order(id).await?).await?;
         for refund in file

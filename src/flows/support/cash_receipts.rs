@@ -4,8 +4,9 @@ use futures_util::future::try_join_all;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 
-use crate::domain::payment::{Decision, Method, Provider};
+use crate::domain::payment::{Decision, Method};
 use crate::flows::{App, Error};
+use crate::gateways::capabilities;
 use crate::store::entities::payment::{Column, Entity, Model};
 
 const INQUIRIES_AT_ONCE: usize = 8;
@@ -15,7 +16,7 @@ pub(crate) fn candidates() -> Select<Entity> {
     Entity::find()
         .filter(Column::Method.is_in([Method::Transfer, Method::VirtualAccount]))
         .filter(Column::Decision.eq(Decision::Granted))
-        .filter(Column::Provider.ne(Provider::Bank))
+        .filter(Column::Gateway.is_in(capabilities::all_that(|can| can.answers)))
         .filter(Column::Booked.eq(true))
         .filter(Expr::col(Column::RefundedAmount).lt(Expr::col(Column::Amount)))
 }

@@ -35,6 +35,7 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
         name: None,
         email: None,
         phone: None,
+        typed_contact: None,
         updated_at: tx.now,
         updated_by: tx.by(),
         ..known

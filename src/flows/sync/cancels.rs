@@ -145,11 +145,13 @@ async fn record_theirs(
     if amount == 0 {
         return Ok(());
     }
-    // PortOne V1 does not say, and what is not left of the taxable part must be tax-free.
+    // The gateway's figure, as far as the sale allows: PortOne V1 gives none, and a merchant id
+    // may have taxed the payment otherwise than we sold it.
     let tax_free_amount = cancel
         .tax_free_amount
         .max(amount - (payment.left() - tax_free_left(file, payment)))
-        .min(amount);
+        .min(tax_free_left(file, payment))
+        .clamp(0, amount);
     make_room(tx, file, payment, amount, tax_free_amount).await?;
     let mut refund = refunds::draft(
         tx,

@@ -3,7 +3,7 @@
 
 use chrono::TimeDelta;
 
-use super::is_ours;
+use super::{is_ours, tax};
 use crate::config::OnError;
 use crate::domain::cadence::SOON;
 use crate::domain::incident::IncidentCause;
@@ -89,6 +89,13 @@ impl Case<'_> {
             .order
             .receipt_url
             .clone_from(&self.report.receipt_url);
+        let order = &mut self.file.order;
+        order.installment_months = self.report.installment_months.map(i32::from);
+        // The checkout offers several routes, and a window that was opened earlier can still pay.
+        if self.report.route.is_some() && order.gateway == Some(self.report.api) {
+            order.route.clone_from(&self.report.route);
+        }
+        tax::report_mismatch(self.tx, self.file, self.report).await?;
         if self.report.method == Method::VirtualAccount {
             let job = Task::Sync.job(&self.file.order.id, self.report.api);
             self.tx.enqueue(job, self.tx.now + LOOK_FOR_REVERSAL);

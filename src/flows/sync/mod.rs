@@ -6,6 +6,8 @@
 mod cancels;
 mod decide;
 mod reversal;
+mod route_health;
+mod tax;
 mod unpaid;
 
 use std::sync::Arc;
@@ -17,18 +19,20 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::{Api, Decision, Method};
-use crate::domain::report::{Report, Stage};
-use crate::gateways::{Call, Health};
+use crate::domain::report::{CancelState, Report, Stage};
+use crate::gateways::{Call, GatewayError, Health, Trouble, capabilities};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
-use crate::store::Tx;
 use crate::store::entities::{order, payment};
 use crate::store::job::Task;
 use crate::store::joins::{self, Standing};
 use crate::store::lock::Reach;
+use crate::store::{Tx, queries};
 
 /// An order changes a handful of times in its life, so losing this many races in a row is a fault.
 pub(crate) const MAX_INQUIRIES: u32 = 5;
+/// In business days. A transfer takes 2, and after 3 a person hears that the refund is overdue.
+const SILENT_TRANSFER_DAYS: usize = 5;
 
 /// A gateway's answer, and how things stood just before we asked.
 struct Inquiry {
@@ -116,7 +120,7 @@ pub(crate) enum Cue {
 
 #[tracing::instrument(name = "sync", skip_all, fields(%order_id))]
 async fn sync_with(app: &App, order_id: &OrderId, api: Api, cue: Cue) -> Result<Answer, Error> {
-    if api == Api::Bank {
+    if !capabilities::of(api).answers {
         return Ok(Answer::default());
     }
     let (gateway, began) = (app.gateways.get(api)?, std::time::Instant::now());
@@ -149,12 +153,17 @@ async fn sync_with(app: &App, order_id: &OrderId, api: Api, cue: Cue) -> Result<
             let answer = gateway.inquire(order.id_at_gateway(), &known).await;
             app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
                 .await;
+            if let Err(GatewayError::Unreadable(_, field)) = &answer {
+                let trouble = Trouble::Unreadable(field.clone());
+                app.observe_buyer(order.route_at(api), &order, Err(trouble))
+                    .await;
+            }
             let inquiry = Inquiry {
                 order,
                 payments,
                 api,
                 asked_at,
-                reports: answer?.into(),
+                reports: end_silent_transfers(app, answer?).await?.into(),
                 by_webhook,
             };
             let version = if inquiry.is_old_news() {
@@ -182,6 +191,20 @@ async fn sync_with(app: &App, order_id: &OrderId, api: Api, cue: Cue) -> Result<
     metrics::histogram!("hanbeon_sync_seconds", "gateway" => api.as_str(), "outcome" => outcome)
         .record(began.elapsed());
     result
+}
+
+/// Toss may never report the bank transfer behind a virtual account's cancel. It does report one
+/// that fails, so after [`SILENT_TRANSFER_DAYS`] its word that the cancel is done is taken.
+async fn end_silent_transfers(app: &App, mut reports: Vec<Report>) -> Result<Vec<Report>, Error> {
+    for cancel in reports.iter_mut().flat_map(|report| &mut report.cancels) {
+        if let Some(since) = cancel.silent_since {
+            let days = queries::business_days(app.store.reader()).await?;
+            if days.later(since, SILENT_TRANSFER_DAYS) <= app.store.now() {
+                cancel.state = CancelState::Succeeded;
+            }
+        }
+    }
+    Ok(reports)
 }
 
 /// The order's transactions at `api` that we know of.
@@ -289,6 +312,9 @@ async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<Op
         .filter(|payment| !before.contains(&(payment.id.clone(), payment.decision)))
     {
         metrics::counter!("hanbeon_payments_total", "gateway" => payment.gateway.as_str(), "outcome" => payment.decision.as_str()).increment(1);
+    }
+    if let Some((route, fared)) = route_health::how_the_buyer_fared(inquiry, &file) {
+        app.observe_buyer(route, &file.order, fared).await;
     }
     if file.order.status != inquiry.order.status {
         tracing::info!(order_id = %file.order.id, status = %file.order.status, "order moved");

@@ -41,6 +41,11 @@ pub(super) async fn conclude(
     }
     for report in inquiry.reports.iter() {
         match &report.stage {
+            Stage::Processing if file.order.status == OrderStatus::Pending => {
+                return orders::advance(tx, file, Change::Ask, "the gateway has yet to decide")
+                    .await
+                    .map(drop);
+            }
             Stage::Processing => return Ok(()),
             Stage::AwaitingDeposit(deposit) if is_ours(app, report) => {
                 await_deposit(app, tx, file, report, deposit).await?
@@ -54,6 +59,9 @@ pub(super) async fn conclude(
             }
             _ => {}
         }
+    }
+    if file.order.awaits_window_result() {
+        orders::advance(tx, file, Change::Reopen, "nothing was paid in the window").await?;
     }
     let order = &file.order;
     // A schedule has no deadline here: it may still run, and billing asks about that.

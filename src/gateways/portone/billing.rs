@@ -8,12 +8,14 @@ use serde_json::{Value, json};
 
 use super::PortOne;
 use super::payment::Channel;
+use super::pg::{PgRules, Quirk};
+use crate::domain::money::vat_within;
 use crate::domain::order::storable_text;
+use crate::domain::payment;
 use crate::domain::report::{PaidBy, Stage};
 use crate::domain::secret::Secret;
-use crate::gateways::{
-    Billing, BillingKey, Blame, Buyer, Gateway, KeyInfo, Outcome, Refusal, Sale,
-};
+use crate::gateways::transport::optional;
+use crate::gateways::{Billing, BillingKey, Blame, Buyer, Gateway, KeyInfo, Outcome, Sale};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,7 +24,9 @@ struct IssuedKey {
     store_id: String,
     channels: Vec<Channel>,
     customer: Owner,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "optional")]
+    issue_id: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     methods: Vec<KeyMethod>,
 }
 
@@ -31,9 +35,14 @@ struct Owner {
     id: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct KeyMethod {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    provider: Option<String>,
     card: Option<Card>,
+    /// What a wallet pays with.
+    method: Option<Box<KeyMethod>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,23 +52,40 @@ struct Card {
 }
 
 impl PortOne {
-    pub(super) fn charge_input(&self, sale: &Sale<'_>, key: &Secret) -> Value {
-        let buyer = &sale.buyer;
-        json!({
+    /// The body of a charge or a schedule, or which details the PG would refuse it for lacking.
+    pub(super) fn charge_input(&self, sale: &Sale<'_>, key: &Secret) -> Result<Value, String> {
+        let contract = self.contract(sale.route);
+        let missing: Vec<_> = (contract.missing_details(&sale.buyer, true).iter())
+            .map(|detail| detail.as_str())
+            .collect();
+        if !missing.is_empty() {
+            return Err(format!(
+                "the PG needs a usable {} of customer {}",
+                missing.join(", "),
+                sale.buyer.id
+            ));
+        }
+        let (rules, customer) = (contract.rules, contract.customer(&sale.buyer));
+        let (total, tax_free) = (sale.amount.minor(), contract.tax_free_amount(sale));
+        let vat = tax_free
+            .filter(|_| rules.has(Quirk::VatWithCharge))
+            .map(|tax_free| vat_within(total - tax_free));
+        Ok(json!({
             "storeId": self.store_id,
             "billingKey": key.expose(),
-            "orderName": sale.name,
-            // Some PGs refuse any tax-free figure, even zero, without a contract for it.
-            "amount": { "total": sale.amount.minor(), "taxFree": (sale.tax_free_amount > 0).then_some(sale.tax_free_amount) },
+            "orderName": rules.order_name.name_of(sale),
+            "amount": { "total": total, "taxFree": tax_free, "vat": vat },
             "currency": sale.amount.currency(),
+            "installmentMonth": sale.fixed_months(),
+            "productType": rules.has(Quirk::ProductTypeWithCharge).then_some("DIGITAL"),
             "customer": {
-                "id": buyer.id,
-                "name": buyer.name.as_ref().map(|name| json!({ "full": name })),
-                "email": buyer.email,
-                "phoneNumber": buyer.phone,
+                "id": customer.id,
+                "name": customer.name.map(|name| json!({ "full": name })),
+                "email": customer.email,
+                "phoneNumber": customer.phone,
             },
             "noticeUrls": [self.notice_url],
-        })
+        }))
     }
 }
 
@@ -71,28 +97,28 @@ impl Billing for PortOne {
             .await
         {
             Ok(key) if key.status == "ISSUED" => key,
-            Ok(key) => {
-                return Outcome::Refused(Refusal {
-                    blame: Blame::KeyGone,
-                    detail: key.status,
-                });
-            }
+            Ok(key) => return Outcome::refused(Blame::KeyGone, key.status),
             Err(error) => return error.outcome(&[]),
         };
-        let issued_on = |ours: &&crate::config::Channel| {
-            key.channels
-                .iter()
-                .any(|channel| channel.key.as_ref() == Some(&ours.key))
-        };
-        let route = self
+        let route_of = |channel: &Channel| self.route_with(channel.key.as_deref());
+        let channel = (key
             .channels
             .iter()
-            .find(issued_on)
-            .map(|channel| channel.name.clone());
-        let card = key
-            .methods
-            .into_iter()
-            .find_map(|method| method.card)
+            .find(|channel| route_of(channel).is_some()))
+        .or(key.channels.first());
+        let pg = channel.and_then(|channel| channel.pg_provider.clone());
+        let rules = PgRules::of_provider(pg.as_deref());
+        let paid_with = key.methods.into_iter().next().unwrap_or_default();
+        let method = match (paid_with.kind.as_deref(), rules.key_methods) {
+            (_, &[only]) => only,
+            (Some("BillingKeyPaymentMethodEasyPay"), _) => {
+                payment::Method::of_wallet(paid_with.provider.as_deref())
+            }
+            _ => payment::Method::Card,
+        };
+        let card = paid_with
+            .card
+            .or_else(|| paid_with.method?.card)
             .unwrap_or_default();
         Outcome::Done(KeyInfo {
             key: token.clone(),
@@ -100,7 +126,10 @@ impl Billing for PortOne {
             customer_id: key.customer.id,
             own_store: key.store_id == self.store_id,
             live: key.channels.iter().any(|channel| channel.kind == "LIVE"),
-            route,
+            route: channel.and_then(route_of),
+            pg,
+            unattended_issue_id: key.issue_id.filter(|_| rules.has(Quirk::KeyByWebhook)),
+            method,
             brand: card.brand.as_deref().map(storable_text),
             masked_number: card.number.as_deref().map(storable_text),
         })
@@ -108,10 +137,14 @@ impl Billing for PortOne {
 
     async fn charge(&self, sale: &Sale<'_>, key: &BillingKey) -> Outcome<()> {
         let order_id = sale.order_id.as_str();
+        let input = match self.charge_input(sale, &key.key) {
+            Ok(input) => input,
+            Err(lacking) => return Outcome::refused(Blame::Request, lacking),
+        };
         let request = self.post(
             &["payments", order_id, "billing-key"],
             &format!("charge-{order_id}"),
-            self.charge_input(sale, &key.key),
+            input,
         );
         match self.call(request).await {
             Ok(IgnoredAny) => Outcome::Done(()),

@@ -5,13 +5,14 @@ use std::ops::Range;
 use chrono::TimeDelta;
 use reqwest::Method;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::payment::Payment;
 use super::schedules::Page;
 use super::{API, PortOne};
 use crate::domain::calendar::Timestamp;
 use crate::domain::line::Line;
+use crate::domain::report::Report;
 use crate::gateways::{GatewayError, Sink};
 
 const PAGE_SIZE: usize = 100;
@@ -20,11 +21,30 @@ const MAX_LISTED: usize = 60_000;
 
 #[derive(Deserialize)]
 struct PaymentPage {
-    items: Vec<Payment>,
+    /// Each is read apart, so that one odd payment does not hide the rest.
+    items: Vec<Value>,
     page: Page,
 }
 
 impl PortOne {
+    fn listed_report(&self, item: Value) -> Option<Report> {
+        self.report(Payment::deserialize(item).ok()?).ok()
+    }
+
+    /// One page of the newest payments and attempts, whatever became of them.
+    pub(crate) async fn latest_payments(&self) -> Result<Vec<Report>, GatewayError> {
+        let filter =
+            json!({ "storeId": self.store_id, "sortBy": "REQUESTED_AT", "sortOrder": "DESC" });
+        let body = json!({ "page": { "number": 0, "size": PAGE_SIZE }, "filter": filter });
+        let PaymentPage { items, .. } = self
+            .call(self.with_query_body(Method::GET, &["payments"], &body))
+            .await?;
+        Ok(items
+            .into_iter()
+            .filter_map(|item| self.listed_report(item))
+            .collect())
+    }
+
     /// Whether the bounds are inclusive is unconfirmed, so each span starts a second early. A line
     /// that comes twice matches twice.
     pub(super) async fn list_payments(
@@ -60,11 +80,19 @@ impl PortOne {
                         "with a list that changed while it was read".to_owned(),
                     ));
                 }
-                let line = |payment: Payment| {
-                    Line::of_report(payment.id.clone(), payment.report(&self.store_id).ok())
+                let line = |item: Value| {
+                    let id = item.get("id").and_then(Value::as_str).map(str::to_owned);
+                    let id =
+                        id.ok_or_else(|| GatewayError::Unreadable(API, "items.id".to_owned()))?;
+                    Ok(Line::of_report(id, self.listed_report(item)))
                 };
                 if sink
-                    .send(items.into_iter().map(line).collect())
+                    .send(
+                        items
+                            .into_iter()
+                            .map(line)
+                            .collect::<Result<_, GatewayError>>()?,
+                    )
                     .await
                     .is_err()
                     || seen >= page.total_count

@@ -1,27 +1,46 @@
 //! PortOne's V2 REST API.
 
 mod billing;
+mod channel;
 mod checkout;
 mod error;
 mod list;
 mod payment;
 mod payments;
+mod pg;
 mod schedules;
 pub(crate) mod webhook;
+
+pub(super) use channel::route;
+pub(crate) use pg::pg_named;
 
 use reqwest::header::AUTHORIZATION;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::capabilities::{Capabilities, Keys, Schedules, Window};
 use super::error::CallError;
 use super::transport::{Transport, without_nulls};
 use crate::config::{self, Channel, ConfigError, PORTONE_API_URL};
+use crate::domain::money::Currency;
 use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
 use webhook::Verifier;
 
 const API: Api = Api::PortOne;
+
+pub(super) const CAPABILITIES: Capabilities = Capabilities {
+    answers: true,
+    deduplicates: true,
+    window: Window::TakesMoney,
+    sdk_url: Some("https://cdn.portone.io/v2/browser-sdk.js"),
+    keys: Keys::Owned,
+    schedules: Schedules::Booked,
+    currencies: &Currency::SELLABLE,
+    lists_deposits: false,
+    shares_account: false,
+};
 
 pub(crate) struct PortOne {
     transport: Transport,

@@ -2,6 +2,7 @@
 //! PortOne adds values without notice.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::API;
 use crate::domain::calendar::{Timestamp, is_storable};
@@ -11,6 +12,7 @@ use crate::domain::payment::{Api, Method};
 use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
 use crate::domain::secret::Secret;
 use crate::gateways::GatewayError;
+use crate::gateways::transport::{null_as_empty, optional};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,47 +24,74 @@ pub(super) struct Payment {
     store_id: String,
     amount: Amount,
     currency: Currency,
-    channel: Option<Channel>,
-    #[serde(default)]
+    /// Money that was taken is not believed without it.
+    #[serde(default, deserialize_with = "optional")]
+    pub channel: Option<Channel>,
+    #[serde(default, deserialize_with = "optional")]
     method: PaymentMethod,
     billing_key: Option<Secret>,
-    paid_at: Option<Timestamp>,
+    /// Tells a virtual account that was refunded from one that was closed unpaid.
+    paid_at: Option<Value>,
+    #[serde(default, deserialize_with = "optional")]
     receipt_url: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     cash_receipt: Option<CashReceipt>,
+    #[serde(default, deserialize_with = "optional")]
     failure: Option<PaymentFailure>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     cancellations: Vec<Cancellation>,
-    #[serde(default)]
-    disputes: Vec<Dispute>,
+    #[serde(default, deserialize_with = "optional")]
+    disputes: Vec<Value>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Amount {
     total: i64,
-    tax_free: i64,
-    discount: i64,
     cancelled: i64,
+    #[serde(default, deserialize_with = "optional")]
+    tax_free: Option<i64>,
+    #[serde(default, deserialize_with = "optional")]
+    discount: i64,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Channel {
     #[serde(rename = "type")]
     pub kind: String,
+    #[serde(default, deserialize_with = "optional")]
     pub key: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
+    pub pg_provider: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct PaymentMethod {
-    #[serde(rename = "type")]
+    #[serde(rename = "type", deserialize_with = "optional")]
     kind: String,
+    #[serde(deserialize_with = "optional")]
     provider: Option<String>,
+    #[serde(deserialize_with = "optional")]
+    installment: Option<Installment>,
+    /// What a wallet paid with.
+    #[serde(deserialize_with = "optional")]
+    easy_pay_method: Option<Box<PaymentMethod>>,
+    #[serde(deserialize_with = "optional")]
     bank: Option<String>,
+    #[serde(deserialize_with = "optional")]
     account_number: Option<String>,
+    #[serde(deserialize_with = "optional")]
     remittee_name: Option<String>,
+    #[serde(deserialize_with = "optional")]
     expired_at: Option<Timestamp>,
-    refund_status: Option<String>,
+    refund_status: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Installment {
+    month: u8,
 }
 
 #[derive(Deserialize)]
@@ -78,14 +107,13 @@ pub(super) struct Cancellation {
     pub id: String,
     status: String,
     total_amount: i64,
+    #[serde(default, deserialize_with = "optional")]
     tax_free_amount: i64,
+    /// Tells our cancels from the console's. One without a reason is not ours.
+    #[serde(default, deserialize_with = "null_as_empty")]
     reason: String,
-    requested_at: Timestamp,
-}
-
-#[derive(Deserialize)]
-struct Dispute {
-    status: String,
+    #[serde(default, deserialize_with = "optional")]
+    requested_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -104,13 +132,14 @@ impl Cancellation {
 }
 
 impl Payment {
-    pub(super) fn report(mut self, our_store: &str) -> Result<Report, GatewayError> {
+    /// `route` is ours for its channel, if that is one of ours.
+    pub(super) fn report(
+        mut self,
+        our_store: &str,
+        route: Option<String>,
+    ) -> Result<Report, GatewayError> {
         let unreadable = |field: &str| GatewayError::Unreadable(API, field.to_owned());
-        let amounts = [
-            self.amount.total,
-            self.amount.tax_free,
-            self.amount.cancelled,
-        ];
+        let amounts = [self.amount.total, self.amount.cancelled];
         if amounts
             .into_iter()
             .chain(self.cancellations.iter().map(|c| c.total_amount))
@@ -139,23 +168,29 @@ impl Payment {
             },
             stage,
             amount: Money::new(self.amount.total, self.currency),
-            tax_free_amount: Some(self.amount.tax_free),
+            tax_free_amount: self.amount.tax_free.filter(|&amount| amount >= 0),
             balance: self.amount.total - self.amount.cancelled,
             discounted: self.amount.discount > 0,
             method: self.method.ours(),
+            any_method: false,
+            installment_months: self.method.installment_months(),
+            route,
             live,
             own_store: self.store_id == our_store,
             cancels: self.cancels(),
-            disputed: self
-                .disputes
-                .iter()
-                .any(|dispute| dispute.status != "RESOLVED"),
+            disputed: self.disputes.iter().any(|dispute| {
+                dispute
+                    .get("status")
+                    .is_none_or(|status| status != "RESOLVED")
+            }),
             cash_receipt: self
                 .cash_receipt
                 .is_some_and(|receipt| receipt.status == "ISSUED"),
             transaction_id: storable_text(&self.transaction_id),
             paid_by: PaidBy::of(self.billing_key),
-            paid_at: self.paid_at.filter(|&at| is_storable(at)),
+            paid_at: (self.paid_at.and_then(|at| at.as_str()?.parse().ok()))
+                .filter(|&at| is_storable(at)),
+            pg: self.channel.and_then(|channel| channel.pg_provider),
             receipt_url: self.receipt_url.as_deref().map(storable_text),
         })
     }
@@ -213,6 +248,7 @@ impl Payment {
                 amount: cancellation.total_amount,
                 tax_free_amount: cancellation.tax_free_amount,
                 presumed: false,
+                silent_since: None,
                 reason: storable_text(&cancellation.reason),
             })
             .collect();
@@ -227,7 +263,12 @@ impl Payment {
                 last.amount += (self.amount.total - returned).max(0);
             }
         }
-        match self.method.refund_status.as_deref() {
+        match self
+            .method
+            .refund_status
+            .as_ref()
+            .map(|status| status.as_str().unwrap_or_default())
+        {
             None => {}
             Some("COMPLETED") => follow_transfer(&mut cancels, CancelState::Succeeded),
             Some("FAILED" | "PARTIAL_REFUND_FAILED") => {
@@ -240,6 +281,14 @@ impl Payment {
 }
 
 impl PaymentMethod {
+    fn installment_months(&self) -> Option<u8> {
+        let card = self.easy_pay_method.as_deref().unwrap_or(self);
+        card.installment
+            .as_ref()
+            .map(|plan| plan.month)
+            .filter(|&months| months > 1)
+    }
+
     fn ours(&self) -> Method {
         match self.kind.as_str() {
             "PaymentMethodCard" => Method::Card,
@@ -269,7 +318,7 @@ mod tests {
             .extend(fields.as_object().unwrap().clone());
         serde_json::from_value::<Payment>(payment)
             .unwrap()
-            .report("store")
+            .report("store", None)
     }
 
     fn cancellation(amount: i64) -> Value {
@@ -283,6 +332,25 @@ mod tests {
             read(json!({"status": "ON_THE_MOON"})).unwrap().stage,
             Stage::Processing
         );
+    }
+
+    #[test]
+    fn a_field_that_no_decision_rests_on_may_hold_anything() {
+        for odd in [json!(null), json!(7), json!("?"), json!([]), json!({})] {
+            let amount =
+                json!({"total": 1000, "cancelled": 0, "discount": [odd], "taxFree": [odd]});
+            let method = json!({"type": "PaymentMethodCard", "installment": odd, "expiredAt": odd, "bank": [odd]});
+            let report = read(json!({
+                "disputes": odd, "cashReceipt": odd, "receiptUrl": odd, "failure": odd, "paidAt": odd, "cancellations": null,
+                "amount": amount, "method": method, "channel": {"type": "LIVE", "key": odd, "pgProvider": odd},
+            }))
+            .unwrap();
+            assert_eq!(
+                (report.held(), report.method),
+                (1000, Method::Card),
+                "{odd}"
+            );
+        }
     }
 
     #[test]

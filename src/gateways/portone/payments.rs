@@ -9,13 +9,18 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::payment::{Cancellation, Payment};
+use super::pg::{PgRules, Quirk};
 use super::{API, PortOne};
 use crate::domain::calendar::Timestamp;
+use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::order::storable_text;
+use crate::domain::refund::RefundCause;
 use crate::domain::report::Report;
-use crate::gateways::{Accepted, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink};
+use crate::gateways::Buyer;
+use crate::gateways::{Accepted, Blame, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink};
 
+const MAX_REASON_CHARS: usize = 40;
 const CANCEL_REFUSALS: &[&str] = &[
     "PG_PROVIDER",
     "PAYMENT_NOT_FOUND",
@@ -35,10 +40,47 @@ struct Cancelled {
     cancellation: Cancellation,
 }
 
+impl PortOne {
+    pub(super) fn report(&self, payment: Payment) -> Result<Report, GatewayError> {
+        let route = self.route_with(
+            payment
+                .channel
+                .as_ref()
+                .and_then(|channel| channel.key.as_deref()),
+        );
+        payment.report(&self.store_id, route)
+    }
+}
+
+/// Why the money goes back, for a PG that asks for the truth. Its buyer can read this.
+fn true_reason(request: &CancelRequest<'_>) -> String {
+    let why = match request.cause {
+        RefundCause::Policy => "구매자 요청".to_owned(),
+        // Without underscores, what was typed cannot hold the id of another refund.
+        RefundCause::Manual | RefundCause::Gateway => request
+            .reason
+            .chars()
+            .filter(|&c| c != '_')
+            .take(MAX_REASON_CHARS)
+            .collect(),
+        RefundCause::Automatic => "상품 제공 불가".to_owned(),
+    };
+    format!("{why} ({})", request.tagged_reason())
+}
+
 #[async_trait]
 impl Gateway for PortOne {
     fn checkout(&self, sale: &Sale<'_>) -> Value {
         self.browser_request(sale)
+    }
+
+    fn missing_details(
+        &self,
+        route: Option<&str>,
+        buyer: &Buyer,
+        for_key: bool,
+    ) -> Vec<BuyerDetail> {
+        self.contract(route).missing_details(buyer, for_key)
     }
 
     fn check_room(&self) -> Result<(), GatewayError> {
@@ -50,7 +92,7 @@ impl Gateway for PortOne {
             .call::<Payment>(self.on_store(Method::GET, &["payments", order_id]))
             .await
         {
-            Ok(payment) if payment.id == order_id => Ok(vec![payment.report(&self.store_id)?]),
+            Ok(payment) if payment.id == order_id => Ok(vec![self.report(payment)?]),
             Ok(_) => Err(GatewayError::Answered(
                 API,
                 "about another order".to_owned(),
@@ -66,24 +108,30 @@ impl Gateway for PortOne {
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted> {
         let payment = request.payment;
+        // The payment names its PG, so this holds even where the channel's is not configured.
+        let rules = PgRules::of_provider(payment.pg.as_deref());
+        let needs_phone = rules.has(Quirk::PhoneWithRefund) && request.account.is_some();
+        let phone = request.buyer.phone().filter(|_| needs_phone);
+        if needs_phone && phone.is_none() {
+            return Outcome::refused(Blame::Request, "the PG needs the customer's phone number");
+        }
         // Whether a card issuer's discount is part of the balance is unconfirmed. Cancelling all
         // that is left needs no figure, and cannot happen twice.
         let with_figures = !(payment.discounted && request.amount == payment.held());
         let body = json!({
             "storeId": self.store_id,
-            "reason": request.reason,
+            "reason": if rules.has(Quirk::TrueCancelReason) { true_reason(request) } else { request.tagged_reason() },
+            "requester": if request.cause == RefundCause::Policy { "CUSTOMER" } else { "ADMIN" },
             "amount": with_figures.then_some(request.amount),
             "taxFreeAmount": request.tax_free_amount,
             "currentCancellableAmount": with_figures.then_some(payment.balance),
             "refundAccount": request.account.as_ref().map(|account| json!({
                 "bank": account.bank.at_portone(), "number": account.number.expose(), "holderName": account.holder,
+                "holderPhoneNumber": phone,
             })),
         });
         let path = ["payments", request.order_id, "cancel"];
-        match self
-            .call(self.post(&path, &request.idempotency_key, body))
-            .await
-        {
+        match self.call(self.post(&path, &request.tag, body)).await {
             Ok(Cancelled { cancellation }) => Outcome::Done(Accepted {
                 state: cancellation.state(),
                 cancel_id: storable_text(&cancellation.id),

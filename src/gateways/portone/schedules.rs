@@ -14,7 +14,7 @@ use crate::domain::ids::{OrderId, new_id};
 use crate::domain::order::storable_text;
 use crate::domain::secret::Secret;
 use crate::gateways::transport::without_nulls;
-use crate::gateways::{GatewayError, Outcome, Sale, Schedule, ScheduleState, Scheduling};
+use crate::gateways::{Blame, GatewayError, Outcome, Sale, Schedule, ScheduleState, Scheduling};
 
 const SCHEDULES_A_PAGE: usize = 100;
 const MAX_SCHEDULE_PAGES: usize = 500;
@@ -70,7 +70,10 @@ impl From<PaymentSchedule> for Schedule {
 #[async_trait]
 impl Scheduling for PortOne {
     async fn schedule(&self, sale: &Sale<'_>, key: &Secret, at: Timestamp) -> Outcome<String> {
-        let body = json!({ "payment": self.charge_input(sale, key), "timeToPay": at });
+        let body = match self.charge_input(sale, key) {
+            Ok(input) => json!({ "payment": input, "timeToPay": at }),
+            Err(lacking) => return Outcome::refused(Blame::Request, lacking),
+        };
         // PortOne takes one schedule an order id, so no key need outlive its call and replay an error.
         match self
             .call(self.post(

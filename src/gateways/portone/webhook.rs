@@ -83,12 +83,17 @@ impl Verifier {
             .ok()
             .or_else(|| serde_urlencoded::from_bytes(body).ok());
         let (event, payment_id) = match parsed.ok_or(WebhookError::Unreadable)? {
-            Body::Typed { kind, data } if kind == "BillingKey.Deleted" => {
-                let key = data
-                    .get("billingKey")
-                    .and_then(|key| key.as_str())
-                    .ok_or(WebhookError::Unreadable)?;
-                return Ok(News::KeyDeleted(Secret::new(key)));
+            Body::Typed { kind, data } if kind.starts_with("BillingKey.") => {
+                let news = match kind.as_str() {
+                    "BillingKey.Deleted" => News::KeyDeleted,
+                    "BillingKey.Issued" | "BillingKey.Updated" => News::KeyChanged,
+                    _ => return Ok(News::Nothing),
+                };
+                let key = data.get("billingKey").and_then(|key| key.as_str());
+                let key = key.filter(|key| can_be_asked_about(key));
+                return key
+                    .map(|key| news(Secret::new(key)))
+                    .ok_or(WebhookError::Unreadable);
             }
             Body::Typed { kind, data } => (
                 kind.strip_prefix("Transaction.").map(str::to_owned),

@@ -7,12 +7,14 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::json;
 
 use super::payment::Payment;
-use super::{API, Answer, PortOneV1, failed, refused};
+use super::{API, Answer, PortOneV1, failed};
 use crate::domain::ids::OrderId;
 use crate::domain::order::storable_text;
+use crate::domain::payment;
 use crate::domain::report::{Report, Stage};
 use crate::domain::secret::Secret;
-use crate::gateways::transport::without_nulls;
+use crate::gateways::order_name::NameRule;
+use crate::gateways::transport::{optional, without_nulls};
 use crate::gateways::{
     Billing, BillingKey, Blame, Buyer, Gateway, GatewayError, KeyInfo, Outcome, Sale,
 };
@@ -21,7 +23,9 @@ use crate::gateways::{
 struct Customer {
     sandbox: bool,
     customer_id: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     card_name: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     card_number: Option<String>,
 }
 
@@ -35,8 +39,8 @@ impl PortOneV1 {
             .await
         {
             Ok(Answer::Done(answer)) => Outcome::Done(answer),
-            Ok(Answer::NotFound) => refused(Blame::KeyGone, "no such customer_uid"),
-            Ok(Answer::Refused(code)) => refused(Blame::Declined, format!("code {code}")),
+            Ok(Answer::NotFound) => Outcome::refused(Blame::KeyGone, "no such customer_uid"),
+            Ok(Answer::Refused(code)) => Outcome::refused(Blame::Declined, format!("code {code}")),
             Err(error) => failed(error),
         }
     }
@@ -58,14 +62,10 @@ impl PortOneV1 {
                         ..
                     },
                 ],
-            ) => refused(Blame::Declined, why),
+            ) => Outcome::refused(Blame::Declined, why),
             _ => unknown(),
         }
     }
-}
-
-fn cut(text: &str, chars: usize) -> String {
-    text.chars().take(chars).collect()
 }
 
 #[async_trait]
@@ -80,6 +80,9 @@ impl Billing for PortOneV1 {
                 own_store: true,
                 live: !customer.sandbox,
                 route: None,
+                pg: None,
+                unattended_issue_id: None,
+                method: payment::Method::Card,
                 brand: customer.card_name.as_deref().map(storable_text),
                 masked_number: customer.card_number.as_deref().map(storable_text),
             })
@@ -91,12 +94,14 @@ impl Billing for PortOneV1 {
             "customer_uid": key.key.expose(),
             "merchant_uid": sale.order_id,
             "amount": sale.amount.minor(),
-            "tax_free": (sale.tax_free_amount > 0).then_some(sale.tax_free_amount),
+            // Without it, a mixed contract at KG Inicis takes the whole sale as tax-free.
+            "tax_free": sale.tax_free_amount,
+            "card_quota": sale.fixed_months(),
             "currency": sale.amount.currency(),
-            "name": cut(&sale.name, 40),
-            "buyer_name": buyer.name.as_ref().map(|name| cut(name, 16)),
-            "buyer_email": buyer.email.as_ref().filter(|email| email.len() <= 64),
-            "buyer_tel": buyer.phone,
+            "name": NameRule::STRICTEST.name_of(sale),
+            "buyer_name": buyer.name().map(|name| name.chars().take(16).collect::<String>()),
+            "buyer_email": buyer.email(|email| email.len() <= 64),
+            "buyer_tel": buyer.phone(),
             "notice_url": self.notice_url,
         }));
         match self

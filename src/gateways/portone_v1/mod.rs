@@ -17,13 +17,29 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::json;
 use tokio::sync::Mutex;
 
+use super::capabilities::{Capabilities, Keys, Schedules, Window};
 use super::transport::{Reply, Transport};
-use super::{Blame, GatewayError, Outcome, Refusal};
+use super::{Blame, GatewayError, Outcome};
 use crate::config::{self, ConfigError, PORTONE_V1_API_URL};
+use crate::domain::money::Currency;
 use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
 
 const API: Api = Api::PortOneV1;
+
+pub(super) const CAPABILITIES: Capabilities = Capabilities {
+    answers: true,
+    deduplicates: false,
+    window: Window::TakesNothing,
+    sdk_url: None,
+    keys: Keys::Unowned,
+    schedules: Schedules::OnlyListed,
+    // Whether other currencies come in minor units is unconfirmed.
+    currencies: &[Currency::KRW],
+    lists_deposits: false,
+    shares_account: false,
+};
+
 /// PortOne extends a token only when it is asked in the token's last minute.
 const RENEW_BEFORE: Duration = Duration::from_secs(30);
 
@@ -144,17 +160,7 @@ fn open<T: DeserializeOwned>(reply: &Reply) -> Result<Answer<T>, GatewayError> {
 /// A call that was not authorised did nothing.
 fn failed<T>(error: GatewayError) -> Outcome<T> {
     match error {
-        GatewayError::Credentials(_, detail) => Outcome::Refused(Refusal {
-            blame: Blame::Setup,
-            detail,
-        }),
+        GatewayError::Credentials(_, detail) => Outcome::refused(Blame::Setup, detail),
         error => Outcome::Unknown(error),
     }
-}
-
-fn refused<T>(blame: Blame, detail: impl ToString) -> Outcome<T> {
-    Outcome::Refused(Refusal {
-        blame,
-        detail: detail.to_string(),
-    })
 }

@@ -11,6 +11,7 @@ use crate::domain::payment::Method;
 use crate::domain::report::{Cancel, CancelState, PaidBy, Report, Stage};
 use crate::domain::secret::Secret;
 use crate::gateways::GatewayError;
+use crate::gateways::transport::optional;
 
 #[derive(Deserialize)]
 pub(super) struct Payment {
@@ -21,12 +22,19 @@ pub(super) struct Payment {
     cancel_amount: Number,
     currency: Currency,
     sandbox: bool,
+    #[serde(default, deserialize_with = "optional")]
     pay_method: Option<String>,
     customer_uid: Option<Secret>,
     /// In Unix seconds, and 0 for "not yet".
+    #[serde(default, deserialize_with = "optional")]
     paid_at: Option<i64>,
+    #[serde(default, deserialize_with = "optional")]
+    card_quota: Option<u8>,
+    #[serde(default, deserialize_with = "optional")]
     fail_reason: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     receipt_url: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     cash_receipt_issued: Option<bool>,
     cancel_history: Option<Vec<PastCancel>>,
 }
@@ -61,6 +69,7 @@ impl Payment {
                 amount: whole(&past.amount)?,
                 tax_free_amount: 0,
                 presumed: false,
+                silent_since: None,
                 reason: storable_text(past.reason.as_deref().unwrap_or_default()),
             })
         };
@@ -109,6 +118,10 @@ impl Payment {
                 Some("phone") => Method::Other,
                 _ => Method::Unknown,
             },
+            any_method: false,
+            installment_months: self.card_quota.filter(|&months| months > 1),
+            route: None,
+            pg: None,
             live: !self.sandbox,
             own_store: true,
             paid_by: PaidBy::of(self.customer_uid.filter(|key| !key.expose().is_empty())),

@@ -8,11 +8,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::payment::Payment;
-use super::{API, Answer, PortOneV1, failed, refused};
+use super::{API, Answer, PortOneV1, failed};
 use crate::domain::calendar::Timestamp;
+use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::line::Line;
 use crate::domain::report::Report;
+use crate::gateways::Buyer;
 use crate::gateways::transport::without_nulls;
 use crate::gateways::{Accepted, Blame, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink};
 
@@ -51,6 +53,11 @@ impl Gateway for PortOneV1 {
     /// No order is routed to V1: it only charges keys that exist.
     fn checkout(&self, _: &Sale<'_>) -> Value {
         Value::Null
+    }
+
+    /// Its keys do not say which PG will charge them.
+    fn missing_details(&self, _: Option<&str>, _: &Buyer, _: bool) -> Vec<BuyerDetail> {
+        Vec::new()
     }
 
     fn check_room(&self) -> Result<(), GatewayError> {
@@ -141,7 +148,7 @@ impl Gateway for PortOneV1 {
             "amount": request.amount,
             "tax_free": request.tax_free_amount,
             "checksum": request.payment.balance,
-            "reason": request.reason,
+            "reason": request.tagged_reason(),
             "refund_bank": account.map(|account| account.bank.code()),
             "refund_account": account.map(|account| account.number.expose()),
             "refund_holder": account.map(|account| &account.holder),
@@ -155,15 +162,17 @@ impl Gateway for PortOneV1 {
             .await
         {
             Ok(Answer::Done(payment)) => payment.report(),
-            Ok(Answer::NotFound) => return refused(Blame::Declined, "no such payment"),
-            Ok(Answer::Refused(code)) => return refused(Blame::Declined, format!("code {code}")),
+            Ok(Answer::NotFound) => return Outcome::refused(Blame::Declined, "no such payment"),
+            Ok(Answer::Refused(code)) => {
+                return Outcome::refused(Blame::Declined, format!("code {code}"));
+            }
             Err(error) => return failed(error),
         };
         let ours = report.map(|report| {
             report
                 .cancels
                 .into_iter()
-                .find(|cancel| cancel.reason == request.reason)
+                .find(|cancel| cancel.reason == request.tagged_reason())
         });
         match ours {
             Ok(Some(cancel)) => Outcome::Done(Accepted {
@@ -179,6 +188,6 @@ impl Gateway for PortOneV1 {
     }
 
     async fn close_account(&self, _: &OrderId, _: &Report) -> Outcome<()> {
-        refused(Blame::Request, "no account is issued through V1")
+        Outcome::refused(Blame::Request, "no account is issued through V1")
     }
 }

@@ -5,21 +5,25 @@ use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Toss;
 use super::error::{self, DECLINES};
 use super::payment::Payment;
+use super::{MAX_EMAIL_BYTES, ORDER_NAME, Toss};
 use crate::config::TOSS_ROUTE;
 use crate::domain::order::storable_text;
+use crate::domain::payment;
 use crate::domain::secret::Secret;
 use crate::gateways::error::CallError;
-use crate::gateways::{Billing, BillingKey, Blame, Buyer, KeyInfo, Outcome, Refusal, Sale};
+use crate::gateways::transport::optional;
+use crate::gateways::{Billing, BillingKey, Blame, Buyer, KeyInfo, Outcome, Sale};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Issued {
     billing_key: Secret,
     customer_key: String,
+    #[serde(default, deserialize_with = "optional")]
     card_company: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     card: Option<Card>,
 }
 
@@ -58,6 +62,9 @@ impl Billing for Toss {
                 own_store: true,
                 live: self.live,
                 route: Some(TOSS_ROUTE.to_owned()),
+                pg: None,
+                unattended_issue_id: None,
+                method: payment::Method::Card,
                 brand: issued.card_company.as_deref().map(storable_text),
                 masked_number: issued
                     .card
@@ -71,10 +78,7 @@ impl Billing for Toss {
                 Outcome::Unknown(error)
                     if [StatusCode::BAD_REQUEST, StatusCode::NOT_FOUND].contains(&reply.status) =>
                 {
-                    Outcome::Refused(Refusal {
-                        blame: Blame::Declined,
-                        detail: error.to_string(),
-                    })
+                    Outcome::refused(Blame::Declined, error)
                 }
                 other => other,
             },
@@ -87,9 +91,10 @@ impl Billing for Toss {
             "amount": sale.amount.minor(),
             "taxFreeAmount": sale.tax_free_amount,
             "orderId": sale.order_id,
-            "orderName": sale.name,
-            "customerName": sale.buyer.name,
-            "customerEmail": sale.buyer.email.as_ref().filter(|email| email.len() <= 100),
+            "orderName": ORDER_NAME.name_of(sale),
+            "cardInstallmentPlan": sale.fixed_months(),
+            "customerName": sale.buyer.name(),
+            "customerEmail": sale.buyer.email(|email| email.len() <= MAX_EMAIL_BYTES),
         });
         let request = self.post(
             &["v1", "billing", key.key.expose()],

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::gateways::GatewayError;
 use crate::gateways::error::{CallError, Codes};
-use crate::gateways::transport::Reply;
+use crate::gateways::transport::{Reply, optional};
 
 const CODES: Codes = Codes {
     key_gone: &["ALREADY_REMOVED_BILLING_KEY"],
@@ -14,7 +14,12 @@ const CODES: Codes = Codes {
         "INVALID_API_KEY",
         "INCORRECT_BASIC_AUTH_FORMAT",
     ],
-    setup: &["NOT_FOUND_TERMINAL_ID", "NOT_SUPPORTED_METHOD"],
+    setup: &[
+        "NOT_FOUND_TERMINAL_ID",
+        "NOT_SUPPORTED_METHOD",
+        "INVALID_UNREGISTERED_SUBMALL",
+        "NOT_REGISTERED_BUSINESS",
+    ],
     request: &[
         "INVALID_REQUEST",
         "FORBIDDEN_REQUEST",
@@ -29,7 +34,6 @@ const CODES: Codes = Codes {
         "ALREADY_PROCESSING_REQUEST",
         "UNAPPROVED_ORDER_ID",
         "FORBIDDEN_CONSECUTIVE_REQUEST",
-        "EXCEED_CANCEL_LIMIT",
     ],
 };
 
@@ -55,6 +59,17 @@ pub(super) const DECLINES: &[&str] = &[
     "FDS_ERROR",
     "EXCEED_MAX_AUTH_COUNT",
     "INVALID_PASSWORD",
+    "REJECT_TOSSPAY_INVALID_ACCOUNT",
+    "RESTRICTED_TRANSFER_ACCOUNT",
+    "INVALID_ACCOUNT_INFO_RE_REGISTER",
+    "EXCEED_MAX_ONE_DAY_WITHDRAW_AMOUNT",
+    "EXCEED_MAX_ONE_TIME_WITHDRAW_AMOUNT",
+    "NOT_ALLOWED_POINT_USE",
+    "EXCEED_MAX_CARD_INSTALLMENT_PLAN",
+    "INVALID_CARD_INSTALLMENT_PLAN",
+    "NOT_SUPPORTED_MONTHLY_INSTALLMENT_PLAN",
+    "NOT_SUPPORTED_INSTALLMENT_PLAN_CARD_OR_MERCHANT",
+    "INVALID_AUTHORIZE_AUTH",
     "NOT_FOUND_PAYMENT_SESSION",
     "NOT_FOUND_PAYMENT",
 ];
@@ -80,9 +95,17 @@ pub(super) const CANCEL_REFUSALS: &[&str] = &[
     "NOT_CANCELABLE_AMOUNT",
 ];
 
+/// This cancel did nothing, and a new one may work later.
+pub(super) const CANCEL_LATER: &[&str] = &[
+    "NOT_AVAILABLE_BANK",
+    "EXCEED_CANCEL_LIMIT",
+    "FORBIDDEN_CONSECUTIVE_REQUEST",
+];
+
 #[derive(Deserialize)]
 struct ApiError {
     code: String,
+    #[serde(default, deserialize_with = "optional")]
     message: Option<String>,
 }
 

@@ -49,7 +49,8 @@ impl Toss {
                 .request(Method::GET, &["v1", "transactions"])
                 .query(&[("startDate", &start), ("endDate", &end)]);
             let page: Vec<Transaction> = self
-                .call(
+                .call_with(
+                    &self.list_key,
                     request
                         .query(&[("limit", PAGE_SIZE)])
                         .query(&[("startingAfter", &after)]),
@@ -92,7 +93,8 @@ impl Toss {
                 .request(Method::GET, &["v1", "settlements"])
                 .query(&[("startDate", days.start()), ("endDate", days.end())]);
             let page: Vec<Settlement> = self
-                .call(
+                .call_with(
+                    &self.list_key,
                     request
                         .query(&[("dateType", "paidOutDate")])
                         .query(&[("page", number), ("size", PAGE_SIZE)]),

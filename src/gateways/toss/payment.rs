@@ -8,6 +8,7 @@ use crate::domain::order::storable_text;
 use crate::domain::payment::{Api, Method};
 use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
 use crate::gateways::GatewayError;
+use crate::gateways::transport::{null_as_empty, optional};
 
 /// The reason with which we close an unpaid account. Toss shows that as a cancel like any other.
 pub(super) const CLOSING_REASON: &str = "입금 전 가상계좌 반납";
@@ -24,17 +25,31 @@ pub(super) struct Payment {
     currency: Currency,
     balance_amount: i64,
     /// Shrinks with each cancel.
-    tax_free_amount: i64,
+    #[serde(default, deserialize_with = "optional")]
+    tax_free_amount: Option<i64>,
+    #[serde(default, deserialize_with = "optional")]
     method: Option<String>,
     approved_at: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     easy_pay: Option<EasyPay>,
+    #[serde(default, deserialize_with = "optional")]
+    card: Option<Card>,
     virtual_account: Option<VirtualAccount>,
+    #[serde(default, deserialize_with = "optional")]
     receipt: Option<Receipt>,
     /// One that was issued with the payment. Any issued later are in the list.
     cash_receipt: Option<serde::de::IgnoredAny>,
+    #[serde(default, deserialize_with = "optional")]
     cash_receipts: Option<Vec<CashReceipt>>,
+    #[serde(default, deserialize_with = "optional")]
     failure: Option<PaymentFailure>,
     cancels: Option<Vec<TossCancel>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Card {
+    installment_plan_months: u8,
 }
 
 #[derive(Deserialize)]
@@ -46,7 +61,9 @@ struct EasyPay {
 #[serde(rename_all = "camelCase")]
 struct VirtualAccount {
     account_number: String,
+    #[serde(default, deserialize_with = "optional")]
     bank_code: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
     due_date: Option<String>,
     refund_status: Option<String>,
 }
@@ -73,8 +90,12 @@ struct PaymentFailure {
 struct TossCancel {
     transaction_key: String,
     cancel_amount: i64,
+    #[serde(default, deserialize_with = "null_as_empty")]
     cancel_reason: String,
+    #[serde(default, deserialize_with = "optional")]
     tax_free_amount: i64,
+    #[serde(default, deserialize_with = "optional")]
+    canceled_at: Option<String>,
     /// The balance after it.
     refundable_amount: i64,
     cancel_status: Option<String>,
@@ -90,7 +111,8 @@ fn time(text: Option<&str>) -> Option<Timestamp> {
 }
 
 impl Payment {
-    pub(super) fn report(self, live: bool) -> Result<Report, GatewayError> {
+    /// `by_widget` is whether the account's payments are made in the widget.
+    pub(super) fn report(self, live: bool, by_widget: bool) -> Result<Report, GatewayError> {
         let (stage, cancels) = (self.stage(), self.cancels());
         let (api, paid_by) = match self.kind.as_deref() {
             Some("BILLING") => (Api::TossBilling, PaidBy::Key(None)),
@@ -103,7 +125,7 @@ impl Payment {
             .filter(|cancel| cancel.cancel_status.as_deref() != Some("ABORTED"));
         let sum =
             |part: fn(&TossCancel) -> i64| listed.clone().map(part).fold(0, i64::saturating_add);
-        let figures = [self.total_amount, self.balance_amount, self.tax_free_amount];
+        let figures = [self.total_amount, self.balance_amount];
         if figures
             .into_iter()
             .chain(cancels.iter().map(|cancel| cancel.amount))
@@ -126,10 +148,9 @@ impl Payment {
             transaction_id: storable_text(&self.payment_key),
             stage,
             amount: Money::new(self.total_amount, self.currency),
-            tax_free_amount: Some(
-                self.tax_free_amount
-                    .saturating_add(sum(|cancel| cancel.tax_free_amount)),
-            ),
+            tax_free_amount: self
+                .tax_free_amount
+                .map(|left| left.saturating_add(sum(|cancel| cancel.tax_free_amount))),
             balance: self.balance_amount,
             discounted: false,
             cash_receipt: self.cash_receipt.is_some()
@@ -138,6 +159,13 @@ impl Payment {
                         && receipt.issue_status.as_deref() == Some("COMPLETED")
                 }),
             method: self.method(),
+            any_method: by_widget,
+            installment_months: self
+                .card
+                .map(|card| card.installment_plan_months)
+                .filter(|&months| months > 1),
+            route: None,
+            pg: None,
             live,
             own_store: true,
             paid_by,
@@ -201,6 +229,8 @@ impl Payment {
     fn cancels(&self) -> Vec<Cancel> {
         let mut listed: Vec<_> = self.cancels.iter().flatten().collect();
         listed.sort_by_key(|cancel| std::cmp::Reverse(cancel.refundable_amount));
+        let is_silent = (self.virtual_account.as_ref())
+            .is_some_and(|account| matches!(account.refund_status.as_deref(), None | Some("NONE")));
         let translate = |cancel: &TossCancel| Cancel {
             id: storable_text(&cancel.transaction_key),
             state: match cancel.cancel_status.as_deref() {
@@ -211,6 +241,9 @@ impl Payment {
             amount: cancel.cancel_amount,
             tax_free_amount: cancel.tax_free_amount,
             presumed: false,
+            silent_since: time(cancel.canceled_at.as_deref()).filter(|_| {
+                is_silent && matches!(cancel.cancel_status.as_deref(), None | Some("DONE"))
+            }),
             reason: storable_text(&cancel.cancel_reason),
         };
         let mut cancels: Vec<_> = listed.into_iter().map(translate).collect();
@@ -243,7 +276,7 @@ mod tests {
             .extend(changes.as_object().unwrap().clone());
         serde_json::from_value::<Payment>(payment)
             .unwrap()
-            .report(true)
+            .report(true, false)
     }
 
     fn cancel(amount: i64, reason: &str) -> Value {
@@ -255,6 +288,14 @@ mod tests {
         let part = json!({ "status": "PARTIAL_CANCELED", "balanceAmount": 600, "taxFreeAmount": 600, "cancels": cancel(400, "") });
         let report = report(part).unwrap();
         assert_eq!((report.tax_free_amount, report.held()), (Some(1_000), 600));
+    }
+
+    #[test]
+    fn a_field_that_no_decision_rests_on_may_hold_anything() {
+        for odd in [json!(null), json!(7), json!("?"), json!([]), json!({})] {
+            let fields = json!({ "card": odd, "easyPay": odd, "receipt": odd, "cashReceipts": odd, "failure": odd, "taxFreeAmount": odd });
+            assert_eq!(report(fields).unwrap().held(), 1_000, "{odd}");
+        }
     }
 
     #[test]

@@ -7,15 +7,17 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::Toss;
-use super::error::{self, CANCEL_REFUSALS, DECLINES};
+use super::error::{self, CANCEL_LATER, CANCEL_REFUSALS, DECLINES};
 use super::payment::{CLOSING_REASON, Payment};
 use crate::domain::calendar::Timestamp;
+use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::money::Money;
 use crate::domain::report::Report;
+use crate::gateways::Buyer;
 use crate::gateways::error::CallError;
 use crate::gateways::{
-    Accepted, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale, Sink,
+    Accepted, Blame, CancelRequest, Confirming, Gateway, GatewayError, Outcome, Sale, Sink,
 };
 
 impl Toss {
@@ -65,7 +67,7 @@ impl Toss {
         if reply.payment_key != payment.transaction_id {
             return Err(self.about_another().into());
         }
-        Ok(reply.report(self.live)?)
+        Ok(reply.report(self.live, self.is_widget)?)
     }
 }
 
@@ -73,6 +75,10 @@ impl Toss {
 impl Gateway for Toss {
     fn checkout(&self, sale: &Sale<'_>) -> Value {
         self.browser_request(sale)
+    }
+
+    fn missing_details(&self, _: Option<&str>, _: &Buyer, _: bool) -> Vec<BuyerDetail> {
+        Vec::new()
     }
 
     fn check_room(&self) -> Result<(), GatewayError> {
@@ -103,7 +109,7 @@ impl Gateway for Toss {
         found
             .into_iter()
             .rev()
-            .map(|payment| payment.report(self.live))
+            .map(|payment| payment.report(self.live, self.is_widget))
             .collect()
     }
 
@@ -113,7 +119,7 @@ impl Gateway for Toss {
 
     async fn cancel(&self, request: &CancelRequest<'_>) -> Outcome<Accepted> {
         let body = json!({
-            "cancelReason": request.reason,
+            "cancelReason": request.tagged_reason(),
             "cancelAmount": request.amount,
             "taxFreeAmount": request.tax_free_amount,
             "refundableAmount": request.payment.balance,
@@ -121,14 +127,11 @@ impl Gateway for Toss {
                 "bank": account.bank.at_toss(), "accountNumber": account.number.expose(), "holderName": account.holder,
             })),
         });
-        match self
-            .post_cancel(request.payment, &request.idempotency_key, body)
-            .await
-        {
+        match self.post_cancel(request.payment, &request.tag, body).await {
             Ok(report) => match report
                 .cancels
                 .into_iter()
-                .rfind(|cancel| cancel.reason == request.reason)
+                .rfind(|cancel| cancel.reason == request.tagged_reason())
             {
                 Some(cancel) => Outcome::Done(Accepted {
                     cancel_id: cancel.id,
@@ -136,7 +139,10 @@ impl Gateway for Toss {
                 }),
                 None => Outcome::Unknown(self.about_another()),
             },
-            Err(error) => error.outcome(CANCEL_REFUSALS),
+            Err(error) => match CANCEL_LATER.iter().find(|code| error.is(code)) {
+                Some(code) => Outcome::refused(Blame::Timing, code),
+                None => error.outcome(CANCEL_REFUSALS),
+            },
         }
     }
 
@@ -164,7 +170,12 @@ impl Confirming for Toss {
     ) -> Result<Option<(String, Report)>, GatewayError> {
         let found = self.by_key(transaction_id).await?;
         found
-            .map(|payment| Ok((payment.order_id.clone(), payment.report(self.live)?)))
+            .map(|payment| {
+                Ok((
+                    payment.order_id.clone(),
+                    payment.report(self.live, self.is_widget)?,
+                ))
+            })
             .transpose()
     }
 

@@ -4,9 +4,10 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::list::List;
-use crate::domain::payment::{Api, CardRole, Provider};
+use crate::domain::payment::{Api, CardRole, Method, Provider};
 use crate::domain::secret::Secret;
 use crate::flows::Error;
+use crate::flows::cards::register::Registration;
 use crate::flows::cards::{self, OfferedCard};
 use crate::http::auth::{Key, Orders, Read};
 use crate::http::extract::{Body, Ids};
@@ -61,6 +62,12 @@ pub(super) struct RoleInput {
 pub(super) struct CardCheckoutInput {
     /// Without it, the first healthy route's.
     gateway: Option<Provider>,
+    /// `card`, or a wallet. Without it a card, if any route registers one.
+    method: Option<Method>,
+    /// Needed only where no one route's tax contract fits all of the customer's subscriptions.
+    subscription_id: Option<String>,
+    /// Your app's URL scheme, if the window opens in its web view.
+    app_scheme: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -100,6 +107,7 @@ pub(super) async fn list_cards(
 /// Start registering a card
 ///
 /// Gives what the browser needs to have a key issued without an order. Changes nothing.
+/// 422 `no_route`, `buyer_details_required`.
 #[utoipa::path(post, path = "/v1/customers/{id}/card-checkout", tag = "cards", security(("api_key" = ["orders"])),
     params(("id" = String, Path)), request_body = CardCheckoutInput,
     responses((status = 200, description = "The checkout", body = CardCheckout)))]
@@ -109,8 +117,21 @@ pub(super) async fn card_checkout(
     Ids(id): Ids<String>,
     Body(body): Body<CardCheckoutInput>,
 ) -> Answer<CardCheckout> {
-    let (gateway, checkout) = cards::checkout(&app, &id, body.gateway).await?;
-    Ok(Json(CardCheckout { gateway, checkout }))
+    let app_scheme = fields::app_scheme(body.app_scheme.as_deref())?;
+    let registration = Registration {
+        customer_id: &id,
+        gateway: body.gateway,
+        method: body.method,
+        subscription_id: body.subscription_id.as_deref(),
+        app_scheme: app_scheme.as_deref(),
+        role: CardRole::Spare,
+    };
+    let offer = registration.first_offer(&app).await?;
+    cards::require_details(&offer.missing_details)?;
+    Ok(Json(CardCheckout {
+        gateway: offer.choice.route.gateway,
+        checkout: offer.checkout,
+    }))
 }
 
 /// Add a card

@@ -1,6 +1,6 @@
 use axum::Json;
 use chrono::{DateTime, TimeDelta, Utc};
-use sea_orm::IntoActiveModel;
+use sea_orm::{IntoActiveModel, NotSet};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -49,8 +49,8 @@ impl From<customer::Model> for Customer {
 
 /// Create or replace a customer
 ///
-/// A learner whom someone else pays for is a customer too. KG Inicis and NHN KCP need the name,
-/// e-mail and phone to charge a billing key.
+/// A learner whom someone else pays for is a customer too. Some PGs need the name, e-mail or
+/// phone: an order's `buyer_details_needed` says which.
 #[utoipa::path(put, path = "/v1/customers/{id}", tag = "customers", security(("api_key" = ["orders"])), params(("id" = String, Path)), request_body = CustomerInput, responses((status = 200, description = "The customer", body = Customer)))]
 pub(super) async fn put_customer(
     app: State,
@@ -76,11 +76,16 @@ pub(super) async fn put_customer(
             .map(contact::phone)
             .transpose()
             .map_err(|problem| Error::invalid("phone", problem))?,
+        typed_contact: None,
         level: input.level,
         updated_at: app.store.now(),
         updated_by: key.actor.name().to_owned(),
     };
-    catalog::put(&app, &key.actor, row.clone().into_active_model()).await?;
+    let replacement = customer::ActiveModel {
+        typed_contact: NotSet,
+        ..row.clone().into_active_model()
+    };
+    catalog::put(&app, &key.actor, replacement).await?;
     Ok(Json(row.into()))
 }
 

@@ -23,7 +23,10 @@ pub(super) async fn readiness(app: State) -> Result<(), Problem> {
 pub(super) struct Route {
     name: String,
     gateway: Provider,
+    /// What it takes payments by.
     methods: Vec<Method>,
+    /// What it issues billing keys for.
+    subscription_methods: Vec<Method>,
     /// As the process that answers sees it.
     breaker: BreakerState,
 }
@@ -35,7 +38,8 @@ pub(super) async fn list_routes(app: State, _: Key<Read>) -> Json<List<Route>> {
     List::whole(app.gateways.routes.all().iter().collect()).render(|route| Route {
         name: route.name.clone(),
         gateway: route.gateway,
-        methods: route.methods.clone(),
+        methods: route.methods(false),
+        subscription_methods: route.methods(true),
         breaker: route.state(app.store.now()),
     })
 }

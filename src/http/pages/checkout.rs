@@ -1,15 +1,20 @@
 //! The page behind an order's `checkout_url`: the checkout while it is unpaid, then its result.
 
+use axum::Json;
 use axum::extract::{Path, RawQuery};
 use axum::response::{IntoResponse, Response};
 use maud::html;
+use serde_json::Value;
 
+use super::form::Form;
+use super::window::{Opener, Opening};
 use super::{Lang, Page, layout, link_expired, result, window};
+use crate::domain::installments::Installments;
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, order_type};
 use crate::flows::links::Door;
-use crate::flows::{App, checkout};
+use crate::flows::{App, Error, checkout};
 use crate::http::State;
 use crate::store::entities::{order, order_item};
 use crate::store::queries;
@@ -28,30 +33,28 @@ pub(super) async fn show(
     Path(token): Path<String>,
     RawQuery(query): RawQuery,
 ) -> Page<Response> {
+    checkout::window::revisit(&app, &open(&app, &token).await?.0).await?;
     let (order, items) = open(&app, &token).await?;
-    let Some(gateway) = order
-        .gateway
-        .filter(|_| order.status == OrderStatus::Pending && !order.unanswered)
-    else {
+    if order.status != OrderStatus::Pending {
         return Ok(result::page(&app, lang, &token, &order, &items).into_response());
-    };
-    let offers = checkout::offers(&app, &order, &items).await?;
-    let methods = html! {
-        fieldset.methods {
-            legend { (lang.word("method")) }
-            @for (at, (method, checkout)) in offers.iter().enumerate() {
-                label { input type="radio" name="checkout" value=(checkout) checked[at == 0]; (lang.word(method.as_str())) }
-            }
-        }
-        @if query.is_some_and(|query| query == "unpaid") { p.alert role="alert" { (window::closed(lang)) } }
-    };
+    }
+    let offers = checkout::window::offers(&app, &order, &items).await?;
     let (title, total) = (lang.t("결제하기", "Checkout"), lang.money(order.total()));
     let label = match (order.amount, lang) {
         (0, _) => lang
-            .t("카드 등록하고 시작하기", "Add a card and start")
+            .t("결제 수단 등록하고 시작하기", "Add a card and start")
             .to_owned(),
         (_, Lang::Korean) => format!("{total} 결제하기"),
         (_, Lang::English) => format!("Pay {total}"),
+    };
+    let opener = Opener {
+        offers: &offers,
+        action: format!("/pay/{token}/window"),
+        back: format!("/pay/{token}/return"),
+        alert: query
+            .filter(|query| query == "unpaid")
+            .map(|_| window::words_for(lang, order.window_error.as_ref())),
+        label: &label,
     };
     let body = html! {
         section.card {
@@ -60,7 +63,10 @@ pub(super) async fn show(
             @if let Some(item) = items.first().filter(|_| order_type::is_recurring(&order.order_type)) {
                 p.hint { (terms(lang, &item.product)) }
             }
-            (window::opener(&app.config, lang, gateway.provider(), &format!("/pay/{token}/return"), &methods, &label))
+            @if let Some(months) = order.installments.and_then(Installments::fixed) {
+                p.hint { (lang.word("installments")) ": " (lang.months(months.into())) }
+            }
+            (opener.render(&app.config, lang))
             (result::way_back(lang, &order, lang.t("돌아가기", "Go back"), "quiet"))
         }
     };
@@ -68,6 +74,43 @@ pub(super) async fn show(
         &app.config,
         layout::sheet(&app.config, lang, title, &body),
     ))
+}
+
+/// The buyer has chosen how to pay.
+pub(super) async fn open_window(
+    app: State,
+    lang: Lang,
+    Path(token): Path<String>,
+    form: Form,
+) -> Page<Json<Value>> {
+    let (order, items) = open(&app, &token).await?;
+    if order.status != OrderStatus::Pending {
+        return Ok(Opening::Reload.json());
+    }
+    let chosen = async || {
+        Ok::<_, Error>(window::chosen(
+            &form,
+            checkout::window::offers(&app, &order, &items).await?,
+        ))
+    };
+    if let Some(problem) = window::keep_details(
+        &app,
+        lang,
+        &order.customer_id,
+        &form,
+        chosen().await?.as_ref(),
+    )
+    .await?
+    {
+        return Ok(Opening::Problem(problem).json());
+    }
+    Ok(match Opening::of(lang, chosen().await?) {
+        Opening::Window(offer) if !checkout::window::open(&app, &order, offer.choice).await? => {
+            Opening::Reload
+        }
+        opening => opening,
+    }
+    .json())
 }
 
 fn terms(lang: Lang, product: &Product) -> String {

@@ -10,7 +10,7 @@ use super::window::Returned;
 use super::{Lang, Page, checkout, result};
 use crate::domain::actor::Actor;
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::Api;
+use crate::flows::checkout::window;
 use crate::flows::{self, Error};
 use crate::http::extract::Params;
 use crate::http::{State, fields};
@@ -23,8 +23,13 @@ pub(super) async fn wait(
     Params(returned): Params<Returned>,
 ) -> Page<Response> {
     let (order, items) = checkout::open(&app, &token).await?;
-    // Only PortOne takes money without being asked, so only there is the redirect's word not enough.
-    if returned.code.is_some() && order.gateway != Some(Api::PortOne) {
+    if returned.payment_id.is_some() {
+        window::return_to_paying_gateway(&app, &order, &items).await?;
+    }
+    // Now, and not when the page's script posts: the Back button may come first.
+    window::record_return(&app, &Actor::Buyer, &order, returned.error()).await?;
+    let order = app.order(&order.id).await?;
+    if returned.error().is_some() && order.status == OrderStatus::Pending {
         return Ok(Redirect::to(&format!("/pay/{token}?unpaid")).into_response());
     }
     Ok(result::waiting(&app, lang, None, &order, &items).into_response())
@@ -43,9 +48,12 @@ pub(super) async fn finish(
         }
         // `confirm` would ask the gateway about any open order, on every poll. Once we have asked
         // for the money, a job follows it up.
-        if order.status != OrderStatus::Pending
-            && (order.status, order.gateway) != (OrderStatus::Failed, Some(Api::PortOne))
-        {
+        let pays_unasked = order
+            .gateway
+            .is_some_and(|api| window::takes_money_unasked(&order, api));
+        let may_be_paid =
+            order.awaits_window_result() || (order.status == OrderStatus::Failed && pays_unasked);
+        if order.status != OrderStatus::Pending && !may_be_paid {
             return Ok(());
         }
         returned
@@ -59,6 +67,8 @@ pub(super) async fn finish(
         let redirect = flows::checkout::Redirect {
             payment_key: returned.payment_key.clone(),
             amount,
+            payment_type: returned.payment_type.clone(),
+            error: returned.error(),
         };
         flows::checkout::confirm(&app, &Actor::Buyer, &order.id, redirect)
             .await
@@ -69,10 +79,16 @@ pub(super) async fn finish(
         Err(Error::Invalid { .. }) => true,
         Err(error) => return Err(error.into()),
     };
+
     let order = app.order(&order.id).await?;
     let (next_action, query) = match Order::new(&order, &items, app.store.now()).next_action {
         _ if result::is_unanswered(&order) => (NextAction::Wait, ""),
-        NextAction::Pay if refused || returned.code.is_some() => (NextAction::None, "?unpaid"),
+        // A window that reported success is given time to show in the gateway's answers.
+        NextAction::Pay
+            if refused || returned.error().is_some() || returned.payment_id.is_none() =>
+        {
+            (NextAction::None, "?unpaid")
+        }
         other => (other, ""),
     };
     Ok(Json(

@@ -74,6 +74,11 @@ impl Lang {
         }
     }
 
+    /// Of instalments, so never one.
+    pub(crate) fn months(self, count: i32) -> String {
+        format!("{count}{}", self.t("개월", " months"))
+    }
+
     /// In Seoul.
     pub(crate) fn time(self, time: Timestamp) -> String {
         in_seoul(time)

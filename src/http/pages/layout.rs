@@ -7,6 +7,7 @@ use crate::config::Config;
 use crate::domain::bank::Bank;
 use crate::domain::ids::new_id;
 use crate::domain::money::Money;
+use crate::domain::payment::Method;
 use crate::http::problem::Problem;
 use crate::store::entities::{order, order_item, payment_method};
 
@@ -106,6 +107,7 @@ pub(in crate::http) fn bill(
             @for item in items { dt { (item.product.name) } dd { (money(item.product.price)) } }
             @if discount > 0 { dt { (lang.word("discount")) } dd { (money(-discount)) } }
             dt.total { (lang.t("합계", "Total")) } dd.total { (money(order.amount)) }
+            @if let Some(months) = order.installment_months { dt { (lang.word("installments")) } dd { (lang.months(months)) } }
             @if order.refunded_amount > 0 { dt { (lang.word("refunds")) } dd { (money(-order.refunded_amount)) } }
         }
     }
@@ -113,9 +115,13 @@ pub(in crate::http) fn bill(
 
 pub(in crate::http) fn card_name(lang: Lang, card: &payment_method::Model) -> String {
     let number = card.masked_number.as_deref().unwrap_or_default();
+    let brand = card
+        .brand
+        .as_deref()
+        .filter(|_| card.method == Method::Card);
     format!(
         "{} {number}",
-        card.brand.as_deref().unwrap_or(lang.word("card"))
+        brand.unwrap_or(lang.word(card.method.as_str()))
     )
 }
 

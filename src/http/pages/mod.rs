@@ -22,7 +22,7 @@ use axum::http::header::{
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 
 use super::problem::Problem;
 use crate::flows::App;
@@ -40,6 +40,7 @@ pub(super) fn routes() -> PageRoutes {
     Router::new()
         .route("/assets/{name}", get(assets::serve))
         .route("/pay/{token}", get(checkout::show))
+        .route("/pay/{token}/window", post(checkout::open_window))
         .route(
             "/pay/{token}/return",
             get(finish::wait).post(finish::finish),

@@ -11,7 +11,7 @@ use crate::store::resources::{NextAction, Order};
 
 /// Our rows say "unpaid", and the gateway may know better.
 pub(super) fn is_unanswered(order: &order::Model) -> bool {
-    order.unanswered && matches!(order.status, OrderStatus::Pending | OrderStatus::Failed)
+    order.unanswered && order.status == OrderStatus::Failed
 }
 
 pub(super) fn page(
@@ -25,11 +25,10 @@ pub(super) fn page(
     if is_unanswered(order)
         || (order.status, next_action) == (OrderStatus::Confirming, NextAction::Wait)
     {
-        // With a `code`, an answer that shows no money leads back to the checkout.
         return waiting(
             app,
             lang,
-            Some(&format!("/pay/{token}/return?code=unknown")),
+            Some(&format!("/pay/{token}/return")),
             order,
             items,
         );

@@ -1,17 +1,26 @@
-//! Opening a gateway's window, and what its redirect brings back.
+//! The form that opens a gateway's window, and what the window's redirect brings back.
 
+use std::collections::BTreeSet;
+
+use axum::Json;
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::Lang;
+use super::form::Form;
 use super::layout::script;
 use crate::config::Config;
-use crate::domain::payment::{Api, Provider};
+use crate::domain::contact::{self, BuyerDetail, Contact};
+use crate::domain::order::Failure;
+use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
-use crate::flows::Error;
-use crate::flows::cards::OfferedCard;
+use crate::flows::cards::{self, OfferedCard};
+use crate::flows::checkout::window::Offer;
+use crate::flows::{App, Error};
+use crate::gateways::capabilities;
 use crate::http::fields;
 
 /// An SDK loads scripts, frames and forms from whichever PG and card issuer it reaches, and
@@ -23,14 +32,25 @@ const WITH_AN_SDK: &str = "object-src 'none'; base-uri 'none'; frame-ancestors '
 #[serde(rename_all = "camelCase")]
 pub(super) struct Returned {
     /// Only after a failure.
-    pub code: Option<String>,
+    code: Option<String>,
+    message: Option<String>,
+    /// From a window that takes the money by itself.
+    pub payment_id: Option<String>,
     pub payment_key: Option<String>,
+    pub payment_type: Option<String>,
     pub amount: Option<String>,
     billing_key: Option<String>,
     auth_key: Option<String>,
 }
 
 impl Returned {
+    pub(super) fn error(&self) -> Option<Failure> {
+        Some(fields::window_error(
+            self.code.as_ref()?,
+            self.message.as_deref(),
+        ))
+    }
+
     pub(super) fn card(&self) -> Result<Option<OfferedCard>, Error> {
         let (api, token) = match (&self.billing_key, &self.auth_key) {
             (Some(key), _) => (Api::PortOne, key),
@@ -42,40 +62,181 @@ impl Returned {
     }
 }
 
-/// `fields` must give `checkout` the argument for the gateway's SDK. The window leads to `back`.
-pub(super) fn opener(
-    config: &Config,
-    lang: Lang,
-    gateway: Provider,
-    back: &str,
-    fields: &Markup,
-    label: &str,
-) -> Markup {
-    let sandbox = config.sandbox.as_ref().map(|sandbox| &sandbox.url);
-    let sdk = match gateway {
-        Provider::Toss => "https://js.tosspayments.com/v2/standard",
-        _ => "https://cdn.portone.io/v2/browser-sdk.js",
-    };
-    html! {
-        form #window method="dialog" data-gateway=(gateway) data-back=(config.public(back)) data-sandbox=[sandbox] {
-            (fields)
-            p #closed.alert role="alert" hidden { (closed(lang)) }
-            noscript { p.alert { (lang.t("결제창을 열려면 자바스크립트가 필요합니다.", "The payment window needs JavaScript.")) } }
-            button.primary.wide disabled { (label) }
+/// The form that `window.js` posts to `action`. The window leads to `back`.
+pub(super) struct Opener<'a> {
+    pub offers: &'a [Offer<'a>],
+    pub action: String,
+    pub back: String,
+    /// Why the last window paid nothing.
+    pub alert: Option<&'a str>,
+    pub label: &'a str,
+}
+
+impl Opener<'_> {
+    pub(super) fn render(&self, config: &Config, lang: Lang) -> Markup {
+        if self.offers.is_empty() {
+            return html! { p.alert role="alert" { (lang.t(
+                "지금은 이용할 수 있는 결제 수단이 없습니다. 잠시 후 다시 시도하시거나 고객센터로 문의해 주세요.",
+                "No way to pay is available now. Try again later, or contact support.",
+            )) } };
         }
-        @if sandbox.is_none() { script src=(sdk) {} }
-        (script("window"))
+        let sandbox = config.sandbox.as_ref().map(|sandbox| &sandbox.url);
+        let sdks: BTreeSet<_> = (self.offers.iter().filter(|_| sandbox.is_none()))
+            .filter_map(|offer| capabilities::of(offer.choice.terms.api).sdk_url)
+            .collect();
+        let asked: BTreeSet<_> = self
+            .offers
+            .iter()
+            .flat_map(|offer| &offer.missing_details)
+            .collect();
+        let offline = lang.t(
+            "결제창을 열지 못했습니다. 연결을 확인하고 다시 시도해 주세요.",
+            "The window could not be opened. Check your connection, and try again.",
+        );
+        html! {
+            form #window method="post" action=(self.action) data-back=(config.public(&self.back)) data-sandbox=[sandbox] data-offline=(offline) {
+                fieldset.methods {
+                    legend { (lang.word("method")) }
+                    @for (at, offer) in self.offers.iter().enumerate() { (radio(lang, offer, at == 0)) }
+                }
+                @if !asked.is_empty() {
+                    fieldset.details {
+                        legend { (lang.t("결제사에 전달할 정보", "Details for the payment company")) }
+                        @for &detail in asked { (input(lang, detail)) }
+                    }
+                }
+                p #problem.alert role="alert" hidden[self.alert.is_none()] { (self.alert.unwrap_or_default()) }
+                noscript { p.alert { (lang.t("결제창을 열려면 자바스크립트가 필요합니다.", "The payment window needs JavaScript.")) } }
+                button.primary.wide disabled { (self.label) }
+            }
+            @for sdk in sdks { script src=(sdk) {} }
+            (script("window"))
+        }
     }
 }
 
-pub(super) fn closed(lang: Lang) -> &'static str {
-    lang.t(
-        "결제창이 닫혔거나 승인되지 않았습니다. 다시 시도해 주세요.",
-        "The window was closed, or the card was declined. You can try again.",
-    )
+fn radio(lang: Lang, offer: &Offer<'_>, checked: bool) -> Markup {
+    let needs: Vec<_> = offer
+        .missing_details
+        .iter()
+        .map(|detail| detail.as_str())
+        .collect();
+    let names: Vec<_> = offer
+        .methods
+        .iter()
+        .map(|method| lang.word(method.as_str()))
+        .collect();
+    html! {
+        label.several[names.len() > 1] {
+            input type="radio" name="offer" value=(offer.id()) data-needs=(needs.join(" ")) checked[checked];
+            (names.join(" · "))
+        }
+    }
 }
 
-/// For a page that has an [`opener`].
+fn input(lang: Lang, detail: BuyerDetail) -> Markup {
+    let (kind, autocomplete) = match detail {
+        BuyerDetail::Name => ("text", "name"),
+        BuyerDetail::Phone => ("tel", "tel"),
+        BuyerDetail::Email => ("email", "email"),
+    };
+    html! { label { (lang.word(detail.as_str())) input type=(kind) name=(detail) autocomplete=(autocomplete) required; } }
+}
+
+/// The offer that the form names. If its route has failed since the page was made, the one that
+/// has taken its method over.
+pub(super) fn chosen<'a>(form: &Form, offers: Vec<Offer<'a>>) -> Option<Offer<'a>> {
+    let method = form.get("offer")?.rsplit_once(' ')?.1.parse().ok()?;
+    offers
+        .into_iter()
+        .find(|offer| offer.methods.contains(&method))
+}
+
+/// Keeps what the buyer has typed of the details that the chosen `offer` lacks. Gives a sentence
+/// for the buyer if one of them cannot be used.
+pub(super) async fn keep_details(
+    app: &App,
+    lang: Lang,
+    customer_id: &str,
+    form: &Form,
+    offer: Option<&Offer<'_>>,
+) -> Result<Option<&'static str>, Error> {
+    let mut typed = Contact::default();
+    for &detail in offer.iter().flat_map(|offer| &offer.missing_details) {
+        let text = form.get(detail.as_str()).unwrap_or_default();
+        let (field, value) = match detail {
+            BuyerDetail::Name => (
+                &mut typed.name,
+                contact::is_line(text, contact::MAX_NAME_CHARS).then(|| text.to_owned()),
+            ),
+            BuyerDetail::Phone => (&mut typed.phone, contact::phone(text).ok()),
+            BuyerDetail::Email => (&mut typed.email, contact::email(text).ok()),
+        };
+        if value.is_none() {
+            return Ok(Some(ask_again(lang, detail)));
+        }
+        *field = value;
+    }
+    if typed != Contact::default() {
+        cards::keep_typed_contact(app, customer_id, typed).await?;
+    }
+    Ok(None)
+}
+
+const fn ask_again(lang: Lang, detail: BuyerDetail) -> &'static str {
+    match detail {
+        BuyerDetail::Name => lang.t("이름을 입력해 주세요.", "Enter your name."),
+        BuyerDetail::Phone => lang.t("전화번호를 010-1234-5678처럼 입력해 주세요.", "Enter a phone number such as 010-1234-5678."),
+        BuyerDetail::Email => lang.t(
+            "이메일 주소를 확인해 주세요. 이 결제사는 @와 . 외의 기호(_, -, + 등)가 들어간 주소를 받지 않습니다.",
+            "Check the e-mail address. This payment company takes none that has a symbol other than @ and a dot.",
+        ),
+    }
+}
+
+/// What `window.js` is told after posting the form.
+pub(super) enum Opening<'a> {
+    Window(Offer<'a>),
+    /// A sentence to show in the form.
+    Problem(&'static str),
+    /// The page is out of date.
+    Reload,
+}
+
+impl<'a> Opening<'a> {
+    pub(super) fn of(lang: Lang, offer: Option<Offer<'a>>) -> Self {
+        match offer {
+            None => Self::Reload,
+            Some(offer) => match offer.missing_details.first() {
+                Some(&detail) => Self::Problem(ask_again(lang, detail)),
+                None => Self::Window(offer),
+            },
+        }
+    }
+
+    pub(super) fn json(self) -> Json<Value> {
+        Json(match self {
+            Self::Window(offer) => {
+                json!({ "gateway": offer.choice.route.gateway, "checkout": offer.checkout })
+            }
+            Self::Problem(sentence) => json!({ "problem": sentence }),
+            Self::Reload => json!({}),
+        })
+    }
+}
+
+/// The SDK's own words, unchanged as Naver Pay's review wants them, or ours where it gave none.
+pub(super) fn words_for(lang: Lang, error: Option<&Failure>) -> &str {
+    let said = error
+        .map(|error| error.message.as_str())
+        .filter(|message| !message.is_empty());
+    said.unwrap_or(lang.t(
+        "결제창이 닫혔거나 승인되지 않았습니다. 다시 시도해 주세요.",
+        "The window was closed, or the card was declined. You can try again.",
+    ))
+}
+
+/// For a page that has an [`Opener`].
 pub(super) fn respond(config: &Config, page: Markup) -> Response {
     (
         config

@@ -42,6 +42,9 @@ pub(super) async fn portone_webhook(
             .await
             .map_err(try_again),
         News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, Api::PortOne, &key).await?),
+        News::KeyChanged(key) => cards::news::on_key_changed(&app, Api::PortOne, key)
+            .await
+            .map_err(try_again),
         News::Nothing => Ok(()),
     }
 }

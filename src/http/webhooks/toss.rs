@@ -22,6 +22,6 @@ pub(super) async fn toss_webhook(app: State, Raw(body): Raw) -> Result<(), Probl
             .await
             .map_err(try_again),
         News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, Api::TossBilling, &key).await?),
-        News::Nothing => Ok(()),
+        News::KeyChanged(_) | News::Nothing => Ok(()),
     }
 }

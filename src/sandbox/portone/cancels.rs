@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::judge::{self, Cancelled};
 use super::payments::{self, Payment, Stage};
-use super::{input, invalid, pg_refusal, refusal, vat, webhooks};
+use super::{input, invalid, pg_refusal, refusal, refuse_call, vat, webhooks};
 use crate::sandbox::calls::{Call, Reply};
 use crate::sandbox::control::{ConsoleCancel, misuse};
 use crate::sandbox::faults::Effect;
@@ -68,12 +69,23 @@ pub(super) fn by_api(world: &mut World, call: &Call) -> Result<Value, Reply> {
     if request.reason.is_none() {
         return Err(invalid("`reason` is required"));
     }
+    let now = world.now();
     let payment = payments::find(world, &call.id)?;
     if payment.stage == Stage::Paid
         && payment.is_virtual_account()
         && request.refund_account.is_none()
     {
         return Err(invalid("a virtual account's cancel needs `refundAccount`"));
+    }
+    if payment.obeys_pg && payment.stage == Stage::Paid {
+        let cancels = payment.cancellations.iter();
+        let cancelled = Cancelled {
+            pay_method: payment.pay_method().to_owned(),
+            total: payment.total,
+            earlier_cancels: cancels.filter(|it| it.outcome != Outcome::Failed).count(),
+            paid_at: payment.decided_at.parse().unwrap_or(now),
+        };
+        judge::cancel(payment.channel.pg, &cancelled, &call.body, now).map_err(refuse_call)?;
     }
     let outcome = match call.effect {
         Some(Effect::Decline) => return Err(pg_refusal("8178", "취소 가능 금액 부족")),

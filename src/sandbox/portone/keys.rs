@@ -4,31 +4,43 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::buyer::Customer;
+use super::buyer::{Customer, Visit};
+use super::channels::{Channel, DEFAULT_FOR_KEYS};
+use super::methods::{Card, REPLACED_CARD_NUMBER};
 use super::payments::{self, DECLINE_CODE, DECLINE_MESSAGE, Payment, Stage};
 use super::schedules::Status;
-use super::{MERCHANT_ID, STORE_ID, card, channel, input, invalid, pg_refusal, refusal, webhooks};
+use super::{
+    MERCHANT_ID, STORE_ID, input, invalid, judge, pg_refusal, refusal, refuse_call, refuse_window,
+    webhooks,
+};
 use crate::sandbox::calls::{Call, Reply};
+use crate::sandbox::control::read;
 use crate::sandbox::faults::Effect;
-use crate::sandbox::{World, random_id, with};
+use crate::sandbox::{World, random_id, rules, with};
 
 pub(super) struct Key {
     pub customer_id: Option<String>,
-    channel: Value,
+    pub channel: Channel,
+    /// It was issued on a named `device`, so its PG's rules apply to every call about it.
+    pub obeys_pg: bool,
+    card: Card,
+    custom_data: Option<String>,
     issue_id: Option<String>,
     issued_at: String,
     deleted_at: Option<String>,
 }
 
-/// The argument of `requestIssueBillingKey`, and the sandbox's own `live`.
+/// The argument of `requestIssueBillingKey`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(in crate::sandbox) struct IssueRequest {
+struct IssueRequest {
     #[serde(default)]
     customer: Customer,
-    channel_key: Option<String>,
+    billing_key_method: Option<String>,
     issue_id: Option<String>,
-    live: Option<bool>,
+    custom_data: Option<Value>,
+    #[serde(default)]
+    notice_urls: Vec<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -38,6 +50,7 @@ pub(super) struct Charge {
     pub order_name: String,
     pub amount: Amount,
     pub currency: String,
+    installment_month: Option<i32>,
     #[serde(default)]
     notice_urls: Vec<String>,
 }
@@ -50,24 +63,66 @@ pub(super) struct Amount {
     pub tax_free: i64,
 }
 
+/// Refuses a request that its PG's window would not open for.
+pub(in crate::sandbox) fn check_issue(world: &World, checkout: &Value) -> Result<(), Reply> {
+    let visit: Visit = read(checkout)?;
+    if visit.device.is_none() {
+        return Ok(());
+    }
+    let channel = visit.channel(world, DEFAULT_FOR_KEYS)?;
+    let issue_id_was_used = rules::text(checkout, "issueId").is_some_and(|id| {
+        let mut keys = world.portone.keys.values();
+        keys.any(|key| {
+            key.channel.pg.name == channel.pg.name && key.issue_id.as_deref() == Some(id)
+        })
+    });
+    judge::key(&channel, checkout, issue_id_was_used).map_err(refuse_window)
+}
+
 pub(in crate::sandbox) fn issue(
     world: &mut World,
     _: &str,
-    request: IssueRequest,
+    checkout: Value,
 ) -> Result<Value, Reply> {
+    check_issue(world, &checkout)?;
+    let (visit, request): (Visit, IssueRequest) = (read(&checkout)?, read(&checkout)?);
+    let channel = visit.channel(world, DEFAULT_FOR_KEYS)?;
+    let pg = channel.pg;
+    let in_wallet = request.billing_key_method.as_deref() == Some("EASY_PAY");
     let key = Key {
         customer_id: request.customer.customer_id,
-        channel: channel(
-            request.channel_key.as_deref(),
-            request.live.unwrap_or(world.live),
-        )?,
+        channel,
+        obeys_pg: visit.device.is_some(),
+        card: Card::new(in_wallet.then(|| pg.wallet(&checkout).to_owned())),
+        // The browser sends any JSON, and the server's API shows it as text.
+        custom_data: request.custom_data.map(|data| match data {
+            Value::String(text) => text,
+            other => other.to_string(),
+        }),
         issue_id: request.issue_id,
         issued_at: world.stamp(),
         deleted_at: None,
     };
     let billing_key = random_id("billing-key");
     world.portone.keys.insert(billing_key.clone(), key);
+    if pg.announces_keys {
+        webhooks::raise_for_key(world, &billing_key, "Issued", request.notice_urls);
+    }
     Ok(json!({ "billingKey": billing_key }))
+}
+
+/// The buyer puts another card behind the key, as a wallet's app lets them.
+pub(super) fn replace_card(
+    world: &mut World,
+    billing_key: &str,
+    _: IgnoredAny,
+) -> Result<Value, Reply> {
+    usable(world, billing_key)?;
+    if let Some(key) = world.portone.keys.get_mut(billing_key) {
+        key.card.number = REPLACED_CARD_NUMBER;
+    }
+    webhooks::raise_for_key(world, billing_key, "Updated", Vec::new());
+    Ok(json!({}))
 }
 
 pub(super) fn get(world: &mut World, call: &Call) -> Result<Value, Reply> {
@@ -81,19 +136,22 @@ pub(super) fn get(world: &mut World, call: &Call) -> Result<Value, Reply> {
         "billingKey": call.id,
         "merchantId": MERCHANT_ID,
         "storeId": STORE_ID,
-        "channels": [key.channel],
+        "channels": [key.channel.json()],
         "customer": with(json!({}), json!({ "id": key.customer_id })),
-        "methods": [{ "type": "BillingKeyPaymentMethodCard", "card": card() }],
+        "methods": [key.card.key_method()],
         "issuedAt": key.issued_at,
     });
     Ok(with(
         info,
-        json!({ "issueId": key.issue_id, "deletedAt": key.deleted_at }),
+        json!({ "issueId": key.issue_id, "customData": key.custom_data, "deletedAt": key.deleted_at }),
     ))
 }
 
 pub(super) fn delete(world: &mut World, call: &Call) -> Result<Value, Reply> {
-    usable(world, &call.id)?;
+    let key = usable(world, &call.id)?;
+    if key.obeys_pg {
+        rules::check(&json!(call.query), key.channel.pg.key_deletion).map_err(refuse_call)?;
+    }
     if world.portone.schedules.iter().any(|schedule| {
         schedule.status == Status::Scheduled && schedule.charge.billing_key == call.id
     }) {
@@ -105,7 +163,7 @@ pub(super) fn delete(world: &mut World, call: &Call) -> Result<Value, Reply> {
         .keys
         .entry(call.id.clone())
         .and_modify(|key| key.deleted_at = Some(now.clone()));
-    webhooks::raise_key_deleted(world, &call.id);
+    webhooks::raise_for_key(world, &call.id, "Deleted", Vec::new());
     Ok(json!({ "deletedAt": now }))
 }
 
@@ -118,13 +176,17 @@ pub(super) fn revoke(world: &mut World, billing_key: &str, _: IgnoredAny) -> Res
         .keys
         .entry(billing_key.to_owned())
         .and_modify(|key| key.deleted_at = Some(now));
-    webhooks::raise_key_deleted(world, billing_key);
+    webhooks::raise_for_key(world, billing_key, "Deleted", Vec::new());
     Ok(json!({}))
 }
 
 pub(super) fn charge(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let charge: Charge = input(call)?;
     check(world, &call.id, &charge, "ALREADY_PAID")?;
+    let key = usable(world, &charge.billing_key)?;
+    if key.obeys_pg {
+        judge::charge(&key.channel, &call.id, &call.body).map_err(refuse_call)?;
+    }
     take(world, &call.id, charge, None, call.effect.as_ref())
 }
 
@@ -172,16 +234,20 @@ pub(super) fn take(
     } else {
         Stage::Paid
     };
+    let method = key
+        .card
+        .payment_method(charge.installment_month.unwrap_or(0).into());
     let payment = Payment {
         stage,
+        obeys_pg: key.obeys_pg,
         name: charge.order_name,
-        tax_free: charge.amount.tax_free.min(total),
+        tax_free: key.channel.tax.tax_free(total, charge.amount.tax_free),
         currency: charge.currency,
         customer_id: key.customer_id.clone(),
         billing_key: Some(charge.billing_key),
         schedule_id,
         notice_urls: charge.notice_urls,
-        ..Payment::new(world, payment_id, total, key.channel.clone())
+        ..Payment::new(world, payment_id, total, key.channel.clone(), method)
     };
     payments::record(world, payment);
     match stage {

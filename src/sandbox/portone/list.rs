@@ -24,11 +24,20 @@ pub(super) struct Page {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Filter {
     from: Option<DateTime<Utc>>,
     until: Option<DateTime<Utc>>,
     status: Vec<Value>,
+    sort_order: SortOrder,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum SortOrder {
+    #[default]
+    Asc,
+    Desc,
 }
 
 impl Page {
@@ -64,6 +73,9 @@ pub(super) fn payments(world: &mut World, call: &Call) -> Result<Value, Reply> {
         })
         .collect();
     listed.sort_by_key(|payment| (&payment.requested_at, &payment.id));
+    if filter.sort_order == SortOrder::Desc {
+        listed.reverse();
+    }
     let wanted = |payment: &Value| {
         filter.status.is_empty()
             || filter

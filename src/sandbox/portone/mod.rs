@@ -2,23 +2,31 @@
 
 mod buyer;
 mod cancels;
+mod channels;
+mod installments;
+mod judge;
 mod keys;
 mod list;
+mod methods;
 mod payments;
+mod pgs;
 mod schedules;
 mod webhooks;
 
-pub(super) use self::{buyer::pay, keys::issue as issue_key};
+pub(super) use self::buyer::{check as check_payment, pay};
+pub(super) use self::keys::{check_issue as check_key, issue as issue_key};
+pub(super) use self::payments::{DECLINE_CODE, DECLINE_MESSAGE};
 
 use std::collections::HashMap;
 
 use axum::routing::MethodFilter;
 use chrono::TimeDelta;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::calls::{self, Act, Call, Operation, Reply};
 use super::control::{action, list};
+use super::rules::Violation;
 use super::{Routes, World, vat};
 
 pub(super) use schedules::run_due as run_due_schedules;
@@ -26,11 +34,6 @@ pub(super) use schedules::run_due as run_due_schedules;
 const API_SECRET: &str = "sandbox-api-secret";
 const MERCHANT_ID: &str = "merchant-sandbox";
 const STORE_ID: &str = "store-sandbox";
-/// Name, key and PG.
-const CHANNELS: [(&str, &str, &str); 2] = [
-    ("inicis", "channel-key-inicis", "INICIS_V2"),
-    ("kcp", "channel-key-kcp", "KCP_V2"),
-];
 const IDEMPOTENCY_LIFETIME: TimeDelta = TimeDelta::hours(3);
 
 pub(super) const OPERATIONS: &[Operation] = &[
@@ -123,6 +126,10 @@ pub(super) fn routes() -> Routes {
             action(keys::revoke),
         )
         .route(
+            "/sandbox/portone/billing-keys/{key}/update",
+            action(keys::replace_card),
+        )
+        .route(
             "/sandbox/portone/payments/{id}/deposit",
             action(buyer::deposit),
         )
@@ -175,12 +182,10 @@ pub(super) fn routes() -> Routes {
 }
 
 pub(super) fn configuration(url: &str) -> String {
-    let channels = CHANNELS
-        .map(|(name, key, _)| format!("{{ name = \"{name}\", key = \"{key}\" }}"))
-        .join(", ");
+    let channels = channels::configuration();
     format!(
         "[portone]\napi_url = \"{url}\"\napi_secret = \"{API_SECRET}\"\nstore_id = \"{STORE_ID}\"\n\
-         webhook_secrets = [\"{}\"]\nchannels = [{channels}]\n",
+         webhook_secrets = [\"{}\"]\nchannels = [\n{channels}]\n",
         webhooks::secret(),
     )
 }
@@ -249,17 +254,15 @@ fn pg_refusal(code: &str, message: &str) -> Reply {
     }
 }
 
-/// The channel with this key, or the first one.
-fn channel(key: Option<&str>, live: bool) -> Result<Value, Reply> {
-    let found = CHANNELS
-        .iter()
-        .find(|(_, known, _)| key.is_none_or(|key| key == *known));
-    let (name, key, pg) = found.ok_or_else(|| refusal(404, "CHANNEL_NOT_FOUND"))?;
-    Ok(
-        json!({ "type": if live { "LIVE" } else { "TEST" }, "key": key, "name": name, "pgProvider": pg, "pgMerchantId": "sandbox" }),
-    )
+/// A server call that its PG does not take.
+fn refuse_call(violation: Violation) -> Reply {
+    invalid(&violation.to_string())
 }
 
-fn card() -> Value {
-    json!({ "brand": "VISA", "number": "400000******0000" })
+/// A request that the PG's window does not open for, in the shape of the SDK's error.
+fn refuse_window(violation: Violation) -> Reply {
+    Reply {
+        status: 400,
+        body: json!({ "code": "BadRequest", "message": violation.to_string() }),
+    }
 }

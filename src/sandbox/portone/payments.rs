@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::cancels::{Cancellation, Outcome};
-use super::{MERCHANT_ID, STORE_ID, card, refusal, vat, webhooks};
+use super::channels::Channel;
+use super::{MERCHANT_ID, STORE_ID, refusal, vat, webhooks};
 use crate::sandbox::calls::{Call, Reply};
 use crate::sandbox::{World, random_id, with};
 
-pub(super) const DECLINE_CODE: &str = "01";
-pub(super) const DECLINE_MESSAGE: &str = "한도 초과";
+pub(in crate::sandbox) const DECLINE_CODE: &str = "01";
+pub(in crate::sandbox) const DECLINE_MESSAGE: &str = "한도 초과";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
@@ -26,7 +27,9 @@ pub(super) struct Payment {
     pub transaction_id: String,
     pub stage: Stage,
     pub store_id: String,
-    pub channel: Value,
+    pub channel: Channel,
+    /// It was made on a named `device`, so its PG's rules apply to its cancels.
+    pub obeys_pg: bool,
     pub method: Value,
     pub name: String,
     pub total: i64,
@@ -39,21 +42,30 @@ pub(super) struct Payment {
     pub cancellations: Vec<Cancellation>,
     pub disputes: Vec<Value>,
     pub cash_receipt: Option<Value>,
+    /// What the PG says if the payment failed.
+    pub pg_message: String,
     pub requested_at: String,
     /// When it reached its stage.
     pub decided_at: String,
 }
 
 impl Payment {
-    /// A card payment in won that has just been approved.
-    pub(super) fn new(world: &World, id: &str, total: i64, channel: Value) -> Self {
+    /// A payment in won that has just been approved.
+    pub(super) fn new(
+        world: &World,
+        id: &str,
+        total: i64,
+        channel: Channel,
+        method: Value,
+    ) -> Self {
         Self {
             id: id.to_owned(),
             transaction_id: random_id("tx"),
             stage: Stage::Paid,
             store_id: STORE_ID.to_owned(),
             channel,
-            method: json!({ "type": "PaymentMethodCard", "card": card() }),
+            obeys_pg: false,
+            method,
             name: "주문".to_owned(),
             total,
             tax_free: 0,
@@ -65,6 +77,7 @@ impl Payment {
             cancellations: Vec::new(),
             disputes: Vec::new(),
             cash_receipt: None,
+            pg_message: DECLINE_MESSAGE.to_owned(),
             requested_at: world.stamp(),
             decided_at: world.stamp(),
         }
@@ -81,10 +94,19 @@ impl Payment {
         })
     }
 
+    /// Its method, as a request's `payMethod` names it.
+    pub(super) fn pay_method(&self) -> &'static str {
+        match self.method.get("type").and_then(Value::as_str) {
+            Some("PaymentMethodVirtualAccount") => "VIRTUAL_ACCOUNT",
+            Some("PaymentMethodTransfer") => "TRANSFER",
+            Some("PaymentMethodMobile") => "MOBILE",
+            Some("PaymentMethodEasyPay") => "EASY_PAY",
+            _ => "CARD",
+        }
+    }
+
     pub(super) fn is_virtual_account(&self) -> bool {
-        self.method
-            .get("type")
-            .is_some_and(|kind| kind == "PaymentMethodVirtualAccount")
+        self.pay_method() == "VIRTUAL_ACCOUNT"
     }
 
     pub(super) fn changed_at(&self) -> &str {
@@ -112,7 +134,7 @@ impl Payment {
             Stage::Failed => json!({
                 "status": "FAILED",
                 "failedAt": changed_at,
-                "failure": { "reason": DECLINE_MESSAGE, "pgCode": DECLINE_CODE, "pgMessage": DECLINE_MESSAGE },
+                "failure": { "reason": self.pg_message, "pgCode": DECLINE_CODE, "pgMessage": self.pg_message },
             }),
             Stage::Paid if cancelled == 0 => {
                 with(paid, json!({ "status": "PAID", "disputes": self.disputes }))
@@ -132,7 +154,7 @@ impl Payment {
             "merchantId": MERCHANT_ID,
             "storeId": self.store_id,
             "version": "V2",
-            "channel": self.channel,
+            "channel": self.channel.json(),
             "method": self.method,
             "orderName": self.name,
             "currency": self.currency,

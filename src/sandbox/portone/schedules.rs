@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::keys::{self, Charge};
 use super::list::Query;
-use super::{MERCHANT_ID, STORE_ID, input, invalid, payments, refusal};
+use super::{MERCHANT_ID, STORE_ID, input, invalid, judge, payments, refusal, refuse_call};
 use crate::sandbox::calls::{Call, Reply};
 use crate::sandbox::{World, random_id, with};
 
@@ -90,12 +90,14 @@ pub(super) fn create(world: &mut World, call: &Call) -> Result<Value, Reply> {
         time_to_pay,
     } = input(call)?;
     keys::check(world, &call.id, &charge, "ALREADY_PAID_OR_WAITING")?;
+    let key = keys::usable(world, &charge.billing_key)?;
+    if let Some(payment) = call.body.get("payment").filter(|_| key.obeys_pg) {
+        judge::schedule(&key.channel, &call.id, payment).map_err(refuse_call)?;
+    }
     let schedule = Schedule {
         id: random_id("schedule"),
         payment_id: call.id.clone(),
-        customer_id: keys::usable(world, &charge.billing_key)?
-            .customer_id
-            .clone(),
+        customer_id: key.customer_id.clone(),
         charge,
         status: Status::Scheduled,
         time_to_pay,

@@ -103,10 +103,8 @@ pub(super) fn raise(world: &mut World, payment_id: &str, event: &str) {
                 .finish(),
         ),
     };
-    let own_urls = payment
-        .map(|payment| payment.notice_urls.clone())
-        .filter(|urls| !urls.is_empty());
-    for url in own_urls.unwrap_or_else(|| vec![format!("{}/webhooks/portone", world.service_url)]) {
+    let own_urls = payment.map(|payment| payment.notice_urls.clone());
+    for url in receivers(world, own_urls.unwrap_or_default()) {
         world.send(Webhook {
             order_id: payment_id.to_owned(),
             event: event.to_owned(),
@@ -119,22 +117,39 @@ pub(super) fn raise(world: &mut World, payment_id: &str, event: &str) {
     }
 }
 
-pub(super) fn raise_key_deleted(world: &mut World, billing_key: &str) {
-    let event = "BillingKey.Deleted";
-    world.send(Webhook {
-        order_id: String::new(),
-        event: event.to_owned(),
-        url: format!("{}/webhooks/portone", world.service_url),
-        content_type: "application/json",
-        body: json!({
-            "type": event,
-            "timestamp": world.stamp(),
-            "data": { "storeId": STORE_ID, "billingKey": billing_key },
-        })
-        .to_string(),
-        retry_minutes: RETRY_MINUTES,
-        sign,
+/// `event` is a `BillingKey.` type without that prefix.
+pub(super) fn raise_for_key(
+    world: &mut World,
+    billing_key: &str,
+    event: &str,
+    notice_urls: Vec<String>,
+) {
+    let event = format!("BillingKey.{event}");
+    let body = json!({
+        "type": event,
+        "timestamp": world.stamp(),
+        "data": { "storeId": STORE_ID, "billingKey": billing_key },
     });
+    for url in receivers(world, notice_urls) {
+        world.send(Webhook {
+            order_id: String::new(),
+            event: event.clone(),
+            url,
+            content_type: "application/json",
+            body: body.to_string(),
+            retry_minutes: RETRY_MINUTES,
+            sign,
+        });
+    }
+}
+
+/// A request's own URLs take the place of the one in PortOne's console.
+fn receivers(world: &World, notice_urls: Vec<String>) -> Vec<String> {
+    if notice_urls.is_empty() {
+        vec![format!("{}/webhooks/portone", world.service_url)]
+    } else {
+        notice_urls
+    }
 }
 
 /// Each attempt is signed with the real time, whatever the sandbox's clock says.

@@ -146,7 +146,7 @@ fn cancel(
     request: Request,
     status: &'static str,
 ) -> Result<Value, Reply> {
-    let at = world.now();
+    let (at, silent) = (world.now(), world.toss.settings.silent_refunds);
     let payment = payments::find(world, id)?;
     let (amount, tax_free) = check(payment, &request)?;
     let (key, balance_after) = (random_id("txrd"), payment.left().0 - amount);
@@ -165,7 +165,7 @@ fn cancel(
         .as_mut()
         .filter(|_| payment.status != Status::WaitingForDeposit)
     {
-        account.refund_status = "PENDING";
+        (account.refund_status, account.hides_refund) = ("PENDING", silent);
     }
     follow_cancels(payment);
     let (key, reply) = (payment.key.clone(), payment.json());

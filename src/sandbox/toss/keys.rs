@@ -5,9 +5,9 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::payments::{self, DECLINE_CODE, DECLINE_MESSAGE, Payment, Status};
-use super::{input, invalid, refusal, stamp, webhooks};
+use super::{input, invalid, limits, refusal, stamp, webhooks};
 use crate::sandbox::calls::{Call, Reply};
-use crate::sandbox::control::misuse;
+use crate::sandbox::control::{misuse, read};
 use crate::sandbox::faults::Effect;
 use crate::sandbox::{World, random_id};
 
@@ -17,12 +17,15 @@ pub(super) struct Key {
     /// `None` until it is issued.
     billing_key: Option<String>,
     deleted: bool,
+    /// Its checkout had a `clientKey`, so Toss's limits apply to its charges.
+    obeys_limits: bool,
 }
 
 /// A card's `checkout`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(in crate::sandbox) struct Checkout {
+struct Checkout {
+    client_key: Option<String>,
     customer_key: String,
 }
 
@@ -42,14 +45,20 @@ struct Charge {
     tax_free_amount: i64,
     order_id: String,
     order_name: String,
+    card_installment_plan: Option<i64>,
 }
 
 /// Gives what the redirect to `successUrl` would carry.
 pub(in crate::sandbox) fn authorize(
     world: &mut World,
     _: &str,
-    Checkout { customer_key }: Checkout,
+    checkout: Value,
 ) -> Result<Value, Reply> {
+    limits::check_key(world, &checkout)?;
+    let Checkout {
+        client_key,
+        customer_key,
+    } = read(&checkout)?;
     let auth_key = random_id("auth");
     let redirect = json!({ "authKey": auth_key, "customerKey": customer_key });
     world.toss.keys.push(Key {
@@ -57,6 +66,7 @@ pub(in crate::sandbox) fn authorize(
         customer_key,
         billing_key: None,
         deleted: false,
+        obeys_limits: client_key.is_some(),
     });
     Ok(redirect)
 }
@@ -82,8 +92,12 @@ pub(super) fn issue(world: &mut World, call: &Call) -> Result<Value, Reply> {
 
 pub(super) fn charge(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let request: Charge = input(call)?;
-    if usable(world, &call.id)?.customer_key != request.customer_key {
+    let key = usable(world, &call.id)?;
+    if key.customer_key != request.customer_key {
         return Err(not_theirs());
+    }
+    if key.obeys_limits {
+        limits::check_charge(&call.body)?;
     }
     if request.amount < 100 {
         return Err(refusal(
@@ -102,11 +116,17 @@ pub(super) fn charge(world: &mut World, call: &Call) -> Result<Value, Reply> {
             "이미 사용된 주문번호입니다.",
         ));
     }
+    let total = match call.effect {
+        Some(Effect::AlterAmount { amount }) => amount,
+        _ => request.amount,
+    };
+    let tax = world.toss.settings.tax;
     let mut payment = Payment {
         kind: "BILLING",
         name: request.order_name,
-        tax_free: request.tax_free_amount,
-        ..Payment::new(world, &request.order_id, request.amount)
+        tax_free: tax.tax_free(total, request.tax_free_amount),
+        installment_months: request.card_installment_plan.unwrap_or(0),
+        ..Payment::new(world, &request.order_id, total)
     };
     match call.effect {
         Some(Effect::ProviderError) => {
@@ -114,9 +134,6 @@ pub(super) fn charge(world: &mut World, call: &Call) -> Result<Value, Reply> {
         }
         Some(Effect::Decline) => payment.status = Status::Aborted,
         _ => payment.approve(world.now()),
-    }
-    if let Some(Effect::AlterAmount { amount }) = call.effect {
-        payment.total = amount;
     }
     let reply = match payment.status {
         Status::Aborted => Err(refusal(403, DECLINE_CODE, DECLINE_MESSAGE)),

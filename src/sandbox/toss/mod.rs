@@ -1,25 +1,28 @@
 //! Toss Payments' API, and the buyer, the bank and the operator on its far side.
 
+mod api_keys;
 mod buyer;
 mod cancels;
 mod keys;
+mod limits;
 mod lists;
 mod payments;
 mod payouts;
+mod settings;
 mod webhooks;
 
+pub(super) use self::limits::{check_key, check_payment};
 pub(super) use self::{buyer::authenticate, keys::authorize as authorize_key};
 
 use axum::routing::MethodFilter;
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use chrono::{DateTime, NaiveDateTime, SubsecRound, TimeDelta, Utc};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use self::api_keys::KeyPair;
 use super::calls::{self, Act, Call, Operation, Reply};
 use super::control::{action, list};
+use super::faults::Effect;
 use super::{Routes, World};
 
 pub(super) use payments::expire_sessions;
@@ -108,7 +111,7 @@ pub(super) struct Toss {
     payments: Vec<payments::Payment>,
     keys: Vec<keys::Key>,
     payouts: Vec<payouts::Payout>,
-    settings: Settings,
+    settings: settings::Settings,
 }
 
 impl Toss {
@@ -120,19 +123,7 @@ impl Toss {
     }
 }
 
-/// The other reading of what Toss leaves open.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Settings {
-    /// Inquiries find approved payments alone.
-    hides_unapproved: bool,
-}
-
 pub(super) fn routes() -> Routes {
-    let set = |world: &mut World, _: &str, settings| {
-        world.toss.settings = settings;
-        Ok(json!({}))
-    };
     calls::routes(OPERATIONS)
         .route("/sandbox/toss/authenticate", action(buyer::authenticate))
         .route("/sandbox/toss/billing-keys", action(keys::authorize))
@@ -151,7 +142,7 @@ pub(super) fn routes() -> Routes {
                     .collect()
             }),
         )
-        .route("/sandbox/toss/settings", action(set))
+        .route("/sandbox/toss/settings", action(settings::change))
         .route(
             "/sandbox/toss/payments/{id}/cash-receipt",
             action(buyer::ask_for_cash_receipt),
@@ -186,17 +177,13 @@ pub(super) fn routes() -> Routes {
 }
 
 pub(super) fn configuration(url: &str, live: bool) -> String {
-    let secret_key = key(live, "sk");
-    let client_key = key(live, "ck");
+    let secret_key = KeyPair::Api.secret_key(live);
+    let client_key = KeyPair::Api.client_key(live);
     let security_key = "5a".repeat(32);
     let shared = format!("api_url = \"{url}\"\nsecret_key = \"{secret_key}\"");
     format!(
-        "[toss]\n{shared}\nclient_key = \"{client_key}\"\n\n[toss_payouts]\n{shared}\nsecurity_key = \"{security_key}\"\n"
+        "[toss]\n{shared}\nclient_key = \"{client_key}\"\ntax = \"mixed\"\n\n[toss_payouts]\n{shared}\nsecurity_key = \"{security_key}\"\n"
     )
-}
-
-fn key(live: bool, kind: &str) -> String {
-    format!("{}_{kind}_sandbox", if live { "live" } else { "test" })
 }
 
 const fn operation(
@@ -208,26 +195,34 @@ const fn operation(
     Operation::new(name, method, path, gate, act)
 }
 
-/// An idempotency key replays its first answer, an error too, whatever the body says.
+/// An idempotency key replays its first answer, an error too, whatever the body says. Each secret
+/// key has idempotency keys of its own.
 fn gate(world: &mut World, call: &Call, act: Act) -> Reply {
-    let expected = format!(
-        "Basic {}",
-        BASE64_STANDARD.encode(format!("{}:", key(world.live, "sk")))
-    );
-    if call.header("authorization") != Some(&expected) {
+    let Some(pair) =
+        KeyPair::of_call(call, world.live).filter(|pair| pair.may_call(call.operation))
+    else {
         return refusal(401, "UNAUTHORIZED_KEY", "인증되지 않은 키입니다.");
-    }
+    };
+    let answer = |world: &mut World| match &call.effect {
+        Some(Effect::Refuse { code }) => refusal(403, code, "요청이 거절되었습니다."),
+        _ => Reply::of(act(world, call)),
+    };
     let key = match call.header("idempotency-key") {
-        None => return Reply::of(act(world, call)),
+        None => return answer(world),
         Some(key) if key.len() > 300 => {
             return refusal(400, "INVALID_IDEMPOTENCY_KEY", "멱등키가 너무 깁니다.");
         }
-        Some(key) => format!("{} {} {key}", call.operation, call.id),
+        Some(key) => format!(
+            "{} {} {} {key}",
+            pair.secret_key(world.live),
+            call.operation,
+            call.id
+        ),
     };
     if let Some(kept) = world.kept(&key) {
         return kept.reply.clone();
     }
-    let reply = Reply::of(act(world, call));
+    let reply = answer(world);
     world.keep(key, Value::Null, reply.clone(), IDEMPOTENCY_LIFETIME);
     reply
 }

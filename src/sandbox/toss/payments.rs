@@ -4,6 +4,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::api_keys::KeyPair;
 use super::cancels::Cancel;
 use super::{input, invalid, refusal, stamp, webhooks};
 use crate::sandbox::calls::{Call, Reply};
@@ -35,6 +36,9 @@ pub(super) struct Payment {
     pub method: &'static str,
     pub wallet: Option<&'static str>,
     pub account: Option<Account>,
+    pub installment_months: i64,
+    /// The pair whose client key opened its window. Only that pair's secret key confirms it.
+    pub key_pair: KeyPair,
     pub total: i64,
     pub tax_free: i64,
     pub cancels: Vec<Cancel>,
@@ -49,6 +53,8 @@ pub(super) struct Account {
     pub number: String,
     pub due_at: DateTime<Utc>,
     pub refund_status: &'static str,
+    /// Toss shows `NONE`, whatever `refund_status` is.
+    pub hides_refund: bool,
 }
 
 #[derive(Deserialize)]
@@ -71,6 +77,8 @@ impl Payment {
             method: "카드",
             wallet: None,
             account: None,
+            installment_months: 0,
+            key_pair: KeyPair::Api,
             total,
             tax_free: 0,
             cancels: Vec::new(),
@@ -118,10 +126,22 @@ impl Payment {
                     "customerName": "구매자",
                     "dueDate": stamp(account.due_at),
                     "expired": false,
-                    "refundStatus": account.refund_status,
+                    "refundStatus": if account.hides_refund { "NONE" } else { account.refund_status },
                     "settlementStatus": "INCOMPLETED",
                 })
             });
+        let card = ["카드", "간편결제"].contains(&self.method).then(|| {
+            json!({
+                "amount": self.total,
+                "issuerCode": "61",
+                "acquirerCode": "31",
+                "number": "40000000****000*",
+                "cardType": "신용",
+                "ownerType": "개인",
+                "installmentPlanMonths": self.installment_months,
+                "isInterestFree": false,
+            })
+        });
         json!({
             "mId": "sandbox",
             "version": "2022-11-16",
@@ -144,7 +164,8 @@ impl Payment {
             "isPartialCancelable": true,
             "useEscrow": false,
             "method": self.method,
-            "easyPay": self.wallet.map(|wallet| json!({ "provider": wallet, "amount": self.total, "discountAmount": 0 })),
+            "card": card,
+            "easyPay": self.wallet.map(|wallet| json!({ "provider": wallet, "amount": 0, "discountAmount": 0 })),
             "virtualAccount": account,
             "cashReceipt": self.cash_receipt,
             "receipt": { "url": format!("https://receipts.invalid/{}", self.key) },
@@ -191,6 +212,7 @@ pub(super) fn by_key(world: &mut World, call: &Call) -> Result<Value, Reply> {
 pub(super) fn confirm(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let (request, now): (Confirm, _) = (input(call)?, world.now());
     let order_is_taken = find(world, &request.order_id).is_ok();
+    let key_pair = KeyPair::of_call(call, world.live);
     let session =
         world.toss.payments.iter_mut().rfind(|payment| {
             payment.key == request.payment_key && payment.status != Status::Expired
@@ -202,6 +224,13 @@ pub(super) fn confirm(world: &mut World, call: &Call) -> Result<Value, Reply> {
             "결제 시간이 만료되었습니다.",
         )
     })?;
+    if key_pair != Some(payment.key_pair) {
+        return Err(refusal(
+            400,
+            "INVALID_API_KEY",
+            "결제를 요청한 클라이언트 키와 짝이 아닌 시크릿 키입니다.",
+        ));
+    }
     if payment.status != Status::InProgress {
         return Err(refusal(
             400,

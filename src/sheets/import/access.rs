@@ -2,8 +2,9 @@
 
 use chrono::NaiveDate;
 
-use super::cells::{BadCell, Cells, Contact, day, plain_id};
+use super::cells::{BadCell, Cells, day, plain_id};
 use super::{Parsed, Row};
+use crate::domain::contact::Contact;
 
 pub(crate) struct AccessRow {
     pub customer_id: String,

@@ -3,20 +3,13 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::Row;
-use crate::domain::contact;
+use crate::domain::contact::{self, Contact};
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 use crate::sheets::values;
 
 pub(crate) struct BadCell {
     pub column: &'static str,
     pub problem: String,
-}
-
-#[derive(Default)]
-pub(crate) struct Contact {
-    pub name: Option<String>,
-    pub phone: Option<String>,
-    pub email: Option<String>,
 }
 
 pub(super) struct Cells<'a> {

@@ -5,7 +5,7 @@ mod cells;
 mod subscriptions;
 
 pub(crate) use self::access::AccessRow;
-pub(crate) use self::cells::{BadCell, Contact};
+pub(crate) use self::cells::BadCell;
 pub(crate) use self::subscriptions::{KeyKind, State, SubscriptionRow};
 pub(crate) use super::rows::Row;
 pub(crate) use super::table::{Table, delimiter};

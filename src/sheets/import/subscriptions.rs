@@ -2,9 +2,10 @@
 
 use chrono::{Datelike, Days, NaiveDate};
 
-use super::cells::{BadCell, Cells, Contact, day, plain_id, token};
+use super::cells::{BadCell, Cells, day, plain_id, token};
 use super::{Parsed, Row};
 use crate::domain::calendar::{Timestamp, anchor_for};
+use crate::domain::contact::Contact;
 use crate::domain::money::{LEAST_CHARGE_WON, MAX_AMOUNT};
 use crate::domain::payment::Api;
 use crate::domain::secret::Secret;
@@ -157,12 +158,6 @@ impl Parsed for SubscriptionRow {
             last_payment_id: cells.optional("last_payment_id", token)?,
             contact: cells.contact()?,
         };
-        if parsed.api == Api::TossBilling && parsed.customer_key.is_none() {
-            return Err(bad(
-                "customer_key",
-                "is required for a Toss key: the `customerKey` that it was issued under",
-            ));
-        }
         if parsed.paused_until.is_some() && parsed.state != State::Paused {
             return Err(bad(
                 "paused_until",

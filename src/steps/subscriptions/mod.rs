@@ -8,7 +8,7 @@ mod plan;
 pub(super) use dunning::lapse;
 pub(crate) use periods::{end, resume};
 pub(super) use periods::{end_with_period, start_period, undo_upgrade, upgrade};
-pub(crate) use plan::{replan, tendings};
+pub(crate) use plan::{can_pay, replan, tendings};
 
 use crate::domain::ids::OrderId;
 use crate::store::entities::{order, subscription};

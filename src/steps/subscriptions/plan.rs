@@ -8,8 +8,10 @@ use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::{Api, CardRole};
+use crate::domain::payment::CardRole;
 use crate::domain::product::order_type;
+use crate::domain::tax::Tax;
+use crate::gateways::capabilities::{self, Schedules};
 use crate::steps::{OrderFile, orders};
 use crate::store::entities::{order, order_item, payment_method, subscription};
 use crate::store::job::{Job, Task};
@@ -85,7 +87,19 @@ pub(super) fn align_schedule(tx: &mut Tx, renewal: &order::Model) {
     }
 }
 
-/// The customer's backup card, if it is not the subscription's own.
+/// Whether the card's merchant id taxes the subscription as it is sold.
+pub(crate) fn can_pay(
+    tx: &Tx,
+    card: &payment_method::Model,
+    subscription: &subscription::Model,
+) -> bool {
+    let contract = tx
+        .settings
+        .tax_contract(card.route.as_deref(), card.gateway);
+    Tax::fits(contract, Tax::needed_for(subscription.products()))
+}
+
+/// The customer's backup card, if it is not the subscription's own and can pay for it.
 pub(super) async fn backup_card(
     tx: &Tx,
     subscription: &subscription::Model,
@@ -93,8 +107,11 @@ pub(super) async fn backup_card(
     let mut cards = queries::cards(tx.db(), &subscription.customer_id)
         .await?
         .into_iter();
-    Ok(cards
-        .find(|card| card.role == CardRole::Backup && card.id != subscription.payment_method_id))
+    Ok(cards.find(|card| {
+        card.role == CardRole::Backup
+            && card.id != subscription.payment_method_id
+            && can_pay(tx, card, subscription)
+    }))
 }
 
 async fn wanted_renewal(
@@ -129,7 +146,7 @@ async fn wanted_renewal(
         subscription_id: Some(subscription.id.clone()),
         period: Some(subscription.periods_paid + 1),
         gateway: Some(card.gateway),
-        by_schedule: card.gateway == Api::PortOne
+        by_schedule: capabilities::of(card.gateway).schedules == Schedules::Booked
             && card.deleted_at.is_none()
             && draft.amount > 0
             && due_at > tx.now + SCHEDULE_LEAD,

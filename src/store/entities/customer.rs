@@ -3,6 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
+use crate::domain::contact::Contact;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "customers")]
@@ -12,6 +13,9 @@ pub(crate) struct Model {
     pub name: Option<String>,
     pub email: Option<String>,
     pub phone: Option<String>,
+    /// What they typed on a hosted page because a PG needed it. It is kept apart from the
+    /// merchant's details, so that replacing those does not stop their renewals.
+    pub typed_contact: Option<Contact>,
     pub level: Option<String>,
     pub updated_at: Timestamp,
     pub updated_by: String,

@@ -6,8 +6,9 @@ use super::order_item;
 use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
+use crate::domain::installments::Installments;
 use crate::domain::money::{Currency, Money};
-use crate::domain::order::{Failure, OrderStatus, order_name};
+use crate::domain::order::{Failure, OrderStatus, and_more};
 use crate::domain::payment::{Api, Method};
 use crate::domain::report::Deposit;
 
@@ -35,7 +36,13 @@ pub(crate) struct Model {
     /// `None` for an order that needs no gateway.
     pub gateway: Option<Api>,
     pub route: Option<String>,
+    /// Whether the merchant named no gateway, so that the checkout may offer every gateway's routes.
+    pub any_gateway: bool,
     pub method: Option<Method>,
+    pub installments: Option<Installments>,
+    /// Over how many months it was paid, if not at once.
+    pub installment_months: Option<i32>,
+    pub app_scheme: Option<String>,
     pub payment_method_id: Option<String>,
     /// Whether the gateway charges this renewal by a schedule of its own, and not on our call.
     pub by_schedule: bool,
@@ -54,6 +61,10 @@ pub(crate) struct Model {
     pub needs_person: bool,
     /// Whether its buyer may have paid in the gateway's window, and the gateway has yet to say.
     pub unanswered: bool,
+    /// Whether the hosted page has opened a window that takes money, and not seen the buyer since.
+    pub in_window: bool,
+    /// The browser's word on why the last window paid nothing. It decides nothing.
+    pub window_error: Option<Failure>,
     pub lesson_at: Option<Timestamp>,
     pub lesson_settings: Option<Json>,
     pub reference: Option<String>,
@@ -77,7 +88,7 @@ impl Model {
     pub(crate) fn name(&self, items: &[order_item::Model]) -> String {
         let own = || items.iter().filter(|item| item.order_id == self.id);
         let first = own().next().map_or("", |item| &item.product.name);
-        order_name(first, own().count())
+        format!("{first}{}", and_more(own().count()))
     }
 
     /// What its gateway calls it.
@@ -88,6 +99,12 @@ impl Model {
     /// Its route, unless money for it has turned up at another gateway and that one is meant.
     pub(crate) fn route_at(&self, api: Api) -> Option<&str> {
         self.route.as_deref().filter(|_| self.gateway == Some(api))
+    }
+
+    /// Whether it is `confirming` though we have asked for nothing: its buyer may have paid in the
+    /// gateway's window, or the payment is held.
+    pub(crate) fn awaits_window_result(&self) -> bool {
+        self.status == OrderStatus::Confirming && self.period.is_none() && self.asked_at.is_none()
     }
 
     pub(crate) const fn total(&self) -> Money {

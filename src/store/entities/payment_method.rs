@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
-use crate::domain::payment::{Api, CardRole};
+use crate::domain::payment::{Api, CardRole, Method};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "payment_methods")]
@@ -20,6 +20,8 @@ pub(crate) struct Model {
     pub route: Option<String>,
     pub role: CardRole,
     pub deleted_at: Option<Timestamp>,
+    /// A card, or the wallet that holds one.
+    pub method: Method,
     pub brand: Option<String>,
     pub masked_number: Option<String>,
     pub created_at: Timestamp,

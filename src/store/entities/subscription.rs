@@ -103,6 +103,11 @@ impl Model {
         }
     }
 
+    /// Its plan, and the one that it is to move to.
+    pub(crate) fn products(&self) -> impl Iterator<Item = &Product> {
+        [&self.product].into_iter().chain(&self.next_product)
+    }
+
     /// The next period, and the billing day, start `now`.
     pub(crate) fn restart_period(&mut self, now: Timestamp) {
         let now = now.trunc_subsecs(0);

@@ -7,7 +7,9 @@ use utoipa::ToSchema;
 
 use crate::domain::cadence::{PATIENCE, poll_after_ms};
 use crate::domain::calendar::Timestamp;
+use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
+use crate::domain::installments::Installments;
 use crate::domain::order::{Failure, OrderStatus};
 use crate::domain::payment::{Api, Method, Provider};
 use crate::domain::report::Deposit;
@@ -42,6 +44,12 @@ pub(crate) struct Order {
     gateway: Option<Provider>,
     route: Option<String>,
     method: Option<Method>,
+    installments: Option<Installments>,
+    /// Over how many months the buyer pays. Null for a single payment, and until it is paid.
+    installment_months: Option<i32>,
+    app_scheme: Option<String>,
+    /// What the gateway's SDK said when its window last paid nothing. It comes from the browser.
+    window_error: Option<Failure>,
     /// The virtual account to pay into.
     deposit: Option<Deposit>,
     receipt_url: Option<String>,
@@ -60,6 +68,9 @@ pub(crate) struct Order {
     /// While the order is pending: the argument for the gateway's browser SDK. Null in lists.
     #[schema(value_type = Option<Object>)]
     pub checkout: Option<Value>,
+    /// What the PG needs and the customer lacks, whenever `checkout` is given. The hosted page
+    /// asks for it; for a page of your own, `PUT` the customer and get the order again.
+    pub buyer_details_needed: Option<Vec<BuyerDetail>>,
     /// The hosted page that takes the payment and shows its result. Null for a renewal, in lists
     /// and events, and to a key without the `orders` scope.
     pub checkout_url: Option<String>,
@@ -139,6 +150,10 @@ impl Order {
             gateway: order.gateway.map(Api::provider),
             route: order.route,
             method: order.method,
+            installments: order.installments,
+            installment_months: order.installment_months,
+            app_scheme: order.app_scheme,
+            window_error: order.window_error,
             deposit: order.deposit,
             receipt_url: order.receipt_url,
             lesson_at: order.lesson_at,
@@ -150,6 +165,7 @@ impl Order {
             paid_at: order.paid_at,
             created_at: order.created_at,
             checkout: None,
+            buyer_details_needed: None,
             checkout_url: None,
             return_url: order.return_url,
             client_token: None,

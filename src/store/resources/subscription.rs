@@ -6,6 +6,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::domain::access::{Consent, SubscriptionStatus};
+use crate::domain::payment::Method;
 use crate::domain::payment::{CardRole, Provider};
 use crate::store::entities::{payment_method, subscription};
 
@@ -64,6 +65,8 @@ pub(crate) struct Card {
     customer_id: String,
     gateway: Provider,
     role: CardRole,
+    /// `card`, or the wallet that the key belongs to.
+    method: Method,
     brand: Option<String>,
     masked_number: Option<String>,
     created_at: DateTime<Utc>,
@@ -115,6 +118,7 @@ impl From<&payment_method::Model> for Card {
             customer_id: row.customer_id,
             gateway: row.gateway.provider(),
             role: row.role,
+            method: row.method,
             brand: row.brand,
             masked_number: row.masked_number,
             created_at: row.created_at,

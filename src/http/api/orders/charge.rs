@@ -10,7 +10,8 @@ use crate::store::resources::Order;
 /// Charge an order to a billing key
 ///
 /// This is how a subscription starts. Safe to repeat. If the gateway's answer is unknown, the order
-/// is `confirming`: poll it. 422 `invalid_payment_method` for a key that is not the customer's.
+/// is `confirming`: poll it. 422 `invalid_payment_method` for a key that is not the customer's
+/// or whose route cannot take the order, and `buyer_details_required` if its PG needs what the customer lacks.
 #[utoipa::path(post, path = "/v1/orders/{id}/charge", tag = "orders", security(("api_key" = ["orders"]), ("client_token" = [])), params(("id" = String, Path)), request_body = CardChoice, responses((status = 200, description = "The order, whatever its state", body = Order)))]
 pub(super) async fn charge_order(
     app: State,

@@ -17,12 +17,24 @@ pub(super) struct Confirmation {
     payment_key: Option<String>,
     /// For Toss: the redirect's `amount`.
     amount: Option<i64>,
+    /// For Toss's widget: the redirect's `paymentType`. Only `NORMAL` is taken.
+    payment_type: Option<String>,
+    /// What the SDK returned or threw, if its window failed. It becomes the order's `window_error`.
+    error: Option<WindowError>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct WindowError {
+    code: String,
+    message: Option<String>,
 }
 
 /// Confirm an order
 ///
 /// Call it when the buyer returns from the gateway's window. Toss takes the money only on this
-/// call; PortOne is asked at once whether it has. Safe to repeat. 422 `amount_mismatch`.
+/// call. PortOne is asked at once whether it has, and until it answers the order is `confirming`.
+/// Safe to repeat. 422 `amount_mismatch`.
 #[utoipa::path(post, path = "/v1/orders/{id}/confirm", tag = "orders", security(("api_key" = ["orders"]), ("client_token" = [])), params(("id" = String, Path)), request_body = Confirmation, responses((status = 200, description = "The order, whatever its state", body = Order)))]
 pub(super) async fn confirm_order(
     app: State,
@@ -30,6 +42,8 @@ pub(super) async fn confirm_order(
     Body(Confirmation {
         payment_key,
         amount,
+        payment_type,
+        error,
     }): Body<Confirmation>,
 ) -> Answer<Order> {
     if let Some(key) = &payment_key {
@@ -42,6 +56,8 @@ pub(super) async fn confirm_order(
         Redirect {
             payment_key,
             amount,
+            payment_type,
+            error: error.map(|error| fields::window_error(&error.code, error.message.as_deref())),
         },
     )
     .await?;

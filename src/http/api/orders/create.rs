@@ -5,6 +5,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::config::Pages;
+use crate::domain::installments::{self, Installments};
 use crate::domain::payment::{Method, Provider};
 use crate::flows::Error;
 use crate::flows::checkout::{self, NewItem, NewOrder};
@@ -30,8 +31,13 @@ pub(super) struct OrderInput {
     coupon: Option<String>,
     /// Without it, the order takes the first healthy route.
     gateway: Option<Provider>,
-    /// The only method that may pay. Without it any may, and `checkout` asks for a card.
+    /// The only method that may pay. Without it any may, and `checkout` asks for a card if any
+    /// route takes one.
     method: Option<Method>,
+    /// Instalments on a card, for 50,000 won or more: `{"fixed": 3}` or `{"up_to": 6}`.
+    installments: Option<Installments>,
+    /// Your app's URL scheme, such as `myapp://`, if the window opens in its web view.
+    app_scheme: Option<String>,
     /// Books a trial's lesson.
     lesson_at: Option<Time>,
     /// Copied to the tickets.
@@ -41,7 +47,8 @@ pub(super) struct OrderInput {
     reference: Option<String>,
     #[schema(value_type = Option<Object>)]
     metadata: Option<Value>,
-    /// Where the hosted pages lead back to, with `order_id` added. It must be on one of `pages.return_origins`.
+    /// Where the hosted pages lead back to, with `order_id` added. It must be on one of
+    /// `pages.return_origins`, or have one of `pages.app_schemes`.
     return_url: Option<String>,
 }
 
@@ -66,10 +73,13 @@ impl OrderInput {
         fields::object("lesson_settings", self.lesson_settings.as_ref())?;
         fields::object("metadata", self.metadata.as_ref())?;
         fields::line("return_url", &self.return_url, 2_000)?;
+        if let Some(plan) = self.installments {
+            fields::within("installments", plan.months(), installments::MONTHS)?;
+        }
         let foreign = || {
             Error::invalid(
                 "return_url",
-                "must be a URL on one of the configured `pages.return_origins`",
+                "must be a URL on one of the configured `pages.return_origins` or `pages.app_schemes`",
             )
         };
         let return_url = self
@@ -96,6 +106,8 @@ impl OrderInput {
             coupon: self.coupon,
             gateway: self.gateway,
             method: self.method,
+            installments: self.installments,
+            app_scheme: fields::app_scheme(self.app_scheme.as_deref())?,
             lesson_at: self.lesson_at.map(|at| at.0.trunc_subsecs(0)),
             lesson_settings: self.lesson_settings,
             reference: self.reference,
@@ -108,7 +120,7 @@ impl OrderInput {
 ///
 /// Prices come from the catalogue. It supersedes the learner's unpaid orders in the same scope.
 /// 409 `payment_in_progress`, `already_owned`, `nothing_to_extend`, `coupon_exhausted`,
-/// `coupon_already_used`, or the code of a merchant's own validator. 503 `no_healthy_route`.
+/// `coupon_already_used`, or the code of a merchant's own validator. 422 `no_route`. 503 `no_healthy_route`.
 #[utoipa::path(post, path = "/v1/orders", tag = "orders", security(("api_key" = ["orders"])), params(("Idempotency-Key" = String, Header)), request_body = OrderInput, responses((status = 201, description = "The order, with its `client_token`", body = Order)))]
 pub(super) async fn create_order(
     app: State,

@@ -9,7 +9,7 @@ use axum::routing::{get, post};
 use maud::html;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::{Lang, Page, PageRoutes, layout, link_expired, window};
+use super::{Lang, Page, PageRoutes, layout, link_expired};
 use crate::domain::order::OrderStatus;
 use crate::flows::links::{Door, LONGEST_PORTAL_LINK};
 use crate::flows::support::erase::ERASED;
@@ -23,9 +23,12 @@ const MAX_RECEIPTS: u64 = 200;
 pub(super) fn routes() -> PageRoutes {
     PageRoutes::new()
         .route("/portal/{token}", get(home))
-        .route("/portal/{token}/card", get(card::open))
         .route(
-            "/portal/{token}/card/return",
+            "/portal/{token}/subscriptions/{id}/card",
+            get(card::open).post(card::open_window),
+        )
+        .route(
+            "/portal/{token}/subscriptions/{id}/card/return",
             get(card::returned).post(card::save),
         )
         .route(
@@ -87,10 +90,8 @@ async fn home(
     let body = html! {
         h1 { (title) }
         @if let Some(name) = &customer.name { p.hint { (name) } }
-        @match query.as_deref() {
-            Some("done") => p.alert.good role="status" { (lang.t("변경되었습니다.", "Your change is saved.")) },
-            Some("unpaid") => p.alert role="alert" { (window::closed(lang)) },
-            _ => {}
+        @if query.as_deref() == Some("done") {
+            p.alert.good role="status" { (lang.t("변경되었습니다.", "Your change is saved.")) }
         }
         (subscriptions)
         section.card {

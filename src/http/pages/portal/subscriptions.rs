@@ -80,7 +80,7 @@ fn one(
                 @if let Some((at, (_, amount))) = subscription.next_charge() {
                     dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
                 }
-                @if !status.has_ended() { dt { (lang.word("card")) } dd { (card) } }
+                @if !status.has_ended() { dt { (lang.word("method")) } dd { (card) } }
             }
             @if status.has_ended() {
             } @else if subscription.billed_externally {
@@ -106,7 +106,7 @@ fn one(
                     p.alert { (lang.t("정기결제가 승인되지 않았습니다. 카드를 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
                     (button("pay", "plain", lang.word("pay_now"), None))
                 }
-                a.button.wide href={ (base) "/card" } { (lang.t("카드 변경", "Change card")) }
+                a.button.wide href={ (base) "/subscriptions/" (subscription.id) "/card" } { (lang.t("결제 수단 변경", "Change card")) }
                 details {
                     summary.button.wide.quiet { (lang.t("구독 해지", "Cancel subscription")) }
                     p.hint { (lang.t("결제된 기간까지 이용할 수 있고, 더 결제되지 않습니다.", "You keep what you have paid for, and are not charged again.")) }

@@ -1,11 +1,13 @@
 //! Tries everything that the configuration names. It changes nothing, and sends no message.
 
+mod routes;
+
 use std::fmt::Display;
 
 use chrono::Utc;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, is_loopback};
 use crate::domain::calendar::day_of;
 use crate::domain::ids::OrderId;
 use crate::gateways::{GatewayError, Gateways};
@@ -52,9 +54,15 @@ pub(crate) async fn examine(
         .try_for_each(|endpoint| Endpoint::new(endpoint).map(drop))?;
     show("configuration", Finding::Holds);
 
+    let mut keys = Vec::new();
     match Store::open_existing(config).await {
         Ok(store) => {
-            let examined = examine_rows(&store, &cipher, show).await;
+            let examined = async {
+                examine_rows(&store, &cipher, show).await?;
+                routes::examine_sales(config, &gateways, &store, show).await?;
+                routes::keys_by_route(&store, &cipher).await
+            };
+            let examined = examined.await.map(|found| keys = found);
             show("database", failing(examined, ""));
         }
         Err(error @ OpenError::Behind) => show("database", Finding::Note(error.to_string())),
@@ -79,6 +87,24 @@ pub(crate) async fn examine(
             Finding::Fails("no order can be paid. Add a [portone] or [toss] table".to_owned()),
         );
     }
+    if config.is_live() && config.sandbox.is_some() {
+        show(
+            "sandbox",
+            Finding::Fails(
+                "buyers would be sent to a simulated window. Take the [sandbox] table out"
+                    .to_owned(),
+            ),
+        );
+    }
+    if config.is_live() && is_loopback(&config.public_url) {
+        show(
+            "public_url",
+            Finding::Fails(
+                "no buyer or gateway can reach a loopback address. Name your TLS proxy's"
+                    .to_owned(),
+            ),
+        );
+    }
     if config.business_name.is_none() {
         show(
             "pages",
@@ -90,6 +116,19 @@ pub(crate) async fn examine(
         show(
             api.as_str(),
             at_gateway(async { gateways.get(api)?.inquire(nothing.as_str(), &[]).await }.await),
+        );
+    }
+    routes::examine_channels(config, &gateways, &keys, show).await;
+    if config
+        .toss
+        .as_ref()
+        .is_some_and(|toss| toss.is_widget() && toss.api_secret_key.is_none())
+    {
+        show(
+            "toss",
+            Finding::Note(
+                "if reconciliation is refused the widget's key, set `api_secret_key`".to_owned(),
+            ),
         );
     }
     if let Ok(payouts) = gateways.payouts() {

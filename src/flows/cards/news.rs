@@ -1,0 +1,84 @@
+//! A webhook says that a billing key was issued, or that its card was changed.
+//!
+//! A wallet's app can finish without the browser ever coming back. Then this does what the
+//! buyer's return would have done.
+
+use std::sync::Arc;
+
+use super::{OfferedCard, put, register};
+use crate::domain::actor::Actor;
+use crate::domain::payment::Api;
+use crate::domain::secret::Secret;
+use crate::flows::{App, Error, checkout};
+use crate::gateways::{Buyer, KeyInfo, Outcome};
+use crate::steps::lock_learner;
+use crate::store::entities::payment_method;
+use crate::store::queries;
+
+/// Any error means that the gateway should deliver the webhook again.
+pub(crate) async fn on_key_changed(app: &Arc<App>, api: Api, key: Secret) -> Result<(), Error> {
+    let shared = Arc::clone(app);
+    // Boxed, or every webhook that waits for its body would hold room for a whole charge.
+    let work = Box::pin(async move {
+        let info = match shared
+            .gateways
+            .billing(api)?
+            .accept_key(&key, &Buyer::default())
+            .await
+        {
+            Outcome::Done(info) => info,
+            Outcome::Refused(_) => return Ok(()),
+            Outcome::Unknown(error) => return Err(error.into()),
+        };
+        let done = match queries::card_with_key(shared.store.reader(), api, &key).await? {
+            Some(card) => describe_anew(&shared, &card, info).await,
+            None => take_unattended(&shared, api, info).await,
+        };
+        match done {
+            // Another delivery would be refused for the same reason.
+            Err(error @ (Error::Invalid { .. } | Error::NotFound(_) | Error::Conflict(_))) => {
+                tracing::warn!(%error, "a billing key that came by webhook cannot be used");
+                Ok(())
+            }
+            other => other,
+        }
+    });
+    app.patiently(api, work).await
+}
+
+async fn describe_anew(
+    app: &App,
+    card: &payment_method::Model,
+    info: KeyInfo,
+) -> Result<(), Error> {
+    let tx = app.store.begin(&Actor::System).await?;
+    lock_learner(&tx, &card.customer_id).await?;
+    let card = queries::payment_method(tx.db(), &card.id).await?;
+    // A deleted card may have been erased with its customer.
+    if card.deleted_at.is_none() {
+        tx.update(&payment_method::Model {
+            brand: info.brand,
+            masked_number: info.masked_number,
+            ..card
+        })
+        .await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+/// Pays the order, or ends the registration, that the key's window was opened for.
+async fn take_unattended(app: &Arc<App>, api: Api, info: KeyInfo) -> Result<(), Error> {
+    let Some((issue_id, customer_id)) = info.unattended_issue_id.zip(info.customer_id) else {
+        return Ok(());
+    };
+    let card = OfferedCard::Token(api, info.key);
+    if let Some(role) = register::role_of(app, &customer_id, &issue_id) {
+        return put(app, &Actor::Buyer, &customer_id, card, role)
+            .await
+            .map(drop);
+    }
+    match app.order_named(&issue_id).await? {
+        Some(order) => checkout::charge(app, &Actor::Buyer, &order.id, card).await,
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,193 @@
+//! Checks that the routes can serve what is on sale and those who subscribe, and that the channels
+//! are what the configuration says.
+
+use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder};
+
+use super::Finding;
+use crate::config::{Channel, Config, TOSS_ROUTE};
+use crate::domain::access::SubscriptionStatus;
+use crate::domain::money::Money;
+use crate::domain::payment::Api;
+use crate::domain::product::order_type;
+use crate::domain::secret::Secret;
+use crate::domain::tax::Tax;
+use crate::gateways::portone::pg_named;
+use crate::gateways::{Billing, Buyer, Gateways, Outcome, Wanted};
+use crate::store::cipher::Cipher;
+use crate::store::entities::{payment_method, product};
+use crate::store::{Store, StoreError, sql};
+
+/// The running subscriptions whose card was issued on one route.
+#[derive(FromQueryResult)]
+struct Subscribers {
+    gateway: Api,
+    route: Option<String>,
+    count: i64,
+}
+
+/// What the gateway has said of a channel, in a payment or a billing key.
+struct Evidence {
+    route: Option<String>,
+    pg: Option<String>,
+    live: bool,
+}
+
+pub(super) async fn examine_sales(
+    config: &Config,
+    gateways: &Gateways,
+    store: &Store,
+    show: &mut impl FnMut(&str, Finding),
+) -> Result<(), StoreError> {
+    for row in product::Entity::find()
+        .order_by_asc(product::Column::Id)
+        .all(store.reader())
+        .await?
+    {
+        let product = &row.product;
+        let wanted = Wanted {
+            gateway: None,
+            method: None,
+            amount: Money::new(product.price, product.currency),
+            recurring: order_type::is_recurring(product.order_type()),
+            tax: Tax::needed_for([product]),
+            fixed_installments: false,
+        };
+        if (product.price > 0 || wanted.recurring)
+            && let Err(why) = gateways.routes.suitable(&wanted)
+        {
+            let problem = why.explain(&wanted, &[product]);
+            show(
+                "products",
+                Finding::Fails(format!("nobody can buy `{}`, which {problem}", product.id)),
+            );
+        }
+    }
+    for Subscribers {
+        gateway,
+        route,
+        count,
+    } in subscribers(store).await?
+    {
+        let mut channels = config.portone.iter().flat_map(|portone| &portone.channels);
+        let is_gone =
+            |route: &String| route != TOSS_ROUTE && channels.all(|channel| channel.name != *route);
+        if gateways.billing(gateway).is_err() {
+            let problem = format!(
+                "{count} cannot renew, since their cards are at {gateway}. Put its table back"
+            );
+            show("subscriptions", Finding::Fails(problem));
+        } else if let Some(route) = route.filter(is_gone) {
+            let advice = format!(
+                "{count} renew on channel `{route}`, which is no longer configured, so its PG's rules and its tax contract are not followed. Put it back, and leave it out of `routes`"
+            );
+            show("subscriptions", Finding::Note(advice));
+        }
+    }
+    Ok(())
+}
+
+async fn subscribers(store: &Store) -> Result<Vec<Subscribers>, StoreError> {
+    let running: Vec<_> = SubscriptionStatus::running()
+        .map(|status| format!("'{status}'"))
+        .collect();
+    let query = format!(
+        "SELECT m.gateway, m.route, COUNT(*) AS count FROM subscriptions s
+         JOIN payment_methods m ON m.id = s.payment_method_id
+         WHERE s.status IN ({}) AND NOT s.cancel_at_period_end GROUP BY m.gateway, m.route ORDER BY m.gateway, m.route",
+        running.join(", ")
+    );
+    sql::rows(store.reader(), &query, []).await
+}
+
+/// One billing key of each route that has subscribers.
+pub(super) async fn keys_by_route(
+    store: &Store,
+    cipher: &Cipher,
+) -> Result<Vec<(String, Secret)>, StoreError> {
+    let mut keys = Vec::new();
+    for route in subscribers(store)
+        .await?
+        .into_iter()
+        .filter_map(|group| group.route)
+    {
+        let newest = payment_method::Entity::find()
+            .filter(payment_method::Column::Route.eq(&route))
+            .filter(payment_method::Column::DeletedAt.is_null())
+            .order_by_desc(payment_method::Column::CreatedAt)
+            .one(store.reader())
+            .await?;
+        // A key that cannot be opened is the finding of the `encryption_keys` check.
+        let key = newest.and_then(|card| cipher.open(&card.id, card.sealed_key.as_ref()?).ok());
+        keys.extend(key.map(|key| (route, key)));
+    }
+    Ok(keys)
+}
+
+/// PortOne cannot list channels, so they are known by its latest payments and by billing `keys`.
+pub(super) async fn examine_channels(
+    config: &Config,
+    gateways: &Gateways,
+    keys: &[(String, Secret)],
+    show: &mut impl FnMut(&str, Finding),
+) {
+    let Some((settings, portone)) = config.portone.as_ref().zip(gateways.portone().ok()) else {
+        return;
+    };
+    let payments = match portone.latest_payments().await {
+        Ok(payments) => payments,
+        Err(error) => return show("channels", Finding::Note(format!("not checked: {error}"))),
+    };
+    let mut evidence: Vec<_> = (payments.into_iter())
+        .map(|payment| Evidence {
+            route: payment.route,
+            pg: payment.pg,
+            live: payment.live,
+        })
+        .collect();
+    for (route, key) in keys {
+        if settings
+            .channels
+            .iter()
+            .any(|channel| channel.name == *route)
+            && let Outcome::Done(info) = portone.accept_key(key, &Buyer::default()).await
+        {
+            evidence.push(Evidence {
+                route: info.route,
+                pg: info.pg,
+                live: info.live,
+            });
+        }
+    }
+    for channel in &settings.channels {
+        let seen = evidence
+            .iter()
+            .find(|seen| seen.route.as_ref() == Some(&channel.name));
+        show(
+            &format!("channel {}", channel.name),
+            judge(config, channel, seen),
+        );
+    }
+}
+
+fn judge(config: &Config, channel: &Channel, seen: Option<&Evidence>) -> Finding {
+    let Some((provider, live)) = seen.and_then(|seen| Some((seen.pg.as_deref()?, seen.live)))
+    else {
+        return Finding::Note(
+            "no recent payment or key shows its PG. Try a payment on it, and run this again"
+                .to_owned(),
+        );
+    };
+    match (channel.pg, pg_named(provider)) {
+        _ if live != config.is_live() => Finding::Fails(format!(
+            "it is not a {} channel, so nothing paid on it is granted. Take its `key` from that mode of PortOne's console",
+            config.mode
+        )),
+        (Some(pg), named) if named != Some(pg) => Finding::Fails(format!(
+            "`pg` is {pg}, and PortOne says that it is at {provider}. Mend its `pg` or its `key`"
+        )),
+        (None, Some(named)) => Finding::Note(format!(
+            "add `pg = \"{named}\"`, so that requests follow that PG's rules"
+        )),
+        _ => Finding::Holds,
+    }
+}

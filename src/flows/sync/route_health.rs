@@ -1,0 +1,41 @@
+//! What an inquiry shows of the route that its buyer used.
+
+use super::Inquiry;
+use crate::domain::order::OrderStatus;
+use crate::domain::report::Stage;
+use crate::gateways::Trouble;
+use crate::steps::OrderFile;
+
+/// The rejections that a route's set-up can cause. The others are about the order or the learner.
+const OF_THE_ROUTE: &[&str] = &["amount_mismatch", "method_not_allowed", "test_payment"];
+/// A PG reports a window that its buyer has closed as a failure too, in words that have one of these.
+const CLOSED_BY_BUYER: &[&str] = &["취소", "cancel"];
+
+/// The route and its result, if the inquiry brought one. `file` is the order afterwards.
+pub(super) fn how_the_buyer_fared<'a>(
+    inquiry: &'a Inquiry,
+    file: &'a OrderFile,
+) -> Option<(Option<&'a str>, Result<(), Trouble>)> {
+    let (order, report) = (&file.order, inquiry.reports.last()?);
+    let moved = order.status != inquiry.order.status;
+    let fared = match (order.status, &order.failure, &report.stage) {
+        (OrderStatus::Paid | OrderStatus::AwaitingDeposit, ..) if moved => Ok(()),
+        (OrderStatus::Refunding, Some(why), _)
+            if moved && OF_THE_ROUTE.contains(&why.code.as_str()) =>
+        {
+            Err(Trouble::Rejected(why.code.clone()))
+        }
+        (.., Stage::Declined(why))
+            if !CLOSED_BY_BUYER
+                .iter()
+                .any(|word| why.to_lowercase().contains(word)) =>
+        {
+            Err(Trouble::Declined(why.clone()))
+        }
+        _ => return None,
+    };
+    Some((
+        report.route.as_deref().or(order.route_at(inquiry.api)),
+        fared,
+    ))
+}

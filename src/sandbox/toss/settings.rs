@@ -1,0 +1,36 @@
+//! The merchant's contract with Toss, and the other reading of what Toss's documents leave open.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::sandbox::World;
+use crate::sandbox::calls::Reply;
+use crate::sandbox::tax::TaxContract;
+
+#[derive(Default)]
+pub(super) struct Settings {
+    /// Inquiries find approved payments alone.
+    pub hides_unapproved: bool,
+    /// A virtual account's `refundStatus` stays `NONE` after a cancel.
+    pub silent_refunds: bool,
+    pub tax: TaxContract,
+}
+
+/// A setting that is left out keeps its value.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Change {
+    hides_unapproved: Option<bool>,
+    silent_refunds: Option<bool>,
+    tax: Option<TaxContract>,
+}
+
+pub(super) fn change(world: &mut World, _: &str, change: Change) -> Result<Value, Reply> {
+    let old = &world.toss.settings;
+    world.toss.settings = Settings {
+        hides_unapproved: change.hides_unapproved.unwrap_or(old.hides_unapproved),
+        silent_refunds: change.silent_refunds.unwrap_or(old.silent_refunds),
+        tax: change.tax.unwrap_or(old.tax),
+    };
+    Ok(json!({}))
+}

@@ -1,0 +1,121 @@
+//! A PG that needs a name, a phone number or an e-mail address that the customer lacks.
+
+use crate::support::*;
+
+fn shop_with_a_bare_customer() -> Shop {
+    let shop = Shop::open();
+    shop.api
+        .put("/v1/customers/c1", json!({ "name": "김민지" }))
+        .ok();
+    shop
+}
+
+#[test]
+fn the_api_names_what_is_missing_before_any_call() {
+    let shop = shop_with_a_bare_customer();
+    assert_eq!(
+        shop.order("rust")["buyer_details_needed"],
+        json!(["phone", "email"])
+    );
+    assert_eq!(
+        shop.order_at("toss", "sql")["buyer_details_needed"],
+        json!([])
+    );
+    let order = shop.order("monthly");
+    let key = shop.sandbox.issue_key("c1");
+    for refused in [
+        shop.charge(&order, &key),
+        shop.api.post("/v1/customers/c1/card-checkout", json!({})),
+    ] {
+        assert_eq!(
+            refused.problem(),
+            "422 buyer_details_required customer.phone"
+        );
+    }
+    assert_eq!(
+        (
+            shop.status(&order),
+            shop.sandbox.calls("portone.charge").len()
+        ),
+        ("pending".into(), 0)
+    );
+    shop.customer("c1");
+    assert_eq!(shop.charge(&order, &key).ok()["status"], "paid");
+}
+
+#[test]
+fn the_page_asks_for_them_and_renewals_still_have_them_after_the_app_replaces_the_customer() {
+    let shop = shop_with_a_bare_customer();
+    let (buyer, order) = (Visitor::of(&shop), shop.order("monthly"));
+    let page = text(&order["checkout_url"]);
+    let (_, asked) = buyer.form(page, "offer");
+    assert_eq!(
+        asked.keys().collect::<Vec<_>>(),
+        ["email", "offer", "phone"]
+    );
+    let open =
+        |phone, email| buyer.open_window(page, "card", &[("phone", phone), ("email", email)]);
+    for (phone, email, named) in [
+        ("010", "minji@example.com", "phone number"),
+        ("01000000000", "minji", "e-mail"),
+        ("01000000000", "min_ji@example.com", "symbol"),
+    ] {
+        let answer = open(phone, email);
+        assert!(text(&answer["problem"]).contains(named), "{answer}");
+    }
+    let checkout = &buyer.open_window(page, "card", &[("email", "minji@example.com")])["checkout"];
+    assert_eq!(
+        checkout["customer"],
+        json!({ "customerId": "c1", "fullName": "김민지", "phoneNumber": "01000000000", "email": "minji@example.com" })
+    );
+    let key = shop.sandbox.key_from(checkout, "pc");
+    buyer.come_back(page, &format!("billingKey={key}"));
+    assert_eq!(shop.status(&order), "paid");
+
+    shop.api
+        .put("/v1/customers/c1", json!({ "name": "김민지" }))
+        .ok();
+    shop.settle();
+    assert_eq!(
+        [
+            shop.renew()["status"].clone(),
+            shop.renew()["status"].clone()
+        ],
+        ["paid", "paid"]
+    );
+}
+
+#[test]
+fn erasing_a_customer_erases_what_they_typed() {
+    let shop = shop_with_a_bare_customer();
+    let order = shop.order("rust");
+    let typed = [
+        ("phone", "+82 10-7654-3210"),
+        ("email", "typed@example.com"),
+    ];
+    let window = Visitor::of(&shop).open_window(text(&order["checkout_url"]), "card", &typed);
+    assert_eq!(window["checkout"]["customer"]["phoneNumber"], "01076543210");
+    shop.pass(days(2));
+    let kept = || shop.db.count("customers WHERE typed_contact IS NOT NULL");
+    assert_eq!(kept(), 1);
+    shop.api
+        .post("/v1/customers/c1/erase", json!({ "reason": "본인 요청" }))
+        .ok();
+    assert_eq!(kept(), 0);
+}
+
+#[test]
+fn an_import_names_the_column_that_a_subscriber_s_renewals_would_lack() {
+    let shop = shop_with_a_bare_customer();
+    let row = with(
+        &shop.old_subscriber("c1", "portone", 10).row(),
+        json!({ "name": "" }),
+    );
+    let import = |row: &Value| shop.import(std::slice::from_ref(row));
+    let (code, said) = import(&with(&row, json!({ "email": "" })));
+    assert!(
+        code == 1 && said.contains("line 2: email: is missing"),
+        "{said}"
+    );
+    assert_eq!(import(&row).0, 0);
+}

@@ -1,0 +1,99 @@
+//! Subscriptions that are paid by Kakao Pay, Naver Pay or Toss Pay.
+
+use crate::support::*;
+
+fn portal_card_page(shop: &Shop) -> String {
+    let portal = shop
+        .api
+        .post("/v1/customers/c1/portal-link", json!({}))
+        .ok();
+    format!(
+        "{}/subscriptions/{}/card",
+        text(&portal["url"]),
+        id(&shop.subscription())
+    )
+}
+
+fn card_in_use(shop: &Shop) -> Value {
+    let wanted = shop.subscription()["payment_method_id"].clone();
+    let cards = shop.api.list("/v1/customers/c1/payment-methods");
+    cards.into_iter().find(|card| card["id"] == wanted).unwrap()
+}
+
+#[test]
+fn a_subscriber_moves_to_each_wallet_in_the_portal_and_renews_once_by_it() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    let buyer = Visitor::of(&shop);
+    for (method, route) in [
+        ("kakao_pay", "kakaopay-billing"),
+        ("naver_pay", "naverpay"),
+        ("toss_pay", "tosspay-billing"),
+    ] {
+        let page = portal_card_page(&shop);
+        let key = shop
+            .sandbox
+            .key_from(&buyer.open_window(&page, method, &[])["checkout"], "phone");
+        assert_eq!(
+            buyer
+                .post(&format!("{page}/return?billingKey={key}"), &[])
+                .status,
+            303
+        );
+        shop.settle();
+        assert_eq!(card_in_use(&shop)["method"], method);
+        assert_eq!(
+            fields(&shop.renew(), ["status", "route"]),
+            json!(["paid", route])
+        );
+    }
+    assert_eq!((shop.takings(), shop.planned()), ((4, 156_000), (1, 1)));
+}
+
+#[test]
+fn a_toss_pay_key_starts_its_subscription_once_whether_or_not_the_browser_comes_back() {
+    let shop = Shop::open();
+    let (buyer, order) = (Visitor::of(&shop), shop.order("monthly"));
+    let page = text(&order["checkout_url"]);
+    let key = shop.sandbox.key_from(
+        &buyer.open_window(page, "toss_pay", &[])["checkout"],
+        "phone",
+    );
+    assert_eq!(shop.status(&order), "paid");
+    assert_eq!(
+        buyer.come_back(page, &format!("billingKey={key}")),
+        page.trim_start_matches(&shop.api.url)
+    );
+    assert_eq!(shop.takings(), (1, 39_000));
+}
+
+#[test]
+fn a_key_from_a_window_that_we_did_not_open_is_not_taken() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    let ours =
+        Visitor::of(&shop).open_window(&portal_card_page(&shop), "toss_pay", &[])["checkout"]
+            .clone();
+    let for_another = with(&ours, json!({ "customer": { "customerId": "c2" } }));
+    for checkout in [
+        with(&ours, json!({ "issueId": "a".repeat(32) })),
+        for_another,
+    ] {
+        shop.sandbox.key_from(&checkout, "phone");
+    }
+    assert_eq!(shop.db.count("payment_methods"), 1);
+    shop.sandbox.key_from(&ours, "phone");
+    assert_eq!(card_in_use(&shop)["method"], "toss_pay");
+}
+
+#[test]
+fn a_card_that_is_changed_at_the_gateway_is_shown_anew() {
+    let shop = Shop::open();
+    let card = shop.card("c1", "portone");
+    shop.subscribe_with(&card, json!({}));
+    shop.sandbox.act(
+        &format!("portone/billing-keys/{}/update", text(&card["billing_key"])),
+        json!({}),
+    );
+    assert!(text(&card_in_use(&shop)["masked_number"]).ends_with("9999"));
+}
