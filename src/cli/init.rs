@@ -28,8 +28,13 @@ pub(super) fn run(Args { config }: &Args) -> Result<ExitCode, CliError> {
     let mut file = PrivateFile::new(config)?;
     file.write(text.as_bytes())?;
     file.keep()?;
+    let option = if config.as_os_str() == USUAL_CONFIG {
+        String::new()
+    } else {
+        format!(" --config {}", config.display())
+    };
     say(format!(
-        "init: wrote {0}, which only you can read. Add a gateway to it, then run `hanbeon doctor --config {0}`",
+        "init: wrote {}, which only you can read. Add a gateway to it, then run `hanbeon doctor{option}`",
         config.display()
     ));
     Ok(ExitCode::SUCCESS)
