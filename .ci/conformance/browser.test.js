@@ -41,7 +41,7 @@ async function api(method, path, body) {
 /** An order of a new customer. @type {(product: string, fields?: object, name?: string) => Promise<any>} */
 async function order(product, fields = {}, name = "테스트") {
   const customer_id = `b${crypto.randomUUID().slice(0, 8)}`;
-  await api("PUT", `/v1/customers/${customer_id}`, { name });
+  await api("PUT", `/v1/customers/${customer_id}`, { name, phone: "01000000000", email: "buyer@example.com" });
   return api("POST", "/v1/orders", { customer_id, items: [{ product_id: product }], return_url: service, ...fields });
 }
 
@@ -85,6 +85,10 @@ async function logIn(page) {
   await page.locator("[name=password]").press("Enter");
   await page.getByRole("search").waitFor();
 }
+
+/** Makes the checkout call whatever stands in for the SDKs. @type {(page: Page) => Promise<unknown>} */
+const withoutSandboxWindow = (page) =>
+  page.route("**/pay/*", async (route) => route.fulfill({ contentType: "text/html", body: (await (await route.fetch()).text()).replace("data-sandbox", "data-not") }));
 
 scene("the console shows what the demo has played", async (page) => {
   await page.goto(`${service}/console`);
@@ -193,15 +197,73 @@ scene("without the sandbox's window, each SDK is called with the checkout and th
     const record = (call) => async (request) => { document.title = JSON.stringify({ call, request }) };
     window.PortOne = { requestPayment: record("portone.pay"), requestIssueBillingKey: record("portone.key") };
     window.TossPayments = () => ({ payment: () => ({ requestPayment: record("toss.pay"), requestBillingAuth: record("toss.key") }) });`);
-  await page.route("**/pay/*", async (route) => route.fulfill({ contentType: "text/html", body: (await (await route.fetch()).text()).replace("data-sandbox", "data-not") }));
+  await withoutSandboxWindow(page);
   for (const [gateway, product, expected] of [["portone", "sql", "pay"], ["portone", "english-monthly", "key"], ["toss", "sql", "pay"], ["toss", "english-monthly", "key"]]) {
     const placed = await order(product, { gateway });
     await page.goto(placed.checkout_url);
     await press(page, /^Pay/);
+    await page.waitForFunction("document.title.startsWith('{')");
     const back = `${placed.checkout_url}/return`;
     const request = gateway === "toss" ? { ...placed.checkout.request, successUrl: back, failUrl: back } : { ...placed.checkout, redirectUrl: back };
     assert.deepEqual(JSON.parse(await page.title()), { call: `${gateway}.${expected}`, request });
   }
+});
+
+scene("Toss's widget is given its amount, and asked to pay when the buyer has chosen", async (page) => {
+  await page.addInitScript(`window.TossPayments = () => ({ widgets: () => ({
+    async setAmount(amount) { this.amount = amount },
+    renderPaymentWindow: async () => ({ on: (event, run) => event === "paymentRequest" && run() }),
+    async requestPayment(request) { document.title = JSON.stringify([this.amount, request.orderId]) },
+  }) })`);
+  await withoutSandboxWindow(page);
+  const amount = { currency: "KRW", value: 50_000 };
+  await page.route("**/window", (route) => route.fulfill({ json: { gateway: "toss", checkout: { amount, request: { orderId: "o1" } } } }));
+  await page.goto((await order("sql")).checkout_url);
+  await press(page, /^Pay/);
+  await page.waitForFunction("document.title.startsWith('[')");
+  assert.deepEqual(JSON.parse(await page.title()), [amount, "o1"]);
+});
+
+scene("what an SDK throws is shown as text, and kept on the order", async (page) => {
+  const error = { code: "BadRequest", message: "<img src=x onerror=alert(1)> channelKey is not correct" };
+  await page.addInitScript(`window.PortOne = { requestPayment: () => Promise.reject(${JSON.stringify(error)}) }`);
+  await withoutSandboxWindow(page);
+  const placed = await order("sql");
+  await page.goto(placed.checkout_url);
+  await press(page, /^Pay/);
+  await page.getByRole("alert").getByText(error.message).waitFor();
+  assert.deepEqual((await api("GET", `/v1/orders/${placed.id}`)).window_error, error);
+});
+
+scene("a buyer is asked for what the chosen method's PG needs, and for nothing else", async (page) => {
+  const placed = await order("english-monthly");
+  await api("PUT", `/v1/customers/${placed.customer_id}`, {});
+  await page.goto(placed.checkout_url);
+  await page.getByLabel("카카오페이").check();
+  assert.equal(await page.getByRole("textbox").count(), 0);
+  await page.getByLabel("카드").check();
+  await page.getByLabel("이름").fill("테스트");
+  await page.getByLabel("이메일").fill("buyer@example.com");
+  await page.locator("[name=phone]").fill("010");
+  await press(page, "39,000원 결제하기");
+  await page.getByRole("alert").getByText("전화번호").waitFor();
+  await look(page, "details");
+  await page.locator("[name=phone]").fill("+82 10-0000-0000");
+  await press(page, "39,000원 결제하기");
+  await press(page, "승인 · Pay");
+  await heading(page, "결제가 완료되었습니다");
+}, "ko-KR");
+
+scene("going back after a payment whose result is unknown shows no pay button", async (page) => {
+  const placed = await order("sql", { gateway: "portone" });
+  await page.goto(placed.checkout_url);
+  await press(page, "Pay 50,000 KRW");
+  await press(page, "Hang");
+  await heading(page, "Checking your payment");
+  await page.evaluate("history.go(-2)");
+  await page.waitForURL(placed.checkout_url);
+  await heading(page, /Checking your payment|Payment complete/);
+  assert.equal(await page.getByRole("button").count(), 0);
 });
 
 scene("an incident is resolved after the login has expired, and a hostile name stays text", async (page) => {
