@@ -124,7 +124,7 @@ fn main_job(pg: &Pg, device: &str) {
         shop.takings(),
         (
             pg.methods.len() + 2 * plans,
-            plans as i64 * (39_000 + 30_000)
+            i64::try_from(plans).unwrap() * (39_000 + 30_000)
         )
     );
     assert_eq!(shop.incidents(), [json!(null); 0]);

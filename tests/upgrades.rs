@@ -122,7 +122,20 @@ fn every_release_s_database_opens_whole() {
                  SELECT '{stored}', '{stored}', updated_at, updated_by FROM customers WHERE id = 'c1'"
             ));
         }
+        // 0.1 left an order pending, with a flag, while its buyer was back and its gateway silent.
+        shop.db.run(
+            "CREATE TABLE copied AS SELECT * FROM orders WHERE order_type = 'course' AND customer_id = 'c1';
+             UPDATE copied SET id = 'unanswered', status = 'pending', unanswered = TRUE, refunded_amount = 0;
+             INSERT INTO orders SELECT * FROM copied;
+             DROP TABLE copied",
+        );
         shop.restart();
+        assert_eq!(
+            shop.db
+                .column("SELECT id FROM orders WHERE status = 'confirming'"),
+            ["unanswered"]
+        );
+        shop.db.run("DELETE FROM orders WHERE id = 'unanswered'");
         assert!(
             kept.iter()
                 .all(|(rows, table)| shop.db.count(table) >= *rows)

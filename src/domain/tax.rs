@@ -9,7 +9,7 @@ text_enum! {
         /// VAT is due on everything, whatever the request says.
         Taxable = "taxable",
         /// VAT is due on nothing, whatever the request says.
-        TaxFree = "tax_free",
+        Exempt = "tax_free",
         /// Each request says how much of it is tax-free.
         Mixed = "mixed",
     }
@@ -20,7 +20,7 @@ impl Tax {
     pub(crate) fn needed_for<'a>(products: impl IntoIterator<Item = &'a Product>) -> Option<Self> {
         let of_one = |product: &Product| {
             if product.tax_free {
-                Self::TaxFree
+                Self::Exempt
             } else {
                 Self::Taxable
             }

@@ -20,7 +20,7 @@ pub(super) async fn report_mismatch(
     let taxed_free = match (contract, report.tax_free_amount) {
         (Some(Tax::Taxable), _) if !Tax::fits(contract, needed) => 0,
         // Such an id ignores the amount, and whether the gateway then reports it is unconfirmed.
-        (Some(Tax::TaxFree), None | Some(0)) => order.amount,
+        (Some(Tax::Exempt), None | Some(0)) => order.amount,
         (_, reported) => reported.unwrap_or(order.tax_free_amount),
     };
     if taxed_free == order.tax_free_amount {

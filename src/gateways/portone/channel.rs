@@ -59,7 +59,7 @@ fn terms(channel: &Channel, method: Method, recurring: bool) -> Option<Terms> {
         recurring,
         api: API,
         tax: match channel.tax {
-            Some(Tax::TaxFree) if only_taxable => return None,
+            Some(Tax::Exempt) if only_taxable => return None,
             _ if only_taxable => Some(Tax::Taxable),
             tax => tax,
         },
@@ -163,7 +163,7 @@ impl Contract<'_> {
         match self.channel.and_then(|channel| channel.tax) {
             Some(Tax::Mixed) => amount,
             Some(_) if self.rules.has(Quirk::TaxFreeOnlyIfMixed) => None,
-            Some(Tax::Taxable | Tax::TaxFree) | None => amount.filter(|&amount| amount > 0),
+            Some(Tax::Taxable | Tax::Exempt) | None => amount.filter(|&amount| amount > 0),
         }
     }
 }
