@@ -75,7 +75,7 @@ launch_redis() {
   timeout 10 sh -c "until redis-cli -u $REDIS_URL ping >/dev/null 2>&1; do sleep 0.1; done"
 }
 
-# tests/crashes.rs calls these three.
+# tests/operations/crashes.rs calls these three.
 restart_redis() {
   redis-cli -u "$REDIS_URL" shutdown nosave
   sleep 1

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, Days};
 
-use crate::import::{said, shop};
+use super::import::{said, shop};
 use crate::support::*;
 
 #[test]

@@ -1,6 +1,6 @@
 //! Sellers are paid once, for what has been reconciled.
 
-use crate::reconcile_files::inicis_feed;
+use super::reconcile_files::inicis_feed;
 use crate::support::*;
 
 fn on_monday(through_toss: bool) -> Shop {

@@ -4,7 +4,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::reconcile_files::inicis_feed;
+use super::reconcile_files::inicis_feed;
 use crate::support::*;
 
 #[test]

@@ -1,0 +1,10 @@
+//! Starting, upgrading, restoring and crashing.
+
+mod commands;
+mod crashes;
+mod doctor;
+mod jobs;
+mod production;
+mod redis;
+mod restore;
+mod upgrades;

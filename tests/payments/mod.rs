@@ -1,0 +1,12 @@
+//! What a payment grants, and what happens when it cannot.
+
+mod access;
+mod compensation;
+mod custom_rules;
+mod extensions;
+mod hold;
+mod races;
+mod recovery;
+mod reversals;
+mod toss_webhooks;
+mod webhooks;

@@ -1,0 +1,7 @@
+//! Money that goes back.
+
+mod cancels;
+mod policies;
+mod requests;
+mod sequences;
+mod stalled;
