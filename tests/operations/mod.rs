@@ -1,6 +1,7 @@
 //! Starting, upgrading, restoring and crashing.
 
 mod commands;
+mod compatibility;
 mod crashes;
 mod doctor;
 mod jobs;
