@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use super::progress::Bar;
 use super::{CliError, Configured, exit_code, say};
-use crate::flows::billing::{self, Batch, Moved, activate, hand_back};
+use crate::flows::cut_over::{self, Batch, Moved, activate, hand_back};
 use crate::flows::{App, Error};
 
 #[derive(clap::Subcommand)]
@@ -56,7 +56,7 @@ pub(super) async fn run(way: Move) -> Result<ExitCode, CliError> {
     })?;
     say(format!(
         "billing: {done} {done_as}, {left} {left_as}; {} billed externally",
-        billing::count_billed_externally(&app).await?
+        cut_over::count_billed_externally(&app).await?
     ));
     Ok(exit_code(left == 0))
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::private_file::PrivateFile;
 use super::{CliError, Configured, say};
 use crate::flows::App;
-use crate::flows::billing::export;
+use crate::flows::cut_over::export;
 use crate::sheets::import::{Parsed, SubscriptionRow};
 use crate::sheets::write;
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::progress::Bar;
 use super::{CliError, Configured, exit_code, say};
-use crate::flows::import::{self, Importable, Tally};
+use crate::flows::cut_over::import::{self, Importable, Tally};
 use crate::flows::{App, Error};
 use crate::sheets::import::{AccessRow, SubscriptionRow, Table, delimiter};
 use crate::sheets::{Encoding, SheetError};

@@ -1,11 +1,11 @@
 //! The settings. `docs/configuration.md` describes each one.
 
-mod billing;
 mod books;
 mod check;
 mod gateways;
 mod load;
 mod pages;
+mod subscriptions;
 
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -16,7 +16,6 @@ use url::Url;
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 
-pub(crate) use billing::{Dunning, Notices, OptionalNotice, SOLAPI_API_URL, Solapi};
 pub(crate) use books::{Books, Endpoint, Kafka, TossPayouts};
 pub(crate) use gateways::{
     Channel, ChannelUse, PORTONE_API_URL, PORTONE_V1_API_URL, Pg, PortOne, PortOneV1, TOSS_API_URL,
@@ -24,6 +23,7 @@ pub(crate) use gateways::{
 };
 pub(crate) use load::ConfigError;
 pub(crate) use pages::{Console, Pages, Sandbox};
+pub(crate) use subscriptions::{Dunning, Notices, OptionalNotice, SOLAPI_API_URL, Solapi};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,15 +2,14 @@
 //! make a call inside a transaction.
 
 mod app;
-pub(crate) mod billing;
 pub(crate) mod books;
 pub(crate) mod cards;
 pub(crate) mod catalog;
 pub(crate) mod checkout;
+pub(crate) mod cut_over;
 pub(crate) mod doctor;
 mod error;
 mod health;
-pub(crate) mod import;
 pub(crate) mod incidents;
 pub(crate) mod lessons;
 pub(crate) mod links;
@@ -24,6 +23,7 @@ pub(crate) mod recovery;
 pub(crate) mod refunds;
 mod routing;
 pub(crate) mod settlement;
+pub(crate) mod subscriptions;
 pub(crate) mod support;
 pub(crate) mod sync;
 pub(crate) mod webhooks;

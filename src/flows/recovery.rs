@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::billing::{renew, schedule};
+use super::subscriptions::{renew, schedule};
 use super::sync::sync;
 use super::{App, Error, Next, checkout};
 use crate::domain::actor::Actor;

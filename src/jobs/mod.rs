@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 use crate::domain::actor::Actor;
 use crate::flows::sync::sync;
 use crate::flows::{
-    App, Error, Next, billing, books, cards, checkout, notices, notify, publish, recovery, refunds,
-    settlement,
+    App, Error, Next, books, cards, checkout, notices, notify, publish, recovery, refunds,
+    settlement, subscriptions,
 };
 use crate::store::StoreError;
 use crate::store::job::{Job, Task};
@@ -91,7 +91,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::Settle => settlement::daily(app).await,
         Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,
-        Job::Subscription { id } => billing::calendar::tend(app, id).await,
+        Job::Subscription { id } => subscriptions::calendar::tend(app, id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {
             task,
@@ -102,7 +102,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
             Task::Sync => sync(app, order_id, *gateway).await.map(|_| Next::Done),
             Task::RetryGrant => recovery::retry_grant(app, order_id, *gateway).await,
             Task::Refund => refunds::send::run(app, order_id, *gateway).await,
-            Task::Schedule => billing::schedule::align(app, order_id, *gateway).await,
+            Task::Schedule => subscriptions::schedule::align(app, order_id, *gateway).await,
             Task::CloseAccount => checkout::close_account(app, order_id, *gateway).await,
         },
     }

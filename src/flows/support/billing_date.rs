@@ -7,7 +7,8 @@ use super::Case;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
 use crate::domain::order::OrderStatus;
-use crate::flows::{App, Error, billing};
+use crate::flows::subscriptions::lock_billed;
+use crate::flows::{App, Error};
 use crate::steps::support::Action;
 use crate::steps::{access, orders, subscriptions};
 use crate::store::entities::order;
@@ -22,7 +23,7 @@ pub(crate) async fn move_to(
     id: &str,
     at: Timestamp,
 ) -> Result<(), Error> {
-    let (mut tx, mut subscription) = billing::lock_billed(app, case.actor, id).await?;
+    let (mut tx, mut subscription) = lock_billed(app, case.actor, id).await?;
     let before = subscription.current_period_end;
     if at == before {
         return Ok(());

@@ -4,7 +4,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::show;
-use crate::flows::billing::changes;
+use crate::flows::subscriptions::changes;
 use crate::http::api::Empty;
 use crate::http::api::cards::CardChoice;
 use crate::http::auth::{Key, Lessons, Orders};

@@ -7,7 +7,7 @@ mod plans;
 use axum::Json;
 use utoipa_axum::routes;
 
-use crate::flows::{App, billing};
+use crate::flows::{App, subscriptions};
 use crate::http::auth::{Key, Read};
 use crate::http::extract::Ids;
 use crate::http::{Answer, Routes, State};
@@ -30,7 +30,9 @@ pub(super) fn routes() -> Routes {
 }
 
 async fn show(app: &App, id: &str) -> Answer<Subscription> {
-    Ok(Json(Subscription::from(&billing::find(app, id).await?)))
+    Ok(Json(Subscription::from(
+        &subscriptions::find(app, id).await?,
+    )))
 }
 
 /// Get a subscription

@@ -4,8 +4,8 @@ use utoipa::ToSchema;
 
 use super::show;
 use crate::domain::money::MAX_AMOUNT;
-use crate::flows::billing::plans;
 use crate::flows::checkout;
+use crate::flows::subscriptions::plans;
 use crate::http::auth::{Catalog, Key, Orders};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};

@@ -3,7 +3,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Reason, case};
-use crate::flows::billing;
+use crate::flows::subscriptions;
 use crate::flows::support::{billing_date, erase};
 use crate::http::api::customers::Customer;
 use crate::http::auth::{Key, Support};
@@ -34,7 +34,9 @@ pub(super) async fn move_billing_date(
     Body(body): Body<BillingDate>,
 ) -> Answer<Subscription> {
     billing_date::move_to(&app, &case(&key, &body.reason)?, &id, body.at.0).await?;
-    Ok(Json(Subscription::from(&billing::find(&app, &id).await?)))
+    Ok(Json(Subscription::from(
+        &subscriptions::find(&app, &id).await?,
+    )))
 }
 
 /// Erase a customer's contact details and cards

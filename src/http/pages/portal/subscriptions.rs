@@ -11,7 +11,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::order::OrderStatus;
-use crate::flows::billing::{self, changes, plans};
+use crate::flows::subscriptions::{self, changes, plans};
 use crate::flows::{App, Error};
 use crate::http::pages::form::Form;
 use crate::http::pages::{Lang, Page, layout};
@@ -124,7 +124,7 @@ pub(super) async fn change(
 ) -> Page<Redirect> {
     let customer_id = customer_id(&app, &token).await?;
     fields::id("id", &id)?;
-    let (subscription, buyer) = (billing::find(&app, &id).await?, &Actor::Buyer);
+    let (subscription, buyer) = (subscriptions::find(&app, &id).await?, &Actor::Buyer);
     if subscription.customer_id != customer_id || subscription.billed_externally {
         return Err(Error::NotFound("subscription").into());
     }

@@ -10,10 +10,11 @@ use futures_util::future::join_all;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use super::old_schedules::OldSchedules;
-use super::{Batch, Moved, billed, schedule};
+use super::{Batch, Moved, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::day_of;
+use crate::flows::subscriptions::schedule;
 use crate::flows::{App, Error, Progress};
 use crate::gateways::capabilities::{self, Schedules};
 use crate::gateways::{Schedule, ScheduleState};

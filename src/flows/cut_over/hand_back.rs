@@ -2,10 +2,11 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
-use super::{Batch, Moved, billed, lock, save, schedule};
+use super::{Batch, Moved, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::order::OrderStatus;
+use crate::flows::subscriptions::{lock, save, schedule};
 use crate::flows::{App, Error, Progress};
 use crate::store::entities::order;
 use crate::store::entities::subscription::{Column, Model};

@@ -14,12 +14,12 @@ use sea_orm::{ConnectionTrait, EntityTrait};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{App, Error, Progress};
 use crate::domain::actor::Actor;
 use crate::domain::contact::Contact;
 use crate::domain::order::storable_text;
 use crate::domain::product::Product;
 use crate::domain::secret::Secret;
+use crate::flows::{App, Error, Progress};
 use crate::sheets::import::{self as sheet, BadCell, Parsed, Row, Table};
 use crate::steps::lock_learner;
 use crate::store::entities::{customer, product};

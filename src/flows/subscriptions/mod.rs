@@ -1,16 +1,12 @@
 //! Subscriptions between their charges.
 
-pub(crate) mod activate;
 pub(crate) mod calendar;
 pub(crate) mod changes;
-pub(crate) mod export;
-pub(crate) mod hand_back;
-mod old_schedules;
 pub(crate) mod plans;
 pub(super) mod renew;
 pub(crate) mod schedule;
 
-use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryTrait, Select};
+use sea_orm::EntityTrait;
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
@@ -73,49 +69,8 @@ pub(super) async fn lock_billed(
     Ok((tx, subscription))
 }
 
-/// The subscriptions of `customers`, or of everybody, that are billed `externally` or here.
-fn billed(externally: bool, customers: &[String]) -> Select<subscription::Entity> {
-    let all =
-        subscription::Entity::find().filter(subscription::Column::BilledExternally.eq(externally));
-    all.apply_if((!customers.is_empty()).then_some(customers), |all, ids| {
-        all.filter(subscription::Column::CustomerId.is_in(ids))
-    })
-}
-
-pub(crate) async fn count_billed_externally(app: &App) -> Result<u64, Error> {
-    Ok(billed(true, &[]).count(app.store.reader()).await?)
-}
-
-/// Whom a cut-over, or the way back, is for.
-pub(crate) struct Batch {
-    /// Everybody, if it is empty.
-    pub customers: Vec<String>,
-    /// How many customers.
-    pub limit: Option<usize>,
-}
-
-impl Batch {
-    async fn check(&self, app: &App) -> Result<(), Error> {
-        for id in &self.customers {
-            let theirs =
-                subscription::Entity::find().filter(subscription::Column::CustomerId.eq(id));
-            theirs.one(app.store.reader()).await?.ok_or_else(|| {
-                Error::invalid("--customer", format!("names {id}, who has no subscription"))
-            })?;
-        }
-        Ok(())
-    }
-}
-
-/// How many subscriptions were moved, and how many were not.
-#[derive(Default)]
-pub(crate) struct Moved {
-    pub done: usize,
-    pub left: usize,
-}
-
 /// Commits `changed` as `event`, unless it is as it was `before`.
-async fn save(
+pub(super) async fn save(
     mut tx: Tx,
     before: &subscription::Model,
     mut changed: subscription::Model,
