@@ -16,16 +16,18 @@ impl Processor for Extension {
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
         let item = facts.item()?;
-        let (Some(held), Some(days)) = (facts.extended(item), item.product.valid_days) else {
+        let (Some(owned), Some(days)) = (facts.extended(item), item.product.valid_days) else {
             return Err(PlanError::new(
                 "there is nothing to extend, or no `valid_days` to add",
             ));
         };
         // No paid day may fall in the past.
-        let from = held.valid_until.map_or(facts.now, |end| end.max(facts.now));
+        let from = owned
+            .valid_until
+            .map_or(facts.now, |end| end.max(facts.now));
         Ok(vec![Grant::extension(
             item,
-            &held.id,
+            &owned.id,
             from..from + TimeDelta::days(days.into()),
         )])
     }

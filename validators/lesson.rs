@@ -36,17 +36,17 @@ impl Validator for Lesson {
 }
 
 fn already_owned(facts: &Facts, product: &Product) -> Option<String> {
-    let mut held = facts
+    let mut owned = facts
         .holdings
         .iter()
-        .filter(|held| held.product_id == product.id);
+        .filter(|owned| owned.product_id == product.id);
     match facts.order.order_type.as_str() {
-        COURSE => held
-            .any(|held| held.kind == GrantKind::Enrollment && held.is_current(facts.now))
+        COURSE => owned
+            .any(|owned| owned.kind == GrantKind::Enrollment && owned.is_current(facts.now))
             .then(|| format!("the learner is already enrolled in `{}`", product.id)),
         // A trial that was refunded before its lesson has not been had.
-        TRIAL => held
-            .any(|held| held.trial && (!held.revoked || held.lessons_used > 0))
+        TRIAL => owned
+            .any(|owned| owned.trial && (!owned.revoked || owned.lessons_used > 0))
             .then(|| format!("the learner has had the trial `{}`", product.id)),
         FIRST_BILLING => (facts.subscriptions.iter())
             .any(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
@@ -77,8 +77,8 @@ mod tests {
     use crate::rules::sample::{day, holding, subscription, verdict};
     use crate::{Holding, Subscription, SubscriptionStatus};
 
-    fn holding_verdict(order_type: &str, held: Holding) -> String {
-        verdict(&Lesson, order_type, |facts| facts.holdings.push(held))
+    fn holding_verdict(order_type: &str, owned: Holding) -> String {
+        verdict(&Lesson, order_type, |facts| facts.holdings.push(owned))
     }
 
     #[test]

@@ -8,14 +8,18 @@ use crate::store::Store;
 use crate::store::audit::CHECKS;
 
 pub(super) async fn run(config: &Config) -> Result<ExitCode, CliError> {
-    let findings = Store::open_existing(config).await?.audit().await?;
-    for finding in &findings {
-        say(format!("{}: {}", finding.problem, finding.ids.join(", ")));
+    let violations = Store::open_existing(config).await?.audit().await?;
+    for violation in &violations {
+        say(format!(
+            "{}: {}",
+            violation.problem,
+            violation.ids.join(", ")
+        ));
     }
     say(format!(
         "audit: {} of {} checks hold",
-        CHECKS.len() - findings.len(),
+        CHECKS.len() - violations.len(),
         CHECKS.len()
     ));
-    Ok(exit_code(findings.is_empty()))
+    Ok(exit_code(violations.is_empty()))
 }

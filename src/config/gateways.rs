@@ -7,7 +7,7 @@ use url::Url;
 
 use super::load::number;
 use super::{Config, default};
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::secret::Secret;
 use crate::domain::tax::Tax;
 use crate::domain::text_enum::text_enum;
@@ -136,29 +136,29 @@ impl Config {
     }
 
     /// How long a request that involves `gateway` may take before it is answered anyway.
-    pub(crate) fn answer_within_ms(&self, gateway: Api) -> u32 {
+    pub(crate) fn answer_within_ms(&self, gateway: GatewayApi) -> u32 {
         let configured = match gateway {
-            Api::PortOne | Api::PortOneV1 => self
+            GatewayApi::PortOne | GatewayApi::PortOneV1 => self
                 .portone
                 .as_ref()
                 .map(|portone| portone.answer_within_ms),
-            Api::Bank => None,
-            Api::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
-            Api::TossBilling => self.toss_for_billing().map(|toss| toss.answer_within_ms),
+            GatewayApi::Bank => None,
+            GatewayApi::Toss => self.toss.as_ref().map(|toss| toss.answer_within_ms),
+            GatewayApi::TossBilling => self.toss_for_billing().map(|toss| toss.answer_within_ms),
         };
         configured.unwrap_or(PORTONE_ANSWER_WITHIN_MS)
     }
 
     /// The tax contracts that are configured, by route and by the API that reaches it. Routes that
     /// take no new orders are here too, since their billing keys are still charged.
-    pub(crate) fn tax_contracts(&self) -> HashMap<(String, Api), Tax> {
+    pub(crate) fn tax_contracts(&self) -> HashMap<(String, GatewayApi), Tax> {
         let channels = self.portone.iter().flat_map(|portone| &portone.channels);
         let at_toss = [
-            (Api::Toss, self.toss.as_ref()),
-            (Api::TossBilling, self.toss_for_billing()),
+            (GatewayApi::Toss, self.toss.as_ref()),
+            (GatewayApi::TossBilling, self.toss_for_billing()),
         ];
         channels
-            .map(|channel| (channel.name.as_str(), Api::PortOne, channel.tax))
+            .map(|channel| (channel.name.as_str(), GatewayApi::PortOne, channel.tax))
             .chain(at_toss.map(|(api, toss)| (TOSS_ROUTE, api, toss.and_then(|toss| toss.tax))))
             .filter_map(|(route, api, tax)| Some(((route.to_owned(), api), tax?)))
             .collect()

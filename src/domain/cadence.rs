@@ -17,9 +17,9 @@ pub(crate) const ANSWER_DEADLINE: TimeDelta = TimeDelta::minutes(13);
 /// What PortOne does with a time in the past is unconfirmed, so no schedule is set closer than this.
 pub(crate) const SCHEDULE_LEAD: TimeDelta = TimeDelta::minutes(2);
 /// A buyer is asked to wait this long for an unknown result before being pointed to support.
-pub(crate) const PATIENCE: TimeDelta = TimeDelta::minutes(10);
+pub(crate) const BUYER_WAIT_LIMIT: TimeDelta = TimeDelta::minutes(10);
 /// The first inquiry after a call whose result is unknown.
-pub(crate) const SOON: TimeDelta = TimeDelta::seconds(2);
+pub(crate) const FIRST_INQUIRY_DELAY: TimeDelta = TimeDelta::seconds(2);
 
 /// The wait before the next inquiry about something that has been open for `age`.
 pub(crate) fn sweep_interval(age: TimeDelta) -> TimeDelta {
@@ -33,7 +33,7 @@ pub(crate) fn sweep_interval(age: TimeDelta) -> TimeDelta {
 /// The same for an answer that a buyer is waiting for.
 pub(crate) fn urgent_interval(age: TimeDelta) -> TimeDelta {
     if age < ANSWER_DEADLINE {
-        age.clamp(SOON, TimeDelta::minutes(2))
+        age.clamp(FIRST_INQUIRY_DELAY, TimeDelta::minutes(2))
     } else {
         sweep_interval(age)
     }

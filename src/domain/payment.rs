@@ -15,7 +15,7 @@ text_enum! {
 text_enum! {
     /// A way to reach a provider, with its own credentials. Each billing key and payment remembers
     /// the one that it was made through.
-    pub(crate) enum Api {
+    pub(crate) enum GatewayApi {
         PortOne = "portone",
         PortOneV1 = "portone_v1",
         Toss = "toss",
@@ -26,7 +26,7 @@ text_enum! {
     }
 }
 
-impl Api {
+impl GatewayApi {
     pub(crate) const fn provider(self) -> Provider {
         match self {
             Self::PortOne | Self::PortOneV1 => Provider::PortOne,

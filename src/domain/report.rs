@@ -6,13 +6,13 @@ use super::bank::Bank;
 use super::calendar::{Timestamp, is_storable};
 use super::money::Money;
 use super::order::storable_text;
-use super::payment::{Api, Method};
+use super::payment::{GatewayApi, Method};
 use super::secret::Secret;
 
 /// One payment, or attempt at one.
 #[derive(Clone, Debug)]
 pub(crate) struct Report {
-    pub api: Api,
+    pub api: GatewayApi,
     pub transaction_id: String,
     pub stage: Stage,
     pub amount: Money,
@@ -137,7 +137,7 @@ impl Deposit {
 impl Report {
     /// A payment of which all that is known is that it was made.
     pub(crate) const fn vouched(
-        api: Api,
+        api: GatewayApi,
         transaction_id: String,
         amount: Money,
         method: Method,
@@ -168,7 +168,7 @@ impl Report {
     }
 
     /// The money that was taken and has not gone back.
-    pub(crate) fn held(&self) -> i64 {
+    pub(crate) fn unreturned(&self) -> i64 {
         self.taken_less(&[CancelState::Succeeded])
     }
 

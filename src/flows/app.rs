@@ -14,7 +14,7 @@ use crate::config::{Config, ConfigError};
 use crate::domain::actor::Actor;
 use crate::domain::contact::Contact;
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::throttle::Throttle;
 use crate::gateways::{BillingKey, Buyer, Gateways};
 use crate::notifiers::endpoint::Endpoint;
@@ -22,7 +22,7 @@ use crate::notifiers::kafka::Kafka;
 use crate::notifiers::slack::Slack;
 use crate::notifiers::solapi::Solapi;
 use crate::rules::registry::{NameClash, Registry};
-use crate::steps::OrderFile;
+use crate::steps::LockedOrder;
 use crate::steps::idempotency::{Earlier, Idempotency};
 use crate::store::cipher::Cipher;
 use crate::store::entities::{customer, order, payment_method};
@@ -152,17 +152,17 @@ impl App {
         &self,
         actor: &Actor,
         order: &order::Model,
-    ) -> Result<(Tx, OrderFile), Error> {
+    ) -> Result<(Tx, LockedOrder), Error> {
         let tx = self.store.begin(actor).await?;
-        let file = OrderFile::lock(&tx, order).await?;
-        Ok((tx, file))
+        let locked = LockedOrder::lock(&tx, order).await?;
+        Ok((tx, locked))
     }
 
     /// Waits for `work` as long as `gateway` or its buyer will. After that it is [`Error::Busy`],
     /// and the work goes on.
-    pub(super) async fn patiently(
+    pub(super) async fn wait_or_continue(
         &self,
-        gateway: Api,
+        gateway: GatewayApi,
         work: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
         let patience = Duration::from_millis(self.config.answer_within_ms(gateway).into());

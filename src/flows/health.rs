@@ -4,7 +4,7 @@ use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::gateways::{BreakerState, Call, GatewayError, Health, Route, Trouble};
 use crate::steps::incidents;
 use crate::store::entities::order;
@@ -107,7 +107,7 @@ impl App {
     }
 
     /// Puts a call's trouble on the order's timeline. An error here is only logged, too.
-    pub(super) async fn tell(&self, order_id: &OrderId, kind: &str, detail: &str) {
+    pub(super) async fn note_on_timeline(&self, order_id: &OrderId, kind: &str, detail: &str) {
         let told = async {
             let mut tx = self.store.begin(&Actor::System).await?;
             tx.note(order_id, kind, detail);
@@ -131,7 +131,7 @@ impl App {
     }
 
     /// Makes background work on an order wait while its route's breaker is open.
-    pub(crate) async fn check_route(&self, id: &OrderId, api: Api) -> Result<(), Error> {
+    pub(crate) async fn check_route(&self, id: &OrderId, api: GatewayApi) -> Result<(), Error> {
         let (routes, now) = (&self.gateways.routes, self.store.now());
         if routes
             .all()

@@ -62,8 +62,8 @@ pub(crate) async fn refund_held(
         .order_id
         .filter(|_| incident.cause == IncidentCause::PaymentHeld)
         .ok_or(Error::NotFound("held payment"))?;
-    let (mut tx, mut file) = app.lock(actor, &app.order(&order_id).await?).await?;
-    let mut payment = file.payment(&incident.subject)?;
+    let (mut tx, mut locked) = app.lock(actor, &app.order(&order_id).await?).await?;
+    let mut payment = locked.payment(&incident.subject)?;
     match payment.decision {
         Decision::Held => {}
         Decision::Rejected => return Ok(()),
@@ -76,15 +76,15 @@ pub(crate) async fn refund_held(
     }
     payments::reject(
         &mut tx,
-        &mut file,
+        &mut locked,
         &mut payment,
         Failure::grant_failed(),
         reason,
     )
     .await?;
-    crate::steps::refunds::return_the_rest(&mut tx, &mut file, &payment).await?;
-    orders::follow_refunds(&mut tx, &mut file).await?;
-    Ok(file.commit(tx).await?)
+    crate::steps::refunds::return_the_rest(&mut tx, &mut locked, &payment).await?;
+    orders::follow_refunds(&mut tx, &mut locked).await?;
+    Ok(locked.commit(tx).await?)
 }
 
 /// Tries now, and not at their next turn, the events or notices that an incident is about.
@@ -104,7 +104,7 @@ pub(crate) async fn resend(app: &App, id: &str) -> Result<(), Error> {
             ));
         }
     };
-    Ok(app.store.hasten(waiting).await?)
+    Ok(app.store.make_due(waiting).await?)
 }
 
 /// Closes an incident that a person has reviewed.

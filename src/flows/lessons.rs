@@ -73,8 +73,8 @@ pub(crate) async fn set_progress(
 ) -> Result<Enrollment, Error> {
     let mut tx = app.store.begin(actor).await?;
     lock_learner(&tx, learner_id).await?;
-    let mut held = queries::grants(tx.db(), learner_id).await?.into_iter();
-    let mut enrollment = held
+    let mut owned = queries::grants(tx.db(), learner_id).await?.into_iter();
+    let mut enrollment = owned
         .rfind(|grant| {
             grant.kind == GrantKind::Enrollment
                 && grant.product_id == product_id

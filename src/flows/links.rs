@@ -17,13 +17,13 @@ pub(crate) const LONGEST_PORTAL_LINK: TimeDelta = TimeDelta::days(3);
 
 /// What a token opens.
 #[derive(Clone, Copy)]
-pub(crate) enum Door {
+pub(crate) enum TokenKind {
     OrderApi,
     Checkout,
     Portal,
 }
 
-impl Door {
+impl TokenKind {
     const fn prefix(self) -> &'static str {
         match self {
             Self::OrderApi => "ct.",
@@ -51,7 +51,7 @@ impl Door {
 pub(crate) fn client_token(app: &App, order_id: &OrderId) -> (String, Timestamp) {
     let expires_at = app.store.now().trunc_subsecs(0) + CLIENT_TOKEN_LIFETIME;
     (
-        Door::OrderApi.issue(app, order_id.as_str(), expires_at),
+        TokenKind::OrderApi.issue(app, order_id.as_str(), expires_at),
         expires_at,
     )
 }
@@ -62,7 +62,7 @@ pub(crate) fn checkout_url(app: &App, order: &order::Model) -> String {
         order.created_at + TimeDelta::hours(app.config.order_expiry_hours.into()) + CHECKOUT_GRACE;
     app.config.public(&format!(
         "/pay/{}",
-        Door::Checkout.issue(app, order.id.as_str(), expires_at)
+        TokenKind::Checkout.issue(app, order.id.as_str(), expires_at)
     ))
 }
 
@@ -72,7 +72,7 @@ pub(crate) fn portal_url(app: &App, customer_id: &str, lifetime: TimeDelta) -> (
     (
         app.config.public(&format!(
             "/portal/{}",
-            Door::Portal.issue(app, customer_id, expires_at)
+            TokenKind::Portal.issue(app, customer_id, expires_at)
         )),
         expires_at,
     )

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{App, Error, Next};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
-use crate::domain::cadence::PATIENCE;
+use crate::domain::cadence::BUYER_WAIT_LIMIT;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
@@ -149,7 +149,7 @@ async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
         (NoticeKind::ResultUnknown, Some(id), _) => {
             let order = app.order(id).await?;
             order.status == OrderStatus::Confirming
-                && order.status_since + PATIENCE <= app.store.now()
+                && order.status_since + BUYER_WAIT_LIMIT <= app.store.now()
         }
         (NoticeKind::RenewalFailed | NoticeKind::CheckCard, _, Some(subscription)) => {
             subscription.status == SubscriptionStatus::PastDue

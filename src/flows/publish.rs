@@ -67,7 +67,7 @@ pub(crate) async fn fan_out(app: &App) -> Result<bool, StoreError> {
         };
         let events = app.store.events_from(position, BATCH).await?;
         let mut tx = app.store.begin(&Actor::System).await?;
-        tx.take_turn(&cursor).await?;
+        tx.lock_named(&cursor).await?;
         if settings::get(tx.db(), &cursor).await? == Some(position) {
             settings::set(
                 tx.db(),

@@ -8,20 +8,20 @@ use super::sync::sync;
 use super::{App, Error, Next, checkout};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::{
-    FIRST_LOOK, RESEND_WINDOW, SOON, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE, WATCH_WHILE_PAYABLE,
-    sweep_interval, urgent_interval,
+    FIRST_INQUIRY_DELAY, FIRST_LOOK, RESEND_WINDOW, UNKNOWN_LIMIT, WATCH_AFTER_FAILURE,
+    WATCH_WHILE_PAYABLE, sweep_interval, urgent_interval,
 };
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, OrderStatus};
-use crate::domain::payment::{Api, Decision};
+use crate::domain::payment::{Decision, GatewayApi};
 use crate::domain::report::{Report, Stage};
 use crate::steps::{incidents, orders};
 use crate::store::entities::order;
 use crate::store::queries;
 
-pub(crate) async fn watch(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+pub(crate) async fn watch(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     let (order, now) = (app.order(id).await?, app.store.now());
     if !is_watched(&order) || is_held(app, id).await? {
         return watch_request(app, &order, api).await;
@@ -37,7 +37,7 @@ pub(crate) async fn watch(app: &App, id: &OrderId, api: Api) -> Result<Next, Err
             }
         } else if order.status == OrderStatus::Scheduled {
             renew::charge(app, &order, api).await?;
-            return Ok(Next::At(now + SOON));
+            return Ok(Next::At(now + FIRST_INQUIRY_DELAY));
         } else if order.asked_at.is_none() {
             return Ok(Next::Done);
         }
@@ -54,7 +54,7 @@ pub(crate) async fn watch(app: &App, id: &OrderId, api: Api) -> Result<Next, Err
 
 /// Money from another gateway has settled the order while our own request for it was out, or
 /// while this gateway's window could still be open.
-async fn watch_request(app: &App, order: &order::Model, api: Api) -> Result<Next, Error> {
+async fn watch_request(app: &App, order: &order::Model, api: GatewayApi) -> Result<Next, Error> {
     let (now, payments) = (
         app.store.now(),
         queries::payments(app.store.reader(), &order.id).await?,
@@ -79,7 +79,7 @@ async fn watch_request(app: &App, order: &order::Model, api: Api) -> Result<Next
 }
 
 /// Tries again to grant a held payment.
-pub(crate) async fn retry_grant(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+pub(crate) async fn retry_grant(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     sync(app, id, api).await?;
     if is_held(app, id).await? {
         return Err(Error::conflict(
@@ -90,7 +90,7 @@ pub(crate) async fn retry_grant(app: &App, id: &OrderId, api: Api) -> Result<Nex
     Ok(Next::Done)
 }
 
-async fn ask(app: &App, id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> {
+async fn ask(app: &App, id: &OrderId, api: GatewayApi) -> Result<Arc<[Report]>, Error> {
     let reports = sync(app, id, api).await?;
     let order = app.order(id).await?;
     let gateway_has_it = reports
@@ -140,9 +140,9 @@ fn next_look(order: &order::Model, asked_at: Timestamp, payable: bool) -> Option
 
 async fn fall_due(app: &App, renewal: &order::Model) -> Result<(), Error> {
     if renewal.status == OrderStatus::Scheduled {
-        let (mut tx, mut file) = app.lock(&Actor::System, renewal).await?;
-        orders::advance(&mut tx, &mut file, Change::Ask, "the renewal fell due").await?;
-        file.commit(tx).await?;
+        let (mut tx, mut locked) = app.lock(&Actor::System, renewal).await?;
+        orders::advance(&mut tx, &mut locked, Change::Ask, "the renewal fell due").await?;
+        locked.commit(tx).await?;
     }
     Ok(())
 }
@@ -162,9 +162,9 @@ async fn flag_if_overdue(app: &App, order: &order::Model, now: Timestamp) -> Res
     if !is_overdue(order, now) {
         return Ok(());
     }
-    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
-    if is_overdue(&file.order, now) {
-        file.order.needs_person = true;
+    let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
+    if is_overdue(&locked.order, now) {
+        locked.order.needs_person = true;
         let summary = format!(
             "For 72 hours the gateway has not said whether customer {} paid {}. Look the order up in its console.",
             order.customer_id,
@@ -179,5 +179,5 @@ async fn flag_if_overdue(app: &App, order: &order::Model, now: Timestamp) -> Res
         )
         .await?;
     }
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }

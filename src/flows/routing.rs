@@ -2,7 +2,7 @@
 
 use super::{App, Error};
 use crate::domain::installments::Installments;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::product::{Product, order_type};
 use crate::domain::tax::Tax;
 use crate::gateways::{Choice, NoRoute, Wanted};
@@ -14,7 +14,7 @@ pub(super) fn wanted_by(order: &order::Model, items: &[order_item::Model]) -> Wa
         gateway: order
             .gateway
             .filter(|_| !order.any_gateway)
-            .map(Api::provider),
+            .map(GatewayApi::provider),
         method: order.method,
         amount: order.total(),
         recurring: order_type::is_recurring(&order.order_type),

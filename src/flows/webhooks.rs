@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::sync::{Cue, sync_or_defer};
+use super::sync::{SyncTrigger, sync_or_defer};
 use super::{App, Error};
 use crate::domain::incident::IncidentCause;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::throttle::Rate;
 use crate::gateways::capabilities;
-use crate::store::joins::{self, Standing};
+use crate::store::joins::{self, OrderSnapshot};
 
 // Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
 // made-up ones, or of one buyer's own, crowds out no other order's news.
@@ -28,15 +28,19 @@ const FOR_STRANGERS: Rate = Rate {
 };
 
 /// For a signed webhook. Any error means that the gateway should deliver it again.
-pub(crate) async fn look_at(app: &Arc<App>, api: Api, payment_id: String) -> Result<(), Error> {
-    let standing = joins::standing(app.store.reader(), &payment_id).await?;
-    follow(app, api, payment_id, None, standing).await
+pub(crate) async fn look_at(
+    app: &Arc<App>,
+    api: GatewayApi,
+    payment_id: String,
+) -> Result<(), Error> {
+    let snapshot = joins::snapshot(app.store.reader(), &payment_id).await?;
+    follow(app, api, payment_id, None, snapshot).await
 }
 
 /// The same for an unsigned one. `hint` is the transaction that it names.
 pub(crate) async fn take_hint(
     app: &Arc<App>,
-    api: Api,
+    api: GatewayApi,
     payment_id: String,
     hint: Option<String>,
 ) -> Result<(), Error> {
@@ -44,8 +48,8 @@ pub(crate) async fn take_hint(
         app.throttle
             .allows(&format!("{api} {key}"), rate, app.store.now())
     };
-    let standing = joins::standing(app.store.reader(), &payment_id).await?;
-    let order = standing.as_ref().map(|standing| &standing.order);
+    let snapshot = joins::snapshot(app.store.reader(), &payment_id).await?;
+    let order = snapshot.as_ref().map(|snapshot| &snapshot.order);
     let api = match order {
         // The provider's merchant accounts share one URL, and a payment that another gateway made
         // through one of them is that gateway's to report.
@@ -67,34 +71,40 @@ pub(crate) async fn take_hint(
     if !allowed {
         return Err(Error::Busy);
     }
-    follow(app, api, payment_id, hint, standing).await
+    follow(app, api, payment_id, hint, snapshot).await
 }
 
 async fn follow(
     app: &Arc<App>,
-    api: Api,
+    api: GatewayApi,
     payment_id: String,
     hint: Option<String>,
-    standing: Option<Standing>,
+    snapshot: Option<OrderSnapshot>,
 ) -> Result<(), Error> {
     let shared = Arc::clone(app);
     let work = async move {
-        match standing {
-            Some(standing) => {
-                let id = standing.order.id.clone();
-                sync_or_defer(&shared, &id, api, Cue::Webhook(Box::new(standing), hint)).await
+        match snapshot {
+            Some(snapshot) => {
+                let id = snapshot.order.id.clone();
+                sync_or_defer(
+                    &shared,
+                    &id,
+                    api,
+                    SyncTrigger::Webhook(Box::new(snapshot), hint),
+                )
+                .await
             }
             None if shared.config.is_legacy(&payment_id) => Ok(()),
-            None => report_stranger(&shared, api, &payment_id).await,
+            None => report_unknown_payment(&shared, api, &payment_id).await,
         }
     };
-    app.patiently(api, work).await
+    app.wait_or_continue(api, work).await
 }
 
 /// Never cancels: another system may share the store.
-async fn report_stranger(app: &App, api: Api, payment_id: &str) -> Result<(), Error> {
+async fn report_unknown_payment(app: &App, api: GatewayApi, payment_id: &str) -> Result<(), Error> {
     let reports = app.gateways.get(api)?.inquire(payment_id, &[]).await?;
-    let Some(report) = reports.iter().find(|report| report.held() > 0) else {
+    let Some(report) = reports.iter().find(|report| report.unreturned() > 0) else {
         return Ok(());
     };
     let summary = format!(

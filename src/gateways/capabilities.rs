@@ -5,7 +5,7 @@
 
 use super::{portone, portone_v1, toss};
 use crate::domain::money::Currency;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 
 pub(crate) struct Capabilities {
     /// Whether it can be asked about a payment, and cancel one.
@@ -72,17 +72,20 @@ const BANK: Capabilities = Capabilities {
     shares_account: false,
 };
 
-pub(crate) const fn of(api: Api) -> &'static Capabilities {
+pub(crate) const fn of(api: GatewayApi) -> &'static Capabilities {
     match api {
-        Api::PortOne => &portone::CAPABILITIES,
-        Api::PortOneV1 => &portone_v1::CAPABILITIES,
-        Api::Toss => &toss::PAYMENT_CAPABILITIES,
-        Api::TossBilling => &toss::BILLING_CAPABILITIES,
-        Api::Bank => &BANK,
+        GatewayApi::PortOne => &portone::CAPABILITIES,
+        GatewayApi::PortOneV1 => &portone_v1::CAPABILITIES,
+        GatewayApi::Toss => &toss::PAYMENT_CAPABILITIES,
+        GatewayApi::TossBilling => &toss::BILLING_CAPABILITIES,
+        GatewayApi::Bank => &BANK,
     }
 }
 
 /// The gateways of which `holds` is true.
-pub(crate) fn all_that(holds: impl Fn(&Capabilities) -> bool) -> impl Iterator<Item = Api> {
-    Api::ALL.iter().copied().filter(move |&api| holds(of(api)))
+pub(crate) fn all_that(holds: impl Fn(&Capabilities) -> bool) -> impl Iterator<Item = GatewayApi> {
+    GatewayApi::ALL
+        .iter()
+        .copied()
+        .filter(move |&api| holds(of(api)))
 }

@@ -2,7 +2,7 @@
 
 use super::{Blame, GatewayError, Outcome, Refusal};
 use crate::domain::order::storable_text;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 
 /// The codes that mean the same on every call to one gateway.
 pub(super) struct Codes {
@@ -15,7 +15,7 @@ pub(super) struct Codes {
 
 pub(super) enum CallError {
     Coded {
-        api: Api,
+        api: GatewayApi,
         codes: &'static Codes,
         code: String,
         /// The gateway's or the PG's words, where those cannot quote our request.

@@ -35,7 +35,7 @@ use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::line::Line;
 use crate::domain::money::Money;
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::refund::RefundCause;
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
@@ -225,11 +225,11 @@ impl Gateways {
             toss: config
                 .toss
                 .as_ref()
-                .map(|toss| Toss::new(Api::Toss, toss, config.is_live()))
+                .map(|toss| Toss::new(GatewayApi::Toss, toss, config.is_live()))
                 .transpose()?,
             toss_billing: config
                 .toss_for_billing()
-                .map(|toss| Toss::new(Api::TossBilling, toss, config.is_live()))
+                .map(|toss| Toss::new(GatewayApi::TossBilling, toss, config.is_live()))
                 .transpose()?,
             bills_apart: config.toss_billing.is_some(),
             payouts: config.toss_payouts.as_ref().map(Payouts::new).transpose()?,
@@ -240,17 +240,17 @@ impl Gateways {
     pub(crate) fn portone(&self) -> Result<&PortOne, GatewayError> {
         self.portone
             .as_ref()
-            .ok_or(GatewayError::NotConfigured(Api::PortOne))
+            .ok_or(GatewayError::NotConfigured(GatewayApi::PortOne))
     }
 
     pub(crate) fn portone_v1(&self) -> Result<&PortOneV1, GatewayError> {
         self.portone_v1
             .as_ref()
-            .ok_or(GatewayError::NotConfigured(Api::PortOneV1))
+            .ok_or(GatewayError::NotConfigured(GatewayApi::PortOneV1))
     }
 
-    fn toss(&self, api: Api) -> Result<&Toss, GatewayError> {
-        let client = if api == Api::Toss {
+    fn toss(&self, api: GatewayApi) -> Result<&Toss, GatewayError> {
+        let client = if api == GatewayApi::Toss {
             &self.toss
         } else {
             &self.toss_billing
@@ -258,24 +258,25 @@ impl Gateways {
         client.as_ref().ok_or(GatewayError::NotConfigured(api))
     }
 
-    pub(crate) fn get(&self, api: Api) -> Result<&dyn Gateway, GatewayError> {
+    pub(crate) fn get(&self, api: GatewayApi) -> Result<&dyn Gateway, GatewayError> {
         Ok(match api {
-            Api::PortOne => self.portone()?,
-            Api::PortOneV1 => self.portone_v1()?,
-            Api::Toss | Api::TossBilling => self.toss(api)?,
-            Api::Bank => return Err(GatewayError::NotConfigured(api)),
+            GatewayApi::PortOne => self.portone()?,
+            GatewayApi::PortOneV1 => self.portone_v1()?,
+            GatewayApi::Toss | GatewayApi::TossBilling => self.toss(api)?,
+            GatewayApi::Bank => return Err(GatewayError::NotConfigured(api)),
         })
     }
 
     /// One API for each set of books that a gateway keeps for us.
-    pub(crate) fn accounts(&self) -> Vec<Api> {
-        let is_apart =
-            |&api: &Api| self.get(api).is_ok() && (api != Api::TossBilling || self.bills_apart);
-        Api::ALL.iter().copied().filter(is_apart).collect()
+    pub(crate) fn accounts(&self) -> Vec<GatewayApi> {
+        let is_apart = |&api: &GatewayApi| {
+            self.get(api).is_ok() && (api != GatewayApi::TossBilling || self.bills_apart)
+        };
+        GatewayApi::ALL.iter().copied().filter(is_apart).collect()
     }
 
     /// Those of them that list their deposits and fees.
-    pub(crate) fn depositing(&self) -> Vec<(Api, &Toss)> {
+    pub(crate) fn depositing(&self) -> Vec<(GatewayApi, &Toss)> {
         let listing = self
             .accounts()
             .into_iter()
@@ -289,29 +290,36 @@ impl Gateways {
         self.payouts.as_ref().ok_or(GatewayError::NoPayouts)
     }
 
-    pub(crate) fn billing(&self, api: Api) -> Result<&dyn Billing, GatewayError> {
+    pub(crate) fn billing(&self, api: GatewayApi) -> Result<&dyn Billing, GatewayError> {
         Ok(match api {
-            Api::PortOne => self.portone()?,
-            Api::PortOneV1 => self.portone_v1()?,
-            Api::Toss | Api::TossBilling => self.toss(Api::TossBilling)?,
-            Api::Bank => return Err(GatewayError::NotConfigured(api)),
+            GatewayApi::PortOne => self.portone()?,
+            GatewayApi::PortOneV1 => self.portone_v1()?,
+            GatewayApi::Toss | GatewayApi::TossBilling => self.toss(GatewayApi::TossBilling)?,
+            GatewayApi::Bank => return Err(GatewayError::NotConfigured(api)),
         })
     }
 
-    pub(crate) fn scheduling(&self, api: Api) -> Result<&dyn Scheduling, GatewayError> {
+    pub(crate) fn scheduling(&self, api: GatewayApi) -> Result<&dyn Scheduling, GatewayError> {
         match api {
-            Api::PortOne => Ok(self.portone()?),
-            Api::PortOneV1 | Api::Toss | Api::TossBilling | Api::Bank => {
-                Err(GatewayError::NotConfigured(api))
-            }
+            GatewayApi::PortOne => Ok(self.portone()?),
+            GatewayApi::PortOneV1
+            | GatewayApi::Toss
+            | GatewayApi::TossBilling
+            | GatewayApi::Bank => Err(GatewayError::NotConfigured(api)),
         }
     }
 
     /// `None` for a gateway that needs no confirm.
-    pub(crate) fn confirming(&self, api: Api) -> Result<Option<&dyn Confirming>, GatewayError> {
+    pub(crate) fn confirming(
+        &self,
+        api: GatewayApi,
+    ) -> Result<Option<&dyn Confirming>, GatewayError> {
         match api {
-            Api::Toss => Ok(Some(self.toss(api)?)),
-            Api::PortOne | Api::PortOneV1 | Api::TossBilling | Api::Bank => Ok(None),
+            GatewayApi::Toss => Ok(Some(self.toss(api)?)),
+            GatewayApi::PortOne
+            | GatewayApi::PortOneV1
+            | GatewayApi::TossBilling
+            | GatewayApi::Bank => Ok(None),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! How a call to a gateway can end.
 
 use crate::domain::order::{DECLINED, Failure, GATEWAY_ERROR};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 
 /// The result of a call that changes something at a gateway.
 #[must_use]
@@ -51,22 +51,22 @@ impl Refusal {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum GatewayError {
     #[error("{0} is not configured in this process; add its table to the configuration")]
-    NotConfigured(Api),
+    NotConfigured(GatewayApi),
     #[error("a seller has a `toss_seller_id`, and this process has no [toss_payouts] table")]
     NoPayouts,
     #[error("too many calls are waiting for {0}")]
-    Overloaded(Api),
+    Overloaded(GatewayApi),
     #[error("{0} did not answer: {1}")]
-    Unreachable(Api, String),
+    Unreachable(GatewayApi, String),
     #[error("{0} answered {1}; check the keys under [{0}] in the configuration")]
-    Credentials(Api, String),
+    Credentials(GatewayApi, String),
     #[error("{0} answered {1}")]
-    Answered(Api, String),
+    Answered(GatewayApi, String),
     /// The gateway is well, but this call was a repeat, came too soon or is still running.
     #[error("{0} answered {1}")]
-    Inconclusive(Api, String),
+    Inconclusive(GatewayApi, String),
     #[error("{0}'s answer could not be read at `{1}`")]
-    Unreadable(Api, String),
+    Unreadable(GatewayApi, String),
 }
 
 /// What a call shows of its route.

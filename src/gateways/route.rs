@@ -6,7 +6,7 @@ use super::breaker::{Breaker, BreakerState, Call};
 use super::streak::{Streak, Trouble};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::{Currency, Money};
-use crate::domain::payment::{Api, Method, Provider};
+use crate::domain::payment::{GatewayApi, Method, Provider};
 use crate::domain::tax::Tax;
 
 /// Toss itself, or a channel of PortOne.
@@ -21,7 +21,7 @@ pub(crate) struct Route {
 pub(crate) struct Terms {
     pub method: Method,
     pub recurring: bool,
-    pub api: Api,
+    pub api: GatewayApi,
     pub tax: Option<Tax>,
     pub currencies: &'static [Currency],
     pub min_won: u32,

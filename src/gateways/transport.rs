@@ -12,7 +12,7 @@ use url::Url;
 
 use super::GatewayError;
 use crate::config::ConfigError;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::net;
 
 const MAX_QUEUED_CALLS: usize = 500;
@@ -20,7 +20,7 @@ const MAX_QUEUED_CALLS: usize = 500;
 const MAX_QUEUE_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Transport {
-    pub api: Api,
+    pub api: GatewayApi,
     base: Url,
     http: reqwest::Client,
     running: Semaphore,
@@ -28,14 +28,14 @@ pub(super) struct Transport {
 }
 
 pub(super) struct Reply {
-    pub api: Api,
+    pub api: GatewayApi,
     pub status: StatusCode,
     pub body: Vec<u8>,
 }
 
 impl Transport {
     pub(super) fn new(
-        api: Api,
+        api: GatewayApi,
         base: &str,
         timeout_ms: u32,
         max_concurrency: u32,

@@ -14,7 +14,7 @@ use crate::config::Scope;
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::flows::App;
-use crate::flows::links::Door;
+use crate::flows::links::TokenKind;
 
 pub(super) trait Needs {
     const SCOPE: Scope;
@@ -108,7 +108,7 @@ impl<S: Needs> FromRequestParts<Arc<App>> for KeyOrBuyer<S> {
             .map(|path| path.0);
         let (may_pay, actor) = match (
             &order_id,
-            Door::OrderApi.open::<OrderId>(app, bearer(parts)),
+            TokenKind::OrderApi.open::<OrderId>(app, bearer(parts)),
         ) {
             (Ok(wanted), Some(opened)) if *wanted == opened => (true, Actor::Buyer),
             _ => {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::fields;
 use super::problem::Problem;
-use super::screen::screen;
+use super::text_fields::check_text_fields;
 use crate::domain::ids::OrderId;
 use crate::domain::secret::fingerprint;
 use crate::flows::Error;
@@ -180,7 +180,7 @@ fn object(bytes: &[u8]) -> Result<Value, Problem> {
 }
 
 pub(super) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
-    screen(&value)?;
+    check_text_fields(&value)?;
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (path, problem) = (error.path().to_string(), error.inner().to_string());
         match problem.strip_prefix("missing field ") {

@@ -8,8 +8,8 @@ mod fields;
 mod openapi;
 pub(crate) mod pages;
 mod problem;
-mod screen;
 mod server;
+mod text_fields;
 mod trace;
 mod webhooks;
 
@@ -41,7 +41,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .merge(
             pages::routes()
                 .merge(console::routes())
-                .layer(axum::middleware::from_fn(pages::dress)),
+                .layer(axum::middleware::from_fn(pages::page_headers)),
         );
     // The test of credentials takes its list of paths from this line.
     tracing::trace!(?router);

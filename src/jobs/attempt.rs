@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 
 use super::perform;
 use crate::domain::actor::Actor;
-use crate::domain::cadence::{SOON, backoff};
+use crate::domain::cadence::{FIRST_INQUIRY_DELAY, backoff};
 use crate::domain::incident::IncidentCause;
 use crate::flows::{App, Error, Next};
 use crate::gateways::GatewayError;
@@ -43,7 +43,11 @@ pub(super) async fn attempt(app: Arc<App>, row: Model) {
             // Waiting for a lock, for room at the gateway or for a breaker uses no attempt.
             Some(Err(Error::Busy | Error::Gateway(GatewayError::Overloaded(_)))) => {
                 app.store
-                    .postpone(&row, app.store.now() + jittered(SOON), row.failures)
+                    .postpone(
+                        &row,
+                        app.store.now() + jittered(FIRST_INQUIRY_DELAY),
+                        row.failures,
+                    )
                     .await
             }
             Some(Err(Error::RouteDown(wait))) => {

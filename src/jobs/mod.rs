@@ -91,7 +91,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::Settle => settlement::daily(app).await,
         Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,
-        Job::Subscription { id } => subscriptions::calendar::tend(app, id).await,
+        Job::Subscription { id } => subscriptions::calendar::apply_due_changes(app, id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {
             task,

@@ -198,18 +198,18 @@ impl Facts {
     /// The ticket of `product`'s subject that ends last, if it has not ended. Trials do not count.
     pub(crate) fn running_ticket(&self, product: &Product) -> Option<&Holding> {
         (self.holdings.iter())
-            .filter(|held| {
-                held.kind == GrantKind::Ticket && !held.trial && held.is_current(self.now)
+            .filter(|owned| {
+                owned.kind == GrantKind::Ticket && !owned.trial && owned.is_current(self.now)
             })
-            .filter(|held| held.subject == product.subject_or_id())
-            .max_by_key(|held| held.valid_until)
+            .filter(|owned| owned.subject == product.subject_or_id())
+            .max_by_key(|owned| owned.valid_until)
     }
 
     /// What the extension in `item` is for, if that can be extended by it.
     pub(crate) fn extended(&self, item: &Item) -> Option<&Holding> {
         self.holdings
             .iter()
-            .find(|held| item.extends.as_ref() == Some(&held.id) && held.takes(&item.product))
+            .find(|owned| item.extends.as_ref() == Some(&owned.id) && owned.takes(&item.product))
     }
 
     /// When a new package of `product`'s subject starts: now, or when the running one ends.

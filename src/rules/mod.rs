@@ -43,10 +43,10 @@ pub trait Processor: Sync {
 
 /// A validator's answer. Any skip outranks any reject, so a replay is never refunded.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Verdict(pub(crate) Finding);
+pub struct Verdict(pub(crate) VerdictKind);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Finding {
+pub(crate) enum VerdictKind {
     Pass,
     Skip(Failure),
     Reject(Failure),
@@ -54,18 +54,18 @@ pub(crate) enum Finding {
 
 impl Verdict {
     /// No objection.
-    pub const PASS: Self = Self(Finding::Pass);
+    pub const PASS: Self = Self(VerdictKind::Pass);
 
     /// There is nothing to do. If that leaves taken money undecided, it is held and an incident
     /// opens.
     pub fn skip(code: &'static str, message: impl AsRef<str>) -> Self {
-        Self(Finding::Skip(Failure::new(code, message)))
+        Self(VerdictKind::Skip(Failure::new(code, message)))
     }
 
     /// The money must go back. `code` and `message` become the order's `failure`, which the buyer
     /// can read.
     pub fn reject(code: &'static str, message: impl AsRef<str>) -> Self {
-        Self(Finding::Reject(Failure::new(code, message)))
+        Self(VerdictKind::Reject(Failure::new(code, message)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::facts::Facts;
 use super::grant::Grant;
-use super::{Finding, PlanError, Processor, Registered, Rule, Validator};
+use super::{PlanError, Processor, Registered, Rule, Validator, VerdictKind};
 use crate::domain::order::Failure;
 use crate::domain::product::{SUBSCRIPTION_KIND, order_type};
 
@@ -93,9 +93,9 @@ impl Registry {
         let (mut rejection, mut fault) = (None, None);
         for validator in &self.validators {
             match contain(validator.name(), || validator.check(facts).0) {
-                Ok(Finding::Pass) => {}
-                Ok(Finding::Skip(reason)) => return Judgement::Skip(reason),
-                Ok(Finding::Reject(reason)) => rejection = rejection.or(Some(reason)),
+                Ok(VerdictKind::Pass) => {}
+                Ok(VerdictKind::Skip(reason)) => return Judgement::Skip(reason),
+                Ok(VerdictKind::Reject(reason)) => rejection = rejection.or(Some(reason)),
                 Err(panicked) => fault = fault.or(Some(panicked)),
             }
         }

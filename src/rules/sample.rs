@@ -1,7 +1,7 @@
 //! Facts for the rules' unit tests.
 
 use super::facts::{Customer, Facts, Holding, Item, KeyUsed, Order, Payment, Subscription};
-use super::{Finding, Validator};
+use super::{Validator, VerdictKind};
 use crate::domain::access::{GrantKind, SubscriptionStatus};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::{Currency, Money};
@@ -117,9 +117,9 @@ pub(crate) fn verdict(
     let mut facts = paid(order_type);
     change(&mut facts);
     match validator.check(&facts).0 {
-        Finding::Pass => "pass".into(),
-        Finding::Skip(why) => format!("skip {}", why.code),
-        Finding::Reject(why) => format!("reject {}", why.code),
+        VerdictKind::Pass => "pass".into(),
+        VerdictKind::Skip(why) => format!("skip {}", why.code),
+        VerdictKind::Reject(why) => format!("reject {}", why.code),
     }
 }
 

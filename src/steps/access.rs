@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
-use super::{OrderFile, incidents, orders, subscriptions};
+use super::{LockedOrder, incidents, orders, subscriptions};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::incident::IncidentCause;
@@ -20,14 +20,14 @@ use crate::store::{StoreError, Tx, queries};
 /// Gives everything in `plan` and marks the order paid. `payment` is `None` for a free order.
 pub(crate) async fn grant(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: Option<&payment::Model>,
     plan: Vec<Grant>,
 ) -> Result<(), StoreError> {
     // A deposit that comes again gets back the very grants that its reversal took.
     let returning = payment.is_some_and(|payment| payment.method == Method::VirtualAccount);
     let mut rows = if returning {
-        of_order(tx, file).await?
+        of_order(tx, locked).await?
     } else {
         Vec::new()
     };
@@ -37,7 +37,7 @@ pub(crate) async fn grant(
         tx.update(row).await?;
     }
     if rows.is_empty() {
-        rows = create(tx, file, payment, plan).await?;
+        rows = create(tx, locked, payment, plan).await?;
     }
     for row in &rows {
         tx.emit(
@@ -49,8 +49,8 @@ pub(crate) async fn grant(
         move_extended(tx, row, |end, days| end.max(now) + days).await?;
     }
     let detail = format!("granted {}", listed(&rows));
-    file.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
-    if orders::advance(tx, file, Change::Grant, &detail).await? {
+    locked.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
+    if orders::advance(tx, locked, Change::Grant, &detail).await? {
         Ok(())
     } else {
         Err(StoreError::Moved("order"))
@@ -59,18 +59,18 @@ pub(crate) async fn grant(
 
 async fn create(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: Option<&payment::Model>,
     plan: Vec<Grant>,
 ) -> Result<Vec<grant::Model>, StoreError> {
     if let Some(ticket) = plan.iter().find(|grant| grant.period.is_some()) {
-        subscriptions::start_period(tx, file, ticket).await?;
-    } else if file.order.order_type == order_type::UPGRADE {
-        subscriptions::upgrade(tx, file).await?;
+        subscriptions::start_period(tx, locked, ticket).await?;
+    } else if locked.order.order_type == order_type::UPGRADE {
+        subscriptions::upgrade(tx, locked).await?;
     }
     let mut rows: Vec<grant::Model> = Vec::with_capacity(plan.len());
     for grant in plan {
-        let mut row = row(tx, file, payment, grant)?;
+        let mut row = row(tx, locked, payment, grant)?;
         if row.kind == GrantKind::Ticket {
             let before = rows
                 .iter()
@@ -105,33 +105,37 @@ async fn move_extended(
 }
 
 /// Ends all access that the order gave.
-pub(crate) async fn revoke_all(tx: &mut Tx, file: &OrderFile, why: &str) -> Result<(), StoreError> {
-    revoke(tx, file, in_force(tx, file).await?, why).await
+pub(crate) async fn revoke_all(
+    tx: &mut Tx,
+    locked: &LockedOrder,
+    why: &str,
+) -> Result<(), StoreError> {
+    revoke(tx, locked, in_force(tx, locked).await?, why).await
 }
 
 /// Keeps the access of these `items` from being used until `refund_id` has succeeded or failed.
 pub(crate) async fn freeze(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     items: &[i32],
     refund_id: &str,
 ) -> Result<(), StoreError> {
-    let mut rows = in_force(tx, file).await?;
+    let mut rows = in_force(tx, locked).await?;
     rows.retain(|row| row.item.is_some_and(|item| items.contains(&item)));
     set_frozen(tx, rows, Some(refund_id)).await
 }
 
 /// Ends what `refund` froze, or gives it back if the refund failed.
-pub(super) async fn thaw(
+pub(super) async fn end_or_unfreeze(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     refund: &refund::Model,
 ) -> Result<(), StoreError> {
-    let mut rows = in_force(tx, file).await?;
+    let mut rows = in_force(tx, locked).await?;
     rows.retain(|row| row.frozen_by.as_ref() == Some(&refund.id));
     match refund.status {
         RefundStatus::Succeeded => {
-            revoke(tx, file, rows, &format!("refunded by {}", refund.id)).await
+            revoke(tx, locked, rows, &format!("refunded by {}", refund.id)).await
         }
         _ => set_frozen(tx, rows, None).await,
     }
@@ -162,24 +166,27 @@ async fn set_frozen(
     Ok(())
 }
 
-pub(crate) async fn in_force(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
-    let mut rows = of_order(tx, file).await?;
+pub(crate) async fn in_force(
+    tx: &Tx,
+    locked: &LockedOrder,
+) -> Result<Vec<grant::Model>, StoreError> {
+    let mut rows = of_order(tx, locked).await?;
     rows.retain(|row| row.revoked_at.is_none());
     Ok(rows)
 }
 
 async fn revoke(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     mut rows: Vec<grant::Model>,
     why: &str,
 ) -> Result<(), StoreError> {
     for row in &mut rows {
-        end(tx, row, Some(file)).await?;
+        end(tx, row, Some(locked)).await?;
     }
     if !rows.is_empty() {
         tx.note(
-            &file.order.id,
+            &locked.order.id,
             "access_revoked",
             format!("revoked {}: {why}", listed(&rows)),
         );
@@ -187,11 +194,11 @@ async fn revoke(
     Ok(())
 }
 
-/// Revokes one grant, and ends what hangs on it. `file` is its order, if it has one.
+/// Revokes one grant, and ends what hangs on it. `locked` is its order, if it has one.
 pub(crate) async fn end(
     tx: &mut Tx,
     row: &mut grant::Model,
-    file: Option<&OrderFile>,
+    locked: Option<&LockedOrder>,
 ) -> Result<(), StoreError> {
     if row.frozen_by.take().is_none() {
         move_extended(tx, row, |end, days| end - days).await?;
@@ -204,10 +211,10 @@ pub(crate) async fn end(
         Entitlement::new(row, tx.now),
     );
     report_orphans(tx, row).await?;
-    match (row.subscription_id.as_ref().zip(row.period), file) {
+    match (row.subscription_id.as_ref().zip(row.period), locked) {
         (Some((id, period)), _) => subscriptions::end_with_period(tx, id, period).await,
-        (None, Some(file)) if file.order.order_type == order_type::UPGRADE => {
-            subscriptions::undo_upgrade(tx, file).await
+        (None, Some(locked)) if locked.order.order_type == order_type::UPGRADE => {
+            subscriptions::undo_upgrade(tx, locked).await
         }
         (None, _) => Ok(()),
     }
@@ -256,8 +263,11 @@ async fn report_orphans(tx: &mut Tx, revoked: &grant::Model) -> Result<(), Store
     Ok(())
 }
 
-pub(crate) async fn of_order(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Model>, StoreError> {
-    let rows = grant::Entity::find().filter(grant::Column::OrderId.eq(&file.order.id));
+pub(crate) async fn of_order(
+    tx: &Tx,
+    locked: &LockedOrder,
+) -> Result<Vec<grant::Model>, StoreError> {
+    let rows = grant::Entity::find().filter(grant::Column::OrderId.eq(&locked.order.id));
     Ok(rows
         .order_by_asc(grant::Column::ValidFrom)
         .all(tx.db())
@@ -266,27 +276,27 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile) -> Result<Vec<grant::Mod
 
 fn row(
     tx: &Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     payment: Option<&payment::Model>,
     grant: Grant,
 ) -> Result<grant::Model, StoreError> {
-    let item = file
+    let item = locked
         .items
         .iter()
         .find(|item| item.position == grant.item)
         .ok_or(StoreError::Missing("order item"))?;
     let blank = grant::Model::new(
         grant.kind,
-        &file.order.learner_id,
+        &locked.order.learner_id,
         &item.product,
         tx.now,
         tx.by(),
     );
     Ok(grant::Model {
-        order_id: Some(file.order.id.clone()),
+        order_id: Some(locked.order.id.clone()),
         item: Some(grant.item),
         payment_id: payment.map(|payment| payment.id.clone()),
-        subscription_id: grant.period.and(file.order.subscription_id.clone()),
+        subscription_id: grant.period.and(locked.order.subscription_id.clone()),
         period: grant.period,
         previous_id: grant.previous_id,
         trial: grant.trial,

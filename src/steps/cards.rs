@@ -67,7 +67,7 @@ pub(crate) async fn pay_with(
     }
     (subscription.payment_method_id, subscription.on_backup) = (card.id.clone(), false);
     subscription.extra_try_at = Some(tx.now).filter(|&now| subscription.current_period_end <= now);
-    subscriptions::commit_change(tx, subscription, "updated", None).await
+    subscriptions::save_change(tx, subscription, "updated", None).await
 }
 
 /// Takes the card out of use. A subscription that is left without one is told.

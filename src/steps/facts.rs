@@ -1,6 +1,6 @@
 //! Gathers what the rules may look at.
 
-use super::OrderFile;
+use super::LockedOrder;
 use crate::domain::money::Money;
 use crate::domain::payment::Decision;
 use crate::domain::product::order_type;
@@ -10,17 +10,21 @@ use crate::store::entities::{customer, grant, order, subscription};
 use crate::store::{StoreError, Tx, joins, queries};
 
 /// The facts of an order, before any payment.
-pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Facts, StoreError> {
-    let order = &file.order;
-    let payer = if order.customer_id == file.learner.id {
-        file.learner.clone()
+pub(crate) async fn of_order(
+    tx: &Tx,
+    locked: &LockedOrder,
+    live: bool,
+) -> Result<Facts, StoreError> {
+    let order = &locked.order;
+    let payer = if order.customer_id == locked.learner.id {
+        locked.learner.clone()
     } else {
         queries::customer(tx.db(), &order.customer_id).await?
     };
     let (grants, subscriptions) =
         joins::grants_and_subscriptions(tx.db(), &order.learner_id).await?;
     let money = |minor| Money::new(minor, order.currency);
-    let items = file.items.iter().map(|item| Item {
+    let items = locked.items.iter().map(|item| Item {
         product: item.product.clone(),
         amount: money(item.amount),
         position: item.position,
@@ -45,10 +49,10 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
                 .clone()
                 .filter(|_| order.order_type == order_type::UPGRADE),
             created_at: order.created_at,
-            already_granted: file.payment_that_is(Decision::Granted).is_some(),
+            already_granted: locked.payment_that_is(Decision::Granted).is_some(),
         },
         customer: person(payer),
-        learner: person(file.learner.clone()),
+        learner: person(locked.learner.clone()),
         holdings: grants
             .into_iter()
             // What a reversed deposit had granted must not stand in the way of its return.
@@ -63,7 +67,7 @@ pub(crate) async fn of_order(tx: &Tx, file: &OrderFile, live: bool) -> Result<Fa
 /// The facts of an order and of the payment in `report`.
 pub(crate) async fn of_payment(
     tx: &Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     live: bool,
     report: &Report,
 ) -> Result<Facts, StoreError> {
@@ -73,29 +77,29 @@ pub(crate) async fn of_payment(
         any_method: report.any_method,
         paid_at: report.paid_at,
         holds_money: report.kept() > 0,
-        decided: file
+        decided: locked
             .payment_in(report)
             .is_some_and(|known| known.decision.is_made()),
         live: report.live,
         own_store: report.own_store,
-        key: key_used(tx, &file.order, report).await?,
+        key: key_used(tx, &locked.order, report).await?,
     };
     Ok(Facts {
         payment: Some(payment),
-        ..of_order(tx, file, live).await?
+        ..of_order(tx, locked, live).await?
     })
 }
 
 /// The facts as they would be if the gateway took the payment in `report`.
 pub(crate) async fn if_taken(
     tx: &Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     live: bool,
     report: &Report,
 ) -> Result<Facts, StoreError> {
     of_payment(
         tx,
-        file,
+        locked,
         live,
         &Report {
             stage: Stage::Captured,

@@ -17,7 +17,7 @@ pub(crate) struct Terms {
 }
 
 /// What keeps a product from being given on some terms.
-pub(crate) enum Unfit {
+pub(crate) enum GiftError {
     Product,
     NoEnd,
     EndsFirst,
@@ -31,24 +31,24 @@ impl Terms {
         learner_id: &str,
         product: &Product,
         now: Timestamp,
-    ) -> Result<grant::Model, Unfit> {
+    ) -> Result<grant::Model, GiftError> {
         let (kind, lessons) = match product.kind.as_str() {
             order_type::COURSE if self.lessons.max(self.lessons_left) > Some(0) => {
-                return Err(Unfit::Lessons);
+                return Err(GiftError::Lessons);
             }
             order_type::COURSE => (GrantKind::Enrollment, 0),
             SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL
                 if self.valid_until.is_none() =>
             {
-                return Err(Unfit::NoEnd);
+                return Err(GiftError::NoEnd);
             }
             SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL => {
                 (GrantKind::Ticket, self.lessons.unwrap_or(product.lessons))
             }
-            _ => return Err(Unfit::Product),
+            _ => return Err(GiftError::Product),
         };
         if self.valid_until.is_some_and(|end| end <= self.valid_from) {
-            return Err(Unfit::EndsFirst);
+            return Err(GiftError::EndsFirst);
         }
         let blank = grant::Model::new(kind, learner_id, product, now, String::new())
             .with_lessons(lessons, self.lessons_left);
@@ -63,7 +63,7 @@ impl Terms {
     }
 }
 
-impl Unfit {
+impl GiftError {
     /// The field at fault and its problem. `end` is what the caller calls the field for the end.
     pub(crate) const fn explained(&self, end: &'static str) -> (&'static str, &'static str) {
         match self {

@@ -25,7 +25,7 @@ pub(crate) enum Earlier {
 impl Idempotency {
     /// Waits for any request that is running under this key.
     pub(crate) async fn earlier(&self, tx: &Tx, cipher: &Cipher) -> Result<Earlier, StoreError> {
-        tx.take_turn(&format!("idempotency {} {}", tx.by(), self.key))
+        tx.lock_named(&format!("idempotency {} {}", tx.by(), self.key))
             .await?;
         Ok(
             match idempotency_key::Entity::find_by_id((tx.by(), self.key.clone()))

@@ -7,8 +7,8 @@ pub(crate) mod facts;
 pub(crate) mod gifts;
 pub(crate) mod idempotency;
 pub(crate) mod incidents;
+mod locked_order;
 pub(crate) mod notices;
-mod order_file;
 pub(crate) mod orders;
 pub(crate) mod payments;
 pub(crate) mod quotes;
@@ -16,4 +16,4 @@ pub(crate) mod refunds;
 pub(crate) mod subscriptions;
 pub(crate) mod support;
 
-pub(crate) use order_file::{OrderFile, lock_learner};
+pub(crate) use locked_order::{LockedOrder, lock_learner};

@@ -2,9 +2,9 @@
 
 use chrono::TimeDelta;
 
-use super::OrderFile;
+use super::LockedOrder;
 use crate::config::OptionalNotice;
-use crate::domain::cadence::PATIENCE;
+use crate::domain::cadence::BUYER_WAIT_LIMIT;
 use crate::domain::calendar::Timestamp;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
 use crate::domain::order::OrderStatus;
@@ -15,31 +15,31 @@ use crate::store::{StoreError, Tx};
 /// The order has just left the status `before`, after `waited` in it.
 pub(super) async fn of_order(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     before: OrderStatus,
     waited: TimeDelta,
 ) -> Result<(), StoreError> {
     let wants = |optional| tx.settings.notices.optional.contains(&optional);
     // Nobody is waiting for a renewal's result.
-    let tells_unknown = wants(OptionalNotice::ResultUnknown) && file.order.period.is_none();
-    let was_told = tells_unknown && before == OrderStatus::Confirming && waited >= PATIENCE;
-    let (kind, delay) = match file.order.status {
-        OrderStatus::Confirming if tells_unknown => (NoticeKind::ResultUnknown, PATIENCE),
+    let tells_unknown = wants(OptionalNotice::ResultUnknown) && locked.order.period.is_none();
+    let was_told = tells_unknown && before == OrderStatus::Confirming && waited >= BUYER_WAIT_LIMIT;
+    let (kind, delay) = match locked.order.status {
+        OrderStatus::Confirming if tells_unknown => (NoticeKind::ResultUnknown, BUYER_WAIT_LIMIT),
         OrderStatus::Paid if was_told => (NoticeKind::ResultPaid, TimeDelta::zero()),
         OrderStatus::Pending | OrderStatus::Failed | OrderStatus::Refunding if was_told => {
             (NoticeKind::ResultUnpaid, TimeDelta::zero())
         }
-        OrderStatus::Paid if wants(OptionalNotice::Paid) && file.order.amount > 0 => {
+        OrderStatus::Paid if wants(OptionalNotice::Paid) && locked.order.amount > 0 => {
             (NoticeKind::Paid, TimeDelta::zero())
         }
         _ => return Ok(()),
     };
-    about(tx, file, kind, tx.now + delay).await
+    about(tx, locked, kind, tx.now + delay).await
 }
 
 pub(super) async fn of_refund(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     refund: &refund::Model,
 ) -> Result<(), StoreError> {
     if !tx
@@ -50,7 +50,7 @@ pub(super) async fn of_refund(
     {
         return Ok(());
     }
-    let draft = draft(file, NoticeKind::Refunded, tx.now);
+    let draft = draft(locked, NoticeKind::Refunded, tx.now);
     add(
         tx,
         notice::Model {
@@ -65,11 +65,11 @@ pub(super) async fn of_refund(
 
 pub(super) async fn about(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     kind: NoticeKind,
     due_at: Timestamp,
 ) -> Result<(), StoreError> {
-    add(tx, draft(file, kind, due_at)).await
+    add(tx, draft(locked, kind, due_at)).await
 }
 
 /// Told once for each `occasion`.
@@ -96,8 +96,8 @@ pub(crate) async fn of_subscription(
     add(tx, notice).await
 }
 
-fn draft(file: &OrderFile, kind: NoticeKind, due_at: Timestamp) -> notice::Model {
-    let order = &file.order;
+fn draft(locked: &LockedOrder, kind: NoticeKind, due_at: Timestamp) -> notice::Model {
+    let order = &locked.order;
     notice::Model {
         id: format!("{kind}:{}", order.id),
         kind,
@@ -105,7 +105,7 @@ fn draft(file: &OrderFile, kind: NoticeKind, due_at: Timestamp) -> notice::Model
         customer_id: order.customer_id.clone(),
         order_id: Some(order.id.clone()),
         subscription_id: order.subscription_id.clone(),
-        product: order.name(&file.items),
+        product: order.name(&locked.items),
         currency: order.currency,
         amount: order.amount,
         due_at,

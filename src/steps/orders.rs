@@ -3,7 +3,7 @@
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::{OrderFile, incidents, notices, subscriptions};
+use super::{LockedOrder, incidents, notices, subscriptions};
 use crate::domain::cadence::FIRST_LOOK;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
@@ -124,11 +124,11 @@ pub(crate) async fn still_open(tx: &Tx, filter: Expr) -> Result<Vec<order::Model
 /// Applies `change` and says whether the state machine allowed it.
 pub(crate) async fn advance(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     change: Change,
     detail: &str,
 ) -> Result<bool, StoreError> {
-    let order = &mut file.order;
+    let order = &mut locked.order;
     let Some(next) = order.status.after(change) else {
         return Ok(false);
     };
@@ -147,9 +147,9 @@ pub(crate) async fn advance(
     let ends_ungranted =
         before.is_open() && matches!(next, OrderStatus::Failed | OrderStatus::Refunding);
     if ends_ungranted && order.period.is_some() {
-        subscriptions::lapse(tx, file).await?;
+        subscriptions::on_renewal_failed(tx, locked).await?;
     }
-    notices::of_order(tx, file, before, waited).await?;
+    notices::of_order(tx, locked, before, waited).await?;
     let event = match next {
         OrderStatus::AwaitingDeposit if change == Change::Reverse => Some("order.deposit_reversed"),
         OrderStatus::AwaitingDeposit => Some("order.account_issued"),
@@ -161,7 +161,7 @@ pub(crate) async fn advance(
         OrderStatus::Pending | OrderStatus::Scheduled | OrderStatus::Confirming => None,
     };
     if let Some(event) = event {
-        tx.emit(event, &file.order.customer_id, file.resource(tx));
+        tx.emit(event, &locked.order.customer_id, locked.resource(tx));
     }
     Ok(true)
 }
@@ -169,15 +169,17 @@ pub(crate) async fn advance(
 /// Ends the order unpaid, if `change` may. It stays watched, since an old tab can still pay it.
 pub(crate) async fn fail(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     change: Change,
     failure: Failure,
 ) -> Result<(), StoreError> {
     // A held payment keeps its order confirming whatever else is heard.
-    if file.order.status.after(change).is_none() || file.payment_that_is(Decision::Held).is_some() {
+    if locked.order.status.after(change).is_none()
+        || locked.payment_that_is(Decision::Held).is_some()
+    {
         return Ok(());
     }
-    let order = &mut file.order;
+    let order = &mut locked.order;
     if let Some(gateway) = order.gateway {
         tx.enqueue(Task::Watch.job(&order.id, gateway), tx.now + FIRST_LOOK);
         if order.status == OrderStatus::AwaitingDeposit {
@@ -186,20 +188,23 @@ pub(crate) async fn fail(
     }
     let detail = format!("{}: {}", failure.code, failure.message);
     order.failure = Some(failure);
-    advance(tx, file, change, &detail).await.map(drop)
+    advance(tx, locked, change, &detail).await.map(drop)
 }
 
 /// Brings the order's status and refunded amount in line with its refunds.
-pub(crate) async fn follow_refunds(tx: &mut Tx, file: &mut OrderFile) -> Result<(), StoreError> {
-    let payments: Vec<_> = file.payments().collect();
-    let (refunded, change) = match file.payment_that_is(Decision::Granted) {
+pub(crate) async fn follow_refunds(
+    tx: &mut Tx,
+    locked: &mut LockedOrder,
+) -> Result<(), StoreError> {
+    let payments: Vec<_> = locked.payments().collect();
+    let (refunded, change) = match locked.payment_that_is(Decision::Granted) {
         Some(granted) if granted.refunded_amount == 0 => (0, None),
         Some(granted) if granted.left() > 0 => (granted.refunded_amount, Some(Change::RefundPart)),
         Some(granted) => (granted.refunded_amount, Some(Change::RefundAll)),
         None => (
             (payments
                 .iter()
-                .filter(|payment| payment.currency == file.order.currency))
+                .filter(|payment| payment.currency == locked.order.currency))
             .map(|payment| payment.refunded_amount)
             .sum(),
             payments
@@ -208,12 +213,12 @@ pub(crate) async fn follow_refunds(tx: &mut Tx, file: &mut OrderFile) -> Result<
                 .then_some(Change::Return),
         ),
     };
-    file.order.refunded_amount = refunded;
+    locked.order.refunded_amount = refunded;
     if let Some(change) = change {
-        advance(tx, file, change, "the money has gone back").await?;
+        advance(tx, locked, change, "the money has gone back").await?;
     }
-    if file.order.status == OrderStatus::Refunding {
-        file.order.needs_person = file.refunds().iter().any(refund::Model::is_stalled);
+    if locked.order.status == OrderStatus::Refunding {
+        locked.order.needs_person = locked.refunds().iter().any(refund::Model::is_stalled);
     }
     Ok(())
 }

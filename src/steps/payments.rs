@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
-use super::{OrderFile, incidents};
+use super::{LockedOrder, incidents};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
@@ -17,14 +17,14 @@ const BRAKE_ERRORS: u64 = 5;
 const BRAKE_WINDOW: TimeDelta = TimeDelta::minutes(10);
 
 /// The row for the payment in `report`: the known one, or a new one that is not written yet.
-pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> payment::Model {
-    let known = file.payment_in(report);
+pub(crate) fn row(tx: &Tx, locked: &LockedOrder, report: &Report, live: bool) -> payment::Model {
+    let known = locked.payment_in(report);
     known
         .filter(|known| known.decision != Decision::Reversed)
         .cloned()
         .unwrap_or_else(|| payment::Model {
             id: known.map_or_else(|| new_id("pay"), |reversed| reversed.id.clone()),
-            order_id: file.order.id.clone(),
+            order_id: locked.order.id.clone(),
             provider: report.api.provider(),
             gateway: report.api,
             transaction_id: report.transaction_id.clone(),
@@ -35,8 +35,8 @@ pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> pay
             // The right total is booked as it was sold, however the gateway has taxed it.
             tax_free_amount: report
                 .tax_free_amount
-                .filter(|_| report.amount != file.order.total())
-                .unwrap_or(file.order.tax_free_amount)
+                .filter(|_| report.amount != locked.order.total())
+                .unwrap_or(locked.order.tax_free_amount)
                 .min(report.amount.minor()),
             refunded_amount: 0,
             booked: report.live == live,
@@ -49,29 +49,29 @@ pub(crate) fn row(tx: &Tx, file: &OrderFile, report: &Report, live: bool) -> pay
 /// Writes a new or held payment under `decision`, and books it.
 pub(crate) async fn decide(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &mut payment::Model,
     decision: Decision,
 ) -> Result<(), StoreError> {
-    let was_held = file.payments().any(|known| known.id == payment.id);
+    let was_held = locked.payments().any(|known| known.id == payment.id);
     if was_held && decision == Decision::Held {
         return Ok(());
     }
     payment.decision = decision;
-    file.put_payment(tx, payment).await?;
+    locked.put_payment(tx, payment).await?;
     let detail = format!(
         "{} at {} ({}): {decision}",
         payment.total(),
         payment.gateway,
         payment.transaction_id
     );
-    tx.note(&file.order.id, "payment", &detail);
+    tx.note(&locked.order.id, "payment", &detail);
     if was_held {
         incidents::resolve(tx, &[IncidentCause::PaymentHeld], &payment.id, &detail).await?;
     }
     match (was_held, decision) {
-        (false, _) => tx.post(&first_posting(file, payment), payment, None),
-        (true, Decision::Granted) => super::refunds::book_late_sale(tx, file, payment).await?,
+        (false, _) => tx.post(&first_posting(locked, payment), payment, None),
+        (true, Decision::Granted) => super::refunds::book_late_sale(tx, locked, payment).await?,
         (true, _) => {}
     }
     Ok(())
@@ -80,20 +80,20 @@ pub(crate) async fn decide(
 /// Marks a new or held payment for return. The caller opens its refund in the same commit.
 pub(crate) async fn reject(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &mut payment::Model,
     failure: Failure,
     cause: &str,
 ) -> Result<(), StoreError> {
-    decide(tx, file, payment, Decision::Rejected).await?;
+    decide(tx, locked, payment, Decision::Rejected).await?;
     let detail = format!("{}: {cause}", failure.code);
     // A payment too many leaves a granted order as it is.
-    if file.order.paid_at.is_some() {
-        tx.note(&file.order.id, "payment_rejected", detail);
+    if locked.order.paid_at.is_some() {
+        tx.note(&locked.order.id, "payment_rejected", detail);
         return Ok(());
     }
-    file.order.failure = Some(failure);
-    super::orders::advance(tx, file, Change::Reject, &detail)
+    locked.order.failure = Some(failure);
+    super::orders::advance(tx, locked, Change::Reject, &detail)
         .await
         .map(drop)
 }
@@ -101,10 +101,10 @@ pub(crate) async fn reject(
 /// Takes a payment of which nothing has gone back off the books.
 pub(crate) async fn reverse(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     mut payment: payment::Model,
 ) -> Result<(), StoreError> {
-    tx.post(&first_posting(file, &payment).reversed(), &payment, None);
+    tx.post(&first_posting(locked, &payment).reversed(), &payment, None);
     payment.decision = Decision::Reversed;
     incidents::resolve(
         tx,
@@ -113,22 +113,22 @@ pub(crate) async fn reverse(
         "the deposit was reversed",
     )
     .await?;
-    file.put_payment(tx, &payment).await
+    locked.put_payment(tx, &payment).await
 }
 
-fn first_posting(file: &OrderFile, payment: &payment::Model) -> Posting {
+fn first_posting(locked: &LockedOrder, payment: &payment::Model) -> Posting {
     match payment.decision {
         Decision::Granted => Posting::sale(
             &Account::Receivable(payment.provider),
-            &file.shares_after(&[]),
+            &locked.shares_after(&[]),
         ),
         _ => Posting::capture(payment.provider, payment.amount),
     }
 }
 
 /// Whether grants have failed so often, in any process, that the fault is probably a bad deploy.
-pub(crate) async fn brake_is_on(tx: &Tx) -> Result<bool, StoreError> {
-    tx.take_turn("brake").await?;
+pub(crate) async fn too_many_grant_errors(tx: &Tx) -> Result<bool, StoreError> {
+    tx.lock_named("brake").await?;
     let recent =
         payment::Entity::find().filter(payment::Column::GrantFailedAt.gt(tx.now - BRAKE_WINDOW));
     Ok(recent.count(tx.db()).await? >= BRAKE_ERRORS)

@@ -1,6 +1,6 @@
 //! What the products' policies give for an order now.
 
-use super::{OrderFile, access};
+use super::{LockedOrder, access};
 use crate::domain::access::GrantKind;
 use crate::domain::ledger::Share;
 use crate::domain::money::Money;
@@ -21,20 +21,21 @@ pub(crate) struct ItemQuote {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ItemState {
-    Held,
+    Owned,
     Frozen,
     Ended,
 }
 
 /// The payment that a requested refund comes out of.
-pub(crate) fn refundable(file: &OrderFile) -> Result<payment::Model, Failure> {
-    file.payment_that_is(Decision::Granted)
+pub(crate) fn refundable(locked: &LockedOrder) -> Result<payment::Model, Failure> {
+    locked
+        .payment_that_is(Decision::Granted)
         .cloned()
-        .ok_or_else(|| match file.order.paid_at {
+        .ok_or_else(|| match locked.order.paid_at {
             Some(_) => Failure::new("nothing_to_refund", "the order cost nothing"),
             None => Failure::new(
                 "order_not_paid",
-                format!("the order is {}", file.order.status),
+                format!("the order is {}", locked.order.status),
             ),
         })
 }
@@ -43,10 +44,10 @@ pub(crate) fn refund_pending() -> Failure {
     Failure::new("refund_pending", "a refund of this item is pending")
 }
 
-pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>, StoreError> {
-    let grants = access::of_order(tx, file).await?;
-    let shares = file.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
-    let settled = file.shares_after(&[RefundStatus::Succeeded]);
+pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQuote>, StoreError> {
+    let grants = access::of_order(tx, locked).await?;
+    let shares = locked.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
+    let settled = locked.shares_after(&[RefundStatus::Succeeded]);
     let quote = |((item, share), settled): ((&order_item::Model, Share), Share)| {
         let held = grants
             .iter()
@@ -54,14 +55,14 @@ pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>
         let state = match held.clone().find(|grant| grant.revoked_at.is_none()) {
             None => ItemState::Ended,
             Some(grant) if grant.frozen_by.is_some() => ItemState::Frozen,
-            Some(_) => ItemState::Held,
+            Some(_) => ItemState::Owned,
         };
-        let quote = refundable(file).and_then(|payment| match state {
+        let quote = refundable(locked).and_then(|payment| match state {
             ItemState::Ended => Err(Failure::new("access_ended", "this item's access has ended")),
             ItemState::Frozen => Err(refund_pending()),
             // Were that one to fail, this one would have been too small.
-            ItemState::Held if share.amount < settled.amount => Err(refund_pending()),
-            ItemState::Held => {
+            ItemState::Owned if share.amount < settled.amount => Err(refund_pending()),
+            ItemState::Owned => {
                 let paid = Money::new(share.amount, payment.currency);
                 let purchase = Purchase {
                     paid,
@@ -78,7 +79,7 @@ pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>
             quote,
         }
     };
-    Ok(file
+    Ok(locked
         .items
         .iter()
         .zip(shares)
@@ -90,10 +91,10 @@ pub(crate) async fn of_items(tx: &Tx, file: &OrderFile) -> Result<Vec<ItemQuote>
 /// What a refund of `items` together comes to. Those that have gone back already are passed over,
 /// and any other refusal refuses all: nobody who asks for a whole order should get a part by surprise.
 pub(crate) fn total(items: &[&ItemQuote]) -> Result<i64, Failure> {
-    let any_is_held = items.iter().any(|item| item.state == ItemState::Held);
+    let any_is_held = items.iter().any(|item| item.state == ItemState::Owned);
     let counted = items
         .iter()
-        .filter(|item| item.state == ItemState::Held || !any_is_held);
+        .filter(|item| item.state == ItemState::Owned || !any_is_held);
     let amount = |quoted: &&ItemQuote| match &quoted.quote {
         Ok(quote) => Ok(quote.amount),
         Err(why) => Err(Failure::new(

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::{OrderFile, access, incidents, notices};
+use super::{LockedOrder, access, incidents, notices};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
@@ -57,7 +57,7 @@ pub(crate) fn draft(
 /// Writes a drafted refund, and the job that sends it.
 pub(crate) async fn open(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     refund: &refund::Model,
 ) -> Result<(), StoreError> {
     tx.note(
@@ -67,21 +67,25 @@ pub(crate) async fn open(
     );
     tx.emit(
         "refund.created",
-        &file.order.customer_id,
+        &locked.order.customer_id,
         resources::Refund::from(refund),
     );
-    tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));
-    file.put_refund(tx, refund).await
+    tx.enqueue_now(Task::Refund.job(
+        &refund.order_id,
+        locked.payment(&refund.payment_id)?.gateway,
+    ));
+    locked.put_refund(tx, refund).await
 }
 
 /// Every won of a rejected payment has gone back, or is in a pending refund.
 pub(crate) async fn return_the_rest(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &payment::Model,
 ) -> Result<(), StoreError> {
     let counted = || {
-        file.refunds_of(payment)
+        locked
+            .refunds_of(payment)
             .filter(|refund| refund.status != RefundStatus::Failed)
     };
     let amount = payment.amount - counted().map(|refund| refund.amount).sum::<i64>();
@@ -99,13 +103,13 @@ pub(crate) async fn return_the_rest(
         amount,
         tax_free_amount,
     );
-    open(tx, file, &refund).await
+    open(tx, locked, &refund).await
 }
 
 /// Records the intent to send, with its idempotency key and the balance that it relies on.
 pub(crate) async fn begin_attempt(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     refund: &mut refund::Model,
     balance: i64,
 ) -> Result<(), StoreError> {
@@ -122,13 +126,13 @@ pub(crate) async fn begin_attempt(
         "refund_sent",
         format!("{}, attempt {}", refund.id, refund.attempt),
     );
-    file.put_refund(tx, refund).await
+    locked.put_refund(tx, refund).await
 }
 
 /// The gateway has the cancel on record. From here on it is followed, and never sent again.
 pub(crate) async fn accept(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     mut refund: refund::Model,
     cancel_id: &str,
 ) -> Result<(), StoreError> {
@@ -141,37 +145,37 @@ pub(crate) async fn accept(
         "refund_accepted",
         format!("{} is cancel {cancel_id} at the gateway", refund.id),
     );
-    file.put_refund(tx, &refund).await
+    locked.put_refund(tx, &refund).await
 }
 
 /// The money has reached the buyer.
 pub(crate) async fn succeed(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     mut refund: refund::Model,
 ) -> Result<(), StoreError> {
-    let mut payment = file.payment(&refund.payment_id)?;
+    let mut payment = locked.payment(&refund.payment_id)?;
     let source = match refund.transfer {
         Some(_) => Account::Bank,
         None => Account::Receivable(payment.provider),
     };
-    let before = file.shares_after(&[RefundStatus::Succeeded]);
+    let before = locked.shares_after(&[RefundStatus::Succeeded]);
     refund.failure = None;
-    finish(tx, file, &mut refund, RefundStatus::Succeeded).await?;
+    finish(tx, locked, &mut refund, RefundStatus::Succeeded).await?;
     payment.refunded_amount += refund.amount;
-    file.put_payment(tx, &payment).await?;
+    locked.put_payment(tx, &payment).await?;
     let posting = match payment.decision {
         Decision::Granted => Posting::refund(
             &source,
             &before,
-            &file.shares_after(&[RefundStatus::Succeeded]),
+            &locked.shares_after(&[RefundStatus::Succeeded]),
         ),
         _ => Posting::return_owed(source, refund.amount),
     };
     tx.post(&posting, &payment, Some(&refund.id));
-    notices::of_refund(tx, file, &refund).await?;
+    notices::of_refund(tx, locked, &refund).await?;
     if payment.decision == Decision::Granted && refund.cause == RefundCause::Gateway {
-        review_access(tx, file, &payment, &refund).await?;
+        review_access(tx, locked, &payment, &refund).await?;
     }
     Ok(())
 }
@@ -179,17 +183,17 @@ pub(crate) async fn succeed(
 /// A full cancel at the gateway ends the access. A partial one names no item, so a person must judge.
 async fn review_access(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     payment: &payment::Model,
     refund: &refund::Model,
 ) -> Result<(), StoreError> {
     if payment.left() == 0 {
-        return access::revoke_all(tx, file, "the payment was cancelled at the gateway").await;
+        return access::revoke_all(tx, locked, "the payment was cancelled at the gateway").await;
     }
     let summary = format!(
         "{} of customer {}'s {} was cancelled at the gateway ({}). It is booked, and no access has ended.",
         refund.total(),
-        file.order.customer_id,
+        locked.order.customer_id,
         payment.total(),
         refund.reason,
     );
@@ -206,23 +210,23 @@ async fn review_access(
 /// The refund will never be made.
 pub(crate) async fn fail(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     mut refund: refund::Model,
     failure: Failure,
 ) -> Result<(), StoreError> {
     refund.failure = Some(failure);
-    finish(tx, file, &mut refund, RefundStatus::Failed).await
+    finish(tx, locked, &mut refund, RefundStatus::Failed).await
 }
 
 async fn finish(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     refund: &mut refund::Model,
     status: RefundStatus,
 ) -> Result<(), StoreError> {
     (refund.status, refund.finished_at, refund.sealed_account) = (status, Some(tx.now), None);
     if refund.ends_access {
-        access::thaw(tx, file, refund).await?;
+        access::end_or_unfreeze(tx, locked, refund).await?;
     }
     let why = refund
         .failure
@@ -237,17 +241,17 @@ async fn finish(
     tx.note(&refund.order_id, &format!("refund_{status}"), &detail);
     tx.emit(
         &format!("refund.{status}"),
-        &file.order.customer_id,
+        &locked.order.customer_id,
         resources::Refund::from(&*refund),
     );
     incidents::resolve(tx, WHILE_PENDING, &refund.id, &detail).await?;
-    file.put_refund(tx, refund).await
+    locked.put_refund(tx, refund).await
 }
 
 /// The gateway will not make the refund as it stands. It stays pending, and waits for a person.
 pub(crate) async fn stall(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     mut refund: refund::Model,
     failure: Failure,
 ) -> Result<(), StoreError> {
@@ -258,7 +262,7 @@ pub(crate) async fn stall(
         "Refund {} of {} to customer {} has not been made: {}. Mend the cause and retry it, or pay it by bank transfer and record that.",
         refund.id,
         refund.total(),
-        file.order.customer_id,
+        locked.order.customer_id,
         failure.message,
     );
     incidents::open(
@@ -270,13 +274,13 @@ pub(crate) async fn stall(
     )
     .await?;
     refund.failure = Some(failure);
-    file.put_refund(tx, &refund).await
+    locked.put_refund(tx, &refund).await
 }
 
 /// Sends a stalled refund again, as a new attempt.
 pub(crate) async fn resume(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     mut refund: refund::Model,
 ) -> Result<(), StoreError> {
     refund.attempt += 1;
@@ -286,18 +290,21 @@ pub(crate) async fn resume(
     refund.expected_balance = None;
     tx.note(&refund.order_id, "refund_retried", &refund.id);
     incidents::resolve(tx, &[IncidentCause::RefundStalled], &refund.id, "retried").await?;
-    tx.enqueue_now(Task::Refund.job(&refund.order_id, file.payment(&refund.payment_id)?.gateway));
-    file.put_refund(tx, &refund).await
+    tx.enqueue_now(Task::Refund.job(
+        &refund.order_id,
+        locked.payment(&refund.payment_id)?.gateway,
+    ));
+    locked.put_refund(tx, &refund).await
 }
 
 /// The items' shares of a cancel that names none. Pending refunds keep theirs if there is room.
-pub(crate) fn shares_of_cancel(file: &OrderFile, amount: i64, tax_free_amount: i64) -> Shares {
-    let unreserved = file.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
+pub(crate) fn shares_of_cancel(locked: &LockedOrder, amount: i64, tax_free_amount: i64) -> Shares {
+    let unreserved = locked.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
     let fits = unreserved.iter().map(|share| share.amount).sum::<i64>() >= amount;
     let left = if fits {
         unreserved
     } else {
-        file.shares_after(&[RefundStatus::Succeeded])
+        locked.shares_after(&[RefundStatus::Succeeded])
     };
     Shares(spread(amount, tax_free_amount, &left))
 }
@@ -306,23 +313,23 @@ pub(crate) fn shares_of_cancel(file: &OrderFile, amount: i64, tax_free_amount: i
 /// items, and only the rest is earned.
 pub(super) async fn book_late_sale(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &payment::Model,
 ) -> Result<(), StoreError> {
-    let counted = file
+    let counted = locked
         .refunds_of(payment)
         .filter(|refund| refund.status != RefundStatus::Failed);
     for mut refund in counted.cloned().collect::<Vec<_>>() {
-        refund.shares = shares_of_cancel(file, refund.amount, refund.tax_free_amount);
-        file.put_refund(tx, &refund).await?;
+        refund.shares = shares_of_cancel(locked, refund.amount, refund.tax_free_amount);
+        locked.put_refund(tx, &refund).await?;
         if refund.status == RefundStatus::Succeeded {
-            review_access(tx, file, payment, &refund).await?;
+            review_access(tx, locked, payment, &refund).await?;
         }
     }
     tx.post(
         &Posting::sale(
             &Account::RefundsOwed,
-            &file.shares_after(&[RefundStatus::Succeeded]),
+            &locked.shares_after(&[RefundStatus::Succeeded]),
         ),
         payment,
         None,

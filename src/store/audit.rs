@@ -8,7 +8,7 @@ use super::{Store, StoreError};
 const MAX_IDS_A_CHECK: u32 = 100;
 
 /// A broken rule, with the first ids that break it.
-pub(crate) struct Finding {
+pub(crate) struct Violation {
     pub problem: &'static str,
     pub ids: Vec<String>,
 }
@@ -135,8 +135,8 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
 ];
 
 impl Store {
-    pub(crate) async fn audit(&self) -> Result<Vec<Finding>, StoreError> {
-        let mut findings = Vec::new();
+    pub(crate) async fn audit(&self) -> Result<Vec<Violation>, StoreError> {
+        let mut violations = Vec::new();
         for &(problem, sql) in CHECKS {
             let sql = format!(
                 "SELECT DISTINCT id FROM ({sql}) AS broken ORDER BY id LIMIT {MAX_IDS_A_CHECK}"
@@ -153,9 +153,9 @@ impl Store {
                 .map(|row| row.try_get_by_index(0))
                 .collect::<Result<Vec<String>, _>>()?;
             if !ids.is_empty() {
-                findings.push(Finding { problem, ids });
+                violations.push(Violation { problem, ids });
             }
         }
-        Ok(findings)
+        Ok(violations)
     }
 }

@@ -14,7 +14,7 @@ use crate::domain::ledger::PostingKind;
 use crate::domain::money::Currency;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::{Api, CardRole, Decision, Method, Provider};
+use crate::domain::payment::{CardRole, Decision, GatewayApi, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::report::Deposit;
@@ -79,7 +79,7 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 }
 
 stored_as!(String, to_text, from_text::<Self>;
-    Api, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus,
+    GatewayApi, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus,
     OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;

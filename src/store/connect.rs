@@ -10,7 +10,7 @@ use sea_orm_migration::{MigratorTrait, SchemaManager};
 use super::clock::Clock;
 use super::entities::setting;
 use super::job::Lane;
-use super::queue::Bells;
+use super::queue::LaneNotifiers;
 use super::tx::Settings;
 use super::{Store, StoreError, settings, sql};
 use crate::config::{Config, Mode};
@@ -18,7 +18,7 @@ use crate::domain::actor::Actor;
 use crate::migrations::Migrator;
 
 /// How long to wait for a connection, or for SQLite's write lock, before answering 503.
-const PATIENCE: Duration = Duration::from_secs(5);
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(5);
 /// A connection that has just been used is not asked whether it is alive.
 const TRUSTED_FOR: Duration = Duration::from_millis(100);
 const MODE_SETTING: &str = "mode";
@@ -52,7 +52,7 @@ impl Store {
     pub(crate) async fn open(config: &Config) -> Result<Self, OpenError> {
         let store = Self::connect(config, true).await?;
         let tx = store.begin(&Actor::System).await?;
-        tx.take_turn("migrate").await?;
+        tx.lock_named("migrate").await?;
         let db = tx.db().unjoined();
         refuse_newer(&SchemaManager::new(db)).await?;
         Migrator::up(db, None).await.map_err(OpenError::Migrate)?;
@@ -102,7 +102,7 @@ impl Store {
             writer,
             reader,
             clock: Clock::new(config.mode),
-            bells: Arc::new(Bells::new(&lanes)),
+            lane_notifiers: Arc::new(LaneNotifiers::new(&lanes)),
             lanes,
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
@@ -141,14 +141,14 @@ async fn pool(url: &str, size: u32, create: bool) -> Result<DatabaseConnection, 
     let mut options = ConnectOptions::new(url);
     options
         .max_connections(size)
-        .acquire_timeout(PATIENCE)
+        .acquire_timeout(CONNECTION_TIMEOUT)
         .test_before_acquire_if_idle_for(TRUSTED_FOR)
         .sqlx_logging(false)
         .map_sqlx_sqlite_opts(move |sqlite| {
             (sqlite.create_if_missing(create))
                 .journal_mode(SqliteJournalMode::Wal)
                 .synchronous(SqliteSynchronous::Full)
-                .busy_timeout(PATIENCE)
+                .busy_timeout(CONNECTION_TIMEOUT)
         })
         // A process that hangs or vanishes inside a transaction must let go of its rows.
         .map_sqlx_postgres_opts(|postgres| {

@@ -91,7 +91,7 @@ impl Store {
             return Ok(());
         }
         let tx = self.begin(&Actor::System).await?;
-        tx.take_turn("number events").await?;
+        tx.lock_named("number events").await?;
         tx.db().execute_unprepared(NUMBER_A_BATCH).await?;
         tx.commit().await
     }

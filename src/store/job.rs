@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Config;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::text_enum::text_enum;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub(crate) enum Job {
     Order {
         task: Task,
         order_id: OrderId,
-        gateway: Api,
+        gateway: GatewayApi,
     },
     Alert {
         id: String,
@@ -45,7 +45,7 @@ pub(crate) enum Job {
     /// Deletes a card's billing key at its gateway.
     DeleteKey {
         id: String,
-        gateway: Api,
+        gateway: GatewayApi,
     },
 }
 
@@ -67,7 +67,7 @@ text_enum! {
 }
 
 impl Task {
-    pub(crate) fn job(self, order_id: &OrderId, gateway: Api) -> Job {
+    pub(crate) fn job(self, order_id: &OrderId, gateway: GatewayApi) -> Job {
         Job::Order {
             task: self,
             order_id: order_id.clone(),
@@ -87,10 +87,10 @@ pub(crate) enum Lane {
     /// Work that calls nobody.
     Local,
     /// Kept apart so that a backlog of sweeps or renewals delays no refund.
-    Refunds(Api),
+    Refunds(GatewayApi),
     /// They fall due by the thousand, and give way to buyers who are waiting.
-    Renewals(Api),
-    Orders(Api),
+    Renewals(GatewayApi),
+    Orders(GatewayApi),
 }
 
 impl Lane {
@@ -99,7 +99,7 @@ impl Lane {
             .event_endpoints
             .iter()
             .map(|endpoint| Self::Endpoint(endpoint.name.clone()));
-        let gateways = Api::ALL.iter().flat_map(|&gateway| {
+        let gateways = GatewayApi::ALL.iter().flat_map(|&gateway| {
             [Self::Refunds, Self::Renewals, Self::Orders].map(|lane| lane(gateway))
         });
         [Self::Alerts, Self::Notices, Self::Local, Self::Books]

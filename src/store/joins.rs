@@ -19,7 +19,7 @@ pub(crate) struct OrderWith {
 }
 
 /// An order and the payments that it had at that version.
-pub(crate) struct Standing {
+pub(crate) struct OrderSnapshot {
     pub order: order::Model,
     pub payments: Vec<payment::Model>,
 }
@@ -82,10 +82,10 @@ fn order_with(rows: &[QueryResult]) -> Result<Option<OrderWith>, StoreError> {
 }
 
 /// Of the order whose id, here or at its gateway, is `id`.
-pub(crate) async fn standing(
+pub(crate) async fn snapshot(
     db: &impl ConnectionTrait,
     id: &str,
-) -> Result<Option<Standing>, StoreError> {
+) -> Result<Option<OrderSnapshot>, StoreError> {
     static SQL: LazyLock<String> = LazyLock::new(|| {
         format!(
             "SELECT {}, {} FROM orders o
@@ -102,7 +102,7 @@ pub(crate) async fn standing(
     };
     let mut payments: Vec<payment::Model> = present(&rows, "p_", "id")?;
     payments.sort_by_key(|payment| payment.created_at);
-    Ok(Some(Standing {
+    Ok(Some(OrderSnapshot {
         order: order::Model::from_query_result(first, "o_")?,
         payments,
     }))

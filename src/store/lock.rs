@@ -13,7 +13,7 @@ use super::redis_lock::RedisLock;
 use crate::config::ConfigError;
 use crate::domain::secret::Secret;
 
-const WAIT: Duration = Duration::from_secs(5);
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(5);
 
 /// The last holder's result, and when the work behind it began.
 type Slot<T> = AsyncMutex<Option<(Instant, T)>>;
@@ -25,7 +25,7 @@ pub(crate) struct Locks<T> {
 
 /// Whom a lock keeps out.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reach {
+pub(crate) enum LockScope {
     ThisProcess,
     EveryProcess,
 }
@@ -52,27 +52,29 @@ impl<T: Clone> Locks<T> {
     pub(crate) async fn merged<E: From<Busy>, F: Future<Output = Result<T, E>>>(
         &self,
         key: String,
-        reach: Reach,
+        lock_scope: LockScope,
         work: impl FnOnce(bool) -> F,
     ) -> Result<T, E> {
         let arrived = Instant::now();
         let slot = self.slot(&key);
         let mut waited = Arc::strong_count(&slot) > 1;
-        let mut slot = tokio::time::timeout(WAIT, slot.lock())
+        let mut slot = tokio::time::timeout(MAX_LOCK_WAIT, slot.lock())
             .await
             .map_err(|_| Busy)?;
         if let Some((_, result)) = slot.as_ref().filter(|(began, _)| *began > arrived) {
             return Ok(result.clone());
         }
-        let mut held = None;
-        if let (Some(redis), Reach::EveryProcess) = (&self.redis, reach) {
-            held = redis.acquire(&key).await;
-            waited |= held.as_ref().is_none_or(|held| held.waited);
+        let mut redis_guard = None;
+        if let (Some(redis), LockScope::EveryProcess) = (&self.redis, lock_scope) {
+            redis_guard = redis.acquire(&key).await;
+            waited |= redis_guard
+                .as_ref()
+                .is_none_or(|redis_guard| redis_guard.waited);
         }
         let began = Instant::now();
         let result = work(waited).await;
-        if let Some(held) = held {
-            held.release().await;
+        if let Some(redis_guard) = redis_guard {
+            redis_guard.release().await;
         }
         *slot = result.as_ref().ok().map(|result| (began, result.clone()));
         result
@@ -102,7 +104,7 @@ mod tests {
     async fn those_who_arrive_during_one_run_share_the_next() {
         let (locks, runs) = (Locks::new(None).unwrap(), AtomicU32::new(0));
         let call = || {
-            locks.merged("order".into(), Reach::ThisProcess, async |waited| {
+            locks.merged("order".into(), LockScope::ThisProcess, async |waited| {
                 tokio::task::yield_now().await;
                 Ok::<_, Busy>((runs.fetch_add(1, Ordering::SeqCst), waited))
             })
@@ -119,7 +121,7 @@ mod tests {
         let locks = Locks::new(None).unwrap();
         for key in 0..1_000 {
             locks
-                .merged(key.to_string(), Reach::ThisProcess, async |_| {
+                .merged(key.to_string(), LockScope::ThisProcess, async |_| {
                     Ok::<_, Busy>(())
                 })
                 .await

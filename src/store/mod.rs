@@ -30,7 +30,7 @@ use std::sync::Arc;
 use sea_orm::{DatabaseConnection, SqliteTransactionMode, TransactionOptions, TransactionTrait};
 
 use self::clock::Clock;
-use self::queue::Bells;
+use self::queue::LaneNotifiers;
 use self::tx::Settings;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -46,7 +46,7 @@ pub(crate) struct Store {
     clock: Clock,
     pub lanes: Vec<job::Lane>,
     settings: Arc<Settings>,
-    bells: Arc<Bells>,
+    lane_notifiers: Arc<LaneNotifiers>,
 }
 
 impl Store {
@@ -71,7 +71,7 @@ impl Store {
             self.now(),
             actor.clone(),
             Arc::clone(&self.settings),
-            Arc::clone(&self.bells),
+            Arc::clone(&self.lane_notifiers),
         ))
     }
 

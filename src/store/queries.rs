@@ -12,7 +12,7 @@ use super::entities::{
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 
 type Found<T> = Result<T, StoreError>;
@@ -118,7 +118,7 @@ pub(crate) async fn cards(
 
 pub(crate) async fn card_with_key(
     db: &impl ConnectionTrait,
-    api: Api,
+    api: GatewayApi,
     key: &Secret,
 ) -> Found<Option<payment_method::Model>> {
     let cards = payment_method::Entity::find()

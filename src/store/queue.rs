@@ -22,9 +22,9 @@ use crate::domain::ids::new_id;
 pub(crate) const LEASE: TimeDelta = TimeDelta::seconds(30);
 
 /// One for each lane, to wake this process's worker when a commit has made a job due.
-pub(super) struct Bells(HashMap<String, Notify>);
+pub(super) struct LaneNotifiers(HashMap<String, Notify>);
 
-impl Bells {
+impl LaneNotifiers {
     pub(super) fn new(lanes: &[Lane]) -> Self {
         Self(
             lanes
@@ -34,9 +34,9 @@ impl Bells {
         )
     }
 
-    pub(super) fn ring(&self, lane: &Lane) {
-        if let Some(bell) = self.0.get(&lane.name()) {
-            bell.notify_one();
+    pub(super) fn wake(&self, lane: &Lane) {
+        if let Some(notifier) = self.0.get(&lane.name()) {
+            notifier.notify_one();
         }
     }
 }
@@ -89,14 +89,14 @@ pub(super) async fn dequeue(db: &Writer, job: &Job) -> Result<(), StoreError> {
 impl Store {
     /// Returns once this process has made a job of `lane` due, since the last such call.
     pub(crate) async fn new_jobs(&self, lane: &Lane) {
-        match self.bells.0.get(&lane.name()) {
-            Some(bell) => bell.notified().await,
+        match self.lane_notifiers.0.get(&lane.name()) {
+            Some(notifier) => notifier.notified().await,
             None => std::future::pending().await,
         }
     }
 
     pub(crate) fn wake_workers(&self) {
-        self.bells.0.values().for_each(Notify::notify_one);
+        self.lane_notifiers.0.values().for_each(Notify::notify_one);
     }
 
     /// Leases up to `limit` due jobs. `running` are the caller's own, whose leases a jump of the
@@ -184,7 +184,7 @@ impl Store {
     }
 
     /// Makes the jobs that meet `filter` due now.
-    pub(crate) async fn hasten(&self, filter: Expr) -> Result<(), StoreError> {
+    pub(crate) async fn make_due(&self, filter: Expr) -> Result<(), StoreError> {
         Entity::update_many()
             .col_expr(Column::RunAt, Expr::value(self.now()))
             .filter(filter)

@@ -12,11 +12,11 @@ use crate::domain::secret::Secret;
 
 const TTL_MS: u32 = 30_000;
 /// The holder may be dead, so this is short. Going on without the lock is safe.
-const WAIT: Duration = Duration::from_secs(2);
+const MAX_LOCK_WAIT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 const COMMAND_TIMEOUT: Duration = Duration::from_millis(500);
 /// After a failure Redis is left alone this long, so that not every payment pays the timeout.
-const REST: Duration = Duration::from_secs(5);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 /// Deletes the key only if it is still ours: it may have expired and been taken since.
 const RELEASE: &str =
@@ -27,7 +27,7 @@ pub(super) struct RedisLock {
     failed_at: Mutex<Option<Instant>>,
 }
 
-pub(super) struct Held<'a> {
+pub(super) struct RedisGuard<'a> {
     lock: &'a RedisLock,
     key: String,
     token: String,
@@ -55,28 +55,28 @@ impl RedisLock {
             .await
     }
 
-    pub(super) async fn acquire(&self, name: &str) -> Option<Held<'_>> {
-        let mut held = Held {
+    pub(super) async fn acquire(&self, name: &str) -> Option<RedisGuard<'_>> {
+        let mut guard = RedisGuard {
             waited: false,
             lock: self,
             key: format!("hanbeon:lock:{name}"),
             token: new_id("lock"),
         };
         let mut set = redis::cmd("SET");
-        set.arg(&held.key)
-            .arg(&held.token)
+        set.arg(&guard.key)
+            .arg(&guard.token)
             .arg("NX")
             .arg("PX")
             .arg(TTL_MS);
         let started = Instant::now();
         while self.run::<Option<String>>(&set).await?.is_none() {
-            if started.elapsed() > WAIT {
+            if started.elapsed() > MAX_LOCK_WAIT {
                 return None;
             }
-            held.waited = true;
+            guard.waited = true;
             tokio::time::sleep(POLL).await;
         }
-        Some(held)
+        Some(guard)
     }
 
     async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Option<T> {
@@ -85,7 +85,7 @@ impl RedisLock {
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
         };
-        if failed_at().is_some_and(|at| at.elapsed() < REST) {
+        if failed_at().is_some_and(|at| at.elapsed() < PAUSE_AFTER_FAILURE) {
             return None;
         }
         let problem = match tokio::time::timeout(
@@ -104,7 +104,7 @@ impl RedisLock {
     }
 }
 
-impl Held<'_> {
+impl RedisGuard<'_> {
     pub(super) async fn release(self) {
         self.lock
             .run::<i64>(

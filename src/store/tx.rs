@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use super::entities::{event, ledger_entry, payment, timeline};
 use super::job::Job;
-use super::queue::{self, Bells};
+use super::queue::{self, LaneNotifiers};
 use super::writes::{Write, Writer};
 use super::{StoreError, sql};
 use crate::config::{Dunning, Notices};
@@ -26,7 +26,7 @@ use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::Posting;
 use crate::domain::money::Currency;
 use crate::domain::order::storable_words;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::tax::Tax;
 
 /// The settings that steps go by.
@@ -35,12 +35,12 @@ pub(crate) struct Settings {
     pub notices: Notices,
     /// Where alerts link to.
     pub console_url: String,
-    pub tax_contracts: HashMap<(String, Api), Tax>,
+    pub tax_contracts: HashMap<(String, GatewayApi), Tax>,
 }
 
 impl Settings {
     /// `None` if it is not configured.
-    pub(crate) fn tax_contract(&self, route: Option<&str>, api: Api) -> Option<Tax> {
+    pub(crate) fn tax_contract(&self, route: Option<&str>, api: GatewayApi) -> Option<Tax> {
         self.tax_contracts.get(&(route?.to_owned(), api)).copied()
     }
 }
@@ -55,7 +55,7 @@ pub(crate) struct Tx {
     events: Vec<event::ActiveModel>,
     entries: Vec<ledger_entry::ActiveModel>,
     jobs: BTreeMap<String, (Job, Timestamp)>,
-    bells: Arc<Bells>,
+    lane_notifiers: Arc<LaneNotifiers>,
 }
 
 type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
@@ -66,7 +66,7 @@ impl Tx {
         now: Timestamp,
         actor: Actor,
         settings: Arc<Settings>,
-        bells: Arc<Bells>,
+        lane_notifiers: Arc<LaneNotifiers>,
     ) -> Self {
         Self {
             inner: Writer::new(inner),
@@ -77,7 +77,7 @@ impl Tx {
             events: Vec::new(),
             entries: Vec::new(),
             jobs: BTreeMap::new(),
-            bells,
+            lane_notifiers,
         }
     }
 
@@ -96,7 +96,7 @@ impl Tx {
     }
 
     /// Waits for every other transaction that took a turn under `name`. On SQLite all do.
-    pub(crate) async fn take_turn(&self, name: &str) -> Result<(), StoreError> {
+    pub(crate) async fn lock_named(&self, name: &str) -> Result<(), StoreError> {
         if self.inner.get_database_backend() == DbBackend::Postgres {
             let lock = "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))";
             sql::run(&self.inner, lock, [name.into()]).await?;
@@ -179,7 +179,7 @@ impl Tx {
 
     /// Puts what `tell` notes before the other lines, if there are any: it explains them, and alone
     /// would only be noise.
-    pub(crate) fn preface(&mut self, tell: impl FnOnce(&mut Self)) {
+    pub(crate) fn prepend_notes(&mut self, tell: impl FnOnce(&mut Self)) {
         let others = self.timeline.len();
         if others > 0 {
             tell(self);
@@ -266,7 +266,7 @@ impl Tx {
         queue::enqueue(&self.inner, self.jobs.into_values()).await?;
         self.inner.commit().await?;
         for lane in &lanes {
-            self.bells.ring(lane);
+            self.lane_notifiers.wake(lane);
         }
         Ok(())
     }

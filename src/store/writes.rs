@@ -31,7 +31,7 @@ pub(crate) struct Writer {
     inner: DatabaseTransaction,
     joins: bool,
     /// At most one write a table: the parts of a statement do not see each other's rows.
-    held: Mutex<Vec<(&'static str, Write)>>,
+    queued: Mutex<Vec<(&'static str, Write)>>,
 }
 
 impl Writer {
@@ -39,7 +39,7 @@ impl Writer {
         Self {
             joins: inner.get_database_backend() == DbBackend::Postgres,
             inner,
-            held: Mutex::default(),
+            queued: Mutex::default(),
         }
     }
 
@@ -57,10 +57,10 @@ impl Writer {
             self.flush().await?;
             return self.send_alone(write).await;
         }
-        if self.held().iter().any(|(held, _)| *held == table) {
+        if self.queued().iter().any(|(queued, _)| *queued == table) {
             self.flush().await?;
         }
-        self.held().push((table, write));
+        self.queued().push((table, write));
         Ok(())
     }
 
@@ -69,16 +69,16 @@ impl Writer {
         self.inner.commit().await
     }
 
-    fn held(&self) -> MutexGuard<'_, Vec<(&'static str, Write)>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queued(&self) -> MutexGuard<'_, Vec<(&'static str, Write)>> {
+        self.queued.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn flush(&self) -> Result<(), DbErr> {
-        let mut held = std::mem::take(&mut *self.held());
-        if held.len() > 1 {
-            return self.send_joined(held).await;
+        let mut queued = std::mem::take(&mut *self.queued());
+        if queued.len() > 1 {
+            return self.send_joined(queued).await;
         }
-        match held.pop() {
+        match queued.pop() {
             Some((_, write)) => self.send_alone(write).await,
             None => Ok(()),
         }

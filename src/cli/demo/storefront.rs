@@ -26,19 +26,19 @@ struct Purchase {
 
 pub(super) fn routes(app: Arc<App>, client: Client) -> Router {
     Router::new()
-        .route("/", get(shelves))
+        .route("/", get(product_list))
         .route("/buy", post(buy))
         .route("/my-billing", post(portal))
-        .layer(axum::middleware::from_fn(pages::dress))
+        .layer(axum::middleware::from_fn(pages::page_headers))
         .with_state((app, client))
 }
 
-async fn shelves(State((app, client)): Shop, lang: Lang) -> Result<Markup, String> {
-    let held = client
+async fn product_list(State((app, client)): Shop, lang: Lang) -> Result<Markup, String> {
+    let owned = client
         .get("/v1/customers/you/entitlements")
         .await
         .map_err(|error| error.to_string())?;
-    let held: Vec<_> = held
+    let owned: Vec<_> = owned
         .as_object()
         .into_iter()
         .flatten()
@@ -46,7 +46,8 @@ async fn shelves(State((app, client)): Shop, lang: Lang) -> Result<Markup, Strin
         .flatten()
         .collect();
     let holds = |id| {
-        held.iter()
+        owned
+            .iter()
             .any(|one| text(one, "/product_id") == id && text(one, "/status") == "active")
     };
     let title = lang.t("수업 고르기", "Choose a class");

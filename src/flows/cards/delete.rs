@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait};
 
 use crate::domain::actor::Actor;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error, Next};
 use crate::gateways::{Blame, GatewayError, Outcome};
@@ -48,7 +48,7 @@ pub(crate) async fn on_request(
 
 /// A webhook says that `key` was deleted. Nobody but the gateway and we know a key, so naming it is
 /// proof enough.
-pub(crate) async fn on_news(app: &App, api: Api, key: &Secret) -> Result<(), Error> {
+pub(crate) async fn on_news(app: &App, api: GatewayApi, key: &Secret) -> Result<(), Error> {
     match queries::card_with_key(app.store.reader(), api, key).await? {
         Some(card) => as_gone(app, &card).await,
         None => Ok(()),

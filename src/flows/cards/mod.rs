@@ -12,7 +12,7 @@ use sea_orm::EntityTrait;
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::contact::{BuyerDetail, Contact};
-use crate::domain::payment::{Api, CardRole};
+use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::product::Product;
 use crate::domain::tax::Tax;
 use crate::steps::{cards, lock_learner};
@@ -46,7 +46,7 @@ pub(crate) fn require_details(missing: &[BuyerDetail]) -> Result<(), Error> {
 pub(super) fn check_tax<'a>(
     tx: &Tx,
     route: Option<&str>,
-    api: Api,
+    api: GatewayApi,
     products: impl IntoIterator<Item = &'a Product>,
 ) -> Result<(), Error> {
     let contract = tx.settings.tax_contract(route, api);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{OfferedCard, put, register};
 use crate::domain::actor::Actor;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error, checkout};
 use crate::gateways::{Buyer, KeyInfo, Outcome};
@@ -16,7 +16,11 @@ use crate::store::entities::payment_method;
 use crate::store::queries;
 
 /// Any error means that the gateway should deliver the webhook again.
-pub(crate) async fn on_key_changed(app: &Arc<App>, api: Api, key: Secret) -> Result<(), Error> {
+pub(crate) async fn on_key_changed(
+    app: &Arc<App>,
+    api: GatewayApi,
+    key: Secret,
+) -> Result<(), Error> {
     let shared = Arc::clone(app);
     // Boxed, or every webhook that waits for its body would hold room for a whole charge.
     let work = Box::pin(async move {
@@ -43,7 +47,7 @@ pub(crate) async fn on_key_changed(app: &Arc<App>, api: Api, key: Secret) -> Res
             other => other,
         }
     });
-    app.patiently(api, work).await
+    app.wait_or_continue(api, work).await
 }
 
 async fn describe_anew(
@@ -67,7 +71,7 @@ async fn describe_anew(
 }
 
 /// Pays the order, or ends the registration, that the key's window was opened for.
-async fn take_unattended(app: &Arc<App>, api: Api, info: KeyInfo) -> Result<(), Error> {
+async fn take_unattended(app: &Arc<App>, api: GatewayApi, info: KeyInfo) -> Result<(), Error> {
     let Some((issue_id, customer_id)) = info.unattended_issue_id.zip(info.customer_id) else {
         return Ok(());
     };

@@ -3,7 +3,7 @@
 use super::customer;
 use crate::domain::actor::Actor;
 use crate::domain::ids::new_id;
-use crate::domain::payment::{Api, CardRole};
+use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error};
 use crate::gateways::capabilities::{self, Keys};
@@ -13,13 +13,13 @@ use crate::store::{Tx, queries, resources};
 
 pub(crate) enum OfferedCard {
     /// For Toss, the `authKey` that a billing key is issued for.
-    Token(Api, Secret),
+    Token(GatewayApi, Secret),
     Saved(String),
 }
 
 pub(crate) enum VerifiedCard {
     New {
-        api: Api,
+        api: GatewayApi,
         customer_id: String,
         info: KeyInfo,
     },
@@ -41,7 +41,7 @@ pub(crate) async fn verify(
     actor: &Actor,
     customer_id: &str,
     offered: OfferedCard,
-    route: Option<(Api, &str)>,
+    route: Option<(GatewayApi, &str)>,
 ) -> Result<VerifiedCard, Error> {
     let buyer = app.buyer(customer(app, customer_id).await?);
     let (api, token) = match offered {
@@ -91,7 +91,7 @@ pub(crate) async fn verify(
 }
 
 impl VerifiedCard {
-    pub(crate) const fn api(&self) -> Api {
+    pub(crate) const fn api(&self) -> GatewayApi {
         match self {
             Self::New { api, .. } => *api,
             Self::Saved(card) => card.gateway,
@@ -113,7 +113,7 @@ impl VerifiedCard {
                     .ok_or_else(not_theirs);
             }
         };
-        tx.take_turn(&format!("cards of {customer_id}")).await?;
+        tx.lock_named(&format!("cards of {customer_id}")).await?;
         let id = match queries::card_with_key(tx.db(), gateway, &info.key).await? {
             Some(known) if known.customer_id == customer_id && known.deleted_at.is_none() => {
                 return Ok(known);

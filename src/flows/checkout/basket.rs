@@ -86,7 +86,7 @@ pub(super) async fn coupon(tx: &Tx, typed: &str, products: &[Product]) -> Result
 
 /// Points an extension at the entitlement that was `named`, or else at the suitable one that ends
 /// last. All extensions of one entitlement share a scope. The `lesson` validator judges the result.
-pub(super) async fn aim(
+pub(super) async fn set_extension_target(
     tx: &Tx,
     learner_id: &str,
     item: &mut order_item::Model,
@@ -99,19 +99,27 @@ pub(super) async fn aim(
         .await?
         .into_iter()
         .map(facts::holding);
-    let suitable: Vec<_> = holdings.filter(|held| held.takes(&item.product)).collect();
+    let suitable: Vec<_> = holdings
+        .filter(|owned| owned.takes(&item.product))
+        .collect();
     if named.is_none()
         && suitable
             .iter()
-            .any(|held| suitable.iter().any(|other| other.subject != held.subject))
+            .any(|owned| suitable.iter().any(|other| other.subject != owned.subject))
     {
         return Err(Error::invalid(
             "items[0].entitlement_id",
             "is required: the learner holds several subjects that this could extend",
         ));
     }
-    item.extends =
-        named.or_else(|| Some(suitable.into_iter().max_by_key(|held| held.valid_until)?.id));
+    item.extends = named.or_else(|| {
+        Some(
+            suitable
+                .into_iter()
+                .max_by_key(|owned| owned.valid_until)?
+                .id,
+        )
+    });
     item.product.scope = format!(
         "extension of {}",
         item.extends.as_deref().unwrap_or_default()

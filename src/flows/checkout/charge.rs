@@ -7,11 +7,11 @@ use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::flows::cards::{self, OfferedCard};
 use crate::flows::{App, Error};
 use crate::gateways::{Outcome, Sale, capabilities};
-use crate::steps::{OrderFile, access};
+use crate::steps::{LockedOrder, access};
 use crate::store::entities::order;
 use crate::store::{Tx, queries};
 
@@ -35,30 +35,30 @@ pub(crate) async fn charge(
     )
     .await?;
     let api = verified.api();
-    let Some((mut tx, mut file, facts)) = request::prepare(app, actor, &order, api).await? else {
+    let Some((mut tx, mut locked, facts)) = request::prepare(app, actor, &order, api).await? else {
         return Ok(());
     };
     let card = verified.keep(app, &mut tx).await?;
-    file.order.gateway = Some(api);
-    file.order.route = card.route;
-    file.order.payment_method_id = Some(card.id);
-    check_chargeable(app, &tx, &file, api).await?;
+    locked.order.gateway = Some(api);
+    locked.order.route = card.route;
+    locked.order.payment_method_id = Some(card.id);
+    check_chargeable(app, &tx, &locked, api).await?;
     if order.amount > 0 {
-        return request::send(app, tx, file, api, "charging the billing key").await;
+        return request::send(app, tx, locked, api, "charging the billing key").await;
     }
     // A free first period only needed the card.
-    access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?;
-    Ok(file.commit(tx).await?)
+    access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?;
+    Ok(locked.commit(tx).await?)
 }
 
 /// Refuses, before any call and with the order left as it was, what the key's route would.
 pub(in crate::flows) async fn check_chargeable(
     app: &App,
     tx: &Tx,
-    file: &OrderFile,
-    api: Api,
+    locked: &LockedOrder,
+    api: GatewayApi,
 ) -> Result<(), Error> {
-    let order = &file.order;
+    let order = &locked.order;
     let unusable = |problem: String| {
         Err(Error::unusable(
             "invalid_payment_method",
@@ -70,7 +70,12 @@ pub(in crate::flows) async fn check_chargeable(
         return unusable(format!("cannot be charged in {}", order.currency));
     }
     let route = order.route.as_deref();
-    cards::check_tax(tx, route, api, file.items.iter().map(|item| &item.product))?;
+    cards::check_tax(
+        tx,
+        route,
+        api,
+        locked.items.iter().map(|item| &item.product),
+    )?;
     let least = app
         .gateways
         .routes
@@ -84,12 +89,16 @@ pub(in crate::flows) async fn check_chargeable(
     }
     let sale = Sale {
         every_months: Some(1),
-        ..sale(app, tx.db(), order, &file.items).await?
+        ..sale(app, tx.db(), order, &locked.items).await?
     };
     cards::require_details(&sale.missing_details(app.gateways.get(api)?))
 }
 
-pub(super) async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, Error> {
+pub(super) async fn call(
+    app: &App,
+    order: &order::Model,
+    api: GatewayApi,
+) -> Result<Outcome<()>, Error> {
     let db = app.store.reader();
     let items = queries::items(db, [&order.id]).await?;
     let sale = sale(app, db, order, &items).await?;

@@ -6,9 +6,9 @@ use super::{objection, request, window};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::report::Stage;
-use crate::flows::sync::Cue;
+use crate::flows::sync::SyncTrigger;
 use crate::flows::sync::sync_or_defer;
 use crate::flows::{App, Error};
 use crate::gateways::{Call, Health};
@@ -70,23 +70,23 @@ pub(crate) async fn confirm(
         .payment_key
         .ok_or_else(|| required("payment_key"))?;
     redirect.amount.ok_or_else(|| required("amount"))?;
-    if let Some((tx, mut file, _)) = request::prepare(app, actor, &order, api).await? {
-        file.order.transaction_id = Some(payment_key);
-        request::send(app, tx, file, api, "confirming the payment").await?;
+    if let Some((tx, mut locked, _)) = request::prepare(app, actor, &order, api).await? {
+        locked.order.transaction_id = Some(payment_key);
+        request::send(app, tx, locked, api, "confirming the payment").await?;
     }
     Ok(true)
 }
 
 /// For a gateway that has taken the money already, if there is any.
-async fn look(app: &Arc<App>, order: order::Model, api: Api) -> Result<bool, Error> {
+async fn look(app: &Arc<App>, order: order::Model, api: GatewayApi) -> Result<bool, Error> {
     if !order.status.is_open() && order.status != OrderStatus::Failed {
         return Ok(true);
     }
     app.gateways.get(api)?.check_room()?;
     let (shared, id) = (Arc::clone(app), order.id.clone());
     // On an error the sync has been left to a job.
-    let synced = app.patiently(api, async move {
-        sync_or_defer(&shared, &id, api, Cue::Ours).await
+    let synced = app.wait_or_continue(api, async move {
+        sync_or_defer(&shared, &id, api, SyncTrigger::Ours).await
     });
     Ok(synced.await.is_ok())
 }
@@ -98,7 +98,7 @@ async fn look(app: &Arc<App>, order: order::Model, api: Api) -> Result<bool, Err
 pub(super) async fn objection_to_payment(
     app: &App,
     order: &order::Model,
-    api: Api,
+    api: GatewayApi,
 ) -> Result<Option<Failure>, Error> {
     let Some((gateway, transaction_id)) = app
         .gateways
@@ -116,10 +116,10 @@ pub(super) async fn objection_to_payment(
             "the payment key belongs to another order",
         ))),
         Ok(Some((_, report))) if report.stage == Stage::Authenticated => {
-            let (tx, file) = app.lock(&Actor::System, order).await?;
+            let (tx, locked) = app.lock(&Actor::System, order).await?;
             objection(
                 app,
-                &facts::if_taken(&tx, &file, app.config.is_live(), &report).await?,
+                &facts::if_taken(&tx, &locked, app.config.is_live(), &report).await?,
             )
         }
         _ => Ok(None),

@@ -20,7 +20,7 @@ use crate::domain::product::order_type;
 use crate::flows::{App, Error, links, routing};
 use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::{OrderFile, access, coupons, facts, lock_learner, orders};
+use crate::steps::{LockedOrder, access, coupons, facts, lock_learner, orders};
 use crate::store::entities::{customer, order};
 use crate::store::{Tx, queries};
 
@@ -98,7 +98,7 @@ async fn try_create(
     );
     check_fit(&draft, &new, tx.now)?;
     for (item, asked) in items.iter_mut().zip(new.items) {
-        basket::aim(&tx, &learner.id, item, asked.entitlement_id).await?;
+        basket::set_extension_target(&tx, &learner.id, item, asked.entitlement_id).await?;
     }
     let order = order::Model {
         coupon: coupon.as_ref().map(|coupon| coupon.code.clone()),
@@ -116,12 +116,12 @@ async fn try_create(
         return_url: new.return_url,
         ..draft
     };
-    let mut file = OrderFile::new(order, items, learner);
-    let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
+    let mut locked = LockedOrder::new(order, items, learner);
+    let facts = facts::of_order(&tx, &locked, app.config.is_live()).await?;
     if let Some(why) = objection(app, &facts)? {
         return Err(Error::Conflict(why));
     }
-    let rivals = lock_rivals(&tx, &file).await?;
+    let rivals = lock_rivals(&tx, &locked).await?;
     if !has_asked && rivals.iter().any(|rival| window::may_be_paid(&rival.order)) {
         return Ok(Created::AskFirst(
             rivals.into_iter().map(|rival| rival.order).collect(),
@@ -131,27 +131,27 @@ async fn try_create(
     for mut rival in rivals {
         let failure = Failure::new(
             "superseded",
-            format!("order {} took its place", file.order.id),
+            format!("order {} took its place", locked.order.id),
         );
         orders::fail(&mut tx, &mut rival, Change::Supersede, failure).await?;
         rival.save(&tx).await?;
     }
     if let Some(coupon) = &coupon
-        && let Some(why) = coupons::reserve(&tx, coupon, &file.order.customer_id).await?
+        && let Some(why) = coupons::reserve(&tx, coupon, &locked.order.customer_id).await?
     {
         return Err(Error::Conflict(why));
     }
-    route(app, &mut file, new.gateway)?;
-    orders::open(&mut tx, &file.order, &file.items).await?;
+    route(app, &mut locked, new.gateway)?;
+    orders::open(&mut tx, &locked.order, &locked.items).await?;
 
-    if file.order.gateway.is_none() {
-        access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?;
-        file.save(&tx).await?;
+    if locked.order.gateway.is_none() {
+        access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?;
+        locked.save(&tx).await?;
     }
 
-    let payer = queries::customer(tx.db(), &file.order.customer_id).await?;
-    let mut answer = with_checkout(app, &file.order, &file.items, payer);
-    answer.client_token = Some(links::client_token(app, &file.order.id).0);
+    let payer = queries::customer(tx.db(), &locked.order.customer_id).await?;
+    let mut answer = with_checkout(app, &locked.order, &locked.items, payer);
+    answer.client_token = Some(links::client_token(app, &locked.order.id).0);
     Ok(Created::Answer(
         app.commit_with_answer(tx, request, answer).await?,
     ))
@@ -181,16 +181,16 @@ async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> 
 }
 
 /// An order that costs nothing needs no route, unless it is to register a card.
-fn route(app: &App, file: &mut OrderFile, gateway: Option<Provider>) -> Result<(), Error> {
-    let order = &mut file.order;
+fn route(app: &App, locked: &mut LockedOrder, gateway: Option<Provider>) -> Result<(), Error> {
+    let order = &mut locked.order;
     let wanted = Wanted {
         gateway,
-        ..routing::wanted_by(order, &file.items)
+        ..routing::wanted_by(order, &locked.items)
     };
     if order.amount == 0 && !wanted.recurring {
         return Ok(());
     }
-    let products: Vec<_> = file.items.iter().map(|item| &item.product).collect();
+    let products: Vec<_> = locked.items.iter().map(|item| &item.product).collect();
     let priced_by = if order.coupon.is_some() {
         "coupon"
     } else {
@@ -251,13 +251,13 @@ fn check_fit(order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(),
 }
 
 /// The orders that `new` is to supersede: in each of the learner's scopes, one at a time can be paid.
-async fn lock_rivals(tx: &Tx, new: &OrderFile) -> Result<Vec<OrderFile>, Error> {
+async fn lock_rivals(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>, Error> {
     let mut rivals = Vec::new();
     for rival in orders::still_open(tx, order::Column::LearnerId.eq(&new.order.learner_id)).await? {
         if rival.status == OrderStatus::Scheduled {
             continue;
         }
-        let rival = OrderFile::lock(tx, &rival).await?;
+        let rival = LockedOrder::lock(tx, &rival).await?;
         if !rival.items.iter().any(|theirs| {
             new.items
                 .iter()

@@ -14,7 +14,7 @@ use super::{App, Error, Next, links, routing};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::Stage;
 use crate::gateways::{Outcome, Sale};
 use crate::rules::facts::Facts;
@@ -40,20 +40,20 @@ pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Er
 }
 
 pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
-    let (mut tx, mut file) = app.lock(actor, &app.order(id).await?).await?;
+    let (mut tx, mut locked) = app.lock(actor, &app.order(id).await?).await?;
     orders::fail(
         &mut tx,
-        &mut file,
+        &mut locked,
         Change::Abandon,
         Failure::new("abandoned", "the buyer left the checkout"),
     )
     .await?;
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 /// Closes a failed order's virtual account. If the gateway will not, a late deposit is still
 /// found and sent back.
-pub(crate) async fn close_account(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+pub(crate) async fn close_account(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     let reports = sync(app, id, api).await?;
     let Some(account) = reports
         .iter()

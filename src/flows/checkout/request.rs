@@ -10,15 +10,15 @@ use chrono::TimeDelta;
 
 use super::{charge, confirm, objection};
 use crate::domain::actor::Actor;
-use crate::domain::cadence::SOON;
+use crate::domain::cadence::FIRST_INQUIRY_DELAY;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, cards};
 use crate::gateways::{Blame, Call, Outcome, Refusal, Trouble, capabilities};
 use crate::rules::facts::Facts;
-use crate::steps::{OrderFile, facts, incidents, orders};
+use crate::steps::{LockedOrder, facts, incidents, orders};
 use crate::store::Tx;
 use crate::store::entities::order;
 use crate::store::job::Task;
@@ -32,19 +32,19 @@ pub(super) async fn prepare(
     app: &App,
     actor: &Actor,
     order: &order::Model,
-    api: Api,
-) -> Result<Option<(Tx, OrderFile, Facts)>, Error> {
+    api: GatewayApi,
+) -> Result<Option<(Tx, LockedOrder, Facts)>, Error> {
     app.gateways.get(api)?.check_room()?;
-    let (mut tx, mut file) = app.lock(actor, order).await?;
-    if file.order.status != OrderStatus::Pending {
+    let (mut tx, mut locked) = app.lock(actor, order).await?;
+    if locked.order.status != OrderStatus::Pending {
         return Ok(None);
     }
-    let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
+    let facts = facts::of_order(&tx, &locked, app.config.is_live()).await?;
     let Some(why) = objection(app, &facts)? else {
-        return Ok(Some((tx, file, facts)));
+        return Ok(Some((tx, locked, facts)));
     };
-    orders::fail(&mut tx, &mut file, Change::Abandon, why).await?;
-    file.commit(tx).await?;
+    orders::fail(&mut tx, &mut locked, Change::Abandon, why).await?;
+    locked.commit(tx).await?;
     Ok(None)
 }
 
@@ -52,15 +52,15 @@ pub(super) async fn prepare(
 pub(in crate::flows) async fn send(
     app: &Arc<App>,
     tx: Tx,
-    mut file: OrderFile,
-    api: Api,
+    mut locked: LockedOrder,
+    api: GatewayApi,
     what: &str,
 ) -> Result<(), Error> {
-    commit_intent(tx, &mut file, api, what).await?;
+    commit_intent(tx, &mut locked, api, what).await?;
     let shared = Arc::clone(app);
-    app.patiently(
+    app.wait_or_continue(
         api,
-        async move { first_send(&shared, &file.order, api).await },
+        async move { first_send(&shared, &locked.order, api).await },
     )
     .await
     .ok();
@@ -69,23 +69,23 @@ pub(in crate::flows) async fn send(
 
 pub(in crate::flows) async fn commit_intent(
     mut tx: Tx,
-    file: &mut OrderFile,
-    api: Api,
+    locked: &mut LockedOrder,
+    api: GatewayApi,
     what: &str,
 ) -> Result<(), Error> {
-    file.order.asked_at = Some(tx.now);
-    orders::advance(&mut tx, file, Change::Ask, what).await?;
+    locked.order.asked_at = Some(tx.now);
+    orders::advance(&mut tx, locked, Change::Ask, what).await?;
     tx.enqueue(
-        Task::Watch.job(&file.order.id, api),
+        Task::Watch.job(&locked.order.id, api),
         tx.now + TAKE_OVER_AFTER,
     );
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 pub(in crate::flows) async fn first_send(
     app: &App,
     order: &order::Model,
-    api: Api,
+    api: GatewayApi,
 ) -> Result<(), Error> {
     if let Some(why) = confirm::objection_to_payment(app, order, api).await? {
         return fail(app, order, why).await;
@@ -97,7 +97,10 @@ pub(in crate::flows) async fn first_send(
         || app.order(&order.id).await?.status == OrderStatus::Confirming
     {
         let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue(Task::Watch.job(&order.id, api), tx.now + SOON);
+        tx.enqueue(
+            Task::Watch.job(&order.id, api),
+            tx.now + FIRST_INQUIRY_DELAY,
+        );
         tx.commit().await?;
     }
     Ok(())
@@ -105,7 +108,7 @@ pub(in crate::flows) async fn first_send(
 
 /// Asks again, under the same id and key, for money that an inquiry did not show. A refusal here
 /// says nothing about the first call, so only an inquiry ends the order.
-pub(crate) async fn resend(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+pub(crate) async fn resend(app: &App, order: &order::Model, api: GatewayApi) -> Result<(), Error> {
     if capabilities::of(api).deduplicates
         && !order.withdrawn
         && confirm::objection_to_payment(app, order, api)
@@ -118,7 +121,7 @@ pub(crate) async fn resend(app: &App, order: &order::Model, api: Api) -> Result<
     Ok(())
 }
 
-async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, Error> {
+async fn call(app: &App, order: &order::Model, api: GatewayApi) -> Result<Outcome<()>, Error> {
     let outcome = match app
         .gateways
         .confirming(api)?
@@ -133,7 +136,7 @@ async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, 
     };
     if let Outcome::Unknown(error) = &outcome {
         tracing::warn!(order_id = %order.id, %error, "the request's result is unknown");
-        app.tell(
+        app.note_on_timeline(
             &order.id,
             "request",
             &format!("the result is unknown: {error}"),
@@ -145,7 +148,12 @@ async fn call(app: &App, order: &order::Model, api: Api) -> Result<Outcome<()>, 
     Ok(outcome)
 }
 
-async fn refuse(app: &App, order: &order::Model, api: Api, refusal: &Refusal) -> Result<(), Error> {
+async fn refuse(
+    app: &App,
+    order: &order::Model,
+    api: GatewayApi,
+    refusal: &Refusal,
+) -> Result<(), Error> {
     if refusal.blame == Blame::KeyGone {
         cards::delete::as_gone(app, &app.card_of(order).await?).await?;
     }
@@ -154,8 +162,8 @@ async fn refuse(app: &App, order: &order::Model, api: Api, refusal: &Refusal) ->
         app.observe_buyer(order.route_at(api), order, Err(trouble))
             .await;
     }
-    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
-    orders::fail(&mut tx, &mut file, Change::Decline, refusal.failure()).await?;
+    let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
+    orders::fail(&mut tx, &mut locked, Change::Decline, refusal.failure()).await?;
     if matches!(refusal.blame, Blame::Request | Blame::Setup) {
         let summary = format!(
             "{api} refused to take a payment: {}. Check the credentials and the channel.",
@@ -170,7 +178,7 @@ async fn refuse(app: &App, order: &order::Model, api: Api, refusal: &Refusal) ->
         )
         .await?;
     }
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 /// Ends an order that was asked for or scheduled, on a definite no.
@@ -179,7 +187,7 @@ pub(in crate::flows) async fn fail(
     order: &order::Model,
     failure: Failure,
 ) -> Result<(), Error> {
-    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
-    orders::fail(&mut tx, &mut file, Change::Decline, failure).await?;
-    Ok(file.commit(tx).await?)
+    let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
+    orders::fail(&mut tx, &mut locked, Change::Decline, failure).await?;
+    Ok(locked.commit(tx).await?)
 }

@@ -12,7 +12,7 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_LOOK;
 use crate::domain::contact::BuyerDetail;
 use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::product::order_type;
 use crate::domain::throttle::Rate;
 use crate::flows::sync::sync;
@@ -111,14 +111,14 @@ pub(crate) async fn open(
     if order.gateway != Some(api) {
         ask_if_paid(app, order).await;
     }
-    let (mut tx, mut file) = app.lock(&Actor::Buyer, order).await?;
-    let order = &mut file.order;
+    let (mut tx, mut locked) = app.lock(&Actor::Buyer, order).await?;
+    let order = &mut locked.order;
     if order.status != OrderStatus::Pending || (order.in_window && order.gateway != Some(api)) {
         return Ok(false);
     }
     move_to(&mut tx, order, choice);
     order.in_window = takes_money_unasked(order, api);
-    file.commit(tx).await?;
+    locked.commit(tx).await?;
     Ok(true)
 }
 
@@ -136,7 +136,7 @@ fn move_to(tx: &mut Tx, order: &mut order::Model, Choice { route, terms }: Choic
 
 /// Whether `api` can take the order's money without our asking, so that only it can say that
 /// nothing was paid.
-pub(crate) fn takes_money_unasked(order: &order::Model, api: Api) -> bool {
+pub(crate) fn takes_money_unasked(order: &order::Model, api: GatewayApi) -> bool {
     capabilities::of(api).window == Window::TakesMoney
         && !order_type::is_recurring(&order.order_type)
 }
@@ -155,8 +155,8 @@ pub(crate) async fn record_return(
     ) {
         return Ok(());
     }
-    let (mut tx, mut file) = app.lock(actor, order).await?;
-    let order = &mut file.order;
+    let (mut tx, mut locked) = app.lock(actor, order).await?;
+    let order = &mut locked.order;
     if let Some(error) =
         error.filter(|error| order.status.is_open() && order.window_error.as_ref() != Some(error))
     {
@@ -174,13 +174,13 @@ pub(crate) async fn record_return(
         tx.enqueue(Task::Watch.job(&order.id, api), tx.now + TAKE_OVER_AFTER);
         orders::advance(
             &mut tx,
-            &mut file,
+            &mut locked,
             Change::Ask,
             "the buyer is back from the window",
         )
         .await?;
     }
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 /// The buyer is back from a window that takes money, which they had opened before the order moved
@@ -202,11 +202,11 @@ pub(crate) async fn return_to_paying_gateway(
     if order.status != OrderStatus::Pending || order.gateway.is_some_and(pays) {
         return Ok(());
     }
-    let (mut tx, mut file) = app.lock(&Actor::Buyer, order).await?;
-    if file.order.status == OrderStatus::Pending {
-        move_to(&mut tx, &mut file.order, choice);
+    let (mut tx, mut locked) = app.lock(&Actor::Buyer, order).await?;
+    if locked.order.status == OrderStatus::Pending {
+        move_to(&mut tx, &mut locked.order, choice);
     }
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 /// The checkout's link has been opened. After a window, as by the Back button, that is the buyer's

@@ -118,7 +118,7 @@ async fn take_over(
             && subscription.current_period_end <= now
     };
     if let Some(lapsed) = theirs.iter().find(lapsed).filter(|_| !overdue) {
-        return Err(held_back(format!(
+        return Err(blocked(format!(
             "the paid period of {} is over, and the old system may have charged for the next. Import a fresh export, or pass --overdue to charge it now",
             lapsed.product.id
         )));
@@ -143,7 +143,7 @@ async fn take_over(
             .iter()
             .find(|schedule| schedule.state == ScheduleState::Waiting)
         {
-            return Err(held_back(format!(
+            return Err(blocked(format!(
                 "the old system's schedule for {} was not revoked, or was booked again. Stop the old system's billing of this customer, and run this again",
                 waiting.payment_id
             )));
@@ -169,7 +169,7 @@ fn check_not_charged(
     match schedules.iter().find(|schedule| {
         schedule.state == ScheduleState::Started && since.is_some_and(|since| since <= schedule.at)
     }) {
-        Some(charge) => Err(held_back(format!(
+        Some(charge) => Err(blocked(format!(
             "the old system has charged {} on {}, which `paid_through` does not seem to cover. Import a fresh export, and run this again",
             charge.payment_id,
             day_of(charge.at)
@@ -190,7 +190,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
     for checked in theirs {
         let mut subscription = queries::subscription(tx.db(), &checked.id).await?;
         if subscription != *checked {
-            return Err(held_back(
+            return Err(blocked(
                 "it changed during this run; run this again".to_owned(),
             ));
         }
@@ -202,7 +202,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
         {
             subscription.restart_period(tx.now);
         }
-        subscriptions::commit_change(&mut tx, &mut subscription, "updated", None).await?;
+        subscriptions::save_change(&mut tx, &mut subscription, "updated", None).await?;
         tx.note_about(
             Some(&subscription.customer_id),
             None,
@@ -225,6 +225,6 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
     Ok(())
 }
 
-fn held_back(why: String) -> Error {
+fn blocked(why: String) -> Error {
     Error::conflict("not_activated", why)
 }

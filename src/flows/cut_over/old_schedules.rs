@@ -12,7 +12,7 @@ use crate::gateways::{Blame, GatewayError, Outcome, Schedule, ScheduleState};
 use crate::store::entities::payment_method;
 
 /// An old system may have booked every charge of a contract at once.
-const FURTHEST: TimeDelta = TimeDelta::days(10 * 366);
+const MAX_AHEAD: TimeDelta = TimeDelta::days(10 * 366);
 
 pub(super) struct OldSchedules<'a> {
     app: &'a App,
@@ -50,7 +50,7 @@ impl<'a> OldSchedules<'a> {
                 for schedule in app
                     .gateways
                     .scheduling(card.gateway)?
-                    .find_schedules(None, Some(&key), self.since..app.store.now() + FURTHEST)
+                    .find_schedules(None, Some(&key), self.since..app.store.now() + MAX_AHEAD)
                     .await?
                 {
                     if app

@@ -18,21 +18,21 @@ use crate::store::entities::operator;
 use crate::store::lock::Locks;
 use crate::store::{OpenError, Store, StoreError};
 
-pub(crate) enum Finding {
-    Holds,
+pub(crate) enum CheckResult {
+    Passes,
     Note(String),
     /// With how to mend it.
     Fails(String),
 }
 
-fn failing(result: Result<impl Sized, impl Display>, advice: &str) -> Finding {
+fn failing(result: Result<impl Sized, impl Display>, advice: &str) -> CheckResult {
     result.map_or_else(
-        |error| Finding::Fails(format!("{error}{advice}")),
-        |_| Finding::Holds,
+        |error| CheckResult::Fails(format!("{error}{advice}")),
+        |_| CheckResult::Passes,
     )
 }
 
-fn at_gateway(result: Result<impl Sized, GatewayError>) -> Finding {
+fn at_gateway(result: Result<impl Sized, GatewayError>) -> CheckResult {
     let advice = match &result {
         Err(GatewayError::Credentials(..)) => "",
         _ => ". Check its keys and `api_url`, and that this machine may reach it",
@@ -42,7 +42,7 @@ fn at_gateway(result: Result<impl Sized, GatewayError>) -> Finding {
 
 pub(crate) async fn examine(
     config: &Config,
-    show: &mut impl FnMut(&str, Finding),
+    show: &mut impl FnMut(&str, CheckResult),
 ) -> Result<(), ConfigError> {
     let cipher = Cipher::new(&config.encryption_keys)?;
     let gateways = Gateways::new(config)?;
@@ -52,7 +52,7 @@ pub(crate) async fn examine(
         .event_endpoints
         .iter()
         .try_for_each(|endpoint| Endpoint::new(endpoint).map(drop))?;
-    show("configuration", Finding::Holds);
+    show("configuration", CheckResult::Passes);
 
     let mut keys = Vec::new();
     match Store::open_existing(config).await {
@@ -65,12 +65,12 @@ pub(crate) async fn examine(
             let examined = examined.await.map(|found| keys = found);
             show("database", failing(examined, ""));
         }
-        Err(error @ OpenError::Behind) => show("database", Finding::Note(error.to_string())),
+        Err(error @ OpenError::Behind) => show("database", CheckResult::Note(error.to_string())),
         Err(_) if is_yet_to_be_created(config) => show(
             "database",
-            Finding::Note("`hanbeon serve` will create it".to_owned()),
+            CheckResult::Note("`hanbeon serve` will create it".to_owned()),
         ),
-        Err(error) => show("database", Finding::Fails(error.to_string())),
+        Err(error) => show("database", CheckResult::Fails(error.to_string())),
     }
     if let Some(answer) = locks.ping_redis().await {
         show(
@@ -84,13 +84,13 @@ pub(crate) async fn examine(
     if gateways.routes.all().is_empty() {
         show(
             "routes",
-            Finding::Fails("no order can be paid. Add a [portone] or [toss] table".to_owned()),
+            CheckResult::Fails("no order can be paid. Add a [portone] or [toss] table".to_owned()),
         );
     }
     if config.is_live() && config.sandbox.is_some() {
         show(
             "sandbox",
-            Finding::Fails(
+            CheckResult::Fails(
                 "buyers would be sent to a simulated window. Take the [sandbox] table out"
                     .to_owned(),
             ),
@@ -99,7 +99,7 @@ pub(crate) async fn examine(
     if config.is_live() && is_loopback(&config.public_url) {
         show(
             "public_url",
-            Finding::Fails(
+            CheckResult::Fails(
                 "no buyer or gateway can reach a loopback address. Name your TLS proxy's"
                     .to_owned(),
             ),
@@ -108,7 +108,7 @@ pub(crate) async fn examine(
     if config.business_name.is_none() {
         show(
             "pages",
-            Finding::Note("they name no merchant; set `business_name`".to_owned()),
+            CheckResult::Note("they name no merchant; set `business_name`".to_owned()),
         );
     }
     let nothing = OrderId::random();
@@ -126,7 +126,7 @@ pub(crate) async fn examine(
     {
         show(
             "toss",
-            Finding::Note(
+            CheckResult::Note(
                 "if reconciliation is refused the widget's key, set `api_secret_key`".to_owned(),
             ),
         );
@@ -152,7 +152,7 @@ pub(crate) async fn examine(
     } else {
         "alerts are only logged; add a [slack] table"
     };
-    show("slack", Finding::Note(about_slack.to_owned()));
+    show("slack", CheckResult::Note(about_slack.to_owned()));
     Ok(())
 }
 
@@ -168,16 +168,16 @@ fn is_yet_to_be_created(config: &Config) -> bool {
 async fn examine_rows(
     store: &Store,
     cipher: &Cipher,
-    show: &mut impl FnMut(&str, Finding),
+    show: &mut impl FnMut(&str, CheckResult),
 ) -> Result<(), StoreError> {
     show(
         "encryption_keys",
         match store.count_stale_secrets(cipher).await {
-            Ok(0) => Finding::Holds,
-            Ok(stale) => Finding::Note(format!(
+            Ok(0) => CheckResult::Passes,
+            Ok(stale) => CheckResult::Note(format!(
                 "{stale} values still need an earlier key; run `hanbeon rotate-keys`"
             )),
-            Err(error) => Finding::Fails(error.to_string()),
+            Err(error) => CheckResult::Fails(error.to_string()),
         },
     );
     if operator::Entity::find()
@@ -188,7 +188,7 @@ async fn examine_rows(
     {
         show(
             "console",
-            Finding::Note(
+            CheckResult::Note(
                 "nobody can log in; run `hanbeon operator add NAME --role admin`".to_owned(),
             ),
         );

@@ -3,11 +3,11 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder};
 
-use super::Finding;
+use super::CheckResult;
 use crate::config::{Channel, Config, TOSS_ROUTE};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::money::Money;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::product::order_type;
 use crate::domain::secret::Secret;
 use crate::domain::tax::Tax;
@@ -20,7 +20,7 @@ use crate::store::{Store, StoreError, sql};
 /// The running subscriptions whose card was issued on one route.
 #[derive(FromQueryResult)]
 struct Subscribers {
-    gateway: Api,
+    gateway: GatewayApi,
     route: Option<String>,
     count: i64,
 }
@@ -36,7 +36,7 @@ pub(super) async fn examine_sales(
     config: &Config,
     gateways: &Gateways,
     store: &Store,
-    show: &mut impl FnMut(&str, Finding),
+    show: &mut impl FnMut(&str, CheckResult),
 ) -> Result<(), StoreError> {
     for row in product::Entity::find()
         .order_by_asc(product::Column::Id)
@@ -58,7 +58,7 @@ pub(super) async fn examine_sales(
             let problem = why.explain(&wanted, &[product]);
             show(
                 "products",
-                Finding::Fails(format!("nobody can buy `{}`, which {problem}", product.id)),
+                CheckResult::Fails(format!("nobody can buy `{}`, which {problem}", product.id)),
             );
         }
     }
@@ -75,12 +75,12 @@ pub(super) async fn examine_sales(
             let problem = format!(
                 "{count} cannot renew, since their cards are at {gateway}. Put its table back"
             );
-            show("subscriptions", Finding::Fails(problem));
+            show("subscriptions", CheckResult::Fails(problem));
         } else if let Some(route) = route.filter(is_gone) {
             let advice = format!(
                 "{count} renew on channel `{route}`, which is no longer configured, so its PG's rules and its tax contract are not followed. Put it back, and leave it out of `routes`"
             );
-            show("subscriptions", Finding::Note(advice));
+            show("subscriptions", CheckResult::Note(advice));
         }
     }
     Ok(())
@@ -128,14 +128,19 @@ pub(super) async fn examine_channels(
     config: &Config,
     gateways: &Gateways,
     keys: &[(String, Secret)],
-    show: &mut impl FnMut(&str, Finding),
+    show: &mut impl FnMut(&str, CheckResult),
 ) {
     let Some((settings, portone)) = config.portone.as_ref().zip(gateways.portone().ok()) else {
         return;
     };
     let payments = match portone.latest_payments().await {
         Ok(payments) => payments,
-        Err(error) => return show("channels", Finding::Note(format!("not checked: {error}"))),
+        Err(error) => {
+            return show(
+                "channels",
+                CheckResult::Note(format!("not checked: {error}")),
+            );
+        }
     };
     let mut evidence: Vec<_> = (payments.into_iter())
         .map(|payment| Evidence {
@@ -169,25 +174,25 @@ pub(super) async fn examine_channels(
     }
 }
 
-fn judge(config: &Config, channel: &Channel, seen: Option<&Evidence>) -> Finding {
+fn judge(config: &Config, channel: &Channel, seen: Option<&Evidence>) -> CheckResult {
     let Some((provider, live)) = seen.and_then(|seen| Some((seen.pg.as_deref()?, seen.live)))
     else {
-        return Finding::Note(
+        return CheckResult::Note(
             "no recent payment or key shows its PG. Try a payment on it, and run this again"
                 .to_owned(),
         );
     };
     match (channel.pg, pg_named(provider)) {
-        _ if live != config.is_live() => Finding::Fails(format!(
+        _ if live != config.is_live() => CheckResult::Fails(format!(
             "it is not a {} channel, so nothing paid on it is granted. Take its `key` from that mode of PortOne's console",
             config.mode
         )),
-        (Some(pg), named) if named != Some(pg) => Finding::Fails(format!(
+        (Some(pg), named) if named != Some(pg) => CheckResult::Fails(format!(
             "`pg` is {pg}, and PortOne says that it is at {provider}. Mend its `pg` or its `key`"
         )),
-        (None, Some(named)) => Finding::Note(format!(
+        (None, Some(named)) => CheckResult::Note(format!(
             "add `pg = \"{named}\"`, so that requests follow that PG's rules"
         )),
-        _ => Finding::Holds,
+        _ => CheckResult::Passes,
     }
 }

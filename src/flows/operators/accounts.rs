@@ -50,7 +50,7 @@ pub(crate) async fn update(
         Update::Role(_) | Update::Disable => String::new(),
     };
     let tx = app.store.begin(actor).await?;
-    tx.take_turn("operators").await?;
+    tx.lock_named("operators").await?;
     let known = operator::Entity::find_by_id(name)
         .one(tx.db())
         .await?

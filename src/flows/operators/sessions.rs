@@ -58,7 +58,7 @@ pub(crate) async fn log_in(app: &App, name: &str, password: Secret) -> Result<Se
     let operator = check_password(app, name, password).await?;
     let token = Secret::new(new_id("ses"));
     let tx = app.store.begin(&operator.actor()).await?;
-    tx.take_turn("operators").await?;
+    tx.lock_named("operators").await?;
     // The password may have been reset while it was being checked.
     if operator::Entity::find_by_id(name)
         .one(tx.db())

@@ -11,7 +11,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, day_of};
 use crate::domain::ledger::Posting;
 use crate::domain::line::{Entry, Line};
-use crate::domain::payment::{Api, Provider};
+use crate::domain::payment::{GatewayApi, Provider};
 use crate::flows::{App, Error};
 use crate::store::entities::seller;
 use crate::store::sql::{self, repeated};
@@ -38,7 +38,7 @@ enum Purpose<'a> {
 }
 
 pub(super) struct Suspect {
-    pub api: Option<Api>,
+    pub api: Option<GatewayApi>,
     pub line: Line,
 }
 
@@ -61,7 +61,7 @@ struct Ours {
 struct Dated {
     id: String,
     order_id: String,
-    gateway: Api,
+    gateway: GatewayApi,
     amount: i64,
     at: Timestamp,
 }
@@ -102,7 +102,7 @@ impl<'a> Matcher<'a> {
     /// Gives the lines that match nothing of ours.
     pub(super) async fn check(
         &mut self,
-        api: Option<Api>,
+        api: Option<GatewayApi>,
         lines: Vec<Line>,
     ) -> Result<Vec<Suspect>, Error> {
         let rows = self.ours(&lines).await?;
@@ -273,7 +273,7 @@ impl<'a> Matcher<'a> {
             return Ok(());
         }
         let mut tx = self.app.store.begin(&Actor::System).await?;
-        tx.take_turn("book deposits").await?;
+        tx.lock_named("book deposits").await?;
         let new = marks::set(
             &tx,
             marks::DEPOSITED,

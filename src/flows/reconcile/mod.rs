@@ -20,7 +20,7 @@ use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::line::Line;
 use crate::domain::order::storable_text;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
@@ -164,7 +164,7 @@ pub(super) async fn recheck(app: &App) -> Result<(), Error> {
 /// Matches what `produce` lists, a batch at a time, and gives the lines that did not match.
 async fn compare<F: Future<Output = Result<(), Error>>>(
     matcher: &mut Matcher<'_>,
-    api: Option<Api>,
+    api: Option<GatewayApi>,
     produce: impl FnOnce(mpsc::Sender<Vec<Line>>) -> F,
     outcome: &mut Outcome,
     progress: Progress<'_>,

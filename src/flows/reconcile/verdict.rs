@@ -8,7 +8,7 @@ use super::matching::{Matcher, Suspect};
 use crate::domain::ids::OrderId;
 use crate::domain::line::Entry;
 use crate::domain::order::storable_text;
-use crate::domain::payment::{Api, Decision};
+use crate::domain::payment::{Decision, GatewayApi};
 use crate::domain::report::Stage;
 use crate::domain::text_enum::text_enum;
 use crate::flows::sync::{Answer, MAX_INQUIRIES, sync, sync_to_compare};
@@ -79,7 +79,7 @@ pub(super) async fn by_inquiry(
             let reports = app.gateways.get(listed_by)?.inquire(&order_id, &[]).await?;
             if let Some(report) = reports
                 .iter()
-                .find(|report| report.held() > 0 && report.live == app.config.is_live())
+                .find(|report| report.unreturned() > 0 && report.live == app.config.is_live())
             {
                 let detail = format!(
                     "{} holds {}, and it is no order here",
@@ -161,8 +161,8 @@ pub(super) async fn by_statement(
 async fn api_for(
     app: &App,
     order: &order::Model,
-    listed_by: Option<Api>,
-) -> Result<Option<Api>, Error> {
+    listed_by: Option<GatewayApi>,
+) -> Result<Option<GatewayApi>, Error> {
     let payments = queries::payments(app.store.reader(), &order.id).await?;
     let mut used = payments
         .iter()
@@ -181,9 +181,9 @@ pub(super) async fn differences(
     app: &App,
     matcher: &Matcher<'_>,
     id: &OrderId,
-    api: Api,
+    api: GatewayApi,
 ) -> Result<Vec<Finding>, Error> {
-    let (Answer { reports, .. }, mut payments, refunds) = both_sides(app, id, api).await?;
+    let (Answer { reports, .. }, mut payments, refunds) = inquire_with_rows(app, id, api).await?;
     payments.retain(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
     let (mut findings, mut agreed) = (Vec::new(), Vec::new());
     let mut found = |kind, detail| findings.push(Finding::new(kind, id.as_str(), true, detail));
@@ -226,10 +226,10 @@ pub(super) async fn differences(
 }
 
 /// The gateway's answer, and rows that have not moved since.
-async fn both_sides(
+async fn inquire_with_rows(
     app: &App,
     id: &OrderId,
-    api: Api,
+    api: GatewayApi,
 ) -> Result<(Answer, Vec<payment::Model>, Vec<refund::Model>), Error> {
     for _ in 0..MAX_INQUIRIES {
         let answer = sync_to_compare(app, id, api).await?;

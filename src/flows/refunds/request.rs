@@ -10,7 +10,7 @@ use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::flows::{App, Error};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::quotes::{self, ItemQuote, ItemState};
-use crate::steps::{OrderFile, access, refunds};
+use crate::steps::{LockedOrder, access, refunds};
 use crate::store::entities::payment;
 use crate::store::{Tx, resources};
 
@@ -40,10 +40,10 @@ pub(crate) async fn quote(
     app: &App,
     id: &OrderId,
 ) -> Result<(Option<payment::Model>, Vec<ItemQuote>), Error> {
-    let (tx, file) = app.lock(&Actor::System, &app.order(id).await?).await?;
+    let (tx, locked) = app.lock(&Actor::System, &app.order(id).await?).await?;
     Ok((
-        quotes::refundable(&file).ok(),
-        quotes::of_items(&tx, &file).await?,
+        quotes::refundable(&locked).ok(),
+        quotes::of_items(&tx, &locked).await?,
     ))
 }
 
@@ -60,9 +60,9 @@ pub(crate) async fn open(
     if let Some(answer) = app.replay(&tx, request).await? {
         return Ok(answer);
     }
-    let mut file = OrderFile::lock(&tx, &order).await?;
-    let payment = quotes::refundable(&file).map_err(Error::Conflict)?;
-    let items = quotes::of_items(&tx, &file).await?;
+    let mut locked = LockedOrder::lock(&tx, &order).await?;
+    let payment = quotes::refundable(&locked).map_err(Error::Conflict)?;
+    let items = quotes::of_items(&tx, &locked).await?;
     let is_chosen = |quoted: &ItemQuote| {
         new.product_id
             .as_ref()
@@ -97,7 +97,7 @@ pub(crate) async fn open(
             end_access,
             cap,
         } => {
-            cap.map_or(Ok(()), |cap| check_cap(&file, amount, cap))?;
+            cap.map_or(Ok(()), |cap| check_cap(&locked, amount, cap))?;
             check_manual(&chosen, Money::new(amount, payment.currency), end_access)?;
             (
                 RefundCause::Manual,
@@ -125,15 +125,15 @@ pub(crate) async fn open(
     );
     (refund.shares, refund.ends_access) = (Shares(shares), ends_access);
     pay_into(app, &mut refund, &payment, new.account)?;
-    refunds::open(&mut tx, &mut file, &refund).await?;
+    refunds::open(&mut tx, &mut locked, &refund).await?;
     if ends_access {
-        let held = chosen
+        let owned = chosen
             .iter()
-            .filter(|quoted| quoted.state == ItemState::Held);
-        let positions: Vec<_> = held.map(|quoted| quoted.item.position).collect();
-        access::freeze(&mut tx, &file, &positions, &refund.id).await?;
+            .filter(|quoted| quoted.state == ItemState::Owned);
+        let positions: Vec<_> = owned.map(|quoted| quoted.item.position).collect();
+        access::freeze(&mut tx, &locked, &positions, &refund.id).await?;
     }
-    file.save(&tx).await?;
+    locked.save(&tx).await?;
     app.commit_with_answer(tx, request, resources::Refund::from(&refund))
         .await
 }
@@ -163,11 +163,11 @@ fn check_policy(
     Ok(())
 }
 
-fn check_cap(file: &OrderFile, amount: i64, cap: i64) -> Result<(), Error> {
-    let earlier = file.refunds().iter().filter(|refund| {
+fn check_cap(locked: &LockedOrder, amount: i64, cap: i64) -> Result<(), Error> {
+    let earlier = locked.refunds().iter().filter(|refund| {
         refund.cause == RefundCause::Manual && refund.status != RefundStatus::Failed
     });
-    if file.order.currency != Currency::KRW
+    if locked.order.currency != Currency::KRW
         || amount + earlier.map(|refund| refund.amount).sum::<i64>() > cap
     {
         let cap = Money::new(cap, Currency::KRW);

@@ -14,13 +14,13 @@ use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::Failure;
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{CancelState, Report};
 use crate::flows::sync::{sync, sync_to_compare};
 use crate::flows::{App, Error, Next};
 use crate::gateways::{Accepted, Blame, CancelRequest, GatewayError, Outcome, capabilities};
-use crate::steps::{OrderFile, incidents, orders, refunds};
+use crate::steps::{LockedOrder, incidents, orders, refunds};
 use crate::store::entities::{order, refund};
 use crate::store::{Tx, queries};
 
@@ -31,7 +31,7 @@ const UNANSWERED_FOR: TimeDelta = TimeDelta::minutes(5);
 /// A cancel that is refused only for the moment goes to a person once the refund is this old.
 const TRY_LATER_FOR: TimeDelta = TimeDelta::hours(3);
 
-pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+pub(crate) async fn run(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     let mut pending = queries::refunds(app.store.reader(), id).await?;
     pending.retain(refund::Model::is_pending);
     if pending.is_empty() {
@@ -41,15 +41,15 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
     let next_deadline = flag_overdue(app, id, &pending).await?;
     let answer = sync_to_compare(app, id, api).await?;
     let order = app.order(id).await?;
-    let (mut tx, mut file) = app.lock(&Actor::System, &order).await?;
-    let Some(mut refund) = next_in_line(&file, api) else {
+    let (mut tx, mut locked) = app.lock(&Actor::System, &order).await?;
+    let Some(mut refund) = next_in_line(&locked, api) else {
         return Ok(Next::Done);
     };
     if !capabilities::of(api).answers {
         if !refund.is_stalled() {
             stall(
                 tx,
-                file,
+                locked,
                 refund,
                 Failure::new(
                     "paid_offline",
@@ -61,10 +61,10 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
         }
         return Ok(next_deadline.map_or(Next::Done, Next::At));
     }
-    if answer.is_behind(&file.order) {
+    if answer.is_behind(&locked.order) {
         return Ok(Next::At(app.store.now()));
     }
-    let report = report_on(&file, &refund, &answer.reports, api)?;
+    let report = report_on(&locked, &refund, &answer.reports, api)?;
 
     let under_way = refund.cancel_id.is_some()
         || report
@@ -80,8 +80,9 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
         ));
     }
     let days = queries::business_days(tx.db()).await?;
-    if let Some(failure) = obstacle(app, &file, &refund, report, deadline(&days, &refund))? {
-        stall(tx, file, refund, failure).await?;
+    if let Some(failure) = reason_to_stall(app, &locked, &refund, report, deadline(&days, &refund))?
+    {
+        stall(tx, locked, refund, failure).await?;
         return Ok(Next::At(app.store.now()));
     }
     let account = refund
@@ -89,9 +90,9 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
         .as_ref()
         .map(|sealed| app.cipher.open(&refund.id, sealed))
         .transpose()?;
-    refunds::begin_attempt(&mut tx, &mut file, &mut refund, report.balance).await?;
+    refunds::begin_attempt(&mut tx, &mut locked, &mut refund, report.balance).await?;
     let payer = queries::customer(tx.db(), &order.customer_id).await?;
-    file.commit(tx).await?;
+    locked.commit(tx).await?;
 
     let request = CancelRequest {
         order_id: order.id_at_gateway(),
@@ -110,7 +111,7 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
         Outcome::Refused(refusal)
             if refusal.blame == Blame::Timing && asked_at < refund.created_at + TRY_LATER_FOR =>
         {
-            app.tell(
+            app.note_on_timeline(
                 id,
                 "request",
                 &format!("{} is put off: {}", refund.id, refusal.detail),
@@ -130,13 +131,13 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
                     "cancel_refused",
                     format!("{api} refused the cancel ({})", refusal.detail),
                 );
-                if let Some((tx, file, refund)) = still_unanswered(app, &order, &refund).await? {
-                    stall(tx, file, refund, failure).await?;
+                if let Some((tx, locked, refund)) = still_unanswered(app, &order, &refund).await? {
+                    stall(tx, locked, refund, failure).await?;
                 }
             }
         }
         Outcome::Unknown(error) => {
-            app.tell(
+            app.note_on_timeline(
                 id,
                 "request",
                 &format!("the result of {} is unknown: {error}", refund.id),
@@ -149,11 +150,11 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: Api) -> Result<Next, Error
 }
 
 /// The refund in flight, else the oldest that can be sent, else one that waits for a person.
-fn next_in_line(file: &OrderFile, api: Api) -> Option<refund::Model> {
-    (file.refunds().iter())
+fn next_in_line(locked: &LockedOrder, api: GatewayApi) -> Option<refund::Model> {
+    (locked.refunds().iter())
         .filter(|refund| {
             refund.is_pending()
-                && file
+                && locked
                     .payment(&refund.payment_id)
                     .is_ok_and(|payment| payment.gateway == api)
         })
@@ -162,13 +163,14 @@ fn next_in_line(file: &OrderFile, api: Api) -> Option<refund::Model> {
 }
 
 fn report_on<'a>(
-    file: &OrderFile,
+    locked: &LockedOrder,
     refund: &refund::Model,
     reports: &'a [Report],
-    api: Api,
+    api: GatewayApi,
 ) -> Result<&'a Report, GatewayError> {
     let found = reports.iter().find(|report| {
-        file.payment_in(report)
+        locked
+            .payment_in(report)
             .is_some_and(|payment| payment.id == refund.payment_id)
     });
     found.ok_or_else(|| {
@@ -177,15 +179,15 @@ fn report_on<'a>(
 }
 
 /// Why the refund should go to a person and not to the gateway.
-fn obstacle(
+fn reason_to_stall(
     app: &App,
-    file: &OrderFile,
+    locked: &LockedOrder,
     refund: &refund::Model,
     report: &Report,
     deadline: Timestamp,
 ) -> Result<Option<Failure>, Error> {
-    let payment = file.payment(&refund.payment_id)?;
-    let cancelled = file
+    let payment = locked.payment(&refund.payment_id)?;
+    let cancelled = locked
         .refunds_of(&payment)
         .filter(|other| other.status == RefundStatus::Succeeded && other.transfer.is_none());
     let balance = payment.amount - cancelled.map(|other| other.amount).sum::<i64>();
@@ -239,8 +241,8 @@ async fn flag_overdue(
     let now = app.store.now();
     let deadline = |refund: &refund::Model| deadline(&days, refund);
     if pending.iter().any(|refund| deadline(refund) <= now) {
-        let (mut tx, file) = app.lock(&Actor::System, &app.order(id).await?).await?;
-        for refund in file
+        let (mut tx, locked) = app.lock(&Actor::System, &app.order(id).await?).await?;
+        for refund in locked
             .refunds()
             .iter()
             .filter(|refund| refund.is_pending() && deadline(refund) <= now)
@@ -249,7 +251,7 @@ async fn flag_overdue(
                 "Refund {} of {} to customer {} has been pending for {OVERDUE_BUSINESS_DAYS} business days.",
                 refund.id,
                 refund.total(),
-                file.order.customer_id,
+                locked.order.customer_id,
             );
             incidents::open(
                 &mut tx,
@@ -272,14 +274,14 @@ async fn note_accepted(
     sent: &refund::Model,
     accepted: Accepted,
 ) -> Result<(), Error> {
-    let Some((mut tx, mut file, refund)) = still_unanswered(app, order, sent).await? else {
+    let Some((mut tx, mut locked, refund)) = still_unanswered(app, order, sent).await? else {
         return Ok(());
     };
     if accepted.state == CancelState::Failed {
-        return stall(tx, file, refund, Failure::cancel_failed()).await;
+        return stall(tx, locked, refund, Failure::cancel_failed()).await;
     }
-    refunds::accept(&mut tx, &mut file, refund, &accepted.cancel_id).await?;
-    Ok(file.commit(tx).await?)
+    refunds::accept(&mut tx, &mut locked, refund, &accepted.cancel_id).await?;
+    Ok(locked.commit(tx).await?)
 }
 
 /// Locks the order, unless the cancel's webhook has beaten its reply.
@@ -287,21 +289,21 @@ async fn still_unanswered(
     app: &App,
     order: &order::Model,
     sent: &refund::Model,
-) -> Result<Option<(Tx, OrderFile, refund::Model)>, Error> {
-    let (tx, file) = app.lock(&Actor::System, order).await?;
-    let refund = file.refund(&sent.id)?;
+) -> Result<Option<(Tx, LockedOrder, refund::Model)>, Error> {
+    let (tx, locked) = app.lock(&Actor::System, order).await?;
+    let refund = locked.refund(&sent.id)?;
     let unanswered =
         refund.is_pending() && refund.attempt == sent.attempt && refund.cancel_id.is_none();
-    Ok(unanswered.then_some((tx, file, refund)))
+    Ok(unanswered.then_some((tx, locked, refund)))
 }
 
 async fn stall(
     mut tx: Tx,
-    mut file: OrderFile,
+    mut locked: LockedOrder,
     refund: refund::Model,
     failure: Failure,
 ) -> Result<(), Error> {
-    refunds::stall(&mut tx, &mut file, refund, failure).await?;
-    orders::follow_refunds(&mut tx, &mut file).await?;
-    Ok(file.commit(tx).await?)
+    refunds::stall(&mut tx, &mut locked, refund, failure).await?;
+    orders::follow_refunds(&mut tx, &mut locked).await?;
+    Ok(locked.commit(tx).await?)
 }

@@ -9,7 +9,7 @@ use crate::domain::payment::Method;
 use crate::domain::refund::RefundStatus;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error};
-use crate::steps::{OrderFile, incidents, orders, refunds};
+use crate::steps::{LockedOrder, incidents, orders, refunds};
 use crate::store::entities::refund;
 use crate::store::{StoreError, Tx, queries};
 
@@ -20,10 +20,10 @@ pub(crate) async fn retry(
     id: &str,
     account: Option<BankAccount>,
 ) -> Result<(), Error> {
-    let (mut tx, mut file) = app
+    let (mut tx, mut locked) = app
         .lock(actor, &app.order(&find(app, id).await?.order_id).await?)
         .await?;
-    let mut refund = file.refund(id)?;
+    let mut refund = locked.refund(id)?;
     if !refund.is_stalled() {
         return if account.is_some() {
             Err(not_stalled(&refund))
@@ -31,13 +31,13 @@ pub(crate) async fn retry(
             Ok(())
         };
     }
-    let payment = file.payment(&refund.payment_id)?;
+    let payment = locked.payment(&refund.payment_id)?;
     if account.is_some() {
         tx.note(&refund.order_id, "refund_account_set", id);
     }
     pay_into(app, &mut refund, &payment, account)?;
-    refunds::resume(&mut tx, &mut file, refund).await?;
-    commit(tx, file).await
+    refunds::resume(&mut tx, &mut locked, refund).await?;
+    commit(tx, locked).await
 }
 
 /// The merchant has paid it from their own bank account.
@@ -50,15 +50,15 @@ pub(crate) async fn record_transfer(
     if find(app, id).await?.transfer.as_ref() == Some(&reference) {
         return Ok(());
     }
-    let (mut tx, mut file, mut refund) = take_over(app, actor, id).await?;
+    let (mut tx, mut locked, mut refund) = lock_if_stalled(app, actor, id).await?;
     tx.note(
         &refund.order_id,
         "refund_transferred",
         format!("{id} by bank transfer {reference}"),
     );
     refund.transfer = Some(reference);
-    refunds::succeed(&mut tx, &mut file, refund).await?;
-    commit(tx, file).await
+    refunds::succeed(&mut tx, &mut locked, refund).await?;
+    commit(tx, locked).await
 }
 
 /// Gives the refund up, and its access back.
@@ -78,23 +78,23 @@ pub(crate) async fn withdraw(
     if refund.status == RefundStatus::Failed {
         return Ok(());
     }
-    let (mut tx, mut file, refund) = take_over(app, actor, id).await?;
+    let (mut tx, mut locked, refund) = lock_if_stalled(app, actor, id).await?;
     refunds::fail(
         &mut tx,
-        &mut file,
+        &mut locked,
         refund,
         Failure::new("withdrawn", reason),
     )
     .await?;
-    commit(tx, file).await
+    commit(tx, locked).await
 }
 
 /// Locks a refund that is still stalled after a last look at the gateway.
-async fn take_over(
+async fn lock_if_stalled(
     app: &App,
     actor: &Actor,
     id: &str,
-) -> Result<(Tx, OrderFile, refund::Model), Error> {
+) -> Result<(Tx, LockedOrder, refund::Model), Error> {
     let refund = find(app, id).await?;
     let payments = queries::payments(app.store.reader(), &refund.order_id).await?;
     let payment = payments
@@ -104,8 +104,8 @@ async fn take_over(
     if refund.is_stalled() {
         sync(app, &refund.order_id, payment.gateway).await?;
     }
-    let (mut tx, file) = app.lock(actor, &app.order(&refund.order_id).await?).await?;
-    let refund = file.refund(id)?;
+    let (mut tx, locked) = app.lock(actor, &app.order(&refund.order_id).await?).await?;
+    let refund = locked.refund(id)?;
     if !refund.is_stalled() {
         return Err(not_stalled(&refund));
     }
@@ -128,7 +128,7 @@ async fn take_over(
         )
         .await?;
     }
-    Ok((tx, file, refund))
+    Ok((tx, locked, refund))
 }
 
 fn not_stalled(refund: &refund::Model) -> Error {
@@ -141,7 +141,7 @@ fn not_stalled(refund: &refund::Model) -> Error {
     )
 }
 
-async fn commit(mut tx: Tx, mut file: OrderFile) -> Result<(), Error> {
-    orders::follow_refunds(&mut tx, &mut file).await?;
-    Ok(file.commit(tx).await?)
+async fn commit(mut tx: Tx, mut locked: LockedOrder) -> Result<(), Error> {
+    orders::follow_refunds(&mut tx, &mut locked).await?;
+    Ok(locked.commit(tx).await?)
 }

@@ -57,7 +57,7 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     }
     let mut made = Vec::new();
     for seller in sellers {
-        made.extend(statements::draw_up(app, actor, &seller, last_due_day).await?);
+        made.extend(statements::create_statement(app, actor, &seller, last_due_day).await?);
     }
     Ok(made)
 }
@@ -72,7 +72,7 @@ pub(crate) async fn find(app: &App, id: &str) -> Result<statement::Model, Error>
 /// Begins a transaction that every other change to a statement waits for.
 async fn begin(app: &App, actor: &Actor) -> Result<Tx, Error> {
     let tx = app.store.begin(actor).await?;
-    tx.take_turn("statements").await?;
+    tx.lock_named("statements").await?;
     Ok(tx)
 }
 

@@ -13,7 +13,7 @@ use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::Account;
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::Failure;
-use crate::domain::payment::{Api, Provider};
+use crate::domain::payment::{GatewayApi, Provider};
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error, Next};
 use crate::gateways::toss::payouts::{Payout, PayoutState};
@@ -51,7 +51,7 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         }
         if now > sent_at + RESEND_WITHIN {
             return Err(GatewayError::Answered(
-                Api::Toss,
+                GatewayApi::Toss,
                 "with no trace of the payout, and it is too old to send again".to_owned(),
             )
             .into());
@@ -71,10 +71,10 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         .await?;
     let unchanged = (locked.status, locked.attempt) == (statement.status, statement.attempt);
     // The daily run starts one that is still due again.
-    let held_back = locked.status == StatementStatus::Due && is_in_doubt(&tx, id).await?;
+    let blocked = locked.status == StatementStatus::Due && is_in_doubt(&tx, id).await?;
     let Some(destination) = seller
         .and_then(|seller| seller.toss_seller_id)
-        .filter(|_| unchanged && !held_back)
+        .filter(|_| unchanged && !blocked)
     else {
         return Ok(if locked.status == StatementStatus::Sending {
             Next::At(now + TimeDelta::hours(1))

@@ -58,7 +58,7 @@ pub(super) async fn is_in_doubt(tx: &Tx, statement_id: &str) -> Result<bool, Err
 
 /// A sale waits until it is reconciled and in no doubt. What takes one back is deducted as soon as
 /// that sale has been settled, whatever has become of it since.
-pub(super) async fn draw_up(
+pub(super) async fn create_statement(
     app: &App,
     actor: &Actor,
     seller: &seller::Model,

@@ -7,7 +7,7 @@ use crate::domain::notice::NoticeKind;
 use crate::flows::{App, Error, Next};
 use crate::steps::{notices, subscriptions};
 
-pub(crate) async fn tend(app: &App, id: &str) -> Result<Next, Error> {
+pub(crate) async fn apply_due_changes(app: &App, id: &str) -> Result<Next, Error> {
     let (mut tx, mut subscription) = lock(app, &Actor::System, id).await?;
     if subscription.billed_externally {
         return Ok(Next::Done);
@@ -38,7 +38,7 @@ pub(crate) async fn tend(app: &App, id: &str) -> Result<Next, Error> {
         .await?;
     }
     tx.commit().await?;
-    Ok(subscriptions::tendings(&subscription)
+    Ok(subscriptions::wake_up_times(&subscription)
         .filter(|&at| now < at)
         .min()
         .map_or(Next::Done, Next::At))

@@ -77,7 +77,7 @@ pub(super) async fn save(
     event: &str,
 ) -> Result<(), Error> {
     if changed != *before {
-        subscriptions::commit_change(&mut tx, &mut changed, event, None).await?;
+        subscriptions::save_change(&mut tx, &mut changed, event, None).await?;
     }
     Ok(tx.commit().await?)
 }

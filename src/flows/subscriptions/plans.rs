@@ -13,7 +13,7 @@ use crate::domain::money::{Currency, LEAST_CHARGE_WON};
 use crate::domain::order::{CARD_DELETED, OrderStatus};
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::flows::{App, Error, cards, catalog, checkout};
-use crate::steps::{OrderFile, facts, orders};
+use crate::steps::{LockedOrder, facts, orders};
 use crate::store::entities::order;
 use crate::store::entities::subscription::Model;
 use crate::store::{Tx, queries};
@@ -87,21 +87,21 @@ pub(crate) async fn change_plan(
         payment_method_id: Some(card.id),
         ..draft
     };
-    let file = OrderFile::new(
+    let locked = LockedOrder::new(
         order,
         items,
         queries::customer(tx.db(), &subscription.learner_id).await?,
     );
     if let Some(why) = checkout::objection(
         app,
-        &facts::of_order(&tx, &file, app.config.is_live()).await?,
+        &facts::of_order(&tx, &locked, app.config.is_live()).await?,
     )? {
         return Err(Error::Conflict(why));
     }
-    checkout::check_chargeable(app, &tx, &file, card.gateway).await?;
-    orders::open(&mut tx, &file.order, &file.items).await?;
-    let order_id = file.order.id.clone();
-    checkout::send(app, tx, file, card.gateway, "charging the upgrade").await?;
+    checkout::check_chargeable(app, &tx, &locked, card.gateway).await?;
+    orders::open(&mut tx, &locked.order, &locked.items).await?;
+    let order_id = locked.order.id.clone();
+    checkout::send(app, tx, locked, card.gateway, "charging the upgrade").await?;
     Ok(Some(order_id))
 }
 

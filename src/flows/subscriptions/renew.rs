@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use crate::domain::actor::Actor;
 use crate::domain::order::{Change, Failure, OrderStatus};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::report::Stage;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, checkout};
@@ -25,7 +25,7 @@ const ON_TIME: TimeDelta = TimeDelta::minutes(1);
 pub(in crate::flows) async fn charge(
     app: &App,
     renewal: &order::Model,
-    api: Api,
+    api: GatewayApi,
 ) -> Result<(), Error> {
     if renewal.amount > 0 && !renewal.withdrawn {
         let reports = sync(app, &renewal.id, api).await?;
@@ -57,17 +57,17 @@ pub(in crate::flows) async fn charge(
         }
     }
 
-    let (mut tx, mut file) = app.lock(&Actor::System, renewal).await?;
-    if file.order.status != OrderStatus::Scheduled {
+    let (mut tx, mut locked) = app.lock(&Actor::System, renewal).await?;
+    if locked.order.status != OrderStatus::Scheduled {
         return Ok(());
     }
-    let card_id = file
+    let card_id = locked
         .order
         .payment_method_id
         .as_ref()
         .ok_or(StoreError::Missing("payment method"))?;
-    let facts = facts::of_order(&tx, &file, app.config.is_live()).await?;
-    let obstacle = if file.order.withdrawn {
+    let facts = facts::of_order(&tx, &locked, app.config.is_live()).await?;
+    let reason_to_stall = if locked.order.withdrawn {
         Some(Failure::withdrawn())
     } else if renewal.amount > 0
         && queries::payment_method(tx.db(), card_id)
@@ -79,17 +79,17 @@ pub(in crate::flows) async fn charge(
     } else {
         checkout::objection(app, &facts)?
     };
-    match obstacle {
-        Some(why) => orders::fail(&mut tx, &mut file, Change::Decline, why).await?,
+    match reason_to_stall {
+        Some(why) => orders::fail(&mut tx, &mut locked, Change::Decline, why).await?,
         None if renewal.amount == 0 => {
-            access::grant(&mut tx, &mut file, None, app.rules.plan(&facts)?).await?
+            access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?
         }
         None => {
-            checkout::commit_intent(tx, &mut file, api, "the renewal fell due").await?;
-            return checkout::first_send(app, &file.order, api).await;
+            checkout::commit_intent(tx, &mut locked, api, "the renewal fell due").await?;
+            return checkout::first_send(app, &locked.order, api).await;
         }
     }
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 /// Whether this period has been paid at another gateway or by a later charge, which only a database
@@ -97,7 +97,7 @@ pub(in crate::flows) async fn charge(
 pub(super) async fn was_replaced(
     app: &App,
     renewal: &order::Model,
-    own: Api,
+    own: GatewayApi,
 ) -> Result<bool, Error> {
     if is_paid_at(app, renewal, own, 1).await? {
         return Ok(true);
@@ -121,7 +121,7 @@ pub(super) async fn was_replaced(
 async fn is_paid_at(
     app: &App,
     renewal: &order::Model,
-    api: Api,
+    api: GatewayApi,
     skipped: usize,
 ) -> Result<bool, Error> {
     let ids = [renewal.id.clone()]
@@ -129,7 +129,7 @@ async fn is_paid_at(
         .chain(renewal.id.later_renewals().take(LOOK_AHEAD));
     for id in ids.skip(skipped) {
         match app.gateways.get(api)?.inquire(id.as_str(), &[]).await {
-            Ok(reports) if reports.iter().any(|report| report.held() > 0) => return Ok(true),
+            Ok(reports) if reports.iter().any(|report| report.unreturned() > 0) => return Ok(true),
             // A gateway that will not be asked twice in a row must not stop all billing.
             Ok(_) | Err(GatewayError::Inconclusive(..)) => {}
             Err(error) => return Err(error.into()),
@@ -140,11 +140,11 @@ async fn is_paid_at(
 
 /// Fails a renewal that is certain not to be charged, and lets the next one be planned.
 pub(super) async fn withdraw(app: &App, renewal: &order::Model) -> Result<(), Error> {
-    let (mut tx, mut file) = app.lock(&Actor::System, renewal).await?;
+    let (mut tx, mut locked) = app.lock(&Actor::System, renewal).await?;
     // One that we have asked for ends only by the gateway's answer.
-    if file.order.asked_at.is_none() && file.order.status.is_open() {
-        file.order.withdrawn = true;
-        orders::fail(&mut tx, &mut file, Change::Decline, Failure::withdrawn()).await?;
+    if locked.order.asked_at.is_none() && locked.order.status.is_open() {
+        locked.order.withdrawn = true;
+        orders::fail(&mut tx, &mut locked, Change::Decline, Failure::withdrawn()).await?;
     }
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }

@@ -8,7 +8,7 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{DECLINED, Failure};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::flows::checkout::{fail, sale};
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, Next, cards};
@@ -21,7 +21,7 @@ const SEARCH: TimeDelta = TimeDelta::days(45);
 /// The same among all customers' schedules.
 const NARROW_SEARCH: TimeDelta = TimeDelta::seconds(1);
 
-pub(crate) async fn align(app: &App, id: &OrderId, api: Api) -> Result<Next, Error> {
+pub(crate) async fn align(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     let order = app.order(id).await?;
     let wanted = order.status.is_open() && !order.withdrawn;
     match (order.by_schedule, wanted) {
@@ -34,7 +34,11 @@ pub(crate) async fn align(app: &App, id: &OrderId, api: Api) -> Result<Next, Err
 }
 
 /// A renewal is due and an inquiry showed no money: its schedule tells whether any can still come.
-pub(crate) async fn check_overdue(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+pub(crate) async fn check_overdue(
+    app: &App,
+    order: &order::Model,
+    api: GatewayApi,
+) -> Result<(), Error> {
     let card_is_gone = app.card_of(order).await?.deleted_at.is_some();
     let failure = match find(app, order, api).await?.map(|schedule| schedule.state) {
         Some(ScheduleState::Revoked)
@@ -55,7 +59,7 @@ pub(crate) async fn check_overdue(app: &App, order: &order::Model, api: Api) -> 
     fail(app, order, failure).await
 }
 
-async fn register(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<(), Error> {
     let (db, card) = (app.store.reader(), app.card_of(order).await?);
     let items = queries::items(db, [&order.id]).await?;
     let sale = sale(app, db, order, &items).await?;
@@ -82,17 +86,17 @@ async fn register(app: &App, order: &order::Model, api: Api) -> Result<(), Error
             }
         },
     };
-    let (mut tx, mut file) = app.lock(&Actor::System, order).await?;
+    let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
     tx.note(
         &order.id,
         "schedule_registered",
         format!("{schedule_id} at {api}"),
     );
-    file.order.schedule_id = Some(schedule_id);
-    Ok(file.commit(tx).await?)
+    locked.order.schedule_id = Some(schedule_id);
+    Ok(locked.commit(tx).await?)
 }
 
-async fn revoke(app: &App, order: &order::Model, api: Api) -> Result<(), Error> {
+async fn revoke(app: &App, order: &order::Model, api: GatewayApi) -> Result<(), Error> {
     let schedule_id = match &order.schedule_id {
         Some(known) => Some(known.clone()),
         None => find(app, order, api).await?.map(|schedule| schedule.id),
@@ -120,7 +124,7 @@ async fn revoke(app: &App, order: &order::Model, api: Api) -> Result<(), Error> 
     withdraw(app, order).await
 }
 
-async fn find(app: &App, order: &order::Model, api: Api) -> Result<Option<Schedule>, Error> {
+async fn find(app: &App, order: &order::Model, api: GatewayApi) -> Result<Option<Schedule>, Error> {
     let (now, gateway) = (app.store.now(), app.gateways.scheduling(api)?);
     if let Some(id) = &order.schedule_id {
         return Ok(gateway.get_schedule(id).await?);

@@ -10,7 +10,7 @@ use crate::flows::{App, Error, catalog};
 use crate::steps::gifts::{self, Terms};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::support::Action;
-use crate::steps::{OrderFile, access, lock_learner};
+use crate::steps::{LockedOrder, access, lock_learner};
 use crate::store::entities::grant;
 use crate::store::resources::Entitlement;
 use crate::store::{Tx, queries};
@@ -34,15 +34,17 @@ pub(crate) async fn give(
         .await?
         .ok_or(Error::NotFound("customer"))?;
     let product = catalog::product(&tx, product_id).await?;
-    let draft = terms.draft(learner_id, &product, tx.now).map_err(|unfit| {
-        let (field, problem) = unfit.explained("valid_until");
-        Error::invalid(field, problem)
-    })?;
+    let draft = terms
+        .draft(learner_id, &product, tx.now)
+        .map_err(|gift_error| {
+            let (field, problem) = gift_error.explained("valid_until");
+            Error::invalid(field, problem)
+        })?;
     if draft.kind == GrantKind::Enrollment
         && queries::grants(tx.db(), learner_id)
             .await?
             .iter()
-            .any(|held| held.overlaps(&draft))
+            .any(|owned| owned.overlaps(&draft))
     {
         return Err(Error::conflict(
             "already_owned",
@@ -110,11 +112,11 @@ pub(crate) async fn revoke(app: &App, case: &Case<'_>, id: &str) -> Result<Entit
         Some(id) => queries::order(tx.db(), id).await?,
         None => None,
     };
-    let file = match &order {
-        Some(order) => Some(OrderFile::lock(&tx, order).await?),
+    let locked = match &order {
+        Some(order) => Some(LockedOrder::lock(&tx, order).await?),
         None => None,
     };
-    access::end(&mut tx, &mut row, file.as_ref()).await?;
+    access::end(&mut tx, &mut row, locked.as_ref()).await?;
     let answer = record(&mut tx, case, "access_revoked", &row, "with no refund");
     tx.commit().await?;
     Ok(answer)

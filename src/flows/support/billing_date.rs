@@ -14,7 +14,7 @@ use crate::steps::{access, orders, subscriptions};
 use crate::store::entities::order;
 use crate::store::queries;
 
-const FURTHEST: TimeDelta = TimeDelta::days(366);
+const MAX_AHEAD: TimeDelta = TimeDelta::days(366);
 
 /// Safe to repeat. The days up to a later date are free, and an earlier one shortens no ticket.
 pub(crate) async fn move_to(
@@ -28,7 +28,7 @@ pub(crate) async fn move_to(
     if at == before {
         return Ok(());
     }
-    if at <= tx.now.max(subscription.current_period_start) || at > before.max(tx.now) + FURTHEST {
+    if at <= tx.now.max(subscription.current_period_start) || at > before.max(tx.now) + MAX_AHEAD {
         return Err(Error::invalid(
             "at",
             "must be in the future, and within a year of the next charge",
@@ -57,7 +57,7 @@ pub(crate) async fn move_to(
     if subscription.status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
         subscription.status = SubscriptionStatus::Active;
     }
-    subscriptions::commit_change(&mut tx, &mut subscription, "updated", None).await?;
+    subscriptions::save_change(&mut tx, &mut subscription, "updated", None).await?;
     let detail = format!("{id} from {} to {}", before.to_rfc3339(), at.to_rfc3339());
     Action {
         action: "billing_date_moved",

@@ -7,7 +7,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
 use crate::domain::order::{Change, Failure, NOT_CHARGED, OrderStatus};
-use crate::domain::payment::{Api, Decision, Method, Provider};
+use crate::domain::payment::{Decision, GatewayApi, Method, Provider};
 use crate::domain::report::Report;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, checkout};
@@ -31,8 +31,8 @@ pub(crate) async fn record_payment(
     id: &OrderId,
     paid: OfflinePayment,
 ) -> Result<(), Error> {
-    let (mut tx, mut file) = app.lock(case.actor, &app.order(id).await?).await?;
-    tx.take_turn("offline payments").await?;
+    let (mut tx, mut locked) = app.lock(case.actor, &app.order(id).await?).await?;
+    tx.lock_named("offline payments").await?;
     let same = payment::Entity::find()
         .filter(payment::Column::Provider.eq(Provider::Bank))
         .filter(payment::Column::TransactionId.eq(&paid.reference));
@@ -50,7 +50,7 @@ pub(crate) async fn record_payment(
         }
         None => {}
     }
-    if file.order.status == OrderStatus::Confirming {
+    if locked.order.status == OrderStatus::Confirming {
         return Err(Error::conflict(
             "payment_in_progress",
             "the order is waiting for a gateway's answer",
@@ -63,37 +63,43 @@ pub(crate) async fn record_payment(
     let report = Report {
         paid_at: paid.paid_at,
         ..Report::vouched(
-            Api::Bank,
+            GatewayApi::Bank,
             paid.reference,
-            Money::new(paid.amount, file.order.currency),
+            Money::new(paid.amount, locked.order.currency),
             Method::Transfer,
             live,
         )
     };
-    let facts = facts::of_payment(&tx, &file, live, &report).await?;
+    let facts = facts::of_payment(&tx, &locked, live, &report).await?;
     if let Some(why) = checkout::objection(app, &facts)? {
         return Err(Error::Conflict(why));
     }
 
-    let mut payment = payments::row(&tx, &file, &report, live);
-    payments::decide(&mut tx, &mut file, &mut payment, Decision::Granted).await?;
+    let mut payment = payments::row(&tx, &locked, &report, live);
+    payments::decide(&mut tx, &mut locked, &mut payment, Decision::Granted).await?;
     marks::set(&tx, marks::RECONCILED, vec![&payment.id]).await?;
-    access::grant(&mut tx, &mut file, Some(&payment), app.rules.plan(&facts)?).await?;
+    access::grant(
+        &mut tx,
+        &mut locked,
+        Some(&payment),
+        app.rules.plan(&facts)?,
+    )
+    .await?;
     // Its checkout can still be paid. This closes a virtual account, and keeps the sweep looking.
-    if let Some(api) = file.order.gateway {
-        file.order.asked_at = Some(tx.now);
+    if let Some(api) = locked.order.gateway {
+        locked.order.asked_at = Some(tx.now);
         tx.enqueue_now(Task::Sync.job(id, api));
     }
     let detail = format!("{}, {}", payment.total(), payment.transaction_id);
     Action {
         action: "offline_payment_recorded",
-        customer_id: &file.order.customer_id,
+        customer_id: &locked.order.customer_id,
         order_id: Some(id),
         detail,
         reason: case.reason,
     }
     .record(&mut tx);
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }
 
 /// Safe to repeat. `reference` is the gateway's for its word that nothing was charged.
@@ -111,10 +117,10 @@ pub(crate) async fn fail(
         // A gateway that does not answer is the usual reason for being here.
         sync(app, id, api).await.ok();
     }
-    let (mut tx, mut file) = app.lock(case.actor, &order).await?;
-    match file.order.status {
+    let (mut tx, mut locked) = app.lock(case.actor, &order).await?;
+    match locked.order.status {
         OrderStatus::Failed => return Ok(()),
-        OrderStatus::Confirming if file.payment_that_is(Decision::Held).is_none() => {}
+        OrderStatus::Confirming if locked.payment_that_is(Decision::Held).is_none() => {}
         OrderStatus::Confirming => {
             return Err(Error::conflict(
                 "order_not_stuck",
@@ -133,7 +139,7 @@ pub(crate) async fn fail(
     }
     orders::fail(
         &mut tx,
-        &mut file,
+        &mut locked,
         Change::Decline,
         Failure::new(
             NOT_CHARGED,
@@ -149,5 +155,5 @@ pub(crate) async fn fail(
         reason: case.reason,
     }
     .record(&mut tx);
-    Ok(file.commit(tx).await?)
+    Ok(locked.commit(tx).await?)
 }

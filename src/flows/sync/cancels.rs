@@ -7,28 +7,28 @@ use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus};
 use crate::domain::report::{Cancel, CancelState, Report, Stage};
-use crate::steps::{OrderFile, incidents, refunds};
+use crate::steps::{LockedOrder, incidents, refunds};
 use crate::store::entities::{payment, refund};
 use crate::store::{StoreError, Tx};
 
 pub(super) async fn record(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     report: &Report,
 ) -> Result<(), StoreError> {
-    let booked = file
+    let booked = locked
         .payment_in(report)
         .filter(|_| report.stage == Stage::Captured);
     let Some(payment_id) = booked.map(|payment| payment.id.clone()) else {
         return Ok(());
     };
     for cancel in &report.cancels {
-        let payment = file.payment(&payment_id)?;
-        record_one(tx, file, &payment, cancel).await?;
+        let payment = locked.payment(&payment_id)?;
+        record_one(tx, locked, &payment, cancel).await?;
     }
-    let payment = file.payment(&payment_id)?;
+    let payment = locked.payment(&payment_id)?;
     if payment.decision == Decision::Rejected {
-        refunds::return_the_rest(tx, file, &payment).await?;
+        refunds::return_the_rest(tx, locked, &payment).await?;
     }
     if report.disputed {
         let summary = format!(
@@ -49,13 +49,13 @@ pub(super) async fn record(
 
 async fn record_one(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &payment::Model,
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
     let has_its_id = |refund: &refund::Model| refund.cancel_id.as_ref() == Some(&cancel.id);
     let is_for = |refund: &&refund::Model| has_its_id(refund) || cancel.reason.contains(&refund.id);
-    let its_refunds = || file.refunds_of(payment).filter(is_for);
+    let its_refunds = || locked.refunds_of(payment).filter(is_for);
     if its_refunds().any(|refund| {
         refund.status == RefundStatus::Succeeded && refund.transfer.is_none() && has_its_id(refund)
     }) {
@@ -86,22 +86,22 @@ async fn record_one(
     };
     let known = its_refunds()
         .find(|refund| refund.is_pending())
-        .or_else(|| file.refunds_of(payment).find(settles))
+        .or_else(|| locked.refunds_of(payment).find(settles))
         .cloned();
     let Some(mut refund) = known else {
-        return record_theirs(tx, file, payment, cancel).await;
+        return record_theirs(tx, locked, payment, cancel).await;
     };
     match cancel.state {
         CancelState::Succeeded if refund.amount == cancel.amount => {
             refund.cancel_id = Some(cancel.id.clone());
-            refunds::succeed(tx, file, refund).await
+            refunds::succeed(tx, locked, refund).await
         }
         CancelState::Succeeded => {
             let message = "the gateway cancelled another amount, which is booked as its own refund";
-            refunds::fail(tx, file, refund, Failure::new("amount_differs", message)).await?;
-            record_theirs(tx, file, payment, cancel).await
+            refunds::fail(tx, locked, refund, Failure::new("amount_differs", message)).await?;
+            record_theirs(tx, locked, payment, cancel).await
         }
-        CancelState::Requested => refunds::accept(tx, file, refund, &cancel.id).await,
+        CancelState::Requested => refunds::accept(tx, locked, refund, &cancel.id).await,
         CancelState::Failed if refund.cause == RefundCause::Gateway => {
             let summary = format!(
                 "A cancel of {} that was made at the gateway has failed. The buyer has not got it.",
@@ -115,12 +115,12 @@ async fn record_one(
                 &summary,
             )
             .await?;
-            refunds::fail(tx, file, refund, Failure::cancel_failed()).await
+            refunds::fail(tx, locked, refund, Failure::cancel_failed()).await
         }
         CancelState::Failed
             if has_its_id(&refund) || cancel.reason.contains(&refund.attempt_tag()) =>
         {
-            refunds::stall(tx, file, refund, Failure::cancel_failed()).await
+            refunds::stall(tx, locked, refund, Failure::cancel_failed()).await
         }
         CancelState::Failed => Ok(()),
     }
@@ -130,7 +130,7 @@ async fn record_one(
 /// may raise no webhook.
 async fn record_theirs(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &payment::Model,
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
@@ -149,10 +149,10 @@ async fn record_theirs(
     // may have taxed the payment otherwise than we sold it.
     let tax_free_amount = cancel
         .tax_free_amount
-        .max(amount - (payment.left() - tax_free_left(file, payment)))
-        .min(tax_free_left(file, payment))
+        .max(amount - (payment.left() - tax_free_left(locked, payment)))
+        .min(tax_free_left(locked, payment))
         .clamp(0, amount);
-    make_room(tx, file, payment, amount, tax_free_amount).await?;
+    make_room(tx, locked, payment, amount, tax_free_amount).await?;
     let mut refund = refunds::draft(
         tx,
         payment,
@@ -163,16 +163,16 @@ async fn record_theirs(
     );
     refund.cancel_id = Some(cancel.id.clone());
     if payment.decision == Decision::Granted {
-        refund.shares = refunds::shares_of_cancel(file, amount, refund.tax_free_amount);
+        refund.shares = refunds::shares_of_cancel(locked, amount, refund.tax_free_amount);
     }
     match cancel.state {
-        CancelState::Succeeded => refunds::succeed(tx, file, refund).await,
-        _ => refunds::open(tx, file, &refund).await,
+        CancelState::Succeeded => refunds::succeed(tx, locked, refund).await,
+        _ => refunds::open(tx, locked, &refund).await,
     }
 }
 
-fn tax_free_left(file: &OrderFile, payment: &payment::Model) -> i64 {
-    let made = file
+fn tax_free_left(locked: &LockedOrder, payment: &payment::Model) -> i64 {
+    let made = locked
         .refunds_of(payment)
         .filter(|refund| refund.status == RefundStatus::Succeeded);
     payment.tax_free_amount - made.map(|refund| refund.tax_free_amount).sum::<i64>()
@@ -201,12 +201,12 @@ async fn report_twice(
 /// taxable and tax-free parts both.
 async fn make_room(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     payment: &payment::Model,
     amount: i64,
     tax_free_amount: i64,
 ) -> Result<(), StoreError> {
-    let tax_free_room = (tax_free_left(file, payment) - tax_free_amount).max(0);
+    let tax_free_room = (tax_free_left(locked, payment) - tax_free_amount).max(0);
     let fit = |pending: &[refund::Model]| {
         let (all, tax_free) = pending.iter().fold((0, 0), |(all, tax_free), refund| {
             (all + refund.amount, tax_free + refund.tax_free_amount)
@@ -219,7 +219,7 @@ async fn make_room(
         all <= room
             && (accepted || (tax_free <= tax_free_room && all - tax_free <= room - tax_free_room))
     };
-    let mut pending: Vec<_> = file
+    let mut pending: Vec<_> = locked
         .refunds_of(payment)
         .filter(|refund| refund.is_pending())
         .cloned()
@@ -232,7 +232,7 @@ async fn make_room(
             "overtaken",
             "a cancel made at the gateway returned this money first",
         );
-        refunds::fail(tx, file, refund, failure).await?;
+        refunds::fail(tx, locked, refund, failure).await?;
     }
     Ok(())
 }

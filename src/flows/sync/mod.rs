@@ -14,19 +14,19 @@ use std::sync::Arc;
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
-use crate::domain::cadence::SOON;
+use crate::domain::cadence::FIRST_INQUIRY_DELAY;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::{Api, Decision, Method};
+use crate::domain::payment::{Decision, GatewayApi, Method};
 use crate::domain::report::{CancelState, Report, Stage};
 use crate::gateways::{Call, GatewayError, Health, Trouble, capabilities};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
 use crate::store::entities::{order, payment};
 use crate::store::job::Task;
-use crate::store::joins::{self, Standing};
-use crate::store::lock::Reach;
+use crate::store::joins::{self, OrderSnapshot};
+use crate::store::lock::LockScope;
 use crate::store::{Tx, queries};
 
 /// An order changes a handful of times in its life, so losing this many races in a row is a fault.
@@ -38,7 +38,7 @@ const SILENT_TRANSFER_DAYS: usize = 5;
 struct Inquiry {
     order: order::Model,
     payments: Vec<payment::Model>,
-    api: Api,
+    api: GatewayApi,
     asked_at: Timestamp,
     by_webhook: bool,
     reports: Arc<[Report]>,
@@ -63,7 +63,7 @@ impl Inquiry {
             && !report.disputed
     }
 
-    fn tell(&self, tx: &mut Tx) {
+    fn add_to_timeline(&self, tx: &mut Tx) {
         if self.by_webhook {
             tx.note(&self.order.id, "webhook", format!("from {}", self.api));
         }
@@ -97,7 +97,11 @@ impl Answer {
 }
 
 /// Gives what the gateway said, once all that follows from it is committed.
-pub(crate) async fn sync(app: &App, order_id: &OrderId, api: Api) -> Result<Arc<[Report]>, Error> {
+pub(crate) async fn sync(
+    app: &App,
+    order_id: &OrderId,
+    api: GatewayApi,
+) -> Result<Arc<[Report]>, Error> {
     Ok(sync_to_compare(app, order_id, api).await?.reports)
 }
 
@@ -105,45 +109,50 @@ pub(crate) async fn sync(app: &App, order_id: &OrderId, api: Api) -> Result<Arc<
 pub(crate) async fn sync_to_compare(
     app: &App,
     order_id: &OrderId,
-    api: Api,
+    api: GatewayApi,
 ) -> Result<Answer, Error> {
-    sync_with(app, order_id, api, Cue::Ours).await
+    sync_with(app, order_id, api, SyncTrigger::Ours).await
 }
 
 /// What prompted a sync.
-pub(crate) enum Cue {
+pub(crate) enum SyncTrigger {
     Ours,
     /// With how the order stood when it came, and perhaps a transaction to look at too. That counts
     /// only if the gateway says that it is this order's.
-    Webhook(Box<Standing>, Option<String>),
+    Webhook(Box<OrderSnapshot>, Option<String>),
 }
 
 #[tracing::instrument(name = "sync", skip_all, fields(%order_id))]
-async fn sync_with(app: &App, order_id: &OrderId, api: Api, cue: Cue) -> Result<Answer, Error> {
+async fn sync_with(
+    app: &App,
+    order_id: &OrderId,
+    api: GatewayApi,
+    trigger: SyncTrigger,
+) -> Result<Answer, Error> {
     if !capabilities::of(api).answers {
         return Ok(Answer::default());
     }
     let (gateway, began) = (app.gateways.get(api)?, std::time::Instant::now());
-    let (standing, hint) = match cue {
-        Cue::Ours => (None, None),
-        Cue::Webhook(standing, hint) => (Some(*standing), hint),
+    let (snapshot, hint) = match trigger {
+        SyncTrigger::Ours => (None, None),
+        SyncTrigger::Webhook(snapshot, hint) => (Some(*snapshot), hint),
     };
     let key = match &hint {
         Some(hint) => format!("{api}:{order_id}:{hint}"),
         None => format!("{api}:{order_id}"),
     };
     // A webhook for a paid order is nearly always a repeat, which is not worth two calls to Redis.
-    let reach = match &standing {
-        Some(standing) if standing.order.status == OrderStatus::Paid => Reach::ThisProcess,
-        _ => Reach::EveryProcess,
+    let lock_scope = match &snapshot {
+        Some(snapshot) if snapshot.order.status == OrderStatus::Paid => LockScope::ThisProcess,
+        _ => LockScope::EveryProcess,
     };
     let work = async |waited: bool| {
-        let by_webhook = standing.is_some();
-        let mut at_hand = standing.filter(|_| !waited);
+        let by_webhook = snapshot.is_some();
+        let mut at_hand = snapshot.filter(|_| !waited);
         for _ in 0..MAX_INQUIRIES {
-            let Standing { order, payments } = match at_hand.take() {
-                Some(standing) => standing,
-                None => joins::standing(app.store.reader(), order_id.as_str())
+            let OrderSnapshot { order, payments } = match at_hand.take() {
+                Some(snapshot) => snapshot,
+                None => joins::snapshot(app.store.reader(), order_id.as_str())
                     .await?
                     .ok_or(Error::NotFound("order"))?,
             };
@@ -180,7 +189,7 @@ async fn sync_with(app: &App, order_id: &OrderId, api: Api, cue: Cue) -> Result<
     };
     let result = app
         .locks
-        .merged(key, reach, |waited| Box::pin(work(waited)))
+        .merged(key, lock_scope, |waited| Box::pin(work(waited)))
         .await;
     let outcome = match &result {
         Ok(_) => "done",
@@ -208,7 +217,11 @@ async fn end_silent_transfers(app: &App, mut reports: Vec<Report>) -> Result<Vec
 }
 
 /// The order's transactions at `api` that we know of.
-fn transaction_ids(order: &order::Model, payments: &[payment::Model], api: Api) -> Vec<String> {
+fn transaction_ids(
+    order: &order::Model,
+    payments: &[payment::Model],
+    api: GatewayApi,
+) -> Vec<String> {
     let booked = payments
         .iter()
         .filter(|payment| payment.gateway == api)
@@ -224,17 +237,17 @@ fn transaction_ids(order: &order::Model, payments: &[payment::Model], api: Api) 
 pub(crate) async fn sync_or_defer(
     app: &App,
     order_id: &OrderId,
-    api: Api,
-    cue: Cue,
+    api: GatewayApi,
+    trigger: SyncTrigger,
 ) -> Result<(), Error> {
-    let Err(error) = sync_with(app, order_id, api, cue).await else {
+    let Err(error) = sync_with(app, order_id, api, trigger).await else {
         return Ok(());
     };
     tracing::warn!(%order_id, %error, "sync did not finish");
     // Without a database there is no job to leave, and the sweep is still there.
     if !matches!(error, Error::Store(_)) {
         let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue(Task::Sync.job(order_id, api), tx.now + SOON);
+        tx.enqueue(Task::Sync.job(order_id, api), tx.now + FIRST_INQUIRY_DELAY);
         if let Error::Gateway(error) = &error {
             tx.note(order_id, "inquiry", error.to_string());
         }
@@ -270,8 +283,8 @@ async fn act_on(app: &App, inquiry: &Inquiry) -> Result<Option<i64>, Error> {
 
 /// The one transaction.
 async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<Option<i64>, Error> {
-    let (mut tx, mut file) = app.lock(&Actor::System, &inquiry.order).await?;
-    if file.order.version != inquiry.order.version {
+    let (mut tx, mut locked) = app.lock(&Actor::System, &inquiry.order).await?;
+    if locked.order.version != inquiry.order.version {
         return Ok(None);
     }
     if refusal == Refusal::OfSomething {
@@ -281,45 +294,45 @@ async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<Op
         Refusal::OfTheGrants(why) => Some(why),
         Refusal::None | Refusal::OfSomething => None,
     };
-    let before: Vec<_> = file
+    let before: Vec<_> = locked
         .payments()
         .map(|payment| (payment.id.clone(), payment.decision))
         .collect();
     for report in inquiry.reports.iter() {
         // Two APIs of one provider can show the same payment. It is followed through its own.
-        let own_api = file
+        let own_api = locked
             .payment_in(report)
             .map_or(report.api, |payment| payment.gateway);
         if own_api != inquiry.api {
-            if report.stage == Stage::Captured && file.payment_in(report).is_none() {
-                tx.enqueue_now(Task::Sync.job(&file.order.id, own_api));
+            if report.stage == Stage::Captured && locked.payment_in(report).is_none() {
+                tx.enqueue_now(Task::Sync.job(&locked.order.id, own_api));
             }
             continue;
         }
-        if reversal::was_closed(&file, report) {
+        if reversal::was_closed(&locked, report) {
             continue;
         }
-        reversal::record(&mut tx, &mut file, report).await?;
-        decide::decide(app, &mut tx, &mut file, report, grants_refused).await?;
-        cancels::record(&mut tx, &mut file, report).await?;
+        reversal::record(&mut tx, &mut locked, report).await?;
+        decide::decide(app, &mut tx, &mut locked, report, grants_refused).await?;
+        cancels::record(&mut tx, &mut locked, report).await?;
     }
-    orders::follow_refunds(&mut tx, &mut file).await?;
-    unpaid::conclude(app, &mut tx, &mut file, inquiry).await?;
-    tx.preface(|tx| inquiry.tell(tx));
-    file.commit(tx).await?;
-    for payment in file
+    orders::follow_refunds(&mut tx, &mut locked).await?;
+    unpaid::conclude(app, &mut tx, &mut locked, inquiry).await?;
+    tx.prepend_notes(|tx| inquiry.add_to_timeline(tx));
+    locked.commit(tx).await?;
+    for payment in locked
         .payments()
         .filter(|payment| !before.contains(&(payment.id.clone(), payment.decision)))
     {
         metrics::counter!("hanbeon_payments_total", "gateway" => payment.gateway.as_str(), "outcome" => payment.decision.as_str()).increment(1);
     }
-    if let Some((route, fared)) = route_health::how_the_buyer_fared(inquiry, &file) {
-        app.observe_buyer(route, &file.order, fared).await;
+    if let Some((route, fared)) = route_health::how_the_buyer_fared(inquiry, &locked) {
+        app.observe_buyer(route, &locked.order, fared).await;
     }
-    if file.order.status != inquiry.order.status {
-        tracing::info!(order_id = %file.order.id, status = %file.order.status, "order moved");
+    if locked.order.status != inquiry.order.status {
+        tracing::info!(order_id = %locked.order.id, status = %locked.order.status, "order moved");
     }
-    Ok(Some(file.order.version))
+    Ok(Some(locked.order.version))
 }
 
 /// False for money that another installation may be handling: another store's, or live money seen

@@ -6,13 +6,13 @@ use crate::domain::order::{Change, Failure};
 use crate::domain::payment::Decision;
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{Report, Stage};
-use crate::steps::{OrderFile, access, incidents, orders, payments, refunds};
+use crate::steps::{LockedOrder, access, incidents, orders, payments, refunds};
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx};
 
 /// An account that is closed after a reversal can look like a payment that was cancelled in full.
-pub(super) fn was_closed(file: &OrderFile, report: &Report) -> bool {
-    let reversed = file
+pub(super) fn was_closed(locked: &LockedOrder, report: &Report) -> bool {
+    let reversed = locked
         .payment_in(report)
         .is_some_and(|payment| payment.decision == Decision::Reversed);
     reversed && report.stage == Stage::Captured && report.kept() == 0
@@ -20,10 +20,10 @@ pub(super) fn was_closed(file: &OrderFile, report: &Report) -> bool {
 
 pub(super) async fn record(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     report: &Report,
 ) -> Result<(), StoreError> {
-    let booked = file
+    let booked = locked
         .payment_in(report)
         .filter(|payment| payment.decision != Decision::Reversed);
     let (Stage::AwaitingDeposit(deposit), Some(payment)) = (&report.stage, booked.cloned()) else {
@@ -32,13 +32,13 @@ pub(super) async fn record(
     let why = "the bank reversed the deposit";
     let mut used = false;
     if payment.decision == Decision::Granted {
-        used = access::in_force(tx, file)
+        used = access::in_force(tx, locked)
             .await?
             .iter()
             .any(|grant| grant.lessons_left < grant.lessons || grant.progress > 0);
-        access::revoke_all(tx, file, why).await?;
+        access::revoke_all(tx, locked, why).await?;
     }
-    let refunded = file
+    let refunded = locked
         .refunds_of(&payment)
         .any(|refund| refund.status == RefundStatus::Succeeded || refund.cancel_id.is_some());
     if used || refunded {
@@ -49,7 +49,7 @@ pub(super) async fn record(
         };
         let summary = format!(
             "The bank reversed customer {}'s deposit of {} after {after}. Any access has ended.",
-            file.order.customer_id,
+            locked.order.customer_id,
             payment.total()
         );
         incidents::open(
@@ -64,30 +64,30 @@ pub(super) async fn record(
     if refunded {
         return Ok(());
     }
-    let pending: Vec<_> = file
+    let pending: Vec<_> = locked
         .refunds_of(&payment)
         .filter(|refund| refund.is_pending())
         .cloned()
         .collect();
     for refund in pending {
-        refunds::fail(tx, file, refund, Failure::new("deposit_reversed", why)).await?;
+        refunds::fail(tx, locked, refund, Failure::new("deposit_reversed", why)).await?;
     }
     tx.note(
-        &file.order.id,
+        &locked.order.id,
         "payment",
         format!("{}: {why}", payment.total()),
     );
-    payments::reverse(tx, file, payment).await?;
+    payments::reverse(tx, locked, payment).await?;
 
-    let watch = Task::Watch.job(&file.order.id, report.api);
+    let watch = Task::Watch.job(&locked.order.id, report.api);
     tx.enqueue(watch, tx.now + FIRST_LOOK);
-    if file.payments().next().is_none() {
-        (file.order.paid_at, file.order.deposit) = (None, Some(deposit.clone()));
+    if locked.payments().next().is_none() {
+        (locked.order.paid_at, locked.order.deposit) = (None, Some(deposit.clone()));
 
-        orders::advance(tx, file, Change::Reverse, why).await?;
+        orders::advance(tx, locked, Change::Reverse, why).await?;
     }
-    if !file.order.status.is_open() {
-        tx.enqueue_now(Task::CloseAccount.job(&file.order.id, report.api));
+    if !locked.order.status.is_open() {
+        tx.enqueue_now(Task::CloseAccount.job(&locked.order.id, report.api));
     }
     Ok(())
 }

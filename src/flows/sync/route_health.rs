@@ -4,19 +4,19 @@ use super::Inquiry;
 use crate::domain::order::OrderStatus;
 use crate::domain::report::Stage;
 use crate::gateways::Trouble;
-use crate::steps::OrderFile;
+use crate::steps::LockedOrder;
 
 /// The rejections that a route's set-up can cause. The others are about the order or the learner.
 const OF_THE_ROUTE: &[&str] = &["amount_mismatch", "method_not_allowed", "test_payment"];
 /// A PG reports a window that its buyer has closed as a failure too, in words that have one of these.
 const CLOSED_BY_BUYER: &[&str] = &["취소", "cancel"];
 
-/// The route and its result, if the inquiry brought one. `file` is the order afterwards.
+/// The route and its result, if the inquiry brought one. `locked` is the order afterwards.
 pub(super) fn how_the_buyer_fared<'a>(
     inquiry: &'a Inquiry,
-    file: &'a OrderFile,
+    locked: &'a LockedOrder,
 ) -> Option<(Option<&'a str>, Result<(), Trouble>)> {
-    let (order, report) = (&file.order, inquiry.reports.last()?);
+    let (order, report) = (&locked.order, inquiry.reports.last()?);
     let moved = order.status != inquiry.order.status;
     let fared = match (order.status, &order.failure, &report.stage) {
         (OrderStatus::Paid | OrderStatus::AwaitingDeposit, ..) if moved => Ok(()),

@@ -5,18 +5,18 @@ use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
 use crate::domain::report::Report;
 use crate::domain::tax::Tax;
-use crate::steps::{OrderFile, incidents};
+use crate::steps::{LockedOrder, incidents};
 use crate::store::{StoreError, Tx};
 
 pub(super) async fn report_mismatch(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     report: &Report,
 ) -> Result<(), StoreError> {
-    let order = &file.order;
+    let order = &locked.order;
     let route = order.route_at(report.api);
     let contract = tx.settings.tax_contract(route, report.api);
-    let needed = Tax::needed_for(file.items.iter().map(|item| &item.product));
+    let needed = Tax::needed_for(locked.items.iter().map(|item| &item.product));
     let taxed_free = match (contract, report.tax_free_amount) {
         (Some(Tax::Taxable), _) if !Tax::fits(contract, needed) => 0,
         // Such an id ignores the amount, and whether the gateway then reports it is unconfirmed.

@@ -10,7 +10,7 @@ use crate::domain::report::{Deposit, Report, Stage};
 use crate::flows::App;
 use crate::rules::facts::KeyUsed;
 use crate::rules::registry::Judgement;
-use crate::steps::{OrderFile, facts, orders};
+use crate::steps::{LockedOrder, facts, orders};
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx};
 
@@ -20,50 +20,50 @@ const LONGEST_GRACE: TimeDelta = TimeDelta::days(7);
 pub(super) async fn conclude(
     app: &App,
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     inquiry: &Inquiry,
 ) -> Result<(), StoreError> {
     // Another gateway's silence says nothing about this order.
-    if file.order.gateway != Some(inquiry.api) {
+    if locked.order.gateway != Some(inquiry.api) {
         return Ok(());
     }
-    file.order.unanswered = inquiry
+    locked.order.unanswered = inquiry
         .reports
         .iter()
         .any(|report| report.stage == Stage::Processing);
-    if file.payments().next().is_some() {
+    if locked.payments().next().is_some() {
         if inquiry.reports.iter().any(|report| {
-            matches!(report.stage, Stage::AwaitingDeposit(_)) && file.payment_in(report).is_none()
+            matches!(report.stage, Stage::AwaitingDeposit(_)) && locked.payment_in(report).is_none()
         }) {
-            tx.enqueue_now(Task::CloseAccount.job(&file.order.id, inquiry.api));
+            tx.enqueue_now(Task::CloseAccount.job(&locked.order.id, inquiry.api));
         }
         return Ok(());
     }
     for report in inquiry.reports.iter() {
         match &report.stage {
-            Stage::Processing if file.order.status == OrderStatus::Pending => {
-                return orders::advance(tx, file, Change::Ask, "the gateway has yet to decide")
+            Stage::Processing if locked.order.status == OrderStatus::Pending => {
+                return orders::advance(tx, locked, Change::Ask, "the gateway has yet to decide")
                     .await
                     .map(drop);
             }
             Stage::Processing => return Ok(()),
             Stage::AwaitingDeposit(deposit) if is_ours(app, report) => {
-                await_deposit(app, tx, file, report, deposit).await?
+                await_deposit(app, tx, locked, report, deposit).await?
             }
             // A card declined in the gateway's window is no answer to a charge of ours.
             Stage::Declined(why)
-                if file.order.transaction_id.as_ref() == Some(&report.transaction_id)
-                    || facts::key_used(tx, &file.order, report).await? == KeyUsed::Expected =>
+                if locked.order.transaction_id.as_ref() == Some(&report.transaction_id)
+                    || facts::key_used(tx, &locked.order, report).await? == KeyUsed::Expected =>
             {
-                orders::fail(tx, file, Change::Decline, Failure::new(DECLINED, why)).await?;
+                orders::fail(tx, locked, Change::Decline, Failure::new(DECLINED, why)).await?;
             }
             _ => {}
         }
     }
-    if file.order.awaits_window_result() {
-        orders::advance(tx, file, Change::Reopen, "nothing was paid in the window").await?;
+    if locked.order.awaits_window_result() {
+        orders::advance(tx, locked, Change::Reopen, "nothing was paid in the window").await?;
     }
-    let order = &file.order;
+    let order = &locked.order;
     // A schedule has no deadline here: it may still run, and billing asks about that.
     if order.status == OrderStatus::Confirming
         && !order.by_schedule
@@ -71,7 +71,7 @@ pub(super) async fn conclude(
     {
         orders::fail(
             tx,
-            file,
+            locked,
             Change::Decline,
             Failure::new(NOT_CHARGED, "the gateway never took the money"),
         )
@@ -79,7 +79,7 @@ pub(super) async fn conclude(
     } else if order.expires_at.is_some_and(|end| inquiry.asked_at >= end) {
         orders::fail(
             tx,
-            file,
+            locked,
             Change::Expire,
             Failure::new("expired", "the order was not paid in time"),
         )
@@ -92,27 +92,27 @@ pub(super) async fn conclude(
 async fn await_deposit(
     app: &App,
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     report: &Report,
     deposit: &Deposit,
 ) -> Result<(), StoreError> {
     // An account opened in the browser is no answer to a charge of ours either.
-    if file.order.deposit.as_ref() == Some(deposit) || file.order.payment_method_id.is_some() {
+    if locked.order.deposit.as_ref() == Some(deposit) || locked.order.payment_method_id.is_some() {
         return Ok(());
     }
     // A deposit is the hardest money to send back, so one that would be rejected is not invited.
     if let Judgement::Reject(why) = app
         .rules
-        .judge(&facts::if_taken(tx, file, app.config.is_live(), report).await?)
+        .judge(&facts::if_taken(tx, locked, app.config.is_live(), report).await?)
     {
-        let change = if file.order.status == OrderStatus::Pending {
+        let change = if locked.order.status == OrderStatus::Pending {
             Change::Abandon
         } else {
             Change::Decline
         };
-        orders::fail(tx, file, change, why).await?;
+        orders::fail(tx, locked, change, why).await?;
     }
-    let order = &mut file.order;
+    let order = &mut locked.order;
     order.deposit = Some(deposit.clone());
     if !order.status.is_open() {
         tx.enqueue_now(Task::CloseAccount.job(&order.id, report.api));
@@ -129,7 +129,7 @@ async fn await_deposit(
     }
     orders::advance(
         tx,
-        file,
+        locked,
         Change::IssueAccount,
         "a virtual account was issued",
     )

@@ -24,11 +24,11 @@ use super::error::CallError;
 use super::transport::{Transport, without_nulls};
 use crate::config::{self, Channel, ConfigError, PORTONE_API_URL};
 use crate::domain::money::Currency;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use webhook::Verifier;
 
-const API: Api = Api::PortOne;
+const API: GatewayApi = GatewayApi::PortOne;
 
 pub(super) const CAPABILITIES: Capabilities = Capabilities {
     answers: true,

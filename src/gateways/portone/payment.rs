@@ -8,7 +8,7 @@ use super::API;
 use crate::domain::calendar::{Timestamp, is_storable};
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::storable_text;
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
 use crate::domain::secret::Secret;
 use crate::gateways::GatewayError;
@@ -162,7 +162,7 @@ impl Payment {
             .sort_by_key(|cancellation| cancellation.requested_at);
         Ok(Report {
             api: if self.version.as_deref() == Some("V1") {
-                Api::PortOneV1
+                GatewayApi::PortOneV1
             } else {
                 API
             },
@@ -346,7 +346,7 @@ mod tests {
             }))
             .unwrap();
             assert_eq!(
-                (report.held(), report.method),
+                (report.unreturned(), report.method),
                 (1000, Method::Card),
                 "{odd}"
             );
@@ -384,7 +384,7 @@ mod tests {
                 json!({"type": "PaymentMethodVirtualAccount", "refundStatus": refund_status});
             let fields = json!({"status": "CANCELLED", "paidAt": "2027-01-01T00:00:00Z", "method": method,
                                 "cancellations": cancellation(1000)});
-            read(fields).unwrap().held()
+            read(fields).unwrap().unreturned()
         };
         assert_eq!(
             ["PENDING", "FAILED", "COMPLETED"].map(held),

@@ -117,7 +117,7 @@ impl Gateway for PortOne {
         }
         // Whether a card issuer's discount is part of the balance is unconfirmed. Cancelling all
         // that is left needs no figure, and cannot happen twice.
-        let with_figures = !(payment.discounted && request.amount == payment.held());
+        let with_figures = !(payment.discounted && request.amount == payment.unreturned());
         let body = json!({
             "storeId": self.store_id,
             "reason": if rules.has(Quirk::TrueCancelReason) { true_reason(request) } else { request.tagged_reason() },

@@ -22,10 +22,10 @@ use super::transport::{Reply, Transport};
 use super::{Blame, GatewayError, Outcome};
 use crate::config::{self, ConfigError, PORTONE_V1_API_URL};
 use crate::domain::money::Currency;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 
-const API: Api = Api::PortOneV1;
+const API: GatewayApi = GatewayApi::PortOneV1;
 
 pub(super) const CAPABILITIES: Capabilities = Capabilities {
     answers: true,

@@ -22,7 +22,7 @@ use super::route::{Route, Terms};
 use super::transport::{Reply, Transport, without_nulls};
 use crate::config::{self, Config, ConfigError, TOSS_API_URL, TOSS_ROUTE};
 use crate::domain::money::Currency;
-use crate::domain::payment::{self as domain, Api, Provider};
+use crate::domain::payment::{self as domain, GatewayApi, Provider};
 use crate::domain::secret::Secret;
 use crate::domain::tax::Tax;
 
@@ -74,7 +74,7 @@ pub(super) fn route(config: &Config) -> Option<Route> {
     let toss = config.toss.as_ref()?;
     let terms = |account: &config::Toss, api, method| Terms {
         method,
-        recurring: api == Api::TossBilling,
+        recurring: api == GatewayApi::TossBilling,
         api,
         tax: account.tax,
         currencies: super::capabilities::of(api).currencies,
@@ -90,11 +90,11 @@ pub(super) fn route(config: &Config) -> Option<Route> {
     let payments = toss
         .methods
         .iter()
-        .map(|&method| terms(toss, Api::Toss, method));
+        .map(|&method| terms(toss, GatewayApi::Toss, method));
     let billing = config
         .toss_for_billing()
         .filter(|billing| billing.methods.contains(&Card));
-    let keys = billing.map(|billing| terms(billing, Api::TossBilling, Card));
+    let keys = billing.map(|billing| terms(billing, GatewayApi::TossBilling, Card));
     Some(Route::new(
         TOSS_ROUTE,
         Provider::Toss,
@@ -103,7 +103,11 @@ pub(super) fn route(config: &Config) -> Option<Route> {
 }
 
 impl Toss {
-    pub(super) fn new(api: Api, config: &config::Toss, live: bool) -> Result<Self, ConfigError> {
+    pub(super) fn new(
+        api: GatewayApi,
+        config: &config::Toss,
+        live: bool,
+    ) -> Result<Self, ConfigError> {
         let api_url = config
             .api_url
             .as_ref()

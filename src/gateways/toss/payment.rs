@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::storable_text;
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
 use crate::gateways::GatewayError;
 use crate::gateways::transport::{null_as_empty, optional};
@@ -115,8 +115,8 @@ impl Payment {
     pub(super) fn report(self, live: bool, by_widget: bool) -> Result<Report, GatewayError> {
         let (stage, cancels) = (self.stage(), self.cancels());
         let (api, paid_by) = match self.kind.as_deref() {
-            Some("BILLING") => (Api::TossBilling, PaidBy::Key(None)),
-            _ => (Api::Toss, PaidBy::Browser),
+            Some("BILLING") => (GatewayApi::TossBilling, PaidBy::Key(None)),
+            _ => (GatewayApi::Toss, PaidBy::Browser),
         };
         let listed = self
             .cancels
@@ -287,14 +287,17 @@ mod tests {
     fn the_tax_free_share_is_that_of_the_payment_as_it_was_made() {
         let part = json!({ "status": "PARTIAL_CANCELED", "balanceAmount": 600, "taxFreeAmount": 600, "cancels": cancel(400, "") });
         let report = report(part).unwrap();
-        assert_eq!((report.tax_free_amount, report.held()), (Some(1_000), 600));
+        assert_eq!(
+            (report.tax_free_amount, report.unreturned()),
+            (Some(1_000), 600)
+        );
     }
 
     #[test]
     fn a_field_that_no_decision_rests_on_may_hold_anything() {
         for odd in [json!(null), json!(7), json!("?"), json!([]), json!({})] {
             let fields = json!({ "card": odd, "easyPay": odd, "receipt": odd, "cashReceipts": odd, "failure": odd, "taxFreeAmount": odd });
-            assert_eq!(report(fields).unwrap().held(), 1_000, "{odd}");
+            assert_eq!(report(fields).unwrap().unreturned(), 1_000, "{odd}");
         }
     }
 

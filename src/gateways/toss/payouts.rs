@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::jwe::Jwe;
 use crate::config::{self, ConfigError, TOSS_API_URL};
 use crate::domain::order::storable_text;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::gateways::transport::{Reply, Transport};
 use crate::gateways::{Blame, GatewayError, Outcome, Refusal};
 
-const API: Api = Api::Toss;
+const API: GatewayApi = GatewayApi::Toss;
 const TIMEOUT_MS: u32 = 65_000;
 const MAX_CONCURRENCY: u32 = 4;
 const MAX_PAGES: usize = 1_000;

@@ -4,7 +4,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::list::List;
-use crate::domain::payment::{Api, CardRole, Method, Provider};
+use crate::domain::payment::{CardRole, GatewayApi, Method, Provider};
 use crate::domain::secret::Secret;
 use crate::flows::Error;
 use crate::flows::cards::register::Registration;
@@ -81,9 +81,11 @@ pub(super) struct CardCheckout {
 impl PaymentMethod {
     pub(super) fn checked(self) -> Result<OfferedCard, Error> {
         let (api, field, token) = match self {
-            Self::Portone { billing_key } => (Api::PortOne, "billing_key", billing_key),
-            Self::PortoneV1 { customer_uid } => (Api::PortOneV1, "customer_uid", customer_uid),
-            Self::Toss { auth_key } => (Api::TossBilling, "auth_key", auth_key),
+            Self::Portone { billing_key } => (GatewayApi::PortOne, "billing_key", billing_key),
+            Self::PortoneV1 { customer_uid } => {
+                (GatewayApi::PortOneV1, "customer_uid", customer_uid)
+            }
+            Self::Toss { auth_key } => (GatewayApi::TossBilling, "auth_key", auth_key),
             Self::Saved { id } => return Ok(OfferedCard::Saved(id)),
         };
         fields::gateway_token(&format!("payment_method.{field}"), token.expose())?;

@@ -10,7 +10,7 @@ use crate::http::fields::Time;
 use crate::http::{Answer, State};
 use crate::jobs;
 
-const FURTHEST: TimeDelta = TimeDelta::days(100 * 365);
+const MAX_JUMP: TimeDelta = TimeDelta::days(100 * 365);
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -38,7 +38,7 @@ pub(super) async fn move_clock(
         return Err(Error::NotFound("route in live mode").into());
     }
     let now = app.store.now();
-    if to <= now || to > Utc::now() + FURTHEST {
+    if to <= now || to > Utc::now() + MAX_JUMP {
         return Err(Error::invalid(
             "to",
             format!("must be after {}, and within 100 years", now.to_rfc3339()),

@@ -13,7 +13,7 @@ use crate::domain::installments::Installments;
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, order_type};
-use crate::flows::links::Door;
+use crate::flows::links::TokenKind;
 use crate::flows::{App, Error, checkout};
 use crate::http::State;
 use crate::store::entities::{order, order_item};
@@ -21,7 +21,11 @@ use crate::store::queries;
 
 pub(super) async fn open(app: &App, token: &str) -> Page<(order::Model, Vec<order_item::Model>)> {
     let order = app
-        .order(&Door::Checkout.open(app, token).ok_or_else(link_expired)?)
+        .order(
+            &TokenKind::Checkout
+                .open(app, token)
+                .ok_or_else(link_expired)?,
+        )
         .await?;
     let items = queries::items(app.store.reader(), [&order.id]).await?;
     Ok((order, items))

@@ -33,7 +33,7 @@ const STRICT: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub(super) type PageRoutes = Router<Arc<App>>;
-/// [`dress`] turns the problem into a page.
+/// [`page_headers`] turns the problem into a page.
 pub(super) type Page<T = maud::Markup> = Result<T, Problem>;
 
 pub(super) fn routes() -> PageRoutes {
@@ -49,7 +49,7 @@ pub(super) fn routes() -> PageRoutes {
 }
 
 /// Gives every page its headers, and remembers a choice of language.
-pub(crate) async fn dress(request: Request, next: Next) -> Response {
+pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
     let lang = Lang::of(request.uri(), request.headers());
     let chosen = Lang::chosen_in(request.uri());
     let is_for_operators = request.uri().path().starts_with("/console");

@@ -82,7 +82,7 @@ pub(super) fn page(
             h1 { (title) }
             @if let Some(words) = words { p { (words) } }
             @if let Some(deposit) = order.deposit.as_ref().filter(|_| next_action == NextAction::Deposit) { (account(lang, order, deposit)) }
-            (particulars(lang, order, items))
+            (order_summary(lang, order, items))
             @if next_action == NextAction::ContactSupport { (support(app, lang)) } @else { (way_back(lang, order, onward, "primary")) }
         }
     };
@@ -113,7 +113,7 @@ pub(super) fn waiting(
                     p { (unknown_advice(lang)) }
                     (support(app, lang))
                 }
-                (particulars(lang, order, items))
+                (order_summary(lang, order, items))
             }
         }
         (layout::script("result"))
@@ -158,7 +158,11 @@ fn account(lang: Lang, order: &order::Model, deposit: &Deposit) -> Markup {
     }
 }
 
-pub(super) fn particulars(lang: Lang, order: &order::Model, items: &[order_item::Model]) -> Markup {
+pub(super) fn order_summary(
+    lang: Lang,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> Markup {
     html! {
         (layout::bill(lang, order, items))
         p.hint {

@@ -15,7 +15,7 @@ use super::layout::script;
 use crate::config::Config;
 use crate::domain::contact::{self, BuyerDetail, Contact};
 use crate::domain::order::Failure;
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::flows::cards::{self, OfferedCard};
 use crate::flows::checkout::window::Offer;
@@ -53,8 +53,8 @@ impl Returned {
 
     pub(super) fn card(&self) -> Result<Option<OfferedCard>, Error> {
         let (api, token) = match (&self.billing_key, &self.auth_key) {
-            (Some(key), _) => (Api::PortOne, key),
-            (_, Some(key)) => (Api::TossBilling, key),
+            (Some(key), _) => (GatewayApi::PortOne, key),
+            (_, Some(key)) => (GatewayApi::TossBilling, key),
             (None, None) => return Ok(None),
         };
         fields::gateway_token("payment_method", token)?;

@@ -2,7 +2,7 @@ use axum::http::{HeaderMap, StatusCode};
 use chrono::Utc;
 
 use super::{try_again, unreadable};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::flows::{Error, cards, webhooks};
 use crate::gateways::News;
 use crate::gateways::portone::webhook::WebhookError;
@@ -38,11 +38,11 @@ pub(super) async fn portone_webhook(
             ),
         })?;
     match news {
-        News::Payment(payment_id) => webhooks::look_at(&app, Api::PortOne, payment_id)
+        News::Payment(payment_id) => webhooks::look_at(&app, GatewayApi::PortOne, payment_id)
             .await
             .map_err(try_again),
-        News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, Api::PortOne, &key).await?),
-        News::KeyChanged(key) => cards::news::on_key_changed(&app, Api::PortOne, key)
+        News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, GatewayApi::PortOne, &key).await?),
+        News::KeyChanged(key) => cards::news::on_key_changed(&app, GatewayApi::PortOne, key)
             .await
             .map_err(try_again),
         News::Nothing => Ok(()),

@@ -1,5 +1,5 @@
 use super::{try_again, unreadable};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::flows::{Error, webhooks};
 use crate::gateways::portone_v1::webhook;
 use crate::http::State;
@@ -14,12 +14,12 @@ use crate::http::problem::Problem;
     responses((status = 200, description = "Done, or ignored")))]
 pub(super) async fn portone_v1_webhook(app: State, Raw(body): Raw) -> Result<(), Problem> {
     app.gateways
-        .get(Api::PortOneV1)
+        .get(GatewayApi::PortOneV1)
         .map_err(|_| Error::NotFound("gateway"))?;
     let hint = webhook::read(&body).map_err(unreadable)?;
     webhooks::take_hint(
         &app,
-        Api::PortOneV1,
+        GatewayApi::PortOneV1,
         hint.order_id,
         Some(hint.transaction_id),
     )

@@ -1,5 +1,5 @@
 use super::{try_again, unreadable};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::flows::{Error, cards, webhooks};
 use crate::gateways::News;
 use crate::gateways::toss::webhook;
@@ -15,13 +15,15 @@ use crate::http::problem::Problem;
     responses((status = 200, description = "Done, or ignored")))]
 pub(super) async fn toss_webhook(app: State, Raw(body): Raw) -> Result<(), Problem> {
     app.gateways
-        .get(Api::Toss)
+        .get(GatewayApi::Toss)
         .map_err(|_| Error::NotFound("gateway"))?;
     match webhook::read(&body).map_err(unreadable)? {
-        News::Payment(order_id) => webhooks::take_hint(&app, Api::Toss, order_id, None)
+        News::Payment(order_id) => webhooks::take_hint(&app, GatewayApi::Toss, order_id, None)
             .await
             .map_err(try_again),
-        News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, Api::TossBilling, &key).await?),
+        News::KeyDeleted(key) => {
+            Ok(cards::delete::on_news(&app, GatewayApi::TossBilling, &key).await?)
+        }
         News::KeyChanged(_) | News::Nothing => Ok(()),
     }
 }

@@ -60,7 +60,7 @@ impl Cells<'_> {
 
     pub(super) fn contact(&self) -> Result<Contact, BadCell> {
         let name = |text: &str| {
-            Some(unguarded(text).to_owned())
+            Some(without_formula_guard(text).to_owned())
                 .filter(|name| contact::is_line(name, contact::MAX_NAME_CHARS))
                 .ok_or("must be one line of at most 100 characters")
         };
@@ -77,13 +77,13 @@ impl Cells<'_> {
             phone: self.optional("phone", |text| {
                 Ok::<_, String>(restore(contact::phone(values::id(text)?)?))
             })?,
-            email: self.optional("email", |text| contact::email(unguarded(text)))?,
+            email: self.optional("email", |text| contact::email(without_formula_guard(text)))?,
         })
     }
 }
 
 /// Without the apostrophe that keeps text from becoming a formula.
-fn unguarded(text: &str) -> &str {
+fn without_formula_guard(text: &str) -> &str {
     text.strip_prefix('\'').unwrap_or(text)
 }
 

@@ -7,7 +7,7 @@ use super::{Parsed, Row};
 use crate::domain::calendar::{Timestamp, anchor_for};
 use crate::domain::contact::Contact;
 use crate::domain::money::{LEAST_CHARGE_WON, MAX_AMOUNT};
-use crate::domain::payment::Api;
+use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 use crate::sheets::{rows, values};
@@ -36,7 +36,7 @@ pub(crate) struct SubscriptionRow {
     pub product_id: String,
     pub price: i64,
     pub key: Secret,
-    pub api: Api,
+    pub api: GatewayApi,
     /// What the gateway calls the customer, if not `customer_id`.
     pub customer_key: Option<String>,
     /// The first day that is not paid for.
@@ -51,20 +51,20 @@ pub(crate) struct SubscriptionRow {
 }
 
 impl KeyKind {
-    pub(crate) const fn of(api: Api) -> Self {
+    pub(crate) const fn of(api: GatewayApi) -> Self {
         match api {
-            Api::PortOne => Self::PortOne,
-            Api::PortOneV1 => Self::PortOneV1,
+            GatewayApi::PortOne => Self::PortOne,
+            GatewayApi::PortOneV1 => Self::PortOneV1,
             _ => Self::Toss,
         }
     }
 }
 
-fn api(text: &str) -> Result<Api, String> {
+fn api(text: &str) -> Result<GatewayApi, String> {
     match rows::plain(text).as_str() {
-        "portone" | "portonev2" | "v2" => Ok(Api::PortOne),
-        "portonev1" | "v1" | "iamport" => Ok(Api::PortOneV1),
-        "toss" => Ok(Api::TossBilling),
+        "portone" | "portonev2" | "v2" => Ok(GatewayApi::PortOne),
+        "portonev1" | "v1" | "iamport" => Ok(GatewayApi::PortOneV1),
+        "toss" => Ok(GatewayApi::TossBilling),
         _ => Err(format!("`{text}` is none of portone, portone_v1 and toss")),
     }
 }
@@ -140,7 +140,9 @@ impl Parsed for SubscriptionRow {
             product_id: cells.required("product_id", plain_id)?,
             price: cells.required("price", price)?,
             key: Secret::new(cells.required("billing_key", token)?),
-            api: cells.optional("key_kind", api)?.unwrap_or(Api::PortOne),
+            api: cells
+                .optional("key_kind", api)?
+                .unwrap_or(GatewayApi::PortOne),
             customer_key: cells.optional("customer_key", token)?,
             renews_on,
             anchor: anchor.ok_or_else(|| {

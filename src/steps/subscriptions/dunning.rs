@@ -6,23 +6,26 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::plan::{align_schedule, backup_card, replan};
-use super::{commit_change, of_order};
+use super::{of_order, save_change};
 use crate::config::OptionalNotice;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::incident::IncidentCause;
 use crate::domain::notice::NoticeKind;
 use crate::domain::order::{CARD_DELETED, DECLINED, GATEWAY_ERROR, NOT_CHARGED, OrderStatus};
-use crate::domain::payment::Api;
-use crate::steps::{OrderFile, incidents, notices};
+use crate::domain::payment::GatewayApi;
+use crate::steps::{LockedOrder, incidents, notices};
 use crate::store::entities::{order, subscription};
 use crate::store::{StoreError, Tx};
 
 const A_DAY: TimeDelta = TimeDelta::days(1);
 const AFTER_OUR_ERROR: TimeDelta = TimeDelta::hours(1);
 
-pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
-    let renewal = &file.order;
+pub(in crate::steps) async fn on_renewal_failed(
+    tx: &mut Tx,
+    locked: &LockedOrder,
+) -> Result<(), StoreError> {
+    let renewal = &locked.order;
     let mut subscription = of_order(tx, renewal).await?;
     let code = renewal.failure.as_ref().map_or("", |failure| &failure.code);
     let due_at = renewal.due_at.unwrap_or(tx.now);
@@ -48,7 +51,7 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
     let event = match code {
         _ if subscription.on_backup => "updated",
         _ if cards_fault && due_at < subscription.regular_due() => "updated",
-        _ if cards_fault => count_failure(tx, &mut subscription, file).await?,
+        _ if cards_fault => count_failure(tx, &mut subscription, locked).await?,
         GATEWAY_ERROR | NOT_CHARGED if tx.now > subscription.current_period_end + A_DAY => {
             subscription.retry_at = Some(tx.now + A_DAY);
             report(
@@ -63,7 +66,7 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
         GATEWAY_ERROR | NOT_CHARGED => {
             subscription.retry_at = Some(subscription.regular_due().max(tx.now + AFTER_OUR_ERROR));
             // One alert for a gateway's outage, not one for each subscriber.
-            let api = renewal.gateway.map_or("", Api::as_str);
+            let api = renewal.gateway.map_or("", GatewayApi::as_str);
             report(
                 tx,
                 api,
@@ -88,14 +91,14 @@ pub(in crate::steps) async fn lapse(tx: &mut Tx, file: &OrderFile) -> Result<(),
             "became_past_due"
         }
     };
-    commit_change(tx, &mut subscription, event, Some(&renewal.id)).await
+    save_change(tx, &mut subscription, event, Some(&renewal.id)).await
 }
 
 /// Gives the event.
 async fn count_failure(
     tx: &mut Tx,
     subscription: &mut subscription::Model,
-    file: &OrderFile,
+    locked: &LockedOrder,
 ) -> Result<&'static str, StoreError> {
     let settings = Arc::clone(&tx.settings);
     let dunning = &settings.dunning;
@@ -107,7 +110,7 @@ async fn count_failure(
             .optional
             .contains(&OptionalNotice::SubscriptionFailed)
         {
-            notices::about(tx, file, NoticeKind::SubscriptionFailed, tx.now).await?;
+            notices::about(tx, locked, NoticeKind::SubscriptionFailed, tx.now).await?;
         }
         return Ok("failed");
     }
@@ -124,7 +127,7 @@ async fn count_failure(
         (&dunning.sms_on, NoticeKind::CheckCard),
     ] {
         if failures.contains(&subscription.failures) {
-            notices::about(tx, file, kind, tx.now).await?;
+            notices::about(tx, locked, kind, tx.now).await?;
         }
     }
     let before = std::mem::replace(&mut subscription.status, SubscriptionStatus::PastDue);

@@ -1,14 +1,14 @@
-//! Subscriptions. Every change ends in [`commit_change`], which brings the next charge in line with
+//! Subscriptions. Every change ends in [`save_change`], which brings the next charge in line with
 //! the subscription in the same transaction, so the chain cannot break between two charges.
 
 mod dunning;
 mod periods;
 mod plan;
 
-pub(super) use dunning::lapse;
+pub(super) use dunning::on_renewal_failed;
 pub(crate) use periods::{end, resume};
 pub(super) use periods::{end_with_period, start_period, undo_upgrade, upgrade};
-pub(crate) use plan::{can_pay, replan, tendings};
+pub(crate) use plan::{can_pay, replan, wake_up_times};
 
 use crate::domain::ids::OrderId;
 use crate::store::entities::{order, subscription};
@@ -16,7 +16,7 @@ use crate::store::{StoreError, Tx, queries, resources};
 
 /// Writes the subscription and emits `event`. `ending` is a renewal that this transaction is
 /// closing, whose row may still say that it is open.
-pub(crate) async fn commit_change(
+pub(crate) async fn save_change(
     tx: &mut Tx,
     subscription: &mut subscription::Model,
     event: &str,

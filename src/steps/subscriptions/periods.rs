@@ -2,20 +2,20 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
-use super::{commit_change, of_order};
+use super::{of_order, save_change};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{Timestamp, months_between};
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::OrderStatus;
 use crate::rules::grant::Grant;
-use crate::steps::{OrderFile, incidents};
+use crate::steps::{LockedOrder, incidents};
 use crate::store::entities::{order, subscription};
 use crate::store::{StoreError, Tx, queries};
 
 /// Makes `ticket` the subscription's current period, creating the subscription if it is the first.
 pub(in crate::steps) async fn start_period(
     tx: &mut Tx,
-    file: &mut OrderFile,
+    locked: &mut LockedOrder,
     ticket: &Grant,
 ) -> Result<(), StoreError> {
     let (Some(period), Some(start), Some(end)) =
@@ -23,15 +23,15 @@ pub(in crate::steps) async fn start_period(
     else {
         return Err(StoreError::Missing("period"));
     };
-    let product = file.product()?.clone();
-    let (mut subscription, event) = match &file.order.subscription_id {
+    let product = locked.product()?.clone();
+    let (mut subscription, event) = match &locked.order.subscription_id {
         Some(id) => (queries::subscription(tx.db(), id).await?, "renewed"),
-        None => (create(tx, file, start).await?, "started"),
+        None => (create(tx, locked, start).await?, "started"),
     };
     if subscription.next_product.as_ref() == Some(&product) {
         subscription.take_plan(product);
     }
-    if let Some(api) = file
+    if let Some(api) = locked
         .order
         .gateway
         .filter(|_| subscription.retry_at.is_some() || subscription.billing_stopped)
@@ -52,30 +52,30 @@ pub(in crate::steps) async fn start_period(
         months_paid: i32::try_from(months_between(subscription.anchor, end)).unwrap_or(i32::MAX),
         current_period_start: start,
         current_period_end: end,
-        last_amount: file.order.amount,
+        last_amount: locked.order.amount,
         consent: None,
         billing_stopped: false,
         ..subscription
     };
     subscription.clear_dunning();
-    file.order.subscription_id = Some(subscription.id.clone());
-    commit_change(tx, &mut subscription, event, Some(&file.order.id)).await
+    locked.order.subscription_id = Some(subscription.id.clone());
+    save_change(tx, &mut subscription, event, Some(&locked.order.id)).await
 }
 
 /// A subscription with no period yet.
 async fn create(
     tx: &Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
     anchor: Timestamp,
 ) -> Result<subscription::Model, StoreError> {
-    let order = file.order.clone();
+    let order = locked.order.clone();
     let card_id = order
         .payment_method_id
         .ok_or(StoreError::Missing("payment method"))?;
     let blank = subscription::Model::new(
         order.id.subscription_id(),
         [order.customer_id, order.learner_id, card_id],
-        file.product()?.clone(),
+        locked.product()?.clone(),
         tx.now,
         tx.by(),
     );
@@ -90,32 +90,32 @@ async fn create(
 }
 
 /// An upgrade has been paid.
-pub(in crate::steps) async fn upgrade(tx: &mut Tx, file: &OrderFile) -> Result<(), StoreError> {
-    let mut subscription = of_order(tx, &file.order).await?;
-    subscription.take_plan(file.product()?.clone());
-    commit_change(tx, &mut subscription, "upgraded", None).await
+pub(in crate::steps) async fn upgrade(tx: &mut Tx, locked: &LockedOrder) -> Result<(), StoreError> {
+    let mut subscription = of_order(tx, &locked.order).await?;
+    subscription.take_plan(locked.product()?.clone());
+    save_change(tx, &mut subscription, "upgraded", None).await
 }
 
 /// An upgrade's ticket was revoked. Within its period, the plan goes back to the last one paid for.
 pub(in crate::steps) async fn undo_upgrade(
     tx: &mut Tx,
-    file: &OrderFile,
+    locked: &LockedOrder,
 ) -> Result<(), StoreError> {
-    let mut subscription = of_order(tx, &file.order).await?;
-    if file.order.created_at < subscription.current_period_start
-        || subscription.product != *file.product()?
+    let mut subscription = of_order(tx, &locked.order).await?;
+    if locked.order.created_at < subscription.current_period_start
+        || subscription.product != *locked.product()?
     {
         return Ok(());
     }
     let before = order::Entity::find()
         .filter(order::Column::SubscriptionId.eq(&subscription.id))
-        .filter(order::Column::Id.ne(&file.order.id))
+        .filter(order::Column::Id.ne(&locked.order.id))
         .filter(order::Column::Status.is_in([OrderStatus::Paid, OrderStatus::PartiallyRefunded]))
         .order_by_desc(order::Column::PaidAt);
     let before = before.one(tx.db()).await?.map(|order| order.id);
     if let Some(item) = queries::items(tx.db(), before.as_ref()).await?.pop() {
         subscription.product = item.product;
-        commit_change(tx, &mut subscription, "updated", None).await?;
+        save_change(tx, &mut subscription, "updated", None).await?;
     }
     Ok(())
 }
@@ -139,7 +139,7 @@ pub(crate) async fn end(
     subscription: &mut subscription::Model,
 ) -> Result<(), StoreError> {
     (subscription.status, subscription.paused_until) = (SubscriptionStatus::Canceled, None);
-    commit_change(tx, subscription, "canceled", None).await
+    save_change(tx, subscription, "canceled", None).await
 }
 
 /// Within the paid period the billing day stays. After it, a new period and billing day start now.
@@ -151,5 +151,5 @@ pub(crate) async fn resume(
     if subscription.current_period_end < tx.now {
         subscription.restart_period(tx.now);
     }
-    commit_change(tx, subscription, "resumed", None).await
+    save_change(tx, subscription, "resumed", None).await
 }

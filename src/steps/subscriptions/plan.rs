@@ -12,7 +12,7 @@ use crate::domain::payment::CardRole;
 use crate::domain::product::order_type;
 use crate::domain::tax::Tax;
 use crate::gateways::capabilities::{self, Schedules};
-use crate::steps::{OrderFile, orders};
+use crate::steps::{LockedOrder, orders};
 use crate::store::entities::{order, order_item, payment_method, subscription};
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, Tx, queries};
@@ -23,7 +23,7 @@ pub(crate) async fn replan(
     subscription: &mut subscription::Model,
     ending: Option<&OrderId>,
 ) -> Result<(), StoreError> {
-    if let Some(at) = tendings(subscription).min() {
+    if let Some(at) = wake_up_times(subscription).min() {
         tx.enqueue(
             Job::Subscription {
                 id: subscription.id.clone(),
@@ -41,14 +41,14 @@ pub(crate) async fn replan(
         .find(|order| Some(&order.id) != ending);
     match (open, wanted) {
         (Some(open), wanted) => {
-            let mut file = OrderFile::lock(tx, &open).await?;
-            if !file.order.withdrawn
-                && !wanted.is_some_and(|(order, items)| is_like(&file, &order, &items))
+            let mut locked = LockedOrder::lock(tx, &open).await?;
+            if !locked.order.withdrawn
+                && !wanted.is_some_and(|(order, items)| is_like(&locked, &order, &items))
             {
-                file.order.withdrawn = true;
+                locked.order.withdrawn = true;
                 tx.note(&open.id, "withdrawn", "the subscription has changed");
                 align_schedule(tx, &open);
-                file.save(tx).await?;
+                locked.save(tx).await?;
             }
         }
         (None, Some((renewal, items))) => {
@@ -64,7 +64,7 @@ pub(crate) async fn replan(
 }
 
 /// When the calendar asks something of the subscription, other than a charge.
-pub(crate) fn tendings(subscription: &subscription::Model) -> impl Iterator<Item = Timestamp> {
+pub(crate) fn wake_up_times(subscription: &subscription::Model) -> impl Iterator<Item = Timestamp> {
     let paused = subscription.status == SubscriptionStatus::Paused;
     let runs_out =
         subscription.cancel_at_period_end || (!paused && subscription.next_terms().is_none());
@@ -158,7 +158,7 @@ async fn wanted_renewal(
     Ok(Some((renewal, items)))
 }
 
-fn is_like(open: &OrderFile, wanted: &order::Model, items: &[order_item::Model]) -> bool {
+fn is_like(open: &LockedOrder, wanted: &order::Model, items: &[order_item::Model]) -> bool {
     let terms = |order: &order::Model| {
         (
             order.period,

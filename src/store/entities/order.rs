@@ -9,7 +9,7 @@ use crate::domain::ids::OrderId;
 use crate::domain::installments::Installments;
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::{Failure, OrderStatus, and_more};
-use crate::domain::payment::{Api, Method};
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::Deposit;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -34,7 +34,7 @@ pub(crate) struct Model {
     /// The coupon as it was, for the subscription that this order starts.
     pub coupon_terms: Option<Coupon>,
     /// `None` for an order that needs no gateway.
-    pub gateway: Option<Api>,
+    pub gateway: Option<GatewayApi>,
     pub route: Option<String>,
     /// Whether the merchant named no gateway, so that the checkout may offer every gateway's routes.
     pub any_gateway: bool,
@@ -97,7 +97,7 @@ impl Model {
     }
 
     /// Its route, unless money for it has turned up at another gateway and that one is meant.
-    pub(crate) fn route_at(&self, api: Api) -> Option<&str> {
+    pub(crate) fn route_at(&self, api: GatewayApi) -> Option<&str> {
         self.route.as_deref().filter(|_| self.gateway == Some(api))
     }
 

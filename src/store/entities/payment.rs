@@ -5,7 +5,7 @@ use sea_orm::entity::prelude::*;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::money::{Currency, Money};
-use crate::domain::payment::{Api, Decision, Method, Provider};
+use crate::domain::payment::{Decision, GatewayApi, Method, Provider};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "payments")]
@@ -14,7 +14,7 @@ pub(crate) struct Model {
     pub id: String,
     pub order_id: OrderId,
     pub provider: Provider,
-    pub gateway: Api,
+    pub gateway: GatewayApi,
     pub transaction_id: String,
     pub decision: Decision,
     pub method: Method,

@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
-use crate::domain::payment::{Api, CardRole, Method};
+use crate::domain::payment::{CardRole, GatewayApi, Method};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "payment_methods")]
@@ -11,7 +11,7 @@ pub(crate) struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: String,
     pub customer_id: String,
-    pub gateway: Api,
+    pub gateway: GatewayApi,
     /// Erased once the key is deleted at the gateway and no order needs it.
     pub sealed_key: Option<String>,
     pub fingerprint: String,

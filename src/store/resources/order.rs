@@ -5,13 +5,13 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::domain::cadence::{PATIENCE, poll_after_ms};
+use crate::domain::cadence::{BUYER_WAIT_LIMIT, poll_after_ms};
 use crate::domain::calendar::Timestamp;
 use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::Installments;
 use crate::domain::order::{Failure, OrderStatus};
-use crate::domain::payment::{Api, Method, Provider};
+use crate::domain::payment::{GatewayApi, Method, Provider};
 use crate::domain::report::Deposit;
 use crate::store::entities::{order, order_item};
 
@@ -110,7 +110,7 @@ impl Order {
         let (order, age) = (order.clone(), now - order.status_since);
         let next_action = match order.status {
             OrderStatus::Pending => NextAction::Pay,
-            OrderStatus::Confirming if age > PATIENCE => NextAction::ContactSupport,
+            OrderStatus::Confirming if age > BUYER_WAIT_LIMIT => NextAction::ContactSupport,
             OrderStatus::Refunding if order.needs_person => NextAction::ContactSupport,
             OrderStatus::Confirming | OrderStatus::Refunding => NextAction::Wait,
             OrderStatus::AwaitingDeposit => NextAction::Deposit,
@@ -147,7 +147,7 @@ impl Order {
             refunded_amount: order.refunded_amount,
             currency: order.currency.into(),
             coupon: order.coupon,
-            gateway: order.gateway.map(Api::provider),
+            gateway: order.gateway.map(GatewayApi::provider),
             route: order.route,
             method: order.method,
             installments: order.installments,

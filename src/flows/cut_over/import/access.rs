@@ -18,15 +18,15 @@ impl Importable for AccessRow {
     async fn check(&self, app: &App) -> Result<Checked<()>, Error> {
         let db = app.store.reader();
         let draft = draft(db, self, app.store.now()).await?;
-        let held = queries::grants(db, &self.customer_id).await?;
-        let effect = if held.iter().any(|held| held.id == draft.id) {
+        let owned = queries::grants(db, &self.customer_id).await?;
+        let effect = if owned.iter().any(|owned| owned.id == draft.id) {
             Effect::Unchanged
         } else {
             Effect::New
         };
-        if let Some(other) = held
+        if let Some(other) = owned
             .iter()
-            .find(|held| effect == Effect::New && held.overlaps(&draft))
+            .find(|owned| effect == Effect::New && owned.overlaps(&draft))
         {
             return Err(Error::invalid(
                 "product_id",
@@ -90,8 +90,8 @@ async fn draft(
     };
     let draft = terms
         .draft(&row.customer_id, &product(db, &row.product_id).await?, now)
-        .map_err(|unfit| {
-            let (column, problem) = unfit.explained("valid_through");
+        .map_err(|gift_error| {
+            let (column, problem) = gift_error.explained("valid_through");
             Error::invalid(column, problem)
         })?;
     let [from, through] = [row.valid_from, row.valid_through].map(|day| day.unwrap_or_default());

@@ -7,7 +7,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::money::Currency;
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::{Api, Decision, Method};
+use crate::domain::payment::{Decision, GatewayApi, Method};
 use crate::domain::product::{Product, order_type};
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::report::{CancelState, PaidBy, Report};
@@ -45,7 +45,7 @@ pub(super) async fn find(
     let bad = |problem: &str| Error::invalid("last_payment_id", format!("`{id}` {problem}"));
     let reports = app.gateways.get(row.api)?.inquire(id, &[]).await?;
     let is_ours = |report: &&Report| {
-        report.held() > 0
+        report.unreturned() > 0
             && report.own_store
             && report.live == app.config.is_live()
             && report.api == row.api
@@ -70,7 +70,7 @@ pub(super) async fn find(
             ));
         }
     };
-    if report.kept() != report.held() {
+    if report.kept() != report.unreturned() {
         return Err(bad("has a cancel under way; import it once that has ended"));
     }
     if matches!(&report.paid_by, PaidBy::Key(Some(key)) if !row.key.matches(key.expose())) {
@@ -106,7 +106,7 @@ impl LastPayment {
         self,
         tx: &mut Tx,
         subscription: &subscription::Model,
-        api: Api,
+        api: GatewayApi,
         ticket: &mut grant::Model,
     ) -> Result<(), Error> {
         let tax_free = self

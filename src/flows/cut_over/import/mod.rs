@@ -199,7 +199,7 @@ async fn write<I: Importable>(
         && !batch.is_empty()
     {
         let (mut tx, began) = (app.store.begin(&Actor::CommandLine).await?, Instant::now());
-        tx.take_turn("import").await?;
+        tx.lock_named("import").await?;
         for kept in batch {
             let (row, proof): (Row, _) =
                 serde_json::from_str(app.cipher.open(REASON, &kept.text)?.expose())

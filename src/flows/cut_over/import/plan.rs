@@ -16,9 +16,9 @@ use crate::store::entities::subscription::Model;
 use crate::store::queries;
 
 /// A `paid_through` further ahead than a period and this is more likely a typing error.
-const FURTHEST: TimeDelta = TimeDelta::days(366);
+const MAX_AHEAD: TimeDelta = TimeDelta::days(366);
 /// How far before a period's start an old system may have charged for it, or begun it.
-pub(super) const NEARLY: TimeDelta = TimeDelta::days(7);
+pub(super) const EARLY_CHARGE_MARGIN: TimeDelta = TimeDelta::days(7);
 
 /// What a row would do.
 pub(super) struct Plan {
@@ -170,7 +170,7 @@ fn open_period(
 ) -> Result<(), Error> {
     let (anchor, months) = row.anchor;
     let start = months_after(anchor, months.saturating_sub(interval_months.into()))
-        .filter(|&start| start < now + FURTHEST);
+        .filter(|&start| start < now + MAX_AHEAD);
     let start = start.ok_or_else(|| {
         Error::invalid(
             "paid_through",
@@ -178,7 +178,9 @@ fn open_period(
         )
     })?;
     // An end that has moved by a few days is no new period.
-    if subscription.periods_paid == 0 || subscription.current_period_end <= start + NEARLY {
+    if subscription.periods_paid == 0
+        || subscription.current_period_end <= start + EARLY_CHARGE_MARGIN
+    {
         (subscription.current_period_start, subscription.periods_paid) =
             (start.min(now), subscription.periods_paid + 1);
     }

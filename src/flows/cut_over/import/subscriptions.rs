@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::card::{self, CardProof};
 use super::last_payment::{self, Found, LastPayment};
-use super::plan::{NEARLY, plan};
+use super::plan::{EARLY_CHARGE_MARGIN, plan};
 use super::{Checked, Claim, Effect, Importable, REASON, person};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::day_of;
@@ -63,8 +63,13 @@ impl Importable for SubscriptionRow {
                 name: id.clone(),
                 owner: None,
             });
-            match last_payment::find(app, self, id, plan.wanted.current_period_start - NEARLY)
-                .await?
+            match last_payment::find(
+                app,
+                self,
+                id,
+                plan.wanted.current_period_start - EARLY_CHARGE_MARGIN,
+            )
+            .await?
             {
                 Found::Payment(payment) => proof.last_payment = Some(payment),
                 Found::Doubtful(why) => {
@@ -155,7 +160,7 @@ impl Importable for SubscriptionRow {
                 subscription.id, self.state, self.renews_on
             ),
         );
-        subscriptions::commit_change(tx, &mut subscription, "imported", None).await?;
+        subscriptions::save_change(tx, &mut subscription, "imported", None).await?;
         Ok(effect)
     }
 }

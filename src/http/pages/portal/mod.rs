@@ -11,7 +11,7 @@ use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, Quer
 
 use super::{Lang, Page, PageRoutes, layout, link_expired};
 use crate::domain::order::OrderStatus;
-use crate::flows::links::{Door, LONGEST_PORTAL_LINK};
+use crate::flows::links::{LONGEST_PORTAL_LINK, TokenKind};
 use crate::flows::support::erase::ERASED;
 use crate::flows::{App, cards, links};
 use crate::http::State;
@@ -43,7 +43,9 @@ pub(super) fn routes() -> PageRoutes {
 
 /// A link from before an erasure must not bring a card or a subscription back.
 async fn customer_id(app: &App, token: &str) -> Page<String> {
-    let id: String = Door::Portal.open(app, token).ok_or_else(link_expired)?;
+    let id: String = TokenKind::Portal
+        .open(app, token)
+        .ok_or_else(link_expired)?;
     let erasure = timeline::Entity::find()
         .filter(timeline::Column::CustomerId.eq(&id))
         .filter(timeline::Column::Kind.eq(ERASED))

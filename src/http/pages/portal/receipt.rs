@@ -44,7 +44,7 @@ pub(super) async fn show(
         section.card {
             h1 { (title) " " (layout::badge(lang, order.status.as_str())) }
             @if let Some(payment) = &payment { p.hint { (lang.time(payment.paid_at)) " · " (lang.word(payment.method.as_str())) } }
-            (result::particulars(lang, &order, &items))
+            (result::order_summary(lang, &order, &items))
         }
         section.card {
             h2 { (lang.word("refunds")) }

@@ -15,7 +15,7 @@ use crate::store::entities::{customer, order, order_item, payment, refund};
 use crate::store::{StoreError, Tx, joins, resources};
 
 /// Steps change `order` in place; [`Self::save`] or [`Self::commit`] writes it once.
-pub(crate) struct OrderFile {
+pub(crate) struct LockedOrder {
     pub order: order::Model,
     pub items: Vec<order_item::Model>,
     pub learner: customer::Model,
@@ -34,19 +34,19 @@ pub(crate) async fn lock_learner(tx: &Tx, id: &str) -> Result<Option<customer::M
         .await?)
 }
 
-impl OrderFile {
+impl LockedOrder {
     /// Locks `order` and reads it again.
     pub(crate) async fn lock(tx: &Tx, order: &order::Model) -> Result<Self, StoreError> {
         let locked = joins::lock_order_with_learner(tx, order)
             .await?
             .ok_or(StoreError::Missing("order"))?;
-        let mut file = Self::new(locked.order, locked.items, locked.person);
+        let mut locked = Self::new(locked.order, locked.items, locked.person);
         // Every payment bumps the version, so an untouched order has none.
-        if file.order.version > 0 {
-            (file.payments, file.refunds) =
-                joins::payments_and_refunds(tx.db(), &file.order.id).await?;
+        if locked.order.version > 0 {
+            (locked.payments, locked.refunds) =
+                joins::payments_and_refunds(tx.db(), &locked.order.id).await?;
         }
-        Ok(file)
+        Ok(locked)
     }
 
     /// For an order that this transaction is creating.

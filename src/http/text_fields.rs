@@ -28,7 +28,7 @@ enum Kind {
     MerchantsOwn,
 }
 
-pub(super) fn screen(value: &Value) -> Result<(), Error> {
+pub(super) fn check_text_fields(value: &Value) -> Result<(), Error> {
     walk("", value, Kind::Text)
 }
 
