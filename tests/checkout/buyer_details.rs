@@ -58,7 +58,6 @@ fn the_page_asks_for_them_and_renewals_still_have_them_after_the_app_replaces_th
     for (phone, email, named) in [
         ("010", "minji@example.com", "phone number"),
         ("01000000000", "minji", "e-mail"),
-        ("01000000000", "min_ji@example.com", "symbol"),
     ] {
         let answer = open(phone, email);
         assert!(text(&answer["problem"]).contains(named), "{answer}");

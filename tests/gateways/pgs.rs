@@ -23,7 +23,7 @@ fn shop_at(channels: &[&str]) -> Shop {
 
 fn open(builder: Builder) -> Shop {
     let shop = builder.without("toss").open();
-    let buyer = json!({ "name": "황보알렉산드리아마리아나 학생", "phone": "+82 (0)10-0000-0000", "email": "buyer@example.com" });
+    let buyer = json!({ "name": "황보알렉산드리아마리아나 학생", "phone": "+82 (0)10-0000-0000", "email": "kim_a+pay@example.com" });
     shop.api.put(&format!("/v1/customers/{BUYER}"), buyer).ok();
     shop
 }

@@ -137,7 +137,7 @@ impl Contract<'_> {
                 .name()
                 .map(|name| name.split_at(name.floor_char_boundary(name_bytes)).0),
             phone: buyer.phone(),
-            email: buyer.email(|email| !self.rules.has(Quirk::PlainEmail) || only(email, "@.")),
+            email: buyer.email(|_| true),
         }
     }
 

@@ -58,8 +58,6 @@ pub(super) enum OfferPeriod {
 pub(super) enum Quirk {
     /// A buyer's name has at most 30 bytes.
     ShortBuyerName,
-    /// An e-mail address has no symbol but `@` and `.`.
-    PlainEmail,
     /// The window takes a card payment below 1,000 won only if it is told to.
     OptInBelow1000,
     /// A tax-free amount can change what is charged, unless the contract is mixed.
@@ -126,7 +124,6 @@ const INICIS: PgRules = PgRules {
     listed_installments: &[Card],
     quirks: &[
         Quirk::ShortBuyerName,
-        Quirk::PlainEmail,
         Quirk::OptInBelow1000,
         Quirk::TaxFreeOnlyIfMixed,
     ],

@@ -186,10 +186,13 @@ pub(super) async fn keep_details(
 const fn ask_again(lang: Lang, detail: BuyerDetail) -> &'static str {
     match detail {
         BuyerDetail::Name => lang.t("이름을 입력해 주세요.", "Enter your name."),
-        BuyerDetail::Phone => lang.t("전화번호를 010-1234-5678처럼 입력해 주세요.", "Enter a phone number such as 010-1234-5678."),
+        BuyerDetail::Phone => lang.t(
+            "전화번호를 010-1234-5678처럼 입력해 주세요.",
+            "Enter a phone number such as 010-1234-5678.",
+        ),
         BuyerDetail::Email => lang.t(
-            "이메일 주소를 확인해 주세요. 이 결제사는 @와 . 외의 기호(_, -, + 등)가 들어간 주소를 받지 않습니다.",
-            "Check the e-mail address. This payment company takes none that has a symbol other than @ and a dot.",
+            "이메일 주소를 name@example.com처럼 입력해 주세요.",
+            "Enter an e-mail address such as name@example.com.",
         ),
     }
 }

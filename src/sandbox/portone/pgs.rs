@@ -135,7 +135,7 @@ pub(super) static PGS: [Pg; 10] = [
         id: &[PrintableAscii, MaxChars(40)],
         order_name: &[MaxBytes(40)],
         buyer_name: &[MaxBytes(30)],
-        buyer_email: &[AlphanumericOr("@.")],
+        buyer_email: &[],
         window: &[
             require("customer.fullName"),
             require("customer.phoneNumber").when(&[PC]),
@@ -837,7 +837,7 @@ mod tests {
         card.fits("customer.fullName", "가", 10);
         card.needs("customer.email");
         card.on_phone().with("customer.email", Value::Null).passes();
-        card.refuses("customer.email", "kim_1@example.com");
+        card.with("customer.email", "kim_1@example.com").passes();
         let small = card.with("totalAmount", 999);
         small.fails_on("totalAmount");
         let opted_in = small.with("bypass.inicis_v2.acceptmethod", ["below1000"]);
