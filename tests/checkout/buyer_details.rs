@@ -118,3 +118,34 @@ fn an_import_names_the_column_that_a_subscriber_s_renewals_would_lack() {
     );
     assert_eq!(import(&row).0, 0);
 }
+
+#[test]
+fn a_renewal_that_cannot_be_booked_is_told_of_at_once_and_charged_once_that_is_mended() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    shop.api
+        .put(
+            "/v1/customers/c1",
+            json!({ "name": "김민지", "email": "minji@example.com" }),
+        )
+        .ok();
+    assert_eq!(shop.renew()["status"], "paid");
+    shop.sandbox
+        .assert_one_alert(&["cannot be booked", "phone", "c1"]);
+    let (code, said) = shop.run("doctor", &[]);
+    assert!(
+        code == 1 && said.contains("1 cannot renew without the customer's `phone`"),
+        "{said}"
+    );
+
+    let refused = shop.renew();
+    assert_eq!(
+        fields(&refused, ["status", "failure/code"]),
+        json!(["failed", "gateway_error"])
+    );
+    shop.customer("c1");
+    shop.pass(hours(2));
+    shop.pass(minutes(10));
+    assert_eq!((shop.takings(), shop.planned()), ((3, 117_000), (1, 1)));
+    assert_eq!(shop.subscription()["status"], "active");
+}

@@ -216,3 +216,20 @@ fn a_channel_is_used_only_for_what_its_contract_allows() {
         "{said}"
     );
 }
+
+#[test]
+fn a_subscriber_s_price_cannot_go_below_their_pg_s_minimum() {
+    let shop = shop_at(&["kcp-billing"]);
+    shop.subscribe_by("portone");
+    assert_eq!(
+        shop.on_subscription("price", json!({ "price": 999 }))
+            .problem(),
+        "422 amount_below_minimum price"
+    );
+    shop.on_subscription("price", json!({ "price": 1_000 }))
+        .ok();
+    assert_eq!(
+        fields(&shop.renew(), ["status", "amount"]),
+        json!(["paid", 1_000])
+    );
+}

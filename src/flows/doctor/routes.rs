@@ -6,13 +6,14 @@ use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder
 use super::CheckResult;
 use crate::config::{Channel, Config, TOSS_ROUTE};
 use crate::domain::access::SubscriptionStatus;
+use crate::domain::contact::BuyerDetail;
 use crate::domain::money::Money;
 use crate::domain::payment::GatewayApi;
 use crate::domain::product::order_type;
 use crate::domain::secret::Secret;
 use crate::domain::tax::Tax;
 use crate::gateways::portone::pg_named;
-use crate::gateways::{Billing, Buyer, Gateways, Outcome, Wanted};
+use crate::gateways::{Billing, Buyer, Gateway, Gateways, Outcome, Wanted};
 use crate::store::cipher::Cipher;
 use crate::store::entities::{payment_method, product};
 use crate::store::{Store, StoreError, sql};
@@ -23,6 +24,8 @@ struct Subscribers {
     gateway: GatewayApi,
     route: Option<String>,
     count: i64,
+    /// One of them.
+    customer_id: String,
 }
 
 /// What the gateway has said of a channel, in a payment or a billing key.
@@ -66,7 +69,8 @@ pub(super) async fn examine_sales(
         gateway,
         route,
         count,
-    } in subscribers(store).await?
+        ..
+    } in subscribers(store, "TRUE").await?
     {
         let mut channels = config.portone.iter().flat_map(|portone| &portone.channels);
         let is_gone =
@@ -83,17 +87,47 @@ pub(super) async fn examine_sales(
             show("subscriptions", CheckResult::Note(advice));
         }
     }
+    examine_details(gateways, store, show).await
+}
+
+/// Fails if a PG would refuse some subscribers' renewals for a detail that they lack.
+async fn examine_details(
+    gateways: &Gateways,
+    store: &Store,
+    show: &mut impl FnMut(&str, CheckResult),
+) -> Result<(), StoreError> {
+    let lacks = |detail| format!("c.{detail} IS NULL AND c.typed_contact ->> '{detail}' IS NULL");
+    for &detail in BuyerDetail::ALL {
+        for group in subscribers(store, &lacks(detail)).await? {
+            let needs = |gateway: &dyn Gateway| {
+                gateway
+                    .missing_details(group.route.as_deref(), &Buyer::default(), true)
+                    .contains(&detail)
+            };
+            if gateways.get(group.gateway).is_ok_and(needs) {
+                let (count, example) = (group.count, group.customer_id);
+                show(
+                    "subscriptions",
+                    CheckResult::Fails(format!(
+                        "{count} cannot renew without the customer's `{detail}`, which their PG needs. PUT each such customer, such as {example}"
+                    )),
+                );
+            }
+        }
+    }
     Ok(())
 }
 
-async fn subscribers(store: &Store) -> Result<Vec<Subscribers>, StoreError> {
+/// `condition` is SQL about the customer `c`.
+async fn subscribers(store: &Store, condition: &str) -> Result<Vec<Subscribers>, StoreError> {
     let running: Vec<_> = SubscriptionStatus::running()
         .map(|status| format!("'{status}'"))
         .collect();
     let query = format!(
-        "SELECT m.gateway, m.route, COUNT(*) AS count FROM subscriptions s
+        "SELECT m.gateway, m.route, COUNT(*) AS count, MIN(c.id) AS customer_id FROM subscriptions s
+         JOIN customers c ON c.id = s.customer_id
          JOIN payment_methods m ON m.id = s.payment_method_id
-         WHERE s.status IN ({}) AND NOT s.cancel_at_period_end GROUP BY m.gateway, m.route ORDER BY m.gateway, m.route",
+         WHERE s.status IN ({}) AND NOT s.cancel_at_period_end AND {condition} GROUP BY m.gateway, m.route ORDER BY m.gateway, m.route",
         running.join(", ")
     );
     sql::rows(store.reader(), &query, []).await
@@ -105,7 +139,7 @@ pub(super) async fn keys_by_route(
     cipher: &Cipher,
 ) -> Result<Vec<(String, Secret)>, StoreError> {
     let mut keys = Vec::new();
-    for route in subscribers(store)
+    for route in subscribers(store, "TRUE")
         .await?
         .into_iter()
         .filter_map(|group| group.route)

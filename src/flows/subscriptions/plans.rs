@@ -159,11 +159,16 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
             "the subscriber moves to another plan with the next renewal",
         ));
     }
-    if current.currency == Currency::KRW && price < LEAST_CHARGE_WON {
+    let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
+    let route = app.gateways.routes.named(card.route.as_deref());
+    let least = route
+        .map_or(0, |route| route.least_charge(Currency::KRW))
+        .max(LEAST_CHARGE_WON);
+    if current.currency == Currency::KRW && price < least {
         return Err(Error::unusable(
             "amount_below_minimum",
             "price",
-            format!("is below the {LEAST_CHARGE_WON} won that a card can be charged"),
+            format!("is below the {least} won that this card can be charged"),
         ));
     }
     let next_product = (price != current.price).then(|| Product {

@@ -6,13 +6,16 @@ use chrono::TimeDelta;
 use super::renew::{was_replaced, withdraw};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::SCHEDULE_LEAD;
+use crate::domain::calendar::day_of;
 use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentCause;
 use crate::domain::order::{DECLINED, Failure};
 use crate::domain::payment::GatewayApi;
 use crate::flows::checkout::{fail, sale};
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, Next, cards};
-use crate::gateways::{Blame, GatewayError, Outcome, Schedule, ScheduleState};
+use crate::gateways::{Blame, GatewayError, Outcome, Refusal, Schedule, ScheduleState};
+use crate::steps::incidents;
 use crate::store::entities::order;
 use crate::store::queries;
 
@@ -20,12 +23,13 @@ use crate::store::queries;
 const SEARCH: TimeDelta = TimeDelta::days(45);
 /// The same among all customers' schedules.
 const NARROW_SEARCH: TimeDelta = TimeDelta::seconds(1);
+const RETRY_REFUSED_AFTER: TimeDelta = TimeDelta::hours(6);
 
 pub(crate) async fn align(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     let order = app.order(id).await?;
     let wanted = order.status.is_open() && !order.withdrawn;
     match (order.by_schedule, wanted) {
-        (true, true) if order.schedule_id.is_none() => register(app, &order, api).await?,
+        (true, true) if order.schedule_id.is_none() => return register(app, &order, api).await,
         (true, false) => revoke(app, &order, api).await?,
         (false, false) => withdraw(app, &order).await?,
         (_, true) => {}
@@ -59,7 +63,7 @@ pub(crate) async fn check_overdue(
     fail(app, order, failure).await
 }
 
-async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<(), Error> {
+async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<Next, Error> {
     let (db, card) = (app.store.reader(), app.card_of(order).await?);
     let items = queries::items(db, [&order.id]).await?;
     let sale = sale(app, db, order, &items).await?;
@@ -74,7 +78,16 @@ async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<()
         Outcome::Done(schedule_id) => schedule_id,
         // The renewal fails when it falls due, unless another card has come by then.
         Outcome::Refused(refusal) if refusal.blame == Blame::KeyGone => {
-            return cards::delete::as_gone(app, &card).await;
+            return cards::delete::as_gone(app, &card)
+                .await
+                .map(|()| Next::Done);
+        }
+        // An earlier call, whose answer was lost, may have booked it all the same.
+        Outcome::Refused(refusal) if refusal.blame == Blame::Request => {
+            match find(app, order, api).await? {
+                Some(schedule) => schedule.id,
+                None => return on_refusal(app, order, &refusal).await,
+            }
         }
         Outcome::Refused(refusal) => return Err(GatewayError::Answered(api, refusal.detail).into()),
         // This call or an earlier one may have got through, and may even have been charged.
@@ -93,7 +106,37 @@ async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<()
         format!("{schedule_id} at {api}"),
     );
     locked.order.schedule_id = Some(schedule_id);
-    Ok(locked.commit(tx).await?)
+    locked.commit(tx).await?;
+    Ok(Next::Done)
+}
+
+/// The renewal cannot be booked as it is. A person is told while there is time to mend that. Once
+/// it is due it fails, so that it is retried like any renewal that failed through our own fault.
+async fn on_refusal(app: &App, order: &order::Model, refusal: &Refusal) -> Result<Next, Error> {
+    let now = app.store.now();
+    let Some(due) = order.due_at.filter(|&due| now < due) else {
+        return fail(app, order, refusal.failure())
+            .await
+            .map(|()| Next::Done);
+    };
+    let subscription_id = order.subscription_id.as_deref().unwrap_or_default();
+    let summary = format!(
+        "The next renewal of {subscription_id} ({}) cannot be booked: {}. Mend that before {}, when it is due.",
+        order.total(),
+        refusal.detail,
+        day_of(due),
+    );
+    let mut tx = app.store.begin(&Actor::System).await?;
+    incidents::open(
+        &mut tx,
+        IncidentCause::RenewalFailed,
+        order.id.as_str(),
+        Some(&order.id),
+        &summary,
+    )
+    .await?;
+    tx.commit().await?;
+    Ok(Next::At(due.min(now + RETRY_REFUSED_AFTER)))
 }
 
 async fn revoke(app: &App, order: &order::Model, api: GatewayApi) -> Result<(), Error> {
