@@ -9,6 +9,7 @@ ALTER TABLE orders ADD COLUMN installments JSONB;
 ALTER TABLE orders ADD COLUMN installment_months INTEGER;
 ALTER TABLE orders ADD COLUMN app_scheme TEXT;
 ALTER TABLE orders ADD COLUMN in_window BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE orders ADD COLUMN former_gateway TEXT;
 ALTER TABLE orders ADD COLUMN window_error JSONB;
 ALTER TABLE customers ADD COLUMN typed_contact JSONB;
 ALTER TABLE payment_methods ADD COLUMN method TEXT NOT NULL DEFAULT 'card';

@@ -74,6 +74,7 @@ pub(crate) fn draft(
         needs_person: false,
         unanswered: false,
         in_window: false,
+        former_gateway: None,
         window_error: None,
         lesson_at: None,
         lesson_settings: None,

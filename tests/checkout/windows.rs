@@ -240,3 +240,63 @@ fn a_web_view_names_its_app_and_may_be_led_back_into_it() {
         );
     }
 }
+
+/// Opens a window at PortOne, and then one at Toss. Gives both.
+fn open_two_windows(shop: &Shop, order: &Value, at_portone: &str) -> [Value; 2] {
+    [at_portone, "kakao_pay"].map(|method| Visitor::of(shop).open_window(page(order), method, &[]))
+}
+
+#[test]
+fn a_window_that_was_left_open_at_another_gateway_is_asked_about_before_anything_is_paid_again() {
+    let shop = Shop::build().channels(&["inicis"]).open();
+    let paid_in_the_old_window = |product| {
+        let order = shop.order(product);
+        let [at_portone, at_toss] = open_two_windows(&shop, &order, "card");
+        shop.sandbox.pay_silently(&at_portone, json!({}));
+        (order, at_toss)
+    };
+    paid_in_the_old_window("rust");
+    assert_eq!(
+        shop.try_order("rust", json!({})).problem(),
+        "409 already_owned"
+    );
+    let (order, _) = paid_in_the_old_window("sql");
+    assert!(
+        Visitor::of(&shop)
+            .read(page(&order))
+            .contains("Payment complete")
+    );
+    let (order, at_toss) = paid_in_the_old_window("trial");
+    assert_eq!(
+        shop.confirm(&order, &shop.sandbox.authenticate(&at_toss, json!({})))
+            .ok()["status"],
+        "paid"
+    );
+    assert_eq!(shop.takings(), (3, 155_000));
+}
+
+#[test]
+fn an_account_from_a_window_that_was_left_open_is_closed_once_the_order_is_paid_elsewhere() {
+    for refusals in [0, 100] {
+        let shop = Shop::build().channels(&["inicis"]).open();
+        if refusals > 0 {
+            let refusal =
+                json!({ "status": 502, "body": { "type": "PG_PROVIDER" }, "times": refusals });
+            shop.sandbox
+                .fault_with("portone.close_account", "respond", refusal);
+        }
+        let order = shop.order("rust");
+        let [at_portone, at_toss] = open_two_windows(&shop, &order, "virtual_account");
+        shop.sandbox.pay(&at_portone);
+        shop.confirm(&order, &shop.sandbox.authenticate(&at_toss, json!({})))
+            .ok();
+        shop.pass(minutes(6));
+        assert_eq!(
+            (
+                shop.status(&order),
+                shop.sandbox.calls("portone.close_account").len()
+            ),
+            ("paid".into(), 1)
+        );
+    }
+}

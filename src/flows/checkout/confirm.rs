@@ -70,7 +70,11 @@ pub(crate) async fn confirm(
         .payment_key
         .ok_or_else(|| required("payment_key"))?;
     redirect.amount.ok_or_else(|| required("amount"))?;
-    if let Some((tx, mut locked, _)) = request::prepare(app, actor, &order, api).await? {
+    window::ask_if_paid(app, &order).await;
+    // Another tab may have moved the order to another gateway meanwhile.
+    if let Some((tx, mut locked, _)) = request::prepare(app, actor, &order, api).await?
+        && locked.order.gateway == Some(api)
+    {
         locked.order.transaction_id = Some(payment_key);
         request::send(app, tx, locked, api, "confirming the payment").await?;
     }

@@ -122,7 +122,11 @@ async fn try_create(
         return Err(Error::Conflict(why));
     }
     let rivals = lock_rivals(&tx, &locked).await?;
-    if !has_asked && rivals.iter().any(|rival| window::may_be_paid(&rival.order)) {
+    if !has_asked
+        && rivals
+            .iter()
+            .any(|rival| window::paying_gateway(&rival.order).is_some())
+    {
         return Ok(Created::AskFirst(
             rivals.into_iter().map(|rival| rival.order).collect(),
         ));

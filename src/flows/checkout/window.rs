@@ -130,6 +130,7 @@ fn move_to(tx: &mut Tx, order: &mut order::Model, Choice { route, terms }: Choic
             format!("{} by {}", route.name, terms.method),
         );
         tx.enqueue(Task::Watch.job(&order.id, terms.api), tx.now + FIRST_LOOK);
+        order.former_gateway = paying_gateway(order).filter(|&api| api != terms.api);
         (order.gateway, order.route) = (Some(terms.api), Some(route.name.clone()));
     }
 }
@@ -190,18 +191,17 @@ pub(crate) async fn return_to_paying_gateway(
     order: &order::Model,
     items: &[order_item::Model],
 ) -> Result<(), Error> {
-    let pays = |api| takes_money_unasked(order, api);
     let suitable = app
         .gateways
         .routes
         .suitable(&routing::wanted_by(order, items))
         .unwrap_or_default();
-    let Some(&choice) = suitable.iter().find(|choice| pays(choice.terms.api)) else {
+    let Some(&choice) = suitable
+        .iter()
+        .find(|choice| Some(choice.terms.api) == order.former_gateway)
+    else {
         return Ok(());
     };
-    if order.status != OrderStatus::Pending || order.gateway.is_some_and(pays) {
-        return Ok(());
-    }
     let (mut tx, mut locked) = app.lock(&Actor::Buyer, order).await?;
     if locked.order.status == OrderStatus::Pending {
         move_to(&mut tx, &mut locked.order, choice);
@@ -226,21 +226,24 @@ pub(crate) async fn revisit(app: &Arc<App>, order: &order::Model) -> Result<(), 
     Ok(())
 }
 
-/// Whether money can have come for the order without our hearing of it.
-pub(super) fn may_be_paid(order: &order::Model) -> bool {
+/// The gateway at which money can have come for the order without our hearing of it.
+pub(super) fn paying_gateway(order: &order::Model) -> Option<GatewayApi> {
     match order.status {
-        OrderStatus::Pending => order
-            .gateway
-            .is_some_and(|api| takes_money_unasked(order, api)),
-        status => status == OrderStatus::AwaitingDeposit,
+        OrderStatus::Pending => {
+            (order.gateway.filter(|&api| takes_money_unasked(order, api))).or(order.former_gateway)
+        }
+        OrderStatus::AwaitingDeposit => order.gateway,
+        _ => None,
     }
 }
 
-/// Brings the order up to date if its gateway answers soon. If not, the sweep is still there.
+/// Brings the order up to date if that gateway answers soon. If not, the sweep is still there.
 pub(super) async fn ask_if_paid(app: &Arc<App>, order: &order::Model) {
-    let route = app.gateways.routes.named(order.route.as_deref());
-    let is_down = route.is_some_and(|route| route.open_until(app.store.now()).is_some());
-    if let Some(api) = order.gateway.filter(|_| may_be_paid(order) && !is_down) {
+    let is_up = |&api: &GatewayApi| {
+        let route = app.gateways.routes.named(order.route_at(api));
+        route.is_none_or(|route| route.open_until(app.store.now()).is_none())
+    };
+    if let Some(api) = paying_gateway(order).filter(is_up) {
         let (shared, id) = (Arc::clone(app), order.id.clone());
         let asked = async move { sync(&shared, &id, api).await.map(drop) };
         if let Err(error) = app.wait_at_most(ASK_WITHIN, asked).await {

@@ -23,18 +23,22 @@ pub(super) async fn conclude(
     locked: &mut LockedOrder,
     inquiry: &Inquiry,
 ) -> Result<(), StoreError> {
-    // Another gateway's silence says nothing about this order.
-    if locked.order.gateway != Some(inquiry.api) {
-        return Ok(());
+    let is_its_gateway = locked.order.gateway == Some(inquiry.api);
+    if is_its_gateway {
+        locked.order.unanswered = inquiry
+            .reports
+            .iter()
+            .any(|report| report.stage == Stage::Processing);
     }
-    locked.order.unanswered = inquiry
-        .reports
-        .iter()
-        .any(|report| report.stage == Stage::Processing);
-    if locked.payments().next().is_some() {
-        if inquiry.reports.iter().any(|report| {
+    // Another gateway's silence says nothing about this order.
+    if !is_its_gateway || locked.payments().next().is_some() {
+        let is_stray_account = |report: &Report| {
             matches!(report.stage, Stage::AwaitingDeposit(_)) && locked.payment_in(report).is_none()
-        }) {
+        };
+        // The buyer of a pending order may be on their way back from the window that issued it.
+        if locked.order.status != OrderStatus::Pending
+            && inquiry.reports.iter().any(is_stray_account)
+        {
             tx.enqueue_now(Task::CloseAccount.job(&locked.order.id, inquiry.api));
         }
         return Ok(());

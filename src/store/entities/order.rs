@@ -63,6 +63,8 @@ pub(crate) struct Model {
     pub unanswered: bool,
     /// Whether the hosted page has opened a window that takes money, and not seen the buyer since.
     pub in_window: bool,
+    /// A gateway that it has moved away from, whose window may still be open and take the money.
+    pub former_gateway: Option<GatewayApi>,
     /// The browser's word on why the last window paid nothing. It decides nothing.
     pub window_error: Option<Failure>,
     pub lesson_at: Option<Timestamp>,
