@@ -173,8 +173,9 @@ pub(crate) struct KeyInfo {
     pub route: Option<String>,
     /// The PG that issued it, by the gateway's name for it.
     pub pg: Option<String>,
-    /// What its window was opened under, if the buyer's browser may never bring the key to us.
-    pub unattended_issue_id: Option<String>,
+    /// What its window was opened under and when it was issued, if the buyer's browser may never
+    /// bring the key to us.
+    pub unattended_issue: Option<(String, Timestamp)>,
     pub method: Method,
     pub brand: Option<String>,
     pub masked_number: Option<String>,

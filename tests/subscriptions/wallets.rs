@@ -97,3 +97,52 @@ fn a_card_that_is_changed_at_the_gateway_is_shown_anew() {
     );
     assert!(text(&card_in_use(&shop)["masked_number"]).ends_with("9999"));
 }
+
+#[test]
+fn a_late_webhook_does_not_undo_a_newer_choice_of_card() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    let window = Visitor::of(&shop).open_window(&portal_card_page(&shop), "toss_pay", &[]);
+    shop.sandbox
+        .fault_with("portone.get_key", "respond", json!({ "status": 503 }));
+    shop.sandbox.key_from(&window["checkout"], "phone");
+    shop.pass(seconds(5));
+    let newer = shop.add_card(&shop.card("c1", "portone"), "default");
+    shop.pass(minutes(5));
+    assert_eq!(
+        (shop.db.count("payment_methods"), &card_in_use(&shop)["id"]),
+        (3, &newer["id"])
+    );
+}
+
+#[test]
+fn a_webhook_that_races_the_app_s_own_request_leaves_the_role_that_it_gave() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    let window = shop
+        .api
+        .post(
+            "/v1/customers/c1/card-checkout",
+            json!({ "method": "toss_pay" }),
+        )
+        .ok();
+    shop.sandbox
+        .fault_with("portone.get_key", "hold_reply", json!({ "after": 1 }));
+    let asked_before = shop.sandbox.calls("portone.get_key").len();
+    std::thread::scope(|scope| {
+        scope.spawn(|| shop.sandbox.key_from(&window["checkout"], "phone"));
+        shop.sandbox
+            .await_calls("portone.get_key", asked_before + 2);
+        let asked = shop.sandbox.calls("portone.get_key").pop().unwrap();
+        let card =
+            json!({ "type": "portone", "billing_key": text(&asked["path"]).rsplit('/').next() });
+        shop.api
+            .post(
+                "/v1/customers/c1/payment-methods",
+                json!({ "payment_method": card, "role": "backup" }),
+            )
+            .ok();
+        shop.sandbox.release();
+    });
+    assert_eq!(shop.db.count("payment_methods WHERE role = 'backup'"), 1);
+}

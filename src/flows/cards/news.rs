@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use super::{OfferedCard, put, register};
+use super::{OfferedCard, register, verify};
 use crate::domain::actor::Actor;
-use crate::domain::payment::GatewayApi;
+use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error, checkout};
 use crate::gateways::{Buyer, KeyInfo, Outcome};
-use crate::steps::lock_learner;
+use crate::steps::{cards, lock_learner};
 use crate::store::entities::payment_method;
 use crate::store::queries;
 
@@ -72,14 +72,25 @@ async fn describe_anew(
 
 /// Pays the order, or ends the registration, that the key's window was opened for.
 async fn take_unattended(app: &Arc<App>, api: GatewayApi, info: KeyInfo) -> Result<(), Error> {
-    let Some((issue_id, customer_id)) = info.unattended_issue_id.zip(info.customer_id) else {
+    let Some(((issue_id, issued_at), customer_id)) = info.unattended_issue.zip(info.customer_id)
+    else {
         return Ok(());
     };
     let card = OfferedCard::Token(api, info.key);
     if let Some(role) = register::role_of(app, &customer_id, &issue_id) {
-        return put(app, &Actor::Buyer, &customer_id, card, role)
-            .await
-            .map(drop);
+        let verified = verify(app, &Actor::Buyer, &customer_id, card, None).await?;
+        let mut tx = app.store.begin(&Actor::Buyer).await?;
+        let running = cards::lock_payer(&tx, &customer_id).await?;
+        let saved = queries::cards(tx.db(), &customer_id).await?;
+        let mut card = verified.keep(app, &mut tx).await?;
+        // A webhook can be late, and must not undo what was chosen after the key was issued.
+        let is_overtaken = |other: &payment_method::Model| {
+            other.id == card.id || (other.role == role && other.created_at > issued_at)
+        };
+        if role != CardRole::Spare && !saved.iter().any(is_overtaken) {
+            cards::set_role(&mut tx, &mut card, role, running).await?;
+        }
+        return Ok(tx.commit().await?);
     }
     match app.order_named(&issue_id).await? {
         Some(order) => checkout::charge(app, &Actor::Buyer, &order.id, card).await,

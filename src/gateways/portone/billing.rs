@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::PortOne;
 use super::payment::Channel;
 use super::pg::{PgRules, Quirk};
+use crate::domain::calendar::Timestamp;
 use crate::domain::money::vat_within;
 use crate::domain::order::storable_text;
 use crate::domain::payment;
@@ -26,6 +27,8 @@ struct IssuedKey {
     customer: Owner,
     #[serde(default, deserialize_with = "optional")]
     issue_id: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
+    issued_at: Option<Timestamp>,
     #[serde(default, deserialize_with = "optional")]
     methods: Vec<KeyMethod>,
 }
@@ -128,7 +131,10 @@ impl Billing for PortOne {
             live: key.channels.iter().any(|channel| channel.kind == "LIVE"),
             route: channel.and_then(route_of),
             pg,
-            unattended_issue_id: key.issue_id.filter(|_| rules.has(Quirk::KeyByWebhook)),
+            unattended_issue: key
+                .issue_id
+                .zip(key.issued_at)
+                .filter(|_| rules.has(Quirk::KeyByWebhook)),
             method,
             brand: card.brand.as_deref().map(storable_text),
             masked_number: card.number.as_deref().map(storable_text),

@@ -81,7 +81,7 @@ impl Billing for PortOneV1 {
                 live: !customer.sandbox,
                 route: None,
                 pg: None,
-                unattended_issue_id: None,
+                unattended_issue: None,
                 method: payment::Method::Card,
                 brand: customer.card_name.as_deref().map(storable_text),
                 masked_number: customer.card_number.as_deref().map(storable_text),

@@ -63,7 +63,7 @@ impl Billing for Toss {
                 live: self.live,
                 route: Some(TOSS_ROUTE.to_owned()),
                 pg: None,
-                unattended_issue_id: None,
+                unattended_issue: None,
                 method: payment::Method::Card,
                 brand: issued.card_company.as_deref().map(storable_text),
                 masked_number: issued

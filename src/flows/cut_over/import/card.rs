@@ -123,7 +123,7 @@ impl CardProof {
                 live: app.config.is_live(),
                 route: self.route,
                 pg: None,
-                unattended_issue_id: None,
+                unattended_issue: None,
                 method: self.method.unwrap_or(Method::Card),
                 brand: self.brand,
                 masked_number: self.masked_number,
