@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use url::Url;
 
+use super::Channel;
 use super::{
     ApiKey, Config, ConfigError, Mode, PortOne, PortOneV1, Solapi, TOSS_ROUTE, Toss, is_loopback,
 };
@@ -237,7 +238,16 @@ fn portone(portone: &PortOne) -> Result<(), ConfigError> {
             &name_at,
             "is the name of the route to Toss itself",
         )?;
-        token(&format!("portone.channels[{at}].key"), &channel.key)?;
+        let key_at = format!("portone.channels[{at}].key");
+        token(&key_at, &channel.key)?;
+        let contradicts = |other: &Channel| {
+            other.key == channel.key && (other.pg, other.tax) != (channel.pg, channel.tax)
+        };
+        require(
+            !portone.channels.iter().any(contradicts),
+            &key_at,
+            "is also another channel's, with another `pg` or `tax`. One key is one merchant id",
+        )?;
     }
     Ok(())
 }

@@ -60,8 +60,7 @@ impl App {
         }
     }
 
-    /// Records how the buyer of `order` fared on `route`, by the gateway's own answer. An error
-    /// here is only logged, too.
+    /// Records how the buyer of `order` fared on `route`. An error here is only logged, too.
     pub(super) async fn observe_buyer(
         &self,
         route: Option<&str>,

@@ -141,22 +141,28 @@ impl Routes {
         Ok(left)
     }
 
-    /// The route for a new order. One that names no method goes by card, if any route can.
+    /// The route for a new order. One that names no method goes by card, or else by the next method
+    /// that a healthy route has.
     pub(crate) fn choose(&self, wanted: &Wanted, now: Timestamp) -> Result<Choice<'_>, NoRoute> {
         let mut suitable = self.suitable(wanted)?;
-        let first_method = suitable.iter().map(|choice| choice.terms.method).min();
-        suitable.retain(|choice| Some(choice.terms.method) == first_method);
+        suitable.sort_by_key(|choice| choice.terms.method);
         let mut waits = Vec::new();
-        for &choice in &suitable {
-            match choice.route.admit(now) {
-                Ok(()) => return Ok(choice),
-                Err(until) => waits.push(until),
+        for by_one_method in suitable.chunk_by(|one, other| one.terms.method == other.terms.method)
+        {
+            for &choice in by_one_method {
+                match choice.route.admit(now) {
+                    Ok(()) => return Ok(choice),
+                    Err(until) => waits.push(until),
+                }
+            }
+            if let Some(&last_resort) = by_one_method
+                .iter()
+                .find(|choice| choice.route.is_better_than_none(now))
+            {
+                return Ok(last_resort);
             }
         }
-        let last_resort = suitable
-            .into_iter()
-            .find(|choice| choice.route.is_better_than_none(now));
-        last_resort.ok_or(NoRoute::AllDown(waits.into_iter().min().unwrap_or(now)))
+        Err(NoRoute::AllDown(waits.into_iter().min().unwrap_or(now)))
     }
 
     /// What a checkout offers: each method once, on the best route that has it.

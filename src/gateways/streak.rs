@@ -2,7 +2,9 @@
 //!
 //! The breaker counts calls, and cannot see this: to it a PG that is down inside its own window
 //! looks like declined cards, and one payment that cannot be read must not stop all sales. So this
-//! counts different buyers, and only by the gateway's own answers.
+//! counts different buyers. A window that never opens leaves no trace at the gateway, so what its
+//! SDK told the browser counts too. That can be made up, and so never closes a route: it only
+//! makes others preferred.
 
 use std::collections::VecDeque;
 
@@ -28,6 +30,16 @@ pub(crate) enum Trouble {
     Rejected(String),
     #[error("the gateway's answer could not be read at `{0}`")]
     Unreadable(String),
+}
+
+impl Trouble {
+    /// `None` if the words say that the buyer closed the window, which a PG reports as a failure too.
+    pub(crate) fn in_window(words: &str) -> Option<Self> {
+        let is_closed = ["취소", "cancel"]
+            .iter()
+            .any(|word| words.to_lowercase().contains(word));
+        (!is_closed && !words.is_empty()).then(|| Self::Declined(words.to_owned()))
+    }
 }
 
 #[derive(Default)]

@@ -107,3 +107,51 @@ fn declines_never_close_the_only_route_and_closed_windows_count_for_nothing() {
         12
     );
 }
+
+#[test]
+fn a_window_that_opens_for_nobody_gives_way_too() {
+    let shop = Shop::build()
+        .channels(&["inicis-billing", "kcp-billing"])
+        .open();
+    let try_to_subscribe = |n| {
+        let customer = format!("s{n}");
+        shop.customer(&customer);
+        let order = shop
+            .try_order("monthly", json!({ "customer_id": customer }))
+            .ok();
+        Visitor::of(&shop).come_back(
+            text(&order["checkout_url"]),
+            "code=BadRequest&message=wrong+channel",
+        );
+        order["route"] == "inicis-billing"
+    };
+    assert_eq!(
+        (0..7).map(try_to_subscribe).collect::<Vec<_>>(),
+        [true, true, true, true, true, false, false]
+    );
+    shop.settle();
+    shop.sandbox
+        .assert_one_alert(&["inicis-billing", "wrong channel"]);
+}
+
+#[test]
+fn with_cards_down_an_order_goes_by_the_method_that_is_left() {
+    let shop = Shop::build()
+        .channels(&["inicis", "kakaopay"])
+        .without("toss")
+        .open();
+    let order = shop.order("rust");
+    shop.sandbox.outage("portone.get");
+    for _ in 0..5 {
+        shop.confirm(&order, &json!({})).ok();
+    }
+    assert_eq!(
+        fields(&shop.order("sql"), ["route", "checkout/payMethod"]),
+        json!(["kakaopay", "EASY_PAY"])
+    );
+    assert_eq!(
+        shop.try_order("trial", json!({ "method": "card" }))
+            .problem(),
+        "503 no_healthy_route"
+    );
+}

@@ -97,6 +97,11 @@ fn a_bad_setting_stops_the_start_up_and_is_named() {
         ),
         ("HANBEON_REDIS_URL", "localhost", "`redis_url`"),
         (
+            "HANBEON_PORTONE__CHANNELS",
+            "[{ name = 'a', key = 'k', tax = 'mixed' }, { name = 'b', key = 'k' }]",
+            "one merchant id",
+        ),
+        (
             "HANBEON_ROUTES",
             "['inicis', 'nice']",
             "`routes`: may name each of these once: inicis, inicis-billing, kcp,",

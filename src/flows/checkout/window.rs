@@ -18,7 +18,7 @@ use crate::domain::throttle::Rate;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, routing};
 use crate::gateways::capabilities::{self, Window};
-use crate::gateways::{Choice, Sale};
+use crate::gateways::{Choice, Sale, Trouble};
 use crate::steps::orders;
 use crate::store::Tx;
 use crate::store::entities::{order, order_item};
@@ -158,9 +158,12 @@ pub(crate) async fn record_return(
     }
     let (mut tx, mut locked) = app.lock(actor, order).await?;
     let order = &mut locked.order;
-    if let Some(error) =
-        error.filter(|error| order.status.is_open() && order.window_error.as_ref() != Some(error))
-    {
+    let error =
+        error.filter(|error| order.status.is_open() && order.window_error.as_ref() != Some(error));
+    let trouble = error
+        .as_ref()
+        .and_then(|error| Trouble::in_window(&error.message));
+    if let Some(error) = error {
         tx.note(
             &order.id,
             "window_error",
@@ -181,7 +184,13 @@ pub(crate) async fn record_return(
         )
         .await?;
     }
-    Ok(locked.commit(tx).await?)
+    let order = locked.order.clone();
+    locked.commit(tx).await?;
+    if let Some(trouble) = trouble {
+        app.observe_buyer(order.route.as_deref(), &order, Err(trouble))
+            .await;
+    }
+    Ok(())
 }
 
 /// The buyer is back from a window that takes money, which they had opened before the order moved

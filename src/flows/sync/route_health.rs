@@ -8,8 +8,6 @@ use crate::steps::LockedOrder;
 
 /// The rejections that a route's set-up can cause. The others are about the order or the learner.
 const OF_THE_ROUTE: &[&str] = &["amount_mismatch", "method_not_allowed", "test_payment"];
-/// A PG reports a window that its buyer has closed as a failure too, in words that have one of these.
-const CLOSED_BY_BUYER: &[&str] = &["취소", "cancel"];
 
 /// The route and its result, if the inquiry brought one. `locked` is the order afterwards.
 pub(super) fn how_the_buyer_fared<'a>(
@@ -25,13 +23,7 @@ pub(super) fn how_the_buyer_fared<'a>(
         {
             Err(Trouble::Rejected(why.code.clone()))
         }
-        (.., Stage::Declined(why))
-            if !CLOSED_BY_BUYER
-                .iter()
-                .any(|word| why.to_lowercase().contains(word)) =>
-        {
-            Err(Trouble::Declined(why.clone()))
-        }
+        (.., Stage::Declined(why)) => Err(Trouble::in_window(why)?),
         _ => return None,
     };
     Some((
