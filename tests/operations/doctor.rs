@@ -79,3 +79,28 @@ fn live_mode_needs_a_public_address_and_no_sandbox() {
     assert_one(&failures(&shop, &[]), &["public_url", "loopback"]);
     assert_eq!(failures(&shop, &public), [""; 0]);
 }
+
+#[test]
+fn a_product_that_only_wallets_can_pay_for_is_noted() {
+    let shop = Shop::build()
+        .channels(&["inicis", "kakaopay-billing"])
+        .without("toss")
+        .open();
+    let (code, said) = shop.run("doctor", &[]);
+    assert!(
+        code == 0 && said.contains("nobody can pay by card for `monthly`"),
+        "{said}"
+    );
+}
+
+#[test]
+fn the_widget_s_key_is_tried_on_the_list_that_reconciliation_needs() {
+    let shop = Shop::open();
+    let widget = [
+        ("HANBEON_TOSS__CLIENT_KEY", "test_gck_sandbox"),
+        ("HANBEON_TOSS__SECRET_KEY", "test_gsk_sandbox"),
+        ("HANBEON_TOSS__API_SECRET_KEY", "test_sk_sandbox"),
+    ];
+    assert_one(&failures(&shop, &widget[..2]), &["toss.api_secret_key"]);
+    assert_eq!(failures(&shop, &widget), [""; 0]);
+}

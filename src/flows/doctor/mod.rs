@@ -4,12 +4,13 @@ mod routes;
 
 use std::fmt::Display;
 
-use chrono::Utc;
+use chrono::{TimeDelta, Utc};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use crate::config::{Config, ConfigError, is_loopback};
+use crate::config::{Config, ConfigError, Toss, is_loopback};
 use crate::domain::calendar::day_of;
 use crate::domain::ids::OrderId;
+use crate::domain::payment::GatewayApi;
 use crate::gateways::{GatewayError, Gateways};
 use crate::notifiers::endpoint::Endpoint;
 use crate::notifiers::solapi::Solapi;
@@ -119,17 +120,17 @@ pub(crate) async fn examine(
         );
     }
     routes::examine_channels(config, &gateways, &keys, show).await;
-    if config
-        .toss
-        .as_ref()
-        .is_some_and(|toss| toss.is_widget() && toss.api_secret_key.is_none())
-    {
-        show(
-            "toss",
-            CheckResult::Note(
-                "if reconciliation is refused the widget's key, set `api_secret_key`".to_owned(),
-            ),
-        );
+    if config.toss.as_ref().is_some_and(Toss::is_widget) {
+        // With nobody to receive them, the list stops after its first page.
+        let (sink, now) = (tokio::sync::mpsc::channel(1).0, Utc::now());
+        let listed = async {
+            gateways
+                .get(GatewayApi::Toss)?
+                .list(now - TimeDelta::minutes(1)..now, sink)
+                .await
+        };
+        let advice = ". Reconciliation lists Toss's payments. If the widget's key may not, set `toss.api_secret_key`";
+        show("toss lists", failing(listed.await, advice));
     }
     if let Ok(payouts) = gateways.payouts() {
         show(

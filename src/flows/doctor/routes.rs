@@ -8,7 +8,7 @@ use crate::config::{Channel, Config, TOSS_ROUTE};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::contact::BuyerDetail;
 use crate::domain::money::Money;
-use crate::domain::payment::GatewayApi;
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::product::order_type;
 use crate::domain::secret::Secret;
 use crate::domain::tax::Tax;
@@ -55,13 +55,34 @@ pub(super) async fn examine_sales(
             tax: Tax::needed_for([product]),
             fixed_installments: false,
         };
-        if (product.price > 0 || wanted.recurring)
-            && let Err(why) = gateways.routes.suitable(&wanted)
-        {
-            let problem = why.explain(&wanted, &[product]);
+        if product.price == 0 && !wanted.recurring {
+            continue;
+        }
+        let by_card = Wanted {
+            method: Some(Method::Card),
+            ..wanted
+        };
+        let unsuited = |wanted| {
+            Some(
+                gateways
+                    .routes
+                    .suitable(wanted)
+                    .err()?
+                    .explain(wanted, &[product]),
+            )
+        };
+        if let Some(problem) = unsuited(&wanted) {
             show(
                 "products",
                 CheckResult::Fails(format!("nobody can buy `{}`, which {problem}", product.id)),
+            );
+        } else if let Some(problem) = unsuited(&by_card) {
+            show(
+                "products",
+                CheckResult::Note(format!(
+                    "nobody can pay by card for `{}`, which then {problem}",
+                    product.id
+                )),
             );
         }
     }
