@@ -44,7 +44,12 @@ function show(sentence) {
   button.disabled = false;
 }
 
+const chosen = () => /** @type {HTMLInputElement} */ (form.querySelector("[name=offer]:checked"));
+
 async function submit() {
+  sessionStorage.setItem(form.action, chosen().value);
+  // Before the server is told: from then on, only the gateway can say that nothing was paid.
+  if (!sandbox && !(chosen().dataset.gateway === "toss" ? sdks.TossPayments : sdks.PortOne)) return show(offline);
   const body = new URLSearchParams(/** @type {any} */ (new FormData(form)));
   const reply = await fetch(form.action, { method: "POST", body });
   /** @type {{ gateway?: string, checkout?: object, problem?: string }} */
@@ -55,8 +60,6 @@ async function submit() {
     location.reload();
   } else if (sandbox) {
     location.assign(`${sandbox}sandbox/window?${new URLSearchParams({ gateway, back, checkout: JSON.stringify(checkout) })}`);
-  } else if (!(gateway === "toss" ? sdks.TossPayments : sdks.PortOne)) {
-    fail({ code: "SDK_NOT_LOADED", message: offline });
   } else {
     await (gateway === "toss" ? openToss(checkout) : openPortOne(checkout)).catch(fail);
   }
@@ -64,7 +67,7 @@ async function submit() {
 
 /** Asks only for the details that the chosen method's PG needs. */
 function showDetails() {
-  const needs = /** @type {HTMLElement | null} */ (form.querySelector("[name=offer]:checked"))?.dataset.needs?.split(" ") ?? [];
+  const needs = chosen().dataset.needs?.split(" ") ?? [];
   for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(".details input"))) {
     input.disabled = !needs.includes(input.name);
     input.closest("label")?.toggleAttribute("hidden", input.disabled);
@@ -80,5 +83,9 @@ form.addEventListener("submit", (event) => {
 });
 // The back button can bring the page back as it was left, for an order that is paid by now.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+// After a window that paid nothing, the buyer finds the method that they chose.
+for (const radio of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[name=offer]"))) {
+  radio.checked ||= radio.value === sessionStorage.getItem(form.action);
+}
 showDetails();
 button.disabled = false;

@@ -139,6 +139,9 @@ for (const gateway of ["portone", "toss"]) {
     }
     await page.getByLabel("Kakao Pay").check();
     await press(page, "Pay 50,000 KRW");
+    await press(page, "Close");
+    await page.getByRole("alert").waitFor();
+    await press(page, "Pay 50,000 KRW");
     await press(page, "승인 · Pay");
     await heading(page, "Payment complete");
     assert.match(JSON.stringify(await api("GET", `/v1/orders/${placed.id}/timeline`)), /taken by kakao_pay/);
@@ -210,7 +213,7 @@ scene("without the sandbox's window, each SDK is called with the checkout and th
 });
 
 scene("Toss's widget is given its amount, and asked to pay when the buyer has chosen", async (page) => {
-  await page.addInitScript(`window.TossPayments = () => ({ widgets: () => ({
+  await page.addInitScript(`window.PortOne = {}; window.TossPayments = () => ({ widgets: () => ({
     async setAmount(amount) { this.amount = amount },
     renderPaymentWindow: async () => ({ on: (event, run) => event === "paymentRequest" && run() }),
     async requestPayment(request) { document.title = JSON.stringify([this.amount, request.orderId]) },
@@ -222,6 +225,15 @@ scene("Toss's widget is given its amount, and asked to pay when the buyer has ch
   await press(page, /^Pay/);
   await page.waitForFunction("document.title.startsWith('[')");
   assert.deepEqual(JSON.parse(await page.title()), [amount, "o1"]);
+});
+
+scene("an SDK that did not load leaves the order payable", async (page) => {
+  await withoutSandboxWindow(page);
+  const placed = await order("sql");
+  await page.goto(placed.checkout_url);
+  await press(page, /^Pay/);
+  await page.getByRole("alert").getByText("could not be opened").waitFor();
+  assert.deepEqual((await api("GET", `/v1/orders/${placed.id}/timeline`)).data.map((/** @type {any} */ line) => line.kind), ["created"]);
 });
 
 scene("what an SDK throws is shown as text, and kept on the order", async (page) => {

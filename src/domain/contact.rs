@@ -24,6 +24,14 @@ pub(crate) struct Contact {
 }
 
 impl Contact {
+    pub(crate) fn get(&self, detail: BuyerDetail) -> Option<&str> {
+        match detail {
+            BuyerDetail::Name => self.name.as_deref(),
+            BuyerDetail::Phone => self.phone.as_deref(),
+            BuyerDetail::Email => self.email.as_deref(),
+        }
+    }
+
     /// With what it lacks taken from `other`.
     pub(crate) fn or(self, other: Self) -> Self {
         Self {
@@ -42,6 +50,23 @@ pub(crate) fn email(text: &str) -> Result<String, &'static str> {
     (is_line(text, MAX_EMAIL_CHARS) && text.contains('@'))
         .then(|| text.to_owned())
         .ok_or("must be an e-mail address")
+}
+
+/// An address that a buyer typed, who can still be asked to mend a slip that a PG would refuse.
+pub(crate) fn typed_email(text: &str) -> Option<String> {
+    let (user, domain) = text.split_once('@')?;
+    let is_part =
+        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_graphic() && c != '@');
+    let is_whole = is_part(user) && domain.contains('.') && domain.split('.').all(is_part);
+    email(text).ok().filter(|_| is_whole)
+}
+
+/// The same for a phone number: a mobile one has all its digits, and its first zero.
+pub(crate) fn typed_phone(text: &str) -> Option<String> {
+    let is_short = |digits: &String| {
+        (digits.starts_with("010") && digits.len() != 11) || digits.starts_with("10")
+    };
+    phone(text).ok().filter(|digits| !is_short(digits))
 }
 
 /// A phone number as gateways and Solapi take it: digits alone, and a Korean one in its domestic

@@ -57,12 +57,15 @@ fn the_page_asks_for_them_and_renewals_still_have_them_after_the_app_replaces_th
         |phone, email| buyer.open_window(page, "card", &[("phone", phone), ("email", email)]);
     for (phone, email, named) in [
         ("010", "minji@example.com", "phone number"),
-        ("01000000000", "minji", "e-mail"),
+        ("010-1234-567", "minji@example.com", "phone number"),
+        ("01000000000", "minji@naver", "e-mail"),
     ] {
         let answer = open(phone, email);
         assert!(text(&answer["problem"]).contains(named), "{answer}");
     }
-    let checkout = &buyer.open_window(page, "card", &[("email", "minji@example.com")])["checkout"];
+    open("01000000000", "minji@example.con");
+    assert_eq!(buyer.form(page, "offer").1["email"], "minji@example.con");
+    let checkout = &open("01000000000", "minji@example.com")["checkout"];
     assert_eq!(
         checkout["customer"],
         json!({ "customerId": "c1", "fullName": "김민지", "phoneNumber": "01000000000", "email": "minji@example.com" })
@@ -85,7 +88,7 @@ fn the_page_asks_for_them_and_renewals_still_have_them_after_the_app_replaces_th
 }
 
 #[test]
-fn erasing_a_customer_erases_what_they_typed() {
+fn staff_find_a_customer_by_what_they_typed_until_it_is_erased() {
     let shop = shop_with_a_bare_customer();
     let order = shop.order("rust");
     let typed = [
@@ -94,6 +97,13 @@ fn erasing_a_customer_erases_what_they_typed() {
     ];
     let window = Visitor::of(&shop).open_window(text(&order["checkout_url"]), "card", &typed);
     assert_eq!(window["checkout"]["customer"]["phoneNumber"], "01076543210");
+    let staff = shop.operator("support");
+    let found = staff.0.get("/console/search?q=010-7654-3210");
+    assert!(
+        staff
+            .read(found.header("location"))
+            .contains("typed@example.com")
+    );
     shop.pass(days(2));
     let kept = || shop.db.count("customers WHERE typed_contact IS NOT NULL");
     assert_eq!(kept(), 1);

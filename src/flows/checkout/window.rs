@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::sale;
 use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_LOOK;
-use crate::domain::contact::BuyerDetail;
+use crate::domain::contact::{BuyerDetail, Contact};
 use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::product::order_type;
@@ -18,7 +18,7 @@ use crate::domain::throttle::Rate;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, routing};
 use crate::gateways::capabilities::{self, Window};
-use crate::gateways::{Choice, Sale, Trouble};
+use crate::gateways::{Buyer, Choice, Sale, Trouble};
 use crate::steps::orders;
 use crate::store::Tx;
 use crate::store::entities::{order, order_item};
@@ -39,7 +39,10 @@ pub(crate) struct Offer<'a> {
     pub choice: Choice<'a>,
     /// What can be paid by in it. Only a widget has more than one.
     pub methods: Vec<Method>,
+    /// What its PG needs and nobody has given.
     pub missing_details: Vec<BuyerDetail>,
+    /// What its PG needs and the merchant has not given, with what the buyer last typed for it.
+    pub asked_details: Vec<(BuyerDetail, String)>,
     /// The argument for the gateway's browser SDK.
     pub checkout: Value,
 }
@@ -71,7 +74,17 @@ pub(in crate::flows) fn offers_of<'a>(
             ..sale
         };
         let gateway = app.gateways.get(terms.api)?;
+        let [given, typed] = &sale.buyer.contacts;
+        let as_given = Buyer {
+            contacts: [given.clone(), Contact::default()],
+            ..Buyer::default()
+        };
+        let asked = gateway.missing_details(sale.route, &as_given, terms.recurring);
         offers.push(Offer {
+            asked_details: asked
+                .into_iter()
+                .map(|detail| (detail, typed.get(detail).unwrap_or_default().to_owned()))
+                .collect(),
             choice,
             methods: vec![terms.method],
             missing_details: sale.missing_details(gateway),

@@ -11,6 +11,7 @@ use super::paging::{Listing, ROWS};
 use super::tables;
 use super::visit::Visit;
 use crate::domain::access::SubscriptionStatus;
+use crate::domain::contact::BuyerDetail;
 use crate::flows::cards;
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, layout};
@@ -59,6 +60,10 @@ pub(super) async fn show(
                 dl.bill {
                     @for (name, value) in [("email", &customer.email), ("phone", &customer.phone), ("level", &customer.level)] {
                         dt { (lang.word(name)) } dd { (value.as_deref().unwrap_or("–")) }
+                    }
+                    @if let Some(typed) = &customer.typed_contact {
+                        dt { (lang.t("결제할 때 입력한 정보", "Typed at the checkout")) }
+                        dd { @for value in BuyerDetail::ALL.iter().filter_map(|&detail| typed.get(detail)) { (value) br; } }
                     }
                 }
             }

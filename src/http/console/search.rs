@@ -18,7 +18,7 @@ const ORDERS: &str = "
     UNION SELECT id FROM orders WHERE status = 'confirming' AND transaction_id = ?
     LIMIT 50";
 const CUSTOMERS: &str = "
-    SELECT id FROM customers WHERE id = ? OR phone = ?
+    SELECT id FROM customers WHERE id = ? OR phone = ? OR typed_contact ->> 'phone' = ?
     UNION SELECT customer_id FROM subscriptions WHERE id = ?
     LIMIT 50";
 
@@ -37,7 +37,8 @@ pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<R
         ORDERS.matches('?').map(|_| text.into()).collect::<Vec<_>>(),
     )
     .await?;
-    let customers: Vec<Id> = sql::rows(db, CUSTOMERS, [text, &phone, text].map(Into::into)).await?;
+    let customers: Vec<Id> =
+        sql::rows(db, CUSTOMERS, [text, &phone, &phone, text].map(Into::into)).await?;
     let orders = orders.into_iter().map(|row| ("order", "orders", row.id));
     let found: Vec<_> = orders
         .chain(

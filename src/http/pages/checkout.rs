@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::form::Form;
 use super::window::{Opener, Opening};
 use super::{Lang, Page, layout, link_expired, result, window};
-use crate::domain::installments::Installments;
+use crate::domain::installments::{self, Installments};
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, order_type};
@@ -51,13 +51,18 @@ pub(super) async fn show(
         (_, Lang::Korean) => format!("{total} 결제하기"),
         (_, Lang::English) => format!("Pay {total}"),
     };
+    let unpaid = lang.t(
+        "결제되지 않았습니다. 다시 시도하거나 다른 결제 수단을 선택해 주세요.",
+        "Nothing was paid. Try again, or choose another way to pay.",
+    );
+    let alert = query
+        .filter(|query| query == "unpaid")
+        .map(|_| window::with_reason(lang, unpaid, order.window_error.as_ref()));
     let opener = Opener {
         offers: &offers,
         action: format!("/pay/{token}/window"),
         back: format!("/pay/{token}/return"),
-        alert: query
-            .filter(|query| query == "unpaid")
-            .map(|_| window::words_for(lang, order.window_error.as_ref())),
+        alert: alert.as_deref(),
         label: &label,
     };
     let body = html! {
@@ -67,8 +72,10 @@ pub(super) async fn show(
             @if let Some(item) = items.first().filter(|_| order_type::is_recurring(&order.order_type)) {
                 p.hint { (terms(lang, &item.product)) }
             }
-            @if let Some(months) = order.installments.and_then(Installments::fixed) {
-                p.hint { (lang.word("installments")) ": " (lang.months(months.into())) }
+            @match order.installments.filter(|_| installments::can_be_split(order.total())) {
+                Some(Installments::Fixed(months)) => p.hint { (lang.word("installments")) ": " (lang.months(months.into())) },
+                Some(Installments::UpTo(months)) => p.hint { (lang.t("카드 할부: 최대 ", "Instalments by card: up to ")) (lang.months(months.into())) },
+                None => {},
             }
             (opener.render(&app.config, lang))
             (result::way_back(lang, &order, lang.t("돌아가기", "Go back"), "quiet"))
@@ -121,6 +128,9 @@ fn terms(lang: Lang, product: &Product) -> String {
     let months = product.interval_months;
     let price = lang.money(Money::new(product.price, product.currency));
     match (lang, months) {
+        (Lang::Korean, 1) => {
+            format!("매월 자동으로 결제됩니다(정가 {price}). 언제든지 해지할 수 있습니다.")
+        }
         (Lang::Korean, _) => format!(
             "{months}개월마다 자동으로 결제됩니다(정가 {price}). 언제든지 해지할 수 있습니다."
         ),

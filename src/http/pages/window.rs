@@ -87,11 +87,11 @@ impl Opener<'_> {
         let asked: BTreeSet<_> = self
             .offers
             .iter()
-            .flat_map(|offer| &offer.missing_details)
+            .flat_map(|offer| &offer.asked_details)
             .collect();
         let offline = lang.t(
-            "결제창을 열지 못했습니다. 연결을 확인하고 다시 시도해 주세요.",
-            "The window could not be opened. Check your connection, and try again.",
+            "결제창을 열지 못했습니다. 페이지를 새로 고치거나 다른 결제 수단을 선택해 주세요.",
+            "The window could not be opened. Reload the page, or choose another way to pay.",
         );
         html! {
             form #window method="post" action=(self.action) data-back=(config.public(&self.back)) data-sandbox=[sandbox] data-offline=(offline) {
@@ -102,7 +102,7 @@ impl Opener<'_> {
                 @if !asked.is_empty() {
                     fieldset.details {
                         legend { (lang.t("결제사에 전달할 정보", "Details for the payment company")) }
-                        @for &detail in asked { (input(lang, detail)) }
+                        @for (detail, typed) in asked { (input(lang, *detail, typed)) }
                     }
                 }
                 p #problem.alert role="alert" hidden[self.alert.is_none()] { (self.alert.unwrap_or_default()) }
@@ -117,9 +117,9 @@ impl Opener<'_> {
 
 fn radio(lang: Lang, offer: &Offer<'_>, checked: bool) -> Markup {
     let needs: Vec<_> = offer
-        .missing_details
+        .asked_details
         .iter()
-        .map(|detail| detail.as_str())
+        .map(|(detail, _)| detail.as_str())
         .collect();
     let names: Vec<_> = offer
         .methods
@@ -128,19 +128,19 @@ fn radio(lang: Lang, offer: &Offer<'_>, checked: bool) -> Markup {
         .collect();
     html! {
         label.several[names.len() > 1] {
-            input type="radio" name="offer" value=(offer.id()) data-needs=(needs.join(" ")) checked[checked];
+            input type="radio" name="offer" value=(offer.id()) data-gateway=(offer.choice.route.gateway) data-needs=(needs.join(" ")) checked[checked];
             (names.join(" · "))
         }
     }
 }
 
-fn input(lang: Lang, detail: BuyerDetail) -> Markup {
+fn input(lang: Lang, detail: BuyerDetail, typed: &str) -> Markup {
     let (kind, autocomplete) = match detail {
         BuyerDetail::Name => ("text", "name"),
         BuyerDetail::Phone => ("tel", "tel"),
         BuyerDetail::Email => ("email", "email"),
     };
-    html! { label { (lang.word(detail.as_str())) input type=(kind) name=(detail) autocomplete=(autocomplete) required; } }
+    html! { label { (lang.word(detail.as_str())) input type=(kind) name=(detail) value=(typed) autocomplete=(autocomplete) required; } }
 }
 
 /// The offer that the form names. If its route has failed since the page was made, the one that
@@ -152,7 +152,7 @@ pub(super) fn chosen<'a>(form: &Form, offers: Vec<Offer<'a>>) -> Option<Offer<'a
         .find(|offer| offer.methods.contains(&method))
 }
 
-/// Keeps what the buyer has typed of the details that the chosen `offer` lacks. Gives a sentence
+/// Keeps what the buyer has typed of the details that the chosen `offer` asks for. Gives a sentence
 /// for the buyer if one of them cannot be used.
 pub(super) async fn keep_details(
     app: &App,
@@ -162,15 +162,15 @@ pub(super) async fn keep_details(
     offer: Option<&Offer<'_>>,
 ) -> Result<Option<&'static str>, Error> {
     let mut typed = Contact::default();
-    for &detail in offer.iter().flat_map(|offer| &offer.missing_details) {
+    for &(detail, _) in offer.iter().flat_map(|offer| &offer.asked_details) {
         let text = form.get(detail.as_str()).unwrap_or_default();
         let (field, value) = match detail {
             BuyerDetail::Name => (
                 &mut typed.name,
                 contact::is_line(text, contact::MAX_NAME_CHARS).then(|| text.to_owned()),
             ),
-            BuyerDetail::Phone => (&mut typed.phone, contact::phone(text).ok()),
-            BuyerDetail::Email => (&mut typed.email, contact::email(text).ok()),
+            BuyerDetail::Phone => (&mut typed.phone, contact::typed_phone(text)),
+            BuyerDetail::Email => (&mut typed.email, contact::typed_email(text)),
         };
         if value.is_none() {
             return Ok(Some(ask_again(lang, detail)));
@@ -228,15 +228,12 @@ impl<'a> Opening<'a> {
     }
 }
 
-/// The SDK's own words, unchanged as Naver Pay's review wants them, or ours where it gave none.
-pub(super) fn words_for(lang: Lang, error: Option<&Failure>) -> &str {
-    let said = error
-        .map(|error| error.message.as_str())
-        .filter(|message| !message.is_empty());
-    said.unwrap_or(lang.t(
-        "결제창이 닫혔거나 승인되지 않았습니다. 다시 시도해 주세요.",
-        "The window was closed, or the card was declined. You can try again.",
-    ))
+/// Our `sentence`, and then the SDK's own words, unchanged as Naver Pay's review wants them.
+pub(super) fn with_reason(lang: Lang, sentence: &str, error: Option<&Failure>) -> String {
+    match error.filter(|error| !error.message.is_empty()) {
+        Some(error) => format!("{sentence} ({}: {})", lang.word("reason"), error.message),
+        None => sentence.to_owned(),
+    }
 }
 
 /// For a page that has an [`Opener`].

@@ -98,12 +98,16 @@ pub(super) async fn returned(
     Params(returned): Params<Returned>,
 ) -> Page<Response> {
     if let Some(error) = returned.error() {
+        let unchanged = lang.t(
+            "결제 수단을 변경하지 않았습니다.",
+            "Your card was not changed.",
+        );
         return page(
             &app,
             lang,
             &token,
             &id,
-            Some(window::words_for(lang, Some(&error))),
+            Some(&window::with_reason(lang, unchanged, Some(&error))),
         )
         .await;
     }
