@@ -64,9 +64,8 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
                     @if order.learner_id != order.customer_id { dt { (lang.word("learner")) } dd { (link("customers", &order.learner_id)) } }
                     @if let Some(due) = order.due_at { dt { (lang.word("scheduled")) } dd { (visit.time(due)) } }
                     @let failure = order.failure.as_ref().map(|why| format!("{}: {}", why.code, why.message));
-                    @let window_error = order.window_error.as_ref().map(|why| format!("{} ({})", why.message, why.code));
-                    @let months = order.installment_months.map(|months| lang.months(months));
-                    @for (name, value) in [("route", &order.route), ("installments", &months), ("window_error", &window_error), ("coupon", &order.coupon), ("reference", &order.reference), ("failure", &failure)] {
+                    @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.message, why.code));
+                    @for (name, value) in [("route", &order.route), ("window_error", &window_error), ("coupon", &order.coupon), ("reference", &order.reference), ("failure", &failure)] {
                         @if let Some(value) = value { dt { (lang.word(name)) } dd { (value) } }
                     }
                 }

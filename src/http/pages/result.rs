@@ -153,6 +153,7 @@ fn account(lang: Lang, order: &order::Model, deposit: &Deposit) -> Markup {
             dt { (lang.word("bank")) } dd { (deposit.bank_name.as_ref().or(deposit.bank.as_ref()).map_or("", String::as_str)) }
             dt { (lang.t("계좌번호", "Account")) } dd { strong.whole { (deposit.account_number) } }
             @if let Some(holder) = &deposit.holder { dt { (lang.word("holder")) } dd { (holder) } }
+            dt { (lang.t("입금 금액", "Amount")) } dd { strong { (lang.money(order.total())) } }
             @if let Some(due) = order.expires_at { dt { (lang.t("입금 기한", "Pay by")) } dd { (lang.time(due)) } }
         }
     }

@@ -9,6 +9,7 @@ use crate::domain::actor::Actor;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::payment::Method;
 use crate::domain::policy::RefundPolicy;
+use crate::domain::product::order_type;
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::{App, Error};
 use crate::http::State;
@@ -51,7 +52,7 @@ pub(super) async fn show(
             @for refund in &refunds {
                 div.row {
                     span { (lang.money(refund.total())) small { (lang.day(refund.created_at)) } }
-                    (layout::badge(lang, refund.status.as_str()))
+                    (layout::badge(lang, if refund.is_pending() { "refunding" } else { refund.status.as_str() }))
                 }
             }
             @for quoted in &quotes {
@@ -67,6 +68,9 @@ pub(super) async fn show(
                                 input type="hidden" name="product_id" value=(quoted.item.product.id);
                                 input type="hidden" name="amount" value=(quote.amount);
                                 p.hint { (lang.t("환불하면 이 상품을 더 이용할 수 없습니다.", "Your access to it ends with the refund.")) }
+                                @if order.subscription_id.is_some() && order.order_type != order_type::UPGRADE {
+                                    p.hint { (lang.t("이번 이용 기간을 환불하면 구독도 함께 해지됩니다.", "Refunding the current period also ends the subscription.")) }
+                                }
                                 @if needs_account { (layout::bank_account_fields(lang, true)) }
                                 button.wide.danger { (lang.t("환불하기", "Yes, refund it")) }
                             }
@@ -86,10 +90,10 @@ const fn rule_in_korean(policy: RefundPolicy) -> &'static str {
     match policy {
         RefundPolicy::Course => "결제 후 7일 안에 진도가 10% 미만이면 전액 환불됩니다.",
         RefundPolicy::Lessons => {
-            "7일 안에 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다."
+            "결제 후 7일 이내이고 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다."
         }
         RefundPolicy::Tuition => {
-            "교습비 반환 기준에 따라 이번 달의 일부와 남은 달의 전액이 환불됩니다."
+            "교습비 반환 기준을 따릅니다. 이번 달은 수업 시작 전이면 전액, 그 뒤에는 경과한 만큼을 빼고 환불되며, 남은 달은 전액 환불됩니다."
         }
         RefundPolicy::Remote => "수강하지 않은 만큼 환불됩니다.",
         RefundPolicy::None => "환불은 고객센터로 문의해 주세요.",

@@ -76,7 +76,7 @@ fn one(
         section.card {
             h2 { (subscription.product.name) " " (layout::badge(lang, status.as_str())) }
             dl.bill {
-                @if !status.has_ended() { dt { (lang.t("결제된 기간", "Paid until")) } dd { (end) } }
+                @if !status.has_ended() { dt { (lang.t("이용 기간 종료일", "Paid until")) } dd { (end) } }
                 @if let Some((at, (_, amount))) = subscription.next_charge() {
                     dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
                 }
