@@ -54,12 +54,19 @@ pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<()
 /// Closes a failed order's virtual account. If the gateway will not, a late deposit is still
 /// found and sent back.
 pub(crate) async fn close_account(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
-    let reports = sync(app, id, api).await?;
+    let order = app.order(id).await?;
+    let confirmed = order.transaction_id.filter(|_| order.gateway == Some(api));
+    // Not a sync, which on seeing the account would ask for this job again, without end.
+    let reports = app
+        .gateways
+        .get(api)?
+        .inquire(id.as_str(), confirmed.as_slice())
+        .await?;
     let Some(account) = reports
         .iter()
         .find(|report| matches!(report.stage, Stage::AwaitingDeposit(_)))
     else {
-        return Ok(Next::Done);
+        return sync(app, id, api).await.map(|_| Next::Done);
     };
     let detail = match app.gateways.get(api)?.close_account(id, account).await {
         Outcome::Done(()) => "closed".to_owned(),
