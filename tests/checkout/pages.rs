@@ -121,9 +121,10 @@ fn the_page_follows_the_order_and_offers_a_payment_only_while_it_is_pending() {
 fn an_edited_redirect_confirms_nothing() {
     let shop = Shop::open();
     let order = shop.order_at("toss", "rust");
-    let key = shop
-        .sandbox
-        .authenticate(&order, json!({ "amount": { "value": 100 } }))["payment_key"]
+    let key = shop.sandbox.authenticate(
+        &order,
+        json!({ "amount": { "currency": "KRW", "value": 100 } }),
+    )["payment_key"]
         .clone();
     let answer = Visitor::of(&shop)
         .post(

@@ -1,5 +1,7 @@
 //! An account number is not money.
 
+use chrono::SubsecRound;
+
 use crate::support::*;
 
 fn awaiting_deposit(shop: &Shop, edits: Value) -> Value {
@@ -34,7 +36,7 @@ fn the_account_s_own_deadline_fails_the_order_and_closes_it() {
     let shop = Shop::open();
     let order = awaiting_deposit(
         &shop,
-        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now() + days(3) } } }),
+        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now().trunc_subsecs(0) + days(3) } } }),
     );
     shop.pass(hours(71));
     assert_eq!(shop.status(&order), "awaiting_deposit");
@@ -109,8 +111,7 @@ fn a_deposit_that_cannot_be_honoured_needs_a_person() {
 #[test]
 fn an_account_that_could_not_be_closed_is_watched_until_its_deadline() {
     let shop = Shop::open();
-    let due =
-        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now() + days(14) } } });
+    let due = json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now().trunc_subsecs(0) + days(14) } } });
     let old = awaiting_deposit(&shop, due);
     let refusal = json!({ "status": 502, "body": { "type": "PG_PROVIDER", "pgCode": "1", "pgMessage": "점검" } });
     shop.sandbox
@@ -144,7 +145,7 @@ fn a_buyer_cannot_keep_an_order_open_for_months() {
     let shop = Shop::open();
     let order = awaiting_deposit(
         &shop,
-        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now() + days(89) } } }),
+        json!({ "virtualAccount": { "accountExpiry": { "dueDate": shop.now().trunc_subsecs(0) + days(89) } } }),
     );
     shop.pass(days(8));
     assert_eq!(shop.status(&order), "failed (expired)");

@@ -290,7 +290,10 @@ fn the_overview_adds_up_what_was_granted_and_a_long_list_has_pages() {
 fn people_s_text_stays_text_in_pages_and_in_slack_whose_alert_links_to_the_order() {
     let (shop, hostile) = (Shop::open(), "<script>alert(1)</script><!channel>\"'");
     shop.api
-        .put("/v1/customers/c1", json!({ "name": hostile }))
+        .put(
+            "/v1/customers/c1",
+            json!({ "name": hostile, "phone": "01000000000", "email": "buyer@example.com" }),
+        )
         .ok();
     shop.product(
         "rust",

@@ -101,6 +101,8 @@ fn every_bad_row_is_named_by_line_and_cause_and_nothing_is_written() {
 #[test]
 fn files_as_korean_excel_saves_them_say_what_a_clean_one_says() {
     let shop = shop();
+    let details = json!({ "phone": "01000000000", "email": "m1@example.com" });
+    shop.api.put("/v1/customers/m1", details).ok();
     let subscriber = shop.old_subscriber("m1", "portone", 10);
     let (key, day) = (&subscriber.key, subscriber.paid_through);
     let (year, month, date) = (day.year(), day.month(), day.day());

@@ -36,7 +36,7 @@ fn the_example_s_validator_runs_before_the_order_and_on_the_payment() {
         .ok();
     let order = shop.order("advanced-rust");
     shop.customer("c1");
-    shop.sandbox.pay(&order);
+    shop.sandbox.pay(&shop.get(&order));
     shop.settle();
     assert_eq!(shop.status(&order), "refunded (level_test_needed)");
 }

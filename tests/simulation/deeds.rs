@@ -125,7 +125,7 @@ impl Step<'_> {
             redirect = shop.sandbox.authenticate(
                 order,
                 json!({
-                    "amount": { "value": amount },
+                    "amount": { "currency": "KRW", "value": amount },
                     "taxFreeAmount": order["tax_free_amount"].as_i64().min(amount.as_i64()),
                 }),
             );

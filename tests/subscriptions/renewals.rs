@@ -197,12 +197,19 @@ fn a_charge_that_runs_after_the_subscription_ended_goes_back() {
 #[test]
 fn a_second_payment_for_a_paid_period_goes_back_alone() {
     let shop = Shop::open();
-    shop.subscribe();
+    let first = shop.subscribe();
     shop.db.run("UPDATE orders SET period = 1 WHERE period = 2");
     let renewal = shop.renew();
     assert_eq!(
         (shop.status(&renewal), shop.sandbox.returned(&renewal)),
         ("refunded (duplicate_payment)".into(), 39_000)
     );
-    assert_eq!(shop.held("tickets").len(), 1);
+    let grants_of = |order| {
+        shop.db
+            .count(&format!("grants WHERE order_id = '{}'", id(order)))
+    };
+    assert_eq!(
+        (shop.status(&first), grants_of(&first), grants_of(&renewal)),
+        ("paid".into(), 1, 0)
+    );
 }

@@ -127,15 +127,18 @@ fn a_webhook_that_races_the_app_s_own_request_leaves_the_role_that_it_gave() {
         )
         .ok();
     shop.sandbox
+        .fault_with("portone.get_key", "respond", json!({ "status": 503 }));
+    let card = json!({ "type": "portone", "billing_key": shop.sandbox.key_from(&window["checkout"], "phone") });
+    shop.sandbox
         .fault_with("portone.get_key", "hold_reply", json!({ "after": 1 }));
     let asked_before = shop.sandbox.calls("portone.get_key").len();
     std::thread::scope(|scope| {
-        scope.spawn(|| shop.sandbox.key_from(&window["checkout"], "phone"));
+        scope.spawn(|| {
+            shop.sandbox
+                .act("clock", json!({ "to": shop.now() + minutes(2) }))
+        });
         shop.sandbox
             .await_calls("portone.get_key", asked_before + 2);
-        let asked = shop.sandbox.calls("portone.get_key").pop().unwrap();
-        let card =
-            json!({ "type": "portone", "billing_key": text(&asked["path"]).rsplit('/').next() });
         shop.api
             .post(
                 "/v1/customers/c1/payment-methods",

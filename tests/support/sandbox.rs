@@ -62,8 +62,10 @@ impl Sandbox {
     /// The buyer edits the checkout before paying.
     #[track_caller]
     pub fn pay_with(&self, order: &Value, edits: Value) -> Value {
-        let on_a_pc = with(&order["checkout"], json!({ "device": "pc" }));
-        self.act("portone/pay", with(&on_a_pc, edits))
+        // A checkout of ours is held to its PG's rules. One that a test has made up is not.
+        let device = order["checkout"].get("storeId").map(|_| "pc");
+        let checkout = with(&order["checkout"], json!({ "device": device }));
+        self.act("portone/pay", with(&checkout, edits))
     }
 
     /// The buyer pays, and the webhook is lost.
