@@ -6,6 +6,7 @@ pub(crate) mod app_scheme;
 pub(crate) mod bank;
 pub(crate) mod cadence;
 pub(crate) mod calendar;
+pub(crate) mod cancel_meaning;
 pub(crate) mod card_number;
 pub(crate) mod contact;
 pub(crate) mod coupon;

@@ -1,6 +1,7 @@
 //! Records a payment's cancels: ours by the refund id in their reason, the gateway's own by its id
 //! for them. Either way each is booked once.
 
+use crate::domain::cancel_meaning::{Meaning, Step, classify};
 use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
 use crate::domain::order::Failure;
@@ -53,56 +54,30 @@ async fn record_one(
     payment: &payment::Model,
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
-    let has_its_id = |refund: &refund::Model| refund.cancel_id.as_ref() == Some(&cancel.id);
-    let is_for = |refund: &&refund::Model| has_its_id(refund) || cancel.reason.contains(&refund.id);
-    let its_refunds = || locked.refunds_of(payment).filter(is_for);
-    if its_refunds().any(|refund| {
-        refund.status == RefundStatus::Succeeded && refund.transfer.is_none() && has_its_id(refund)
-    }) {
-        return Ok(());
-    }
-    // What we saw fail stays failed, unless the gateway says otherwise in so many words.
-    let retried = |refund: &refund::Model| {
-        !has_its_id(refund) && !cancel.reason.contains(&refund.attempt_tag())
+    let refunds: Vec<_> = locked.refunds_of(payment).cloned().collect();
+    let known: Vec<_> = refunds.iter().map(refund::Model::as_known).collect();
+    let (at, step) = match classify(cancel, &known) {
+        Meaning::Nothing => return Ok(()),
+        Meaning::RefundedTwice => return report_twice(tx, payment, cancel).await,
+        Meaning::Theirs => return record_theirs(tx, locked, payment, cancel).await,
+        Meaning::Ours(at, step) => (at, step),
     };
-    if cancel.presumed
-        && its_refunds()
-            .any(|refund| refund.failure.is_some() || refund.transfer.is_some() || retried(refund))
-    {
-        return Ok(());
-    }
-    if its_refunds().any(|refund| refund.transfer.is_some()) {
-        if cancel.state == CancelState::Succeeded {
-            report_twice(tx, payment, cancel).await?;
-        }
-        return Ok(());
-    }
-    // A person who is told that a refund has stalled may well make it in the gateway's console.
-    let settles = |refund: &&refund::Model| {
-        refund.is_stalled()
-            && refund.amount == cancel.amount
-            && cancel.state != CancelState::Failed
-            && its_refunds().next().is_none()
-    };
-    let known = its_refunds()
-        .find(|refund| refund.is_pending())
-        .or_else(|| locked.refunds_of(payment).find(settles))
-        .cloned();
-    let Some(mut refund) = known else {
-        return record_theirs(tx, locked, payment, cancel).await;
-    };
-    match cancel.state {
-        CancelState::Succeeded if refund.amount == cancel.amount => {
+    let mut refund = refunds
+        .into_iter()
+        .nth(at)
+        .ok_or(StoreError::Missing("refund"))?;
+    match step {
+        Step::Made => {
             refund.cancel_id = Some(cancel.id.clone());
             refunds::succeed(tx, locked, refund).await
         }
-        CancelState::Succeeded => {
+        Step::OtherAmountMade => {
             let message = "the gateway cancelled another amount, which is booked as its own refund";
             refunds::fail(tx, locked, refund, Failure::new("amount_differs", message)).await?;
             record_theirs(tx, locked, payment, cancel).await
         }
-        CancelState::Requested => refunds::accept(tx, locked, refund, &cancel.id).await,
-        CancelState::Failed if refund.cause == RefundCause::Gateway => {
+        Step::Accepted => refunds::accept(tx, locked, refund, &cancel.id).await,
+        Step::Failed if refund.cause == RefundCause::Gateway => {
             let summary = format!(
                 "A cancel of {} that was made at the gateway has failed. The buyer has not got it.",
                 refund.total()
@@ -117,12 +92,7 @@ async fn record_one(
             .await?;
             refunds::fail(tx, locked, refund, Failure::cancel_failed()).await
         }
-        CancelState::Failed
-            if has_its_id(&refund) || cancel.reason.contains(&refund.attempt_tag()) =>
-        {
-            refunds::stall(tx, locked, refund, Failure::cancel_failed()).await
-        }
-        CancelState::Failed => Ok(()),
+        Step::Failed => refunds::stall(tx, locked, refund, Failure::cancel_failed()).await,
     }
 }
 

@@ -3,6 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
+use crate::domain::cancel_meaning::KnownRefund;
 use crate::domain::ids::OrderId;
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::Failure;
@@ -45,6 +46,20 @@ pub(crate) struct Model {
 plain_entity!();
 
 impl Model {
+    pub(crate) fn as_known(&self) -> KnownRefund<'_> {
+        KnownRefund {
+            id: &self.id,
+            attempt_tag: self.attempt_tag(),
+            cancel_id: self.cancel_id.as_deref(),
+            amount: self.amount,
+            status: self.status,
+            cause: self.cause,
+            is_stalled: self.is_stalled(),
+            has_failure: self.failure.is_some(),
+            is_by_transfer: self.transfer.is_some(),
+        }
+    }
+
     pub(crate) const fn total(&self) -> Money {
         Money::new(self.amount, self.currency)
     }
