@@ -22,6 +22,7 @@ pub(crate) mod payment;
 pub(crate) mod policy;
 pub(crate) mod product;
 pub(crate) mod refund;
+pub(crate) mod renewal;
 pub(crate) mod report;
 pub(crate) mod secret;
 pub(crate) mod statement;

@@ -155,7 +155,7 @@ async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
             subscription.status == SubscriptionStatus::PastDue
         }
         (NoticeKind::ConsentNeeded, _, Some(subscription)) => {
-            subscription.consent_needed() == Some(notice.amount)
+            subscription.renewal().consent_needed() == Some(notice.amount)
         }
         (NoticeKind::CardDeleted, _, Some(subscription)) => {
             queries::payment_method(app.store.reader(), &subscription.payment_method_id)

@@ -90,7 +90,7 @@ pub(crate) async fn delete(
     for mut subscription in running {
         subscriptions::replan(tx, &mut subscription, None).await?;
         tx.update(&subscription).await?;
-        if let Some((_, (_, amount))) = subscription.next_charge()
+        if let Some((_, (_, amount))) = subscription.renewal().next_charge()
             && subscription.payment_method_id == card.id
         {
             notices::of_subscription(tx, &subscription, NoticeKind::CardDeleted, &card.id, amount)

@@ -197,6 +197,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
         subscription.billed_externally = false;
         // A whole price buys a whole period, so an overdue one starts today.
         if subscription
+            .renewal()
             .next_due()
             .is_some_and(|_| subscription.current_period_end <= tx.now)
         {

@@ -58,7 +58,7 @@ async fn row(app: &App, subscription: Model) -> Result<Exported, Error> {
         .filter(order::Column::SubscriptionId.eq(&subscription.id))
         .filter(order::Column::Status.is_in(OrderStatus::open()));
     let state = match subscription.status {
-        _ if subscription.cancel_at_period_end || subscription.next_terms().is_none() => {
+        _ if subscription.cancel_at_period_end || subscription.renewal().next_terms().is_none() => {
             State::Cancelling
         }
         SubscriptionStatus::PastDue => State::PastDue,
@@ -73,7 +73,7 @@ async fn row(app: &App, subscription: Model) -> Result<Exported, Error> {
         "state": state, "paused_until": subscription.paused_until.filter(|_| state == State::Paused).map(day_of),
         "lessons_left": ticket.map(|ticket| ticket.lessons_left),
         "last_payment_id": paid_by.as_ref().filter(|order| order.amount > order.refunded_amount && order.gateway == Some(card.gateway)).map(order::Model::id_at_gateway),
-        "next_amount": subscription.next_terms().map(|(_, amount)| amount),
+        "next_amount": subscription.renewal().next_terms().map(|(_, amount)| amount),
     });
     Ok(Exported {
         billed_here: !subscription.billed_externally || open.one(db).await?.is_some(),

@@ -16,15 +16,15 @@ pub(crate) async fn apply_due_changes(app: &App, id: &str) -> Result<Next, Error
     if paused && subscription.paused_until.is_some_and(|until| until <= now) {
         subscriptions::resume(&mut tx, &mut subscription).await?;
     }
-    let unagreed =
-        subscription.status != SubscriptionStatus::Paused && subscription.next_terms().is_none();
+    let unagreed = subscription.status != SubscriptionStatus::Paused
+        && subscription.renewal().next_terms().is_none();
     let runs_out =
         (subscription.cancel_at_period_end || unagreed) && !subscription.status.has_ended();
     if runs_out && subscription.current_period_end <= now {
         subscriptions::end(&mut tx, &mut subscription).await?;
     }
-    if let Some(amount) = subscription.consent_needed()
-        && subscription.consent_opens_at() <= now
+    if let Some(amount) = subscription.renewal().consent_needed()
+        && subscription.renewal().consent_opens_at() <= now
         && !subscription.cancel_at_period_end
     {
         let occasion = format!("{}:{amount}", subscription.periods_paid);

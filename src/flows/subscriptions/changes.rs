@@ -85,7 +85,9 @@ pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Err
     let (mut tx, mut subscription) = lock_billed(app, actor, id).await?;
     if subscription.status == SubscriptionStatus::Paused {
         subscriptions::resume(&mut tx, &mut subscription).await?;
-        if subscription.current_period_end <= tx.now && subscription.next_terms().is_none() {
+        if subscription.current_period_end <= tx.now
+            && subscription.renewal().next_terms().is_none()
+        {
             return Err(Error::conflict(
                 "consent_needed",
                 "its free period is over; record the subscriber's consent first",

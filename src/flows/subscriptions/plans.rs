@@ -191,7 +191,7 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
 /// `amount` is what the subscriber was shown.
 pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> Result<(), Error> {
     let (tx, subscription) = lock_billed(app, actor, id).await?;
-    match subscription.consent_needed() {
+    match subscription.renewal().consent_needed() {
         // A pause can outlast a consent, so then it is recorded anew.
         None if subscription
             .consent
@@ -212,11 +212,11 @@ pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> 
             "amount",
             format!("is not the {needed} that needs consent"),
         )),
-        Some(_) if tx.now < subscription.consent_opens_at() => Err(Error::conflict(
+        Some(_) if tx.now < subscription.renewal().consent_opens_at() => Err(Error::conflict(
             "consent_too_early",
             format!(
                 "consent counts only from {}",
-                subscription.consent_opens_at().to_rfc3339()
+                subscription.renewal().consent_opens_at().to_rfc3339()
             ),
         )),
         Some(_) => record_consent(tx, &subscription, amount).await,

@@ -108,7 +108,7 @@ fn cells(visit: &Visit, subscription: &Model) -> Markup {
     html! {
         td { (subscription.product.name) }
         td {
-            @if let Some((at, (product, amount))) = subscription.next_charge() {
+            @if let Some((at, (product, amount))) = subscription.renewal().next_charge() {
                 (visit.time(at)) small { (visit.money(amount, product.currency)) }
             }
         }

@@ -34,7 +34,7 @@ pub(in crate::steps) async fn on_renewal_failed(
         align_schedule(tx, renewal);
     }
     let never_tried = renewal.status == OrderStatus::Refunding && tx.now < due_at - SCHEDULE_LEAD;
-    if renewal.withdrawn || never_tried || subscription.next_due().is_none() {
+    if renewal.withdrawn || never_tried || subscription.renewal().next_due().is_none() {
         replan(tx, &mut subscription, Some(&renewal.id)).await?;
         return tx.update(&subscription).await;
     }
@@ -50,7 +50,7 @@ pub(in crate::steps) async fn on_renewal_failed(
     }
     let event = match code {
         _ if subscription.on_backup => "updated",
-        _ if cards_fault && due_at < subscription.regular_due() => "updated",
+        _ if cards_fault && due_at < subscription.renewal().regular_due() => "updated",
         _ if cards_fault => count_failure(tx, &mut subscription, locked).await?,
         GATEWAY_ERROR | NOT_CHARGED if tx.now > subscription.current_period_end + A_DAY => {
             subscription.retry_at = Some(tx.now + A_DAY);
@@ -64,7 +64,12 @@ pub(in crate::steps) async fn on_renewal_failed(
             "updated"
         }
         GATEWAY_ERROR | NOT_CHARGED => {
-            subscription.retry_at = Some(subscription.regular_due().max(tx.now + AFTER_OUR_ERROR));
+            subscription.retry_at = Some(
+                subscription
+                    .renewal()
+                    .regular_due()
+                    .max(tx.now + AFTER_OUR_ERROR),
+            );
             // One alert for a gateway's outage, not one for each subscriber.
             let api = renewal.gateway.map_or("", GatewayApi::as_str);
             report(
@@ -116,7 +121,7 @@ async fn count_failure(
     }
     // From the due time, so that retries keep their hour. After downtime they do not bunch up.
     let every = TimeDelta::hours(dunning.retry_every_hours.into());
-    let usual = subscription.regular_due() + every;
+    let usual = subscription.renewal().regular_due() + every;
     subscription.retry_at = Some(if usual > tx.now + every / 2 {
         usual
     } else {

@@ -66,14 +66,15 @@ pub(crate) async fn replan(
 /// When the calendar asks something of the subscription, other than a charge.
 pub(crate) fn wake_up_times(subscription: &subscription::Model) -> impl Iterator<Item = Timestamp> {
     let paused = subscription.status == SubscriptionStatus::Paused;
-    let runs_out =
-        subscription.cancel_at_period_end || (!paused && subscription.next_terms().is_none());
+    let runs_out = subscription.cancel_at_period_end
+        || (!paused && subscription.renewal().next_terms().is_none());
     let times = [
         runs_out.then_some(subscription.current_period_end),
         subscription.paused_until.filter(|_| paused),
         subscription
+            .renewal()
             .consent_needed()
-            .map(|_| subscription.consent_opens_at()),
+            .map(|_| subscription.renewal().consent_opens_at()),
     ];
     times
         .into_iter()
@@ -118,7 +119,7 @@ async fn wanted_renewal(
     tx: &Tx,
     subscription: &subscription::Model,
 ) -> Result<Option<(order::Model, Vec<order_item::Model>)>, StoreError> {
-    let Some((due_at, terms)) = subscription.next_charge() else {
+    let Some((due_at, terms)) = subscription.renewal().next_charge() else {
         return Ok(None);
     };
     // A refund that is to end the subscription must not be overtaken by its renewal.

@@ -1,12 +1,13 @@
 //! A recurring subscription.
 
-use chrono::{SubsecRound, TimeDelta};
+use chrono::SubsecRound;
 use sea_orm::entity::prelude::*;
 
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
 use crate::domain::product::Product;
+use crate::domain::renewal::Renewal;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "subscriptions")]
@@ -57,9 +58,6 @@ pub(crate) struct Model {
 }
 
 plain_entity!();
-
-/// The e-commerce act wants consent to a rise within this long before it.
-const CONSENT_WITHIN: TimeDelta = TimeDelta::days(30);
 
 impl Model {
     /// An active one with no period yet.
@@ -123,77 +121,26 @@ impl Model {
         self.on_backup = false;
     }
 
-    /// What the next period of `product` would cost.
-    fn price_of(&self, product: &Product) -> i64 {
-        // It stays with the plan that it was redeemed for, or free months could become free years.
-        let lasts = |coupon: &&Coupon| {
-            self.periods_paid < coupon.periods.into() && product.id == self.product.id
-        };
-        let coupon = self.coupon.as_ref().filter(lasts);
-        coupon.map_or(product.price, |coupon| {
-            coupon.apply(std::slice::from_ref(product)).iter().sum()
-        })
-    }
-
     pub(crate) fn take_plan(&mut self, product: Product) {
         self.coupon.take_if(|_| product.id != self.product.id);
         (self.product, self.next_product, self.next_needs_consent) = (product, None, false);
     }
 
-    fn agreed_to(&self, amount: i64) -> bool {
-        (self.consent.as_ref()).is_some_and(|consent| {
-            consent.amount == amount && consent.given_at >= self.consent_opens_at()
-        })
-    }
-
-    pub(crate) fn consent_opens_at(&self) -> Timestamp {
-        self.current_period_end - CONSENT_WITHIN
-    }
-
-    /// The amount that the next period would cost if only the subscriber agreed.
-    pub(crate) fn consent_needed(&self) -> Option<i64> {
-        let amount = self.price_of(self.next_product.as_ref().unwrap_or(&self.product));
-        let rises = self.next_needs_consent || self.last_amount == 0;
-        (rises && amount > 0 && !self.agreed_to(amount) && !self.status.has_ended())
-            .then_some(amount)
-    }
-
-    /// The next period's product and amount. Without consent a rise waits, and a free period is the last.
-    pub(crate) fn next_terms(&self) -> Option<(Product, i64)> {
-        let next = self
-            .next_product
-            .as_ref()
-            .filter(|next| !self.next_needs_consent || self.agreed_to(self.price_of(next)));
-        let product = next.unwrap_or(&self.product);
-        let amount = self.price_of(product);
-        (self.last_amount > 0 || amount == 0 || self.agreed_to(amount))
-            .then(|| (product.clone(), amount))
-    }
-
-    /// When the next charge is tried, and its product and amount, if there is to be one.
-    pub(crate) fn next_charge(&self) -> Option<(Timestamp, (Product, i64))> {
-        self.next_due().zip(self.next_terms())
-    }
-
-    /// When the renewal is tried by the calendar.
-    pub(crate) fn regular_due(&self) -> Timestamp {
-        self.retry_at.unwrap_or(self.current_period_end)
-    }
-
-    /// When it is tried next, if it is to be.
-    pub(crate) fn next_due(&self) -> Option<Timestamp> {
-        let billed = matches!(
-            self.status,
-            SubscriptionStatus::Active | SubscriptionStatus::PastDue
-        );
-        let wanted = billed
-            && !self.cancel_at_period_end
-            && !self.billing_stopped
-            && !self.billed_externally
-            && self.next_terms().is_some();
-        wanted.then(|| {
-            self.extra_try_at
-                .map_or(self.regular_due(), |extra| extra.min(self.regular_due()))
-        })
+    /// What the rules about its next charge go by.
+    pub(crate) const fn renewal(&self) -> Renewal<'_> {
+        Renewal {
+            status: self.status,
+            product: &self.product,
+            next_product: self.next_product.as_ref(),
+            next_needs_consent: self.next_needs_consent,
+            consent: self.consent.as_ref(),
+            coupon: self.coupon.as_ref(),
+            last_amount: self.last_amount,
+            periods_paid: self.periods_paid,
+            current_period_end: self.current_period_end,
+            retry_at: self.retry_at,
+            extra_try_at: self.extra_try_at,
+            is_stopped: self.cancel_at_period_end || self.billing_stopped || self.billed_externally,
+        }
     }
 }

@@ -75,10 +75,10 @@ pub(crate) struct Card {
 
 impl From<&subscription::Model> for Subscription {
     fn from(row: &subscription::Model) -> Self {
-        let next_charge = row.next_charge();
-        let consent_needed = row.consent_needed().map(|amount| ConsentNeeded {
+        let next_charge = row.renewal().next_charge();
+        let consent_needed = row.renewal().consent_needed().map(|amount| ConsentNeeded {
             amount,
-            from: row.consent_opens_at(),
+            from: row.renewal().consent_opens_at(),
         });
         let row = row.clone();
         Self {

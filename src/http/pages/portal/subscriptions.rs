@@ -77,7 +77,7 @@ fn one(
             h2 { (subscription.product.name) " " (layout::badge(lang, status.as_str())) }
             dl.bill {
                 @if !status.has_ended() { dt { (lang.t("이용 기간 종료일", "Paid until")) } dd { (end) } }
-                @if let Some((at, (_, amount))) = subscription.next_charge() {
+                @if let Some((at, (_, amount))) = subscription.renewal().next_charge() {
                     dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
                 }
                 @if !status.has_ended() { dt { (lang.word("method")) } dd { (card) } }
@@ -89,7 +89,7 @@ fn one(
                 p.alert { (lang.t("결제된 기간이 끝나면 해지됩니다.", "It ends with the period that you have paid for.")) }
                 (button("keep", "plain", lang.t("계속 구독하기", "Keep my subscription"), None))
             } @else {
-                @if let Some(amount) = subscription.consent_needed().filter(|_| subscription.consent_opens_at() <= now) {
+                @if let Some(amount) = subscription.renewal().consent_needed().filter(|_| subscription.renewal().consent_opens_at() <= now) {
                     div.alert.warn {
                         strong { (lang.t("결제 금액이 바뀝니다", "Your price is changing")) }
                         dl.bill {
