@@ -3,7 +3,8 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
-use crate::{Facts, Grant, Item, PlanError, Processor, Rule};
+use crate::rules::kind::KindRules;
+use crate::{Facts, Grant, GrantKind, Item, PlanError, Processor, Rule};
 
 struct Course;
 
@@ -12,6 +13,15 @@ inventory::submit!(Rule::processor(&Course));
 impl Processor for Course {
     fn order_type(&self) -> &'static str {
         order_type::COURSE
+    }
+
+    fn kind_rules(&self) -> KindRules {
+        KindRules {
+            shares_an_order: true,
+            books_a_lesson: false,
+            given_as: Some(GrantKind::Enrollment),
+            ..KindRules::USUAL
+        }
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
+use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct Extension;
@@ -12,6 +13,13 @@ inventory::submit!(Rule::processor(&Extension));
 impl Processor for Extension {
     fn order_type(&self) -> &'static str {
         order_type::EXTENSION
+    }
+
+    fn kind_rules(&self) -> KindRules {
+        KindRules {
+            extends: true,
+            ..KindRules::USUAL
+        }
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {

@@ -2,6 +2,7 @@
 
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
+use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct FirstBilling;
@@ -11,6 +12,13 @@ inventory::submit!(Rule::processor(&FirstBilling));
 impl Processor for FirstBilling {
     fn order_type(&self) -> &'static str {
         order_type::FIRST_BILLING
+    }
+
+    fn kind_rules(&self) -> KindRules {
+        KindRules {
+            least_price: 1,
+            ..KindRules::TICKETS
+        }
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {

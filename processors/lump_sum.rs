@@ -2,6 +2,7 @@
 
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
+use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct LumpSum;
@@ -11,6 +12,10 @@ inventory::submit!(Rule::processor(&LumpSum));
 impl Processor for LumpSum {
     fn order_type(&self) -> &'static str {
         order_type::LUMP_SUM
+    }
+
+    fn kind_rules(&self) -> KindRules {
+        KindRules::TICKETS
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
+use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 const DEFAULT_VALID_DAYS: u16 = 30;
@@ -14,6 +15,15 @@ inventory::submit!(Rule::processor(&Trial));
 impl Processor for Trial {
     fn order_type(&self) -> &'static str {
         order_type::TRIAL
+    }
+
+    fn kind_rules(&self) -> KindRules {
+        KindRules {
+            lessons: 1,
+            books_a_lesson: true,
+            is_trial: true,
+            ..KindRules::TICKETS
+        }
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {

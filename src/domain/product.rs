@@ -15,6 +15,15 @@ pub(crate) mod order_type {
     pub(crate) const COURSE: &str = "course";
     pub(crate) const EXTENSION: &str = "extension";
 
+    /// The type of the order that buys a product of this kind.
+    pub(crate) fn of_kind(kind: &str) -> &str {
+        if kind == super::SUBSCRIPTION_KIND {
+            FIRST_BILLING
+        } else {
+            kind
+        }
+    }
+
     pub(crate) fn is_recurring(order_type: &str) -> bool {
         [FIRST_BILLING, BILLING, UPGRADE].contains(&order_type)
     }
@@ -61,10 +70,7 @@ pub struct Product {
 impl Product {
     /// The type of the order that buys it.
     pub(crate) fn order_type(&self) -> &str {
-        match self.kind.as_str() {
-            SUBSCRIPTION_KIND => order_type::FIRST_BILLING,
-            kind => kind,
-        }
+        order_type::of_kind(&self.kind)
     }
 
     /// A product without a subject is a subject of its own.

@@ -5,6 +5,7 @@
 
 pub(crate) mod facts;
 pub(crate) mod grant;
+pub(crate) mod kind;
 pub(crate) mod registry;
 #[cfg(test)]
 pub(crate) mod sample;
@@ -12,6 +13,7 @@ pub(crate) mod sample;
 use crate::domain::order::Failure;
 use facts::Facts;
 use grant::Grant;
+use kind::KindRules;
 
 /// One rule about whether an order may be paid.
 ///
@@ -39,6 +41,12 @@ pub trait Processor: Sync {
     /// Plans at least one grant for each item. An error or a panic grants nothing, and the payment
     /// is refunded or held.
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError>;
+
+    /// Only the built-in processors replace this.
+    #[doc(hidden)]
+    fn kind_rules(&self) -> KindRules {
+        KindRules::USUAL
+    }
 }
 
 /// A validator's answer. Any skip outranks any reject, so a replay is never refunded.

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::facts::Facts;
 use super::grant::Grant;
+use super::kind::KindRules;
 use super::{PlanError, Processor, Registered, Rule, Validator, VerdictKind};
 use crate::domain::order::Failure;
 use crate::domain::product::{SUBSCRIPTION_KIND, order_type};
@@ -86,6 +87,12 @@ impl Registry {
             .copied()
             .filter(|name| !order_type::is_recurring(name));
         [SUBSCRIPTION_KIND].into_iter().chain(one_off).collect()
+    }
+
+    /// A kind that this process lacks has the usual ones.
+    pub(crate) fn kind_rules(&self, kind: &str) -> KindRules {
+        let processor = self.processors.get(order_type::of_kind(kind));
+        processor.map_or(KindRules::USUAL, |processor| processor.kind_rules())
     }
 
     /// Any skip outranks any reject, and a reject outranks a validator's panic.

@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
-use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
+use crate::domain::product::Product;
+use crate::rules::registry::Registry;
 use crate::store::entities::{customer, grant};
 use crate::store::{StoreError, Tx};
 
@@ -28,24 +29,18 @@ impl Terms {
     /// A course's enrollment, or another product's ticket. Nothing is written yet.
     pub(crate) fn draft(
         &self,
+        rules: &Registry,
         learner_id: &str,
         product: &Product,
         now: Timestamp,
     ) -> Result<grant::Model, GiftError> {
-        let (kind, lessons) = match product.kind.as_str() {
-            order_type::COURSE if self.lessons.max(self.lessons_left) > Some(0) => {
-                return Err(GiftError::Lessons);
-            }
-            order_type::COURSE => (GrantKind::Enrollment, 0),
-            SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL
-                if self.valid_until.is_none() =>
-            {
-                return Err(GiftError::NoEnd);
-            }
-            SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL => {
-                (GrantKind::Ticket, self.lessons.unwrap_or(product.lessons))
-            }
-            _ => return Err(GiftError::Product),
+        let kind_rules = rules.kind_rules(&product.kind);
+        let kind = kind_rules.given_as.ok_or(GiftError::Product)?;
+        let lessons = match kind {
+            GrantKind::Ticket if self.valid_until.is_none() => return Err(GiftError::NoEnd),
+            GrantKind::Ticket => self.lessons.unwrap_or(product.lessons),
+            _ if self.lessons.max(self.lessons_left) > Some(0) => return Err(GiftError::Lessons),
+            _ => 0,
         };
         if self.valid_until.is_some_and(|end| end <= self.valid_from) {
             return Err(GiftError::EndsFirst);
@@ -57,7 +52,7 @@ impl Terms {
             valid_until: self.valid_until.or(product
                 .valid_days
                 .map(|days| self.valid_from + TimeDelta::days(days.into()))),
-            trial: product.kind == order_type::TRIAL,
+            trial: kind_rules.is_trial,
             ..blank
         })
     }

@@ -4,8 +4,9 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::domain::coupon::{Coupon, canonical_code};
 use crate::domain::money::Money;
-use crate::domain::product::{Product, order_type};
+use crate::domain::product::Product;
 use crate::flows::Error;
+use crate::rules::registry::Registry;
 use crate::steps::facts;
 use crate::store::entities::{coupon, order_item, product};
 use crate::store::{Tx, queries};
@@ -18,7 +19,11 @@ pub(crate) struct NewItem {
 }
 
 /// The products, in the order given, if they can share an order.
-pub(super) async fn products(tx: &Tx, items: &[NewItem]) -> Result<Vec<Product>, Error> {
+pub(super) async fn products(
+    rules: &Registry,
+    tx: &Tx,
+    items: &[NewItem],
+) -> Result<Vec<Product>, Error> {
     let ids = items.iter().map(|item| &item.product_id);
     let rows = product::Entity::find()
         .filter(product::Column::Id.is_in(ids))
@@ -41,13 +46,14 @@ pub(super) async fn products(tx: &Tx, items: &[NewItem]) -> Result<Vec<Product>,
         if basket.iter().any(|earlier| earlier.id == product.id) {
             return Err(Error::invalid(field, "is in the order twice"));
         }
-        if items.len() > 1 && product.kind != order_type::COURSE {
+        let kind = rules.kind_rules(&product.kind);
+        if items.len() > 1 && !kind.shares_an_order {
             return Err(Error::invalid(
                 field,
                 "is not a course, and only courses share an order",
             ));
         }
-        if item.entitlement_id.is_some() && product.kind != order_type::EXTENSION {
+        if item.entitlement_id.is_some() && !kind.extends {
             return Err(Error::invalid(
                 format!("items[{at}].entitlement_id"),
                 "is for an extension",
@@ -92,9 +98,6 @@ pub(super) async fn set_extension_target(
     item: &mut order_item::Model,
     named: Option<String>,
 ) -> Result<(), Error> {
-    if item.product.kind != order_type::EXTENSION {
-        return Ok(());
-    }
     let holdings = queries::grants(tx.db(), learner_id)
         .await?
         .into_iter()

@@ -79,7 +79,7 @@ async fn try_create(
         return Ok(Created::Answer(answer));
     }
     let learner = lock_people(&tx, &new).await?;
-    let products = basket::products(&tx, &new.items).await?;
+    let products = basket::products(&app.rules, &tx, &new.items).await?;
     let coupon = match &new.coupon {
         Some(typed) => Some(basket::coupon(&tx, typed, &products).await?),
         None => None,
@@ -96,9 +96,11 @@ async fn try_create(
         &learner.id,
         priced,
     );
-    check_fit(&draft, &new, tx.now)?;
+    check_fit(app, &draft, &new, tx.now)?;
     for (item, asked) in items.iter_mut().zip(new.items) {
-        basket::set_extension_target(&tx, &learner.id, item, asked.entitlement_id).await?;
+        if app.rules.kind_rules(&item.product.kind).extends {
+            basket::set_extension_target(&tx, &learner.id, item, asked.entitlement_id).await?;
+        }
     }
     let order = order::Model {
         coupon: coupon.as_ref().map(|coupon| coupon.code.clone()),
@@ -208,13 +210,8 @@ fn route(app: &App, locked: &mut LockedOrder, gateway: Option<Provider>) -> Resu
 }
 
 /// The fields that suit only some types of order.
-fn check_fit(order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(), Error> {
-    let books_nothing = [
-        order_type::FIRST_BILLING,
-        order_type::LUMP_SUM,
-        order_type::COURSE,
-    ]
-    .contains(&order.order_type.as_str());
+fn check_fit(app: &App, order: &order::Model, new: &NewOrder, now: Timestamp) -> Result<(), Error> {
+    let books_nothing = !app.rules.kind_rules(&order.order_type).books_a_lesson;
     match new.lesson_at {
         Some(_) if books_nothing => return Err(Error::invalid("lesson_at", "is for a trial")),
         Some(at) if at <= now || at > now + TimeDelta::days(366) => {

@@ -35,7 +35,7 @@ pub(crate) async fn give(
         .ok_or(Error::NotFound("customer"))?;
     let product = catalog::product(&tx, product_id).await?;
     let draft = terms
-        .draft(learner_id, &product, tx.now)
+        .draft(&app.rules, learner_id, &product, tx.now)
         .map_err(|gift_error| {
             let (field, problem) = gift_error.explained("valid_until");
             Error::invalid(field, problem)

@@ -5,7 +5,8 @@ use utoipa::ToSchema;
 
 use crate::domain::money::{Currency, MAX_AMOUNT};
 use crate::domain::policy::RefundPolicy;
-use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
+use crate::domain::product::Product;
+use crate::flows::App;
 use crate::flows::{Error, catalog};
 use crate::http::auth::{Catalog, Key, Read};
 use crate::http::extract::{Body, Ids};
@@ -43,7 +44,7 @@ pub(in crate::http) struct ProductInput {
 }
 
 impl ProductInput {
-    pub(in crate::http) fn into_product(self, id: String) -> Result<Product, Error> {
+    pub(in crate::http) fn into_product(self, app: &App, id: String) -> Result<Product, Error> {
         fields::line("name", &self.name, 100)?;
         fields::line("subject", &self.subject, 64)?;
         fields::line("scope", &self.scope, 64)?;
@@ -51,19 +52,14 @@ impl ProductInput {
         if !Currency::SELLABLE.contains(&currency) {
             return Err(Error::invalid("currency", "must be KRW, JPY or USD"));
         }
-        if self.kind == order_type::EXTENSION && self.valid_days.is_none() {
+        let kind = app.rules.kind_rules(&self.kind);
+        if kind.extends && self.valid_days.is_none() {
             return Err(Error::invalid("valid_days", "is required for an extension"));
         }
-        let least_price = i64::from(self.kind == SUBSCRIPTION_KIND);
-        let usual_lessons = u16::from(self.kind == order_type::TRIAL);
-        let usual_policy = match self.kind.as_str() {
-            SUBSCRIPTION_KIND | order_type::LUMP_SUM | order_type::TRIAL => RefundPolicy::Lessons,
-            _ => RefundPolicy::Course,
-        };
         Ok(Product {
-            refund_policy: self.refund_policy.unwrap_or(usual_policy),
-            price: fields::within("price", self.price, least_price..=MAX_AMOUNT)?,
-            lessons: fields::within("lessons", self.lessons.unwrap_or(usual_lessons), 0..=1_000)?,
+            refund_policy: self.refund_policy.unwrap_or(kind.refund_policy),
+            price: fields::within("price", self.price, kind.least_price..=MAX_AMOUNT)?,
+            lessons: fields::within("lessons", self.lessons.unwrap_or(kind.lessons), 0..=1_000)?,
             interval_months: fields::within(
                 "interval_months",
                 self.interval_months.unwrap_or(1),
@@ -99,7 +95,7 @@ pub(super) async fn put_product(
     Ids(id): Ids<String>,
     Body(input): Body<ProductInput>,
 ) -> Answer<Product> {
-    let product = input.into_product(id)?;
+    let product = input.into_product(&app, id)?;
     catalog::put_product(&app, &key.actor, &product).await?;
     Ok(Json(product))
 }

@@ -136,7 +136,7 @@ impl Request<'_> {
             Action::Erase => drop(erase::erase(app, case, id).await?),
             Action::SaveProduct => {
                 self.check_new(product::Entity::find_by_id(id)).await?;
-                let product = typed::<ProductInput>(values)?.into_product(id.to_owned())?;
+                let product = typed::<ProductInput>(values)?.into_product(app, id.to_owned())?;
                 catalog::put_product(app, actor, &product).await?;
             }
             Action::SaveCoupon => {

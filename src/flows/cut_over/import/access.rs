@@ -17,7 +17,7 @@ impl Importable for AccessRow {
 
     async fn check(&self, app: &App) -> Result<Checked<()>, Error> {
         let db = app.store.reader();
-        let draft = draft(db, self, app.store.now()).await?;
+        let draft = draft(app, db, self, app.store.now()).await?;
         let owned = queries::grants(db, &self.customer_id).await?;
         let effect = if owned.iter().any(|owned| owned.id == draft.id) {
             Effect::Unchanged
@@ -48,8 +48,8 @@ impl Importable for AccessRow {
         })
     }
 
-    async fn write(self, _: &App, tx: &mut Tx, (): ()) -> Result<Effect, Error> {
-        let draft = draft(tx.db(), &self, tx.now).await?;
+    async fn write(self, app: &App, tx: &mut Tx, (): ()) -> Result<Effect, Error> {
+        let draft = draft(app, tx.db(), &self, tx.now).await?;
         let learner = person(tx, &self.customer_id, Some(self.contact)).await?;
         if grant::Entity::find_by_id(&draft.id)
             .one(tx.db())
@@ -75,6 +75,7 @@ impl Importable for AccessRow {
 }
 
 async fn draft(
+    app: &App,
     db: &impl ConnectionTrait,
     row: &AccessRow,
     now: Timestamp,
@@ -89,7 +90,12 @@ async fn draft(
         lessons_left: row.lessons_left,
     };
     let draft = terms
-        .draft(&row.customer_id, &product(db, &row.product_id).await?, now)
+        .draft(
+            &app.rules,
+            &row.customer_id,
+            &product(db, &row.product_id).await?,
+            now,
+        )
         .map_err(|gift_error| {
             let (column, problem) = gift_error.explained("valid_through");
             Error::invalid(column, problem)
