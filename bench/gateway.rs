@@ -19,8 +19,8 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
 use crate::RUNTIME;
-use crate::orders::PRICE;
 
+pub const PRICE: u32 = 99_000;
 pub const STORE_ID: &str = "store-bench";
 pub const WEBHOOK_SECRET: &str = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 const WEBHOOK_KEY: &[u8] = b"0123456789abcdef0123456789abcdef";

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use hyper::Request;
 
+use crate::figures::below;
 use crate::orders::{Orders, order_id};
-use crate::payments::below;
 use crate::site::{Server, Site};
 
 const WAITING: u32 = 20_000;

@@ -8,6 +8,7 @@
 )]
 
 mod cpu;
+mod figures;
 mod gateway;
 mod import;
 mod indexes;

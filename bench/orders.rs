@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
+use hyper::Request;
 use serde_json::json;
 
-use crate::gateway::paid_webhook;
+use crate::gateway::{PRICE, paid_webhook};
 use crate::load::FLAT_OUT;
 use crate::site::{Server, Site};
 
-pub const PRICE: u32 = 99_000;
 /// Orders of the past have the numbers below this, and those that the benchmark pays the rest.
 pub const MAX_HISTORY: u32 = 2_000_000;
 /// Past this many orders it is quicker to build the indexes anew.
@@ -206,4 +206,8 @@ fn copied(site: &Site, table: &str, column: &str, order: &str, past: bool) -> Op
         }
         _ => column.to_owned(),
     })
+}
+
+pub fn webhook(number: u32) -> Request<String> {
+    paid_webhook(&order_id(number))
 }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use hyper::Request;
 
-use crate::gateway::paid_webhook;
+use crate::figures::{at_least, below, middle};
 use crate::load::{FLAT_OUT, Load, Timing};
-use crate::orders::{MAX_HISTORY, Orders, order_id};
+use crate::orders::{MAX_HISTORY, Orders, order_id, webhook};
 use crate::rivals::{self, PGBENCH_CLIENTS};
 use crate::site::{API_KEY, Server, Site};
 use crate::{cpu, indexes, renewals};
@@ -96,10 +96,6 @@ pub fn latency(plan: &Plan) {
     println!("PostgreSQL: {}", orders.check());
 }
 
-pub fn webhook(number: u32) -> Request<String> {
-    paid_webhook(&order_id(number))
-}
-
 pub fn pay(server: &Server, numbers: Range<u32>) -> Timing {
     FLAT_OUT.send(server.address, numbers, webhook)
 }
@@ -181,12 +177,6 @@ fn large_history(plan: &Plan, site: &Site, orders: &mut Orders, rate: f64) {
     println!("  bytes an order, with indexes: {}", sizes.join(", "));
 }
 
-/// Sorts the runs by a figure, and gives the middle one.
-pub fn middle<T: Copy>(runs: &mut [T], figure: fn(T) -> f64) -> T {
-    runs.sort_by(|&one, &other| figure(one).total_cmp(&figure(other)));
-    runs[runs.len() / 2]
-}
-
 /// Prints the run with the median rate, and gives that rate.
 fn median(name: &str, mut runs: Vec<Timing>) -> f64 {
     let Timing {
@@ -199,22 +189,4 @@ fn median(name: &str, mut runs: Vec<Timing>) -> f64 {
         "{name:<28}{rate:>6.0}/s ({least:.0} to {most:.0}), p50 {p50_ms:.1} ms, p99 {p99_ms:.1} ms"
     );
     rate
-}
-
-fn at_least(what: &str, figure: f64, target: f64) {
-    println!(
-        "  {what}: {figure:.2} (target {target} or more: {})",
-        verdict(figure >= target)
-    );
-}
-
-pub fn below(what: &str, figure: f64, target: f64) {
-    println!(
-        "  {what}: {figure:.2} (target under {target}: {})",
-        verdict(figure < target)
-    );
-}
-
-const fn verdict(met: bool) -> &'static str {
-    if met { "met" } else { "MISSED" }
 }

@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
+use crate::figures::{below, middle};
 use crate::load::{Load, Timing};
-use crate::orders::Orders;
-use crate::payments::{below, middle, webhook};
+use crate::orders::{Orders, webhook};
 use crate::site::{Server, Site};
 use crate::{cpu, import};
 

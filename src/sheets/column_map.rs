@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::rows::{self, Row};
-use super::settlement::{Each, fee_of};
+use super::settlement_line::{Each, fee_of};
 use super::table::{self, Table};
 use super::{Encoding, SheetError, values};
 use crate::domain::ids::OrderId;

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::settlement::{Each, fee_of};
+use super::settlement_line::{Each, fee_of};
 use super::{SheetError, values};
 use crate::domain::line::{Clearing, Entry, Line};
 

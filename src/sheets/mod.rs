@@ -6,6 +6,7 @@ pub(crate) mod import;
 mod inicis;
 mod rows;
 pub(crate) mod settlement;
+mod settlement_line;
 mod table;
 mod values;
 pub(crate) mod write;

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use super::column_map::{self, ColumnMap};
+use super::settlement_line::Each;
 use super::{Encoding, SheetError, inicis};
 use crate::domain::line::Line;
 
 /// Each batch is one commit, which rewrites index pages all over, so fewer and larger ones are faster.
 const BATCH_LINES: usize = 15_000;
 const MAX_LINES: u64 = 5_000_000;
-
-pub(super) type Each<'a> = &'a mut dyn FnMut(Line) -> Result<(), SheetError>;
 
 pub(crate) enum Layout {
     Inicis,
@@ -65,25 +64,5 @@ fn read(
     match layout {
         Layout::Inicis => inicis::read(path, each),
         Layout::Mapped(map) => column_map::read(path, map, encoding, each),
-    }
-}
-
-/// A line's fee, with the sign of its `amount`. Files differ in the signs that they write, so only
-/// sizes are compared.
-pub(super) fn fee_of(
-    amount: i64,
-    charged: Option<i64>,
-    net: Option<i64>,
-) -> Result<Option<i64>, String> {
-    let implied = net.map(|net| amount.abs() - net.abs());
-    match (charged, implied) {
-        (Some(charged), Some(implied)) if charged != implied => Err(format!(
-            "{} less fees of {charged} is not the net of {}",
-            amount.abs(),
-            amount.abs() - implied
-        )),
-        _ => Ok(charged
-            .or(implied)
-            .map(|fee| if amount < 0 { -fee } else { fee })),
     }
 }

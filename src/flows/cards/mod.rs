@@ -1,8 +1,6 @@
 //! Saved cards. Only a gateway's token for one ever reaches us.
 
 pub(crate) mod delete;
-pub(crate) mod news;
-pub(crate) mod register;
 mod verify;
 
 pub(crate) use verify::{OfferedCard, VerifiedCard, verify};

@@ -10,10 +10,9 @@ use crate::domain::order::OrderStatus;
 use crate::domain::payment::GatewayApi;
 use crate::flows::cards::{self, OfferedCard};
 use crate::flows::{App, Error};
-use crate::gateways::{Outcome, Sale, capabilities};
+use crate::gateways::{Sale, capabilities};
 use crate::steps::{LockedOrder, access};
-use crate::store::entities::order;
-use crate::store::{Tx, queries};
+use crate::store::Tx;
 
 /// Safe to repeat: only the caller that moves the order out of `pending` reaches the gateway.
 pub(crate) async fn charge(
@@ -92,16 +91,4 @@ pub(in crate::flows) async fn check_chargeable(
         ..sale(app, tx.db(), order, &locked.items).await?
     };
     cards::require_details(&sale.missing_details(app.gateways.get(api)?))
-}
-
-pub(super) async fn call(
-    app: &App,
-    order: &order::Model,
-    api: GatewayApi,
-) -> Result<Outcome<()>, Error> {
-    let db = app.store.reader();
-    let items = queries::items(db, [&order.id]).await?;
-    let sale = sale(app, db, order, &items).await?;
-    let key = app.billing_key(&app.card_of(order).await?)?;
-    Ok(app.gateways.billing(api)?.charge(&sale, &key).await)
 }

@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{objection, request, window};
+use super::{request, window};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
 use crate::domain::payment::GatewayApi;
-use crate::domain::report::Stage;
 use crate::flows::sync::SyncTrigger;
 use crate::flows::sync::sync_or_defer;
 use crate::flows::{App, Error};
-use crate::gateways::{Call, Health};
-use crate::steps::facts;
 use crate::store::entities::order;
 
 /// What the gateway's redirect carried. None of it is trusted.
@@ -93,39 +90,4 @@ async fn look(app: &Arc<App>, order: order::Model, api: GatewayApi) -> Result<bo
         sync_or_defer(&shared, &id, api, SyncTrigger::Ours).await
     });
     Ok(synced.await.is_ok())
-}
-
-/// What the validators would hold against the payment that we are about to confirm. The buyer can
-/// edit its method, and this spares them a charge and a refund.
-///
-/// A gateway need not show an unconfirmed payment. The validators see it afterwards in any case.
-pub(super) async fn objection_to_payment(
-    app: &App,
-    order: &order::Model,
-    api: GatewayApi,
-) -> Result<Option<Failure>, Error> {
-    let Some((gateway, transaction_id)) = app
-        .gateways
-        .confirming(api)?
-        .zip(order.transaction_id.as_ref())
-    else {
-        return Ok(None);
-    };
-    let answer = gateway.inspect_payment(transaction_id).await;
-    app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
-        .await;
-    match answer {
-        Ok(Some((order_id, _))) if order_id != order.id.as_str() => Ok(Some(Failure::new(
-            "payment_mismatch",
-            "the payment key belongs to another order",
-        ))),
-        Ok(Some((_, report))) if report.stage == Stage::Authenticated => {
-            let (tx, locked) = app.lock(&Actor::System, order).await?;
-            objection(
-                app,
-                &facts::if_taken(&tx, &locked, app.config.is_live(), &report).await?,
-            )
-        }
-        _ => Ok(None),
-    }
 }

@@ -1,9 +1,11 @@
-//! From a new order to the request for its money.
+//! From a new order to the request for its money, and the windows that register a card.
 
 mod basket;
 mod charge;
 mod confirm;
 mod create;
+pub(crate) mod key_webhook;
+pub(crate) mod registration;
 mod request;
 pub(crate) mod window;
 

@@ -8,20 +8,22 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::{charge, confirm, objection};
+use super::{objection, sale};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_INQUIRY_DELAY;
 use crate::domain::incident::IncidentCause;
 use crate::domain::order::{Change, Failure, OrderStatus};
 use crate::domain::payment::GatewayApi;
+use crate::domain::report::Stage;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, cards};
-use crate::gateways::{Blame, Call, Outcome, Refusal, Trouble, capabilities};
+use crate::gateways::{Blame, Call, Health, Outcome, Refusal, Trouble, capabilities};
 use crate::rules::facts::Facts;
 use crate::steps::{LockedOrder, facts, incidents, orders};
 use crate::store::Tx;
 use crate::store::entities::order;
 use crate::store::job::Task;
+use crate::store::queries;
 
 /// If this process dies around the call, the sweep takes over after this long.
 const TAKE_OVER_AFTER: TimeDelta = TimeDelta::seconds(90);
@@ -87,7 +89,7 @@ pub(in crate::flows) async fn first_send(
     order: &order::Model,
     api: GatewayApi,
 ) -> Result<(), Error> {
-    if let Some(why) = confirm::objection_to_payment(app, order, api).await? {
+    if let Some(why) = objection_to_payment(app, order, api).await? {
         return fail(app, order, why).await;
     }
     if let Outcome::Refused(refusal) = call(app, order, api).await? {
@@ -111,9 +113,7 @@ pub(in crate::flows) async fn first_send(
 pub(crate) async fn resend(app: &App, order: &order::Model, api: GatewayApi) -> Result<(), Error> {
     if capabilities::of(api).deduplicates
         && !order.withdrawn
-        && confirm::objection_to_payment(app, order, api)
-            .await?
-            .is_none()
+        && objection_to_payment(app, order, api).await?.is_none()
     {
         let _ = call(app, order, api).await?;
         sync(app, &order.id, api).await?;
@@ -132,7 +132,7 @@ async fn call(app: &App, order: &order::Model, api: GatewayApi) -> Result<Outcom
                 .confirm(&order.id, transaction_id, order.total())
                 .await
         }
-        None => charge::call(app, order, api).await?,
+        None => charge_key(app, order, api).await?,
     };
     if let Outcome::Unknown(error) = &outcome {
         tracing::warn!(order_id = %order.id, %error, "the request's result is unknown");
@@ -146,6 +146,53 @@ async fn call(app: &App, order: &order::Model, api: GatewayApi) -> Result<Outcom
     app.observe(order.route_at(api), Call::Request, outcome.health())
         .await;
     Ok(outcome)
+}
+
+async fn charge_key(
+    app: &App,
+    order: &order::Model,
+    api: GatewayApi,
+) -> Result<Outcome<()>, Error> {
+    let db = app.store.reader();
+    let items = queries::items(db, [&order.id]).await?;
+    let sale = sale(app, db, order, &items).await?;
+    let key = app.billing_key(&app.card_of(order).await?)?;
+    Ok(app.gateways.billing(api)?.charge(&sale, &key).await)
+}
+
+/// What the validators would hold against the payment that we are about to confirm. The buyer can
+/// edit its method, and this spares them a charge and a refund.
+///
+/// A gateway need not show an unconfirmed payment. The validators see it afterwards in any case.
+async fn objection_to_payment(
+    app: &App,
+    order: &order::Model,
+    api: GatewayApi,
+) -> Result<Option<Failure>, Error> {
+    let Some((gateway, transaction_id)) = app
+        .gateways
+        .confirming(api)?
+        .zip(order.transaction_id.as_ref())
+    else {
+        return Ok(None);
+    };
+    let answer = gateway.inspect_payment(transaction_id).await;
+    app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
+        .await;
+    match answer {
+        Ok(Some((order_id, _))) if order_id != order.id.as_str() => Ok(Some(Failure::new(
+            "payment_mismatch",
+            "the payment key belongs to another order",
+        ))),
+        Ok(Some((_, report))) if report.stage == Stage::Authenticated => {
+            let (tx, locked) = app.lock(&Actor::System, order).await?;
+            objection(
+                app,
+                &facts::if_taken(&tx, &locked, app.config.is_live(), &report).await?,
+            )
+        }
+        _ => Ok(None),
+    }
 }
 
 async fn refuse(

@@ -55,7 +55,7 @@ impl Offer<'_> {
 }
 
 /// One offer for each window among `choices`.
-pub(in crate::flows) fn offers_of<'a>(
+pub(super) fn offers_of<'a>(
     app: &'a App,
     choices: Vec<Choice<'a>>,
     sale: Sale<'_>,

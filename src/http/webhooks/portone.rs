@@ -3,6 +3,7 @@ use chrono::Utc;
 
 use super::{try_again, unreadable};
 use crate::domain::payment::GatewayApi;
+use crate::flows::checkout::key_webhook;
 use crate::flows::{Error, cards, webhooks};
 use crate::gateways::News;
 use crate::gateways::portone::webhook::WebhookError;
@@ -42,7 +43,7 @@ pub(super) async fn portone_webhook(
             .await
             .map_err(try_again),
         News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, GatewayApi::PortOne, &key).await?),
-        News::KeyChanged(key) => cards::news::on_key_changed(&app, GatewayApi::PortOne, key)
+        News::KeyChanged(key) => key_webhook::on_key_changed(&app, GatewayApi::PortOne, key)
             .await
             .map_err(try_again),
         News::Nothing => Ok(()),

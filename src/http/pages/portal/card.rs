@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::customer_id;
 use crate::domain::actor::Actor;
 use crate::domain::payment::CardRole;
-use crate::flows::cards::register::Registration;
+use crate::flows::checkout::registration::Registration;
 use crate::flows::{App, Error, cards};
 use crate::http::State;
 use crate::http::extract::Params;

@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
-use super::{OfferedCard, register, verify};
+use super::{charge, registration};
 use crate::domain::actor::Actor;
 use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::secret::Secret;
-use crate::flows::{App, Error, checkout};
+use crate::flows::cards::{OfferedCard, verify};
+use crate::flows::{App, Error};
 use crate::gateways::{Buyer, KeyInfo, Outcome};
 use crate::steps::{cards, lock_learner};
 use crate::store::entities::payment_method;
@@ -77,7 +78,7 @@ async fn take_unattended(app: &Arc<App>, api: GatewayApi, info: KeyInfo) -> Resu
         return Ok(());
     };
     let card = OfferedCard::Token(api, info.key);
-    if let Some(role) = register::role_of(app, &customer_id, &issue_id) {
+    if let Some(role) = registration::role_of(app, &customer_id, &issue_id) {
         let verified = verify(app, &Actor::Buyer, &customer_id, card, None).await?;
         let mut tx = app.store.begin(&Actor::Buyer).await?;
         let running = cards::lock_payer(&tx, &customer_id).await?;
@@ -93,7 +94,7 @@ async fn take_unattended(app: &Arc<App>, api: GatewayApi, info: KeyInfo) -> Resu
         return Ok(tx.commit().await?);
     }
     match app.order_named(&issue_id).await? {
-        Some(order) => checkout::charge(app, &Actor::Buyer, &order.id, card).await,
+        Some(order) => charge(app, &Actor::Buyer, &order.id, card).await,
         None => Ok(()),
     }
 }

@@ -1,13 +1,13 @@
 //! Registering a billing key without an order: which routes can issue it, and their windows.
 
-use super::customer;
+use super::window::{Offer, offers_of};
 use crate::domain::ids::OrderId;
 use crate::domain::money::{Currency, Money};
 use crate::domain::payment::{CardRole, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::secret::fingerprint;
 use crate::domain::tax::Tax;
-use crate::flows::checkout::window::{Offer, offers_of};
+use crate::flows::cards::customer;
 use crate::flows::{App, Error};
 use crate::gateways::{Choice, NoRoute, Sale, Wanted};
 use crate::store::entities::subscription;
