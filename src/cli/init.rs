@@ -7,7 +7,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::private_file::PrivateFile;
 use super::{CliError, USUAL_CONFIG, say};
-use crate::domain::secret::hex;
 
 const TEMPLATE: &str = include_str!("init.toml");
 
@@ -20,7 +19,7 @@ pub(super) struct Args {
 
 pub(super) fn run(Args { config }: &Args) -> Result<ExitCode, CliError> {
     let text = TEMPLATE
-        .replace("API_KEY", &hex(&rand::random::<[u8; 24]>()))
+        .replace("API_KEY", &hex::encode(rand::random::<[u8; 24]>()))
         .replace(
             "ENCRYPTION_KEY",
             &BASE64_STANDARD.encode(rand::random::<[u8; 32]>()),

@@ -15,7 +15,7 @@ use crate::config::{self, ConfigError, SOLAPI_API_URL};
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::new_id;
 use crate::domain::notice::NoticeKind;
-use crate::domain::secret::{Secret, hex};
+use crate::domain::secret::Secret;
 use crate::net;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -213,11 +213,12 @@ impl Solapi {
 fn sign(secret: &Secret, date: &str, salt: &str) -> String {
     let mac = Hmac::<Sha256>::new_from_slice(secret.expose().as_bytes());
     mac.map(|mac| {
-        hex(&mac
-            .chain_update(date)
-            .chain_update(salt)
-            .finalize()
-            .into_bytes())
+        hex::encode(
+            mac.chain_update(date)
+                .chain_update(salt)
+                .finalize()
+                .into_bytes(),
+        )
     })
     .unwrap_or_default()
 }

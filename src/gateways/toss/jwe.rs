@@ -8,7 +8,7 @@ use chrono::{SubsecRound, Utc};
 use serde_json::json;
 
 use crate::domain::calendar::in_seoul;
-use crate::domain::secret::{Secret, hex};
+use crate::domain::secret::Secret;
 
 const TAG_BYTES: usize = 16;
 
@@ -17,24 +17,14 @@ pub(super) struct Jwe(Aes256Gcm);
 impl Jwe {
     /// From 64 hex digits.
     pub(super) fn new(security_key: &Secret) -> Option<Self> {
-        let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
-        let key: Vec<u8> = security_key
-            .expose()
-            .as_bytes()
-            .chunks(2)
-            .map(byte)
-            .collect::<Option<_>>()?;
-        Aes256Gcm::new_from_slice(&key)
-            .ok()
-            .filter(|_| security_key.expose().len() == 64)
-            .map(Self)
+        let key = hex::decode(security_key.expose()).ok()?;
+        Aes256Gcm::new_from_slice(&key).ok().map(Self)
     }
 
     pub(super) fn seal(&self, plain: &str) -> Option<String> {
-        let uuid = hex(&rand::random::<[u8; 16]>());
-        let nonce = [0..8, 8..12, 12..16, 16..20, 20..32]
-            .map(|part| uuid.get(part).unwrap_or_default())
-            .join("-");
+        let nonce = uuid::Builder::from_random_bytes(rand::random())
+            .into_uuid()
+            .to_string();
         let issued_at = format!("{:?}+09:00", in_seoul(Utc::now()).trunc_subsecs(0));
         let header = BASE64.encode(
             json!({ "alg": "dir", "enc": "A256GCM", "iat": issued_at, "nonce": nonce }).to_string(),
@@ -87,7 +77,7 @@ mod tests {
 
     #[test]
     fn a_message_from_another_implementation_opens_and_a_changed_one_does_not() {
-        let jwe = Jwe::new(&Secret::new(hex(&(0..32).collect::<Vec<_>>()))).unwrap();
+        let jwe = Jwe::new(&Secret::new(hex::encode((0..32).collect::<Vec<u8>>()))).unwrap();
         let sealed = "eyJhbGciOiJkaXIiLCJlbmMiOiJBMjU2R0NNIiwiaWF0IjoiMjAyNi0wMS0wMlQwMzowNDowNSswOTowMCIsIm5vbmNlIjoibjEifQ..AAAAAAAAAAAAAAAA.dZ7U_I8d_g.kM5PyaLA9SF1PNp9ZcBbIw";
         assert_eq!(jwe.open(sealed.as_bytes()).unwrap(), br#"{"a":1}"#);
         assert_eq!(jwe.open(sealed.replace("dZ7U", "dZ7V").as_bytes()), None);

@@ -3,6 +3,7 @@
 use axum::http::header::{ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
+use cookie::{Cookie, SameSite};
 use maud::{Markup, html};
 use serde::Deserialize;
 
@@ -112,16 +113,13 @@ pub(super) async fn log_in(
         Err(Error::Conflict(why)) => return refuse(StatusCode::TOO_MANY_REQUESTS, &why.code),
         Err(error) => return Err(error.into()),
     };
-    let secure = if app.config.public_url.scheme() == "https" {
-        "; Secure"
-    } else {
-        ""
-    };
     // Lax, so that a link from Slack arrives logged in.
-    let cookie = format!(
-        "{COOKIE}={}; Path=/console; HttpOnly; SameSite=Lax{secure}",
-        token.expose()
-    );
+    let cookie = Cookie::build((COOKIE, token.expose()))
+        .path("/console")
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(app.config.public_url.scheme() == "https")
+        .to_string();
     Ok((
         [(SET_COOKIE, cookie)],
         Redirect::to(&own_page(&app.config, form.get("next"))),

@@ -23,6 +23,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use cookie::{Cookie, SameSite};
 
 use super::problem::Problem;
 use crate::flows::App;
@@ -48,6 +49,8 @@ pub(super) fn routes() -> PageRoutes {
         .merge(portal::routes())
 }
 
+const LANGUAGE_KEPT_FOR: cookie::time::Duration = cookie::time::Duration::days(365);
+
 /// Gives every page its headers, and remembers a choice of language.
 pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
     let lang = Lang::of(request.uri(), request.headers());
@@ -72,11 +75,13 @@ pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
             .entry(name)
             .or_insert(HeaderValue::from_static(value));
     }
-    if let Some(cookie) = chosen.and_then(|lang| {
-        format!("lang={lang}; Path=/; Max-Age=31536000; SameSite=Lax")
-            .parse()
-            .ok()
-    }) {
+    let remembered = |lang: Lang| {
+        Cookie::build(("lang", lang.as_str()))
+            .path("/")
+            .max_age(LANGUAGE_KEPT_FOR)
+            .same_site(SameSite::Lax)
+    };
+    if let Some(cookie) = chosen.and_then(|lang| remembered(lang).to_string().parse().ok()) {
         headers.append(SET_COOKIE, cookie);
     }
     response
@@ -88,8 +93,10 @@ pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
         .iter()
         .filter_map(|line| line.to_str().ok());
     lines
-        .flat_map(|line| line.split(';'))
-        .find_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
+        .flat_map(Cookie::split_parse)
+        .flatten()
+        .find(|cookie| cookie.name() == name)?
+        .value_raw()
 }
 
 fn link_expired() -> Problem {
