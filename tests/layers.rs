@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use syn::visit::Visit;
+use syn::{UseName, UseRename, UseTree};
+
 /// Imports point down this list.
 const LAYERS: &[&str] = &[
     "src/cli",
@@ -33,27 +36,73 @@ fn files(path: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Asserts that no line of code in `layer` has any of `banned`.
+/// What a file imports, each as a whole path, and the methods that it adds to `App`.
+#[derive(Default)]
+struct Outline {
+    imports: Vec<String>,
+    app_methods: Vec<String>,
+}
+
+impl Outline {
+    fn of(source: &str) -> Self {
+        let mut outline = Self::default();
+        outline.visit_file(&syn::parse_file(source).unwrap());
+        outline
+    }
+
+    fn add_imports(&mut self, prefix: &str, tree: &UseTree) {
+        match tree {
+            UseTree::Path(path) => {
+                self.add_imports(&format!("{prefix}{}::", path.ident), &path.tree)
+            }
+            UseTree::Group(group) => group
+                .items
+                .iter()
+                .for_each(|item| self.add_imports(prefix, item)),
+            UseTree::Name(UseName { ident }) | UseTree::Rename(UseRename { ident, .. }) => {
+                self.imports.push(format!("{prefix}{ident}"))
+            }
+            UseTree::Glob(_) => self.imports.push(format!("{prefix}*")),
+        }
+    }
+}
+
+impl Visit<'_> for Outline {
+    fn visit_item_use(&mut self, item: &syn::ItemUse) {
+        self.add_imports("", &item.tree);
+    }
+
+    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
+        if matches!(&*block.self_ty, syn::Type::Path(name) if name.path.segments.last().unwrap().ident == "App")
+        {
+            for item in &block.items {
+                if let syn::ImplItem::Fn(method) = item {
+                    self.app_methods.push(method.sig.ident.to_string());
+                }
+            }
+        }
+        syn::visit::visit_item_impl(self, block);
+    }
+}
+
+fn sources(layer: &str) -> impl Iterator<Item = (PathBuf, String)> {
+    let read = |file: PathBuf| (file.clone(), std::fs::read_to_string(file).unwrap());
+    files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(layer))
+        .into_iter()
+        .map(read)
+}
+
+/// Asserts that no import and no line of code in `layer` has any of `banned`.
 #[track_caller]
 fn ban(layer: &str, banned: &[impl AsRef<str>]) {
-    for file in files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(layer)) {
-        for line in std::fs::read_to_string(&file)
-            .unwrap()
-            .lines()
-            .filter(|line| !line.trim().starts_with("//"))
-        {
-            let in_group = |word: &str| {
-                word.rsplit_once("::").is_some_and(|(root, name)| {
-                    line.contains(&format!("{root}::{{"))
-                        && line
-                            .split(['{', ',', ' ', '}', ':'])
-                            .any(|part| part == name)
-                })
-            };
+    for (file, source) in sources(layer) {
+        let imports = Outline::of(&source).imports;
+        let code = source.lines().filter(|line| !line.trim().starts_with("//"));
+        for line in code.chain(imports.iter().map(String::as_str)) {
             let found = banned
                 .iter()
                 .map(AsRef::as_ref)
-                .find(|word| line.contains(word) || in_group(word));
+                .find(|word| line.contains(word));
             assert_eq!(found, None, "in {}: {line}", file.display());
         }
     }
@@ -133,10 +182,10 @@ fn rules_do_no_io_and_steps_make_no_calls() {
 #[test]
 fn what_a_gateway_can_do_is_never_told_by_its_name() {
     let comparisons = [
-        "== Api::",
-        "!= Api::",
-        "== Some(Api::",
-        "!= Some(Api::",
+        "== GatewayApi::",
+        "!= GatewayApi::",
+        "== Some(GatewayApi::",
+        "!= Some(GatewayApi::",
         "== Provider::",
         "!= Provider::",
         "matches!(api,",
@@ -144,4 +193,42 @@ fn what_a_gateway_can_do_is_never_told_by_its_name() {
     for layer in LAYERS.iter().filter(|layer| **layer != "src/gateways") {
         ban(layer, &comparisons);
     }
+}
+
+/// A method of `App` needs no import, so it could hide any of the above.
+#[test]
+fn only_flows_add_to_app_and_sync_calls_only_the_core_and_health() {
+    for layer in LAYERS {
+        for (file, source) in sources(layer) {
+            let methods = Outline::of(&source).app_methods;
+            assert!(
+                *layer == "src/flows" || methods.is_empty(),
+                "{}",
+                file.display()
+            );
+            if !file.ends_with("flows/app.rs") && !file.ends_with("flows/health.rs") {
+                let calls: Vec<_> = methods.iter().map(|name| format!(".{name}(")).collect();
+                if !calls.is_empty() {
+                    ban("src/flows/sync", &calls);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_import_is_seen_however_it_is_wrapped() {
+    let outline = Outline::of(
+        "use crate::{\n http::{self,\n pages as p},\n jobs,\n};\nimpl super::App { fn go() { use crate::{\ncli}; } }",
+    );
+    assert_eq!(
+        outline.imports,
+        [
+            "crate::http::self",
+            "crate::http::pages",
+            "crate::jobs",
+            "crate::cli"
+        ]
+    );
+    assert_eq!(outline.app_methods, ["go"]);
 }
