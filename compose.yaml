@@ -1,4 +1,4 @@
-# hanbeon with PostgreSQL and Redis. docs/operate.md says how to start it.
+# hanbeon with PostgreSQL and Redis. docs/going-live.md says how to start it.
 services:
   hanbeon:
     build: .
