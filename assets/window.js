@@ -46,8 +46,17 @@ function show(sentence) {
 
 const chosen = () => /** @type {HTMLInputElement} */ (form.querySelector("[name=offer]:checked"));
 
+/** A browser or a web view may deny storage, and must still pay. @param {(storage: Storage) => void} use */
+function withStorage(use) {
+  try {
+    use(sessionStorage);
+  } catch {
+    // The first method stays chosen.
+  }
+}
+
 async function submit() {
-  sessionStorage.setItem(form.action, chosen().value);
+  withStorage((storage) => storage.setItem(form.action, chosen().value));
   // Before the server is told: from then on, only the gateway can say that nothing was paid.
   if (!sandbox && !(chosen().dataset.gateway === "toss" ? sdks.TossPayments : sdks.PortOne)) return show(offline);
   const body = new URLSearchParams(/** @type {any} */ (new FormData(form)));
@@ -85,7 +94,7 @@ form.addEventListener("submit", (event) => {
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 // After a window that paid nothing, the buyer finds the method that they chose.
 for (const radio of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[name=offer]"))) {
-  radio.checked ||= radio.value === sessionStorage.getItem(form.action);
+  withStorage((storage) => (radio.checked ||= radio.value === storage.getItem(form.action)));
 }
 showDetails();
 button.disabled = false;

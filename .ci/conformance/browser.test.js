@@ -111,7 +111,8 @@ scene("the console shows what the demo has played", async (page) => {
   await look(page, "order");
 });
 
-scene("a buyer goes from the storefront through the checkout and back", async (page) => {
+scene("a buyer whose browser denies storage goes from the storefront through the checkout and back", async (page) => {
+  await page.addInitScript("Object.defineProperty(window, 'sessionStorage', { get() { throw new Error('denied') } })");
   await page.goto(service);
   await look(page, "storefront");
   await press(page, "구매");
