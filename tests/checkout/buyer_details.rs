@@ -153,9 +153,18 @@ fn a_renewal_that_cannot_be_booked_is_told_of_at_once_and_charged_once_that_is_m
         fields(&refused, ["status", "failure/code"]),
         json!(["failed", "gateway_error"])
     );
+    for _ in 0..3 {
+        shop.pass(minutes(61));
+    }
+    assert_eq!(shop.sandbox.alerts().len(), 2);
     shop.customer("c1");
     shop.pass(hours(2));
     shop.pass(minutes(10));
     assert_eq!((shop.takings(), shop.planned()), ((3, 117_000), (1, 1)));
     assert_eq!(shop.subscription()["status"], "active");
+    assert!(
+        shop.incidents()
+            .iter()
+            .all(|open| open["cause"] != "request_refused")
+    );
 }

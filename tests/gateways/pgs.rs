@@ -233,3 +233,17 @@ fn a_subscriber_s_price_cannot_go_below_their_pg_s_minimum() {
         json!(["paid", 1_000])
     );
 }
+
+#[test]
+fn a_renewal_on_a_channel_that_is_gone_fails_when_it_is_due() {
+    let shop = Shop::open();
+    let gone = json!({ "status": 404, "body": { "type": "CHANNEL_NOT_FOUND" }, "times": 100 });
+    shop.sandbox.fault_with("portone.schedule", "respond", gone);
+    shop.subscribe_by("portone");
+    shop.sandbox
+        .assert_one_alert(&["cannot be booked", "CHANNEL_NOT_FOUND"]);
+    assert_eq!(
+        fields(&shop.renew(), ["status", "failure/code"]),
+        json!(["failed", "gateway_error"])
+    );
+}

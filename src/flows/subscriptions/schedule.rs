@@ -83,10 +83,10 @@ async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<Ne
                 .map(|()| Next::Done);
         }
         // An earlier call, whose answer was lost, may have booked it all the same.
-        Outcome::Refused(refusal) if refusal.blame == Blame::Request => {
+        Outcome::Refused(refusal) if matches!(refusal.blame, Blame::Request | Blame::Setup) => {
             match find(app, order, api).await? {
                 Some(schedule) => schedule.id,
-                None => return on_refusal(app, order, &refusal).await,
+                None => return on_refusal(app, order, api, &refusal).await,
             }
         }
         Outcome::Refused(refusal) => return Err(GatewayError::Answered(api, refusal.detail).into()),
@@ -106,13 +106,26 @@ async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<Ne
         format!("{schedule_id} at {api}"),
     );
     locked.order.schedule_id = Some(schedule_id);
+    let subscription_id = order.subscription_id.as_deref().unwrap_or_default();
+    incidents::resolve(
+        &tx,
+        &[IncidentCause::RequestRefused],
+        subscription_id,
+        "the renewal is booked",
+    )
+    .await?;
     locked.commit(tx).await?;
     Ok(Next::Done)
 }
 
 /// The renewal cannot be booked as it is. A person is told while there is time to mend that. Once
 /// it is due it fails, so that it is retried like any renewal that failed through our own fault.
-async fn on_refusal(app: &App, order: &order::Model, refusal: &Refusal) -> Result<Next, Error> {
+async fn on_refusal(
+    app: &App,
+    order: &order::Model,
+    api: GatewayApi,
+    refusal: &Refusal,
+) -> Result<Next, Error> {
     let now = app.store.now();
     let Some(due) = order.due_at.filter(|&due| now < due) else {
         return fail(app, order, refusal.failure())
@@ -129,8 +142,13 @@ async fn on_refusal(app: &App, order: &order::Model, refusal: &Refusal) -> Resul
     let mut tx = app.store.begin(&Actor::System).await?;
     incidents::open(
         &mut tx,
-        IncidentCause::RenewalFailed,
-        order.id.as_str(),
+        IncidentCause::RequestRefused,
+        // A fault of the set-up befalls every subscriber, and is told once.
+        if refusal.blame == Blame::Setup {
+            api.as_str()
+        } else {
+            subscription_id
+        },
         Some(&order.id),
         &summary,
     )
