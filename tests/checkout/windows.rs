@@ -290,7 +290,7 @@ fn an_account_from_a_window_that_was_left_open_is_closed_once_the_order_is_paid_
         shop.sandbox.pay(&at_portone);
         shop.confirm(&order, &shop.sandbox.authenticate(&at_toss, json!({})))
             .ok();
-        shop.pass(minutes(6));
+        shop.pass(seconds(5));
         assert_eq!(
             (
                 shop.status(&order),
@@ -299,4 +299,19 @@ fn an_account_from_a_window_that_was_left_open_is_closed_once_the_order_is_paid_
             ("paid".into(), 1)
         );
     }
+}
+
+#[test]
+fn a_saved_card_is_not_charged_for_what_the_window_has_taken() {
+    let shop = Shop::open();
+    let order = shop.order("rust");
+    shop.sandbox.pay_silently(&order, json!({}));
+    assert_eq!(
+        shop.charge_to(&order, &shop.card("c1", "toss")).ok()["status"],
+        "paid"
+    );
+    assert_eq!(
+        (shop.takings(), shop.sandbox.calls("toss.charge").len()),
+        ((1, 100_000), 0)
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{request, sale};
+use super::{request, sale, window};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
@@ -34,6 +34,7 @@ pub(crate) async fn charge(
     )
     .await?;
     let api = verified.api();
+    window::ask_if_paid(app, &order).await;
     let Some((mut tx, mut locked, facts)) = request::prepare(app, actor, &order, api).await? else {
         return Ok(());
     };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{request, window};
 use crate::domain::actor::Actor;
+use crate::domain::cadence::FIRST_INQUIRY_DELAY;
 use crate::domain::ids::OrderId;
 use crate::domain::order::{Failure, OrderStatus};
 use crate::domain::payment::GatewayApi;
@@ -11,6 +12,7 @@ use crate::flows::sync::SyncTrigger;
 use crate::flows::sync::sync_or_defer;
 use crate::flows::{App, Error};
 use crate::store::entities::order;
+use crate::store::job::Task;
 
 /// What the gateway's redirect carried. None of it is trusted.
 pub(crate) struct Redirect {
@@ -69,10 +71,14 @@ pub(crate) async fn confirm(
     redirect.amount.ok_or_else(|| required("amount"))?;
     window::ask_if_paid(app, &order).await;
     // Another tab may have moved the order to another gateway meanwhile.
-    if let Some((tx, mut locked, _)) = request::prepare(app, actor, &order, api).await?
+    if let Some((mut tx, mut locked, _)) = request::prepare(app, actor, &order, api).await?
         && locked.order.gateway == Some(api)
     {
         locked.order.transaction_id = Some(payment_key);
+        // Its window may have issued a virtual account, which is now to be closed.
+        if let Some(former) = locked.order.former_gateway {
+            tx.enqueue(Task::Watch.job(id, former), tx.now + FIRST_INQUIRY_DELAY);
+        }
         request::send(app, tx, locked, api, "confirming the payment").await?;
     }
     Ok(true)
