@@ -13,6 +13,7 @@ ALTER TABLE orders ADD COLUMN former_gateway TEXT;
 ALTER TABLE orders ADD COLUMN window_error JSONB;
 ALTER TABLE customers ADD COLUMN typed_contact JSONB;
 CREATE INDEX customers_by_typed_phone ON customers ((typed_contact ->> 'phone'));
+ALTER TABLE payment_methods ADD COLUMN chosen_at TIMESTAMPTZ;
 ALTER TABLE payment_methods ADD COLUMN method TEXT NOT NULL DEFAULT 'card';
 
 -- An order that its buyer may have paid is now confirming, where it was pending with a flag.

@@ -149,3 +149,29 @@ fn a_webhook_that_races_the_app_s_own_request_leaves_the_role_that_it_gave() {
     });
     assert_eq!(shop.db.count("payment_methods WHERE role = 'backup'"), 1);
 }
+
+#[test]
+fn of_two_keys_whose_webhooks_are_late_the_later_one_pays() {
+    let shop = Shop::open();
+    shop.subscribe_by("portone");
+    shop.sandbox.fault_with(
+        "portone.get_key",
+        "respond",
+        json!({ "status": 503, "times": 2 }),
+    );
+    for _ in 0..2 {
+        let window = Visitor::of(&shop).open_window(&portal_card_page(&shop), "toss_pay", &[]);
+        shop.sandbox.key_from(&window["checkout"], "phone");
+        shop.pass(seconds(20));
+    }
+    for _ in 0..2 {
+        shop.pass(seconds(30));
+    }
+    let saved = shop
+        .db
+        .column("SELECT id FROM payment_methods ORDER BY created_at");
+    assert_eq!(
+        (saved.len(), id(&card_in_use(&shop))),
+        (3, saved[2].as_str())
+    );
+}

@@ -92,6 +92,9 @@ pub(crate) async fn put(
     let mut tx = app.store.begin(actor).await?;
     let running = cards::lock_payer(&tx, customer_id).await?;
     let mut card = verified.keep(app, &mut tx).await?;
+    if role == CardRole::Default {
+        card.chosen_at = Some(tx.now);
+    }
     cards::set_role(&mut tx, &mut card, role, running).await?;
     tx.commit().await?;
     Ok(card)

@@ -143,6 +143,7 @@ impl VerifiedCard {
             } else {
                 CardRole::Default
             },
+            chosen_at: None,
             deleted_at: None,
             method: info.method,
             brand: info.brand,

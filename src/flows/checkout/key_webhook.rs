@@ -86,9 +86,10 @@ async fn take_unattended(app: &Arc<App>, api: GatewayApi, info: KeyInfo) -> Resu
         let mut card = verified.keep(app, &mut tx).await?;
         // A webhook can be late, and must not undo what was chosen after the key was issued.
         let is_overtaken = |other: &payment_method::Model| {
-            other.id == card.id || (other.role == role && other.created_at > issued_at)
+            other.id == card.id || other.chosen_at > Some(issued_at)
         };
         if role != CardRole::Spare && !saved.iter().any(is_overtaken) {
+            card.chosen_at = Some(issued_at);
             cards::set_role(&mut tx, &mut card, role, running).await?;
         }
         return Ok(tx.commit().await?);

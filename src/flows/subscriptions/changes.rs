@@ -132,7 +132,9 @@ pub(crate) async fn change_card(
 ) -> Result<(), Error> {
     let verified = verify(app, actor, &find(app, id).await?.customer_id, offered, None).await?;
     let (mut tx, mut subscription) = lock_billed(app, actor, id).await?;
-    let card = verified.keep(app, &mut tx).await?;
+    let mut card = verified.keep(app, &mut tx).await?;
+    card.chosen_at = Some(tx.now);
+    tx.update(&card).await?;
     check_tax(
         &tx,
         card.route.as_deref(),

@@ -19,6 +19,8 @@ pub(crate) struct Model {
     pub customer_key: Option<String>,
     pub route: Option<String>,
     pub role: CardRole,
+    /// When somebody last chose it to pay for subscriptions.
+    pub chosen_at: Option<Timestamp>,
     pub deleted_at: Option<Timestamp>,
     /// A card, or the wallet that holds one.
     pub method: Method,
