@@ -89,6 +89,7 @@ fn sources(layer: &str) -> impl Iterator<Item = (PathBuf, String)> {
     let read = |file: PathBuf| (file.clone(), std::fs::read_to_string(file).unwrap());
     files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(layer))
         .into_iter()
+        .filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
         .map(read)
 }
 

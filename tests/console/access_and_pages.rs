@@ -72,7 +72,7 @@ fn a_login_leads_back_to_a_page_of_the_console_and_nowhere_else() {
         assert!(
             reply
                 .header("set-cookie")
-                .ends_with("; HttpOnly; SameSite=Lax")
+                .ends_with("; HttpOnly; SameSite=Lax; Path=/console")
         );
         reply.header("location").to_owned()
     };
