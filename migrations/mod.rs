@@ -8,6 +8,7 @@ mod m0005_work;
 mod m0006_console;
 mod m0007_domestic_phones;
 mod m0008_contracts;
+mod m0009_messages;
 
 use sea_orm::{ConnectionTrait, DbBackend, DbErr};
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
@@ -25,6 +26,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0006_console::MIGRATION),
             Box::new(m0007_domestic_phones::MIGRATION),
             Box::new(m0008_contracts::MIGRATION),
+            Box::new(m0009_messages::MIGRATION),
         ]
     }
 }

@@ -20,8 +20,8 @@ impl Processor for Billing {
             .renewal()
             .ok_or_else(|| PlanError::new("the order renews no subscription"))?;
         let last = (facts.holdings.iter())
-            .filter(|held| held.subscription_id.as_ref() == Some(&subscription.id))
-            .max_by_key(|held| held.period);
+            .filter(|ticket| ticket.subscription_id.as_ref() == Some(&subscription.id))
+            .max_by_key(|ticket| ticket.period);
         let level = facts.learner.level.clone().or_else(|| last?.level.clone());
         // Counted from the anchor, so a late payment does not move the billing day.
         // Whole periods that went by unpaid are not sold afterwards.

@@ -139,6 +139,15 @@ fn only_the_command_line_knows_the_sandbox() {
 }
 
 #[test]
+fn the_sandbox_s_core_knows_no_provider() {
+    for file in ["calls", "control", "faults", "outbox"] {
+        let providers = ["portone", "portone_v1", "toss", "solapi", "slack"];
+        let uses = providers.map(|name| [format!("super::{name}"), format!("world.{name}")]);
+        ban(&format!("src/sandbox/{file}.rs"), uses.as_flattened());
+    }
+}
+
+#[test]
 fn sync_imports_no_other_flow() {
     let flows = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/flows")).unwrap();
     let names = flows.map(|entry| {

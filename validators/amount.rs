@@ -1,6 +1,7 @@
 //! The payment must be for exactly what the order costs. A buyer can edit the total and the
 //! currency in the browser.
 
+use crate::domain::messages::Failure;
 use crate::{Facts, Rule, Validator, Verdict};
 
 struct Amount;
@@ -23,11 +24,10 @@ impl Validator for Amount {
         if payment.amount == order.amount {
             return Verdict::PASS;
         }
-        let message = format!(
-            "{} was paid for an order of {}",
-            payment.amount, order.amount
-        );
-        Verdict::reject("amount_mismatch", message)
+        Verdict::reject_as(Failure::WrongAmount {
+            paid: payment.amount,
+            due: order.amount,
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The payment must be ours, real, and made the way the order allows.
 
+use crate::domain::messages::Failure;
 use crate::domain::product::order_type;
 use crate::rules::facts::KeyUsed;
 use crate::{Facts, Rule, Validator, Verdict};
@@ -23,33 +24,28 @@ impl Validator for Card {
         };
         // Another installation's money is skipped: rejecting it would cancel a real sale.
         if !payment.own_store {
-            return Verdict::skip("another_store", "the payment belongs to another store");
+            return Verdict::skip_as(Failure::AnotherStore);
         }
         if payment.live && !facts.live {
-            return Verdict::skip("live_payment", "a live payment was seen in test mode");
+            return Verdict::skip_as(Failure::LivePayment);
         }
         if !payment.live && facts.live {
-            return Verdict::reject("test_payment", "the payment was made on a test channel");
+            return Verdict::reject_as(Failure::TestPayment);
         }
         match (payment.key, order.method.filter(|_| !payment.any_method)) {
             // Only our own server can charge a renewal's id to a key. After a restore from a backup,
             // it may be a card that we have forgotten.
             (KeyUsed::Other, _) if facts.renewal().is_some() => Verdict::PASS,
-            (KeyUsed::Other, _) => Verdict::reject(
-                "method_not_allowed",
-                "the payment used a billing key that is not the order's",
-            ),
-            (KeyUsed::None, _) if order_type::is_recurring(&order.order_type) => Verdict::reject(
-                "method_not_allowed",
-                "a subscription must be paid with a billing key",
-            ),
-            (KeyUsed::None, Some(method)) if !method.allows(payment.method) => Verdict::reject(
-                "method_not_allowed",
-                format!(
-                    "the order was for {method} and was paid by {}",
-                    payment.method
-                ),
-            ),
+            (KeyUsed::Other, _) => Verdict::reject_as(Failure::WrongCard),
+            (KeyUsed::None, _) if order_type::is_recurring(&order.order_type) => {
+                Verdict::reject_as(Failure::NeedsSavedCard)
+            }
+            (KeyUsed::None, Some(method)) if !method.allows(payment.method) => {
+                Verdict::reject_as(Failure::WrongMethod {
+                    ordered: method,
+                    used: payment.method,
+                })
+            }
             _ => Verdict::PASS,
         }
     }

@@ -1,5 +1,6 @@
 //! A payment is decided once, and an order or a period is paid once.
 
+use crate::domain::messages::Failure;
 use crate::{Facts, Rule, Validator, Verdict};
 
 struct Duplicate;
@@ -21,17 +22,14 @@ impl Validator for Duplicate {
             .as_ref()
             .is_some_and(|payment| payment.decided)
         {
-            Verdict::skip("already_decided", "this payment has been decided already")
+            Verdict::skip_as(Failure::AlreadyDecided)
         } else if facts.order.already_granted {
-            Verdict::reject("duplicate_payment", "the order had been paid already")
+            Verdict::reject_as(Failure::OrderPaidAlready)
         } else if facts
             .renewal()
             .is_some_and(|(subscription, period)| period <= subscription.periods_paid)
         {
-            Verdict::reject(
-                "duplicate_payment",
-                "the subscription's period had been paid already",
-            )
+            Verdict::reject_as(Failure::PeriodPaidAlready)
         } else {
             Verdict::PASS
         }

@@ -1,5 +1,6 @@
 //! A learner does not buy what they already have, nor extend what they do not.
 
+use crate::domain::messages::Failure;
 use crate::domain::product::order_type::{COURSE, EXTENSION, FIRST_BILLING, LUMP_SUM, TRIAL};
 use crate::{Facts, GrantKind, Product, Rule, SubscriptionStatus, Validator, Verdict};
 
@@ -21,21 +22,16 @@ impl Validator for Lesson {
         if facts.order.order_type == EXTENSION
             && items.iter().any(|item| facts.extended(item).is_none())
         {
-            return Verdict::reject(
-                "nothing_to_extend",
-                "an extension needs a ticket or enrollment of its subject that has an end, and is not revoked or being refunded",
-            );
+            return Verdict::reject_as(Failure::NothingToExtend);
         }
         let owned = items
             .iter()
             .find_map(|item| already_owned(facts, &item.product));
-        owned.map_or(Verdict::PASS, |message| {
-            Verdict::reject("already_owned", message)
-        })
+        owned.map_or(Verdict::PASS, Verdict::reject_as)
     }
 }
 
-fn already_owned(facts: &Facts, product: &Product) -> Option<String> {
+fn already_owned(facts: &Facts, product: &Product) -> Option<Failure> {
     let mut owned = facts
         .holdings
         .iter()
@@ -43,29 +39,27 @@ fn already_owned(facts: &Facts, product: &Product) -> Option<String> {
     match facts.order.order_type.as_str() {
         COURSE => owned
             .any(|owned| owned.kind == GrantKind::Enrollment && owned.is_current(facts.now))
-            .then(|| format!("the learner is already enrolled in `{}`", product.id)),
+            .then(|| Failure::EnrolledAlready {
+                product_id: product.id.clone(),
+            }),
         // A trial that was refunded before its lesson has not been had.
         TRIAL => owned
             .any(|owned| owned.trial && (!owned.revoked || owned.lessons_used > 0))
-            .then(|| format!("the learner has had the trial `{}`", product.id)),
+            .then(|| Failure::HadTrial {
+                product_id: product.id.clone(),
+            }),
         FIRST_BILLING => (facts.subscriptions.iter())
             .any(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
-            .then(|| {
-                format!(
-                    "the learner already subscribes to `{}`",
-                    product.subject_or_id()
-                )
+            .then(|| Failure::SubscribedAlready {
+                subject: product.subject_or_id().to_owned(),
             }),
         LUMP_SUM => (facts.subscriptions.iter())
             .any(|other| {
                 other.subject == product.subject_or_id()
                     && other.status == SubscriptionStatus::PastDue
             })
-            .then(|| {
-                format!(
-                    "the learner's subscription to `{}` is past due; pay or cancel it first",
-                    product.subject_or_id()
-                )
+            .then(|| Failure::SubjectPastDue {
+                subject: product.subject_or_id().to_owned(),
             }),
         _ => None,
     }

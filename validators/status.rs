@@ -1,5 +1,6 @@
 //! There must be money at the gateway, and an order still open to take it.
 
+use crate::domain::messages::Failure;
 use crate::{Facts, Rule, SubscriptionStatus, Validator, Verdict};
 
 struct Status;
@@ -21,26 +22,19 @@ impl Validator for Status {
             .as_ref()
             .is_some_and(|payment| !payment.holds_money)
         {
-            Verdict::skip("no_money", "the gateway holds no money for this payment")
+            Verdict::skip_as(Failure::NoMoney)
         } else if !facts.order.status.is_open() {
-            Verdict::reject(
-                "order_closed",
-                format!("the order was {} when it was paid", facts.order.status),
-            )
+            Verdict::reject_as(Failure::OrderClosed {
+                status: facts.order.status,
+            })
         } else if facts.renewal().is_some_and(|(subscription, _)| {
             subscription.status.has_ended()
                 || subscription.cancel_at_period_end
                 || subscription.status == SubscriptionStatus::Paused
         }) {
-            Verdict::reject(
-                "subscription_ended",
-                "the subscription had been cancelled or paused when it was charged",
-            )
+            Verdict::reject_as(Failure::ChargedAfterEnd)
         } else if facts.order.upgrades.is_some() && facts.upgraded().is_none() {
-            Verdict::reject(
-                "period_over",
-                "the period that the upgrade was priced for had ended",
-            )
+            Verdict::reject_as(Failure::PeriodOver)
         } else {
             Verdict::PASS
         }

@@ -13,6 +13,7 @@ use load::{number, secret_url};
 use serde::Deserialize;
 use url::Url;
 
+use crate::domain::language::Lang;
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 
@@ -120,6 +121,8 @@ text_enum! {
 pub(crate) struct Slack {
     #[serde(deserialize_with = "secret_url")]
     pub webhook_url: Secret,
+    #[serde(default)]
+    pub language: Lang,
 }
 
 impl Config {

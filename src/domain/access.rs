@@ -10,15 +10,15 @@ text_enum! {
     #[non_exhaustive]
     pub enum GrantKind {
         /// A number of lessons within a span of time.
-        Ticket = "ticket",
+        Ticket = "ticket" => ["수강권", "ticket"],
         /// Access to a course.
-        Enrollment = "enrollment",
+        Enrollment = "enrollment" => ["수강 등록", "enrollment"],
         /// A lesson at a set time.
-        Booking = "booking",
+        Booking = "booking" => ["수업 예약", "booking"],
         /// More time on a ticket or an enrollment.
-        Extension = "extension",
+        Extension = "extension" => ["기간 연장", "extension"],
         /// Something that a merchant's own processor names.
-        Custom = "custom",
+        Custom = "custom" => ["기타 이용 권한", "custom grant"],
     }
 }
 
@@ -27,15 +27,15 @@ text_enum! {
     #[non_exhaustive]
     pub enum SubscriptionStatus {
         /// Paid up, with its next charge planned.
-        Active = "active",
+        Active = "active" => ["이용 중", "active"],
         /// Its last renewal was not paid.
-        PastDue = "past_due",
+        PastDue = "past_due" => ["미납", "past due"],
         /// Not being charged, until it is resumed.
-        Paused = "paused",
+        Paused = "paused" => ["일시 정지", "paused"],
         /// Ended by a cancel or a refund.
-        Canceled = "canceled",
+        Canceled = "canceled" => ["해지됨", "cancelled"],
         /// Ended because every retry of its renewal failed.
-        Failed = "failed",
+        Failed = "failed" => ["미납으로 종료", "failed"],
     }
 }
 

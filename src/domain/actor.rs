@@ -19,10 +19,10 @@ pub(crate) const OPERATOR_PREFIX: &str = "operator:";
 super::text_enum::text_enum! {
     /// What an operator may do in the console.
     pub(crate) enum Role {
-        Viewer = "viewer",
-        Support = "support",
-        Finance = "finance",
-        Admin = "admin",
+        Viewer = "viewer" => ["조회", "viewer"],
+        Support = "support" => ["고객 지원", "support"],
+        Finance = "finance" => ["재무", "finance"],
+        Admin = "admin" => ["관리자", "admin"],
     }
 }
 

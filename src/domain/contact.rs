@@ -10,9 +10,9 @@ const MAX_EMAIL_CHARS: usize = 254;
 text_enum! {
     /// A detail of the buyer that a PG can demand.
     pub(crate) enum BuyerDetail {
-        Name = "name",
-        Phone = "phone",
-        Email = "email",
+        Name = "name" => ["이름", "name"],
+        Phone = "phone" => ["전화번호", "phone"],
+        Email = "email" => ["이메일", "e-mail"],
     }
 }
 

@@ -5,42 +5,42 @@ use super::text_enum::text_enum;
 text_enum! {
     pub(crate) enum IncidentCause {
         /// The gateway holds money for an id that is no order of ours.
-        UnknownPayment = "unknown_payment",
+        UnknownPayment = "unknown_payment" => ["주문 없는 결제", "payment for no order"],
         /// An order's id was paid in another store, or with live money in test mode.
-        ForeignPayment = "foreign_payment",
+        ForeignPayment = "foreign_payment" => ["다른 상점의 결제", "another store's payment"],
         /// A payment is booked, and neither granted nor sent back.
-        PaymentHeld = "payment_held",
-        PaymentDisputed = "payment_disputed",
+        PaymentHeld = "payment_held" => ["보류된 결제", "payment held"],
+        PaymentDisputed = "payment_disputed" => ["결제 분쟁", "payment disputed"],
         /// Part of a payment was cancelled at the gateway, and no access has ended.
-        PartialCancel = "partial_cancel",
+        PartialCancel = "partial_cancel" => ["결제사에서 부분 취소", "partly cancelled at the gateway"],
         /// A cancel that stands at the gateway did not reach the buyer.
-        CancelFailed = "cancel_failed",
+        CancelFailed = "cancel_failed" => ["취소 실패", "cancel failed"],
         /// The bank reversed a deposit that had been used or refunded.
-        DepositReversed = "deposit_reversed",
+        DepositReversed = "deposit_reversed" => ["입금 취소", "deposit reversed"],
         /// What a paid grant extends or follows was revoked.
-        AccessOrphaned = "access_orphaned",
+        AccessOrphaned = "access_orphaned" => ["대상 없는 이용 권한", "access orphaned"],
         /// New orders avoid a route: it does not answer, or it fails one buyer after another.
-        RouteDown = "route_down",
+        RouteDown = "route_down" => ["결제 경로 장애", "route down"],
         /// A route taxes sales otherwise than they were sold.
-        TaxMismatch = "tax_mismatch",
-        ResultUnknown = "result_unknown",
+        TaxMismatch = "tax_mismatch" => ["과세 구분 불일치", "taxed otherwise"],
+        ResultUnknown = "result_unknown" => ["결과 미확인", "result unknown"],
         /// The gateway refused a request for money because of our credentials or set-up.
-        RequestRefused = "request_refused",
+        RequestRefused = "request_refused" => ["결제사가 요청 거부", "request refused"],
         /// The gateway returned money that we had already returned by bank transfer.
-        RefundedTwice = "refunded_twice",
-        RefundStalled = "refund_stalled",
-        RefundOverdue = "refund_overdue",
+        RefundedTwice = "refunded_twice" => ["이중 환불", "refunded twice"],
+        RefundStalled = "refund_stalled" => ["멈춘 환불", "refund stalled"],
+        RefundOverdue = "refund_overdue" => ["환불 지연", "refund overdue"],
         /// A renewal failed for a reason that is not the card's.
-        RenewalFailed = "renewal_failed",
+        RenewalFailed = "renewal_failed" => ["정기결제 실패", "renewal failed"],
         /// Solapi will not take our notices.
-        NoticesRefused = "notices_refused",
+        NoticesRefused = "notices_refused" => ["알림 발송 거부", "notices refused"],
         /// Reconciliation found that our books and a gateway's differ.
-        Discrepancy = "discrepancy",
-        SnapshotDiffers = "snapshot_differs",
-        PayoutFailed = "payout_failed",
-        HolidaysRunOut = "holidays_run_out",
-        EventsUndelivered = "events_undelivered",
-        JobFailed = "job_failed",
+        Discrepancy = "discrepancy" => ["대사 불일치", "discrepancy"],
+        SnapshotDiffers = "snapshot_differs" => ["잔액 불일치", "balances differ"],
+        PayoutFailed = "payout_failed" => ["정산금 지급 실패", "payout failed"],
+        HolidaysRunOut = "holidays_run_out" => ["휴무일 등록 필요", "holidays run out"],
+        EventsUndelivered = "events_undelivered" => ["이벤트 미전달", "events undelivered"],
+        JobFailed = "job_failed" => ["작업 실패", "job failed"],
     }
 }
 
@@ -48,11 +48,20 @@ text_enum! {
     /// What resolves an incident. `review` is resolved by a person, with a note. The others are
     /// what `retry` does, and those incidents resolve themselves once their cause is gone.
     pub(crate) enum IncidentAction {
-        Review = "review",
-        Sync = "sync",
-        RetryGrant = "retry_grant",
-        RetryRefund = "retry_refund",
-        RetryJob = "retry_job",
+        Review = "review" => ["확인 후 해결 처리", "review"],
+        Sync = "sync" => ["결제사와 동기화", "sync"],
+        RetryGrant = "retry_grant" => ["지급 재시도", "retry the grant"],
+        RetryRefund = "retry_refund" => ["환불 재시도", "retry the refund"],
+        RetryJob = "retry_job" => ["다시 실행", "run the job again"],
+    }
+}
+
+text_enum! {
+    /// How our books and a gateway's can differ. It starts a discrepancy's subject.
+    pub(crate) enum DifferenceKind {
+        MissingAtGateway = "missing_at_gateway",
+        MissingInLedger = "missing_in_ledger",
+        AmountsDiffer = "amounts_differ",
     }
 }
 

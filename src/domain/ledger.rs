@@ -42,16 +42,16 @@ impl fmt::Display for Account {
 text_enum! {
     pub(crate) enum PostingKind {
         /// Money that was taken and is not granted, or not yet.
-        Capture = "capture",
-        Sale = "sale",
-        Refund = "refund",
+        Capture = "capture" => ["결제 수령", "capture"],
+        Sale = "sale" => ["매출", "sale"],
+        Refund = "refund" => ["환불", "refund"],
         /// Undoes a sale or capture whose deposit the bank took back.
-        Reversal = "reversal",
+        Reversal = "reversal" => ["입금 취소", "reversal"],
         /// A gateway paid into our bank account.
-        Deposit = "deposit",
+        Deposit = "deposit" => ["정산 입금", "deposit"],
         /// A statement's fees.
-        Commission = "commission",
-        Payout = "payout",
+        Commission = "commission" => ["수수료", "commission"],
+        Payout = "payout" => ["판매자 지급", "payout"],
     }
 }
 

@@ -2,8 +2,8 @@
 
 use chrono::NaiveDate;
 
-use super::order::storable_text;
 use super::report::{Report, Stage};
+use super::text::storable_text;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Line {

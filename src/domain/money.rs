@@ -68,7 +68,7 @@ impl fmt::Debug for Currency {
 }
 
 /// An amount with its currency.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Money {
     minor: i64,
     currency: Currency,
@@ -78,6 +78,10 @@ impl Money {
     /// An amount in minor units: won, yen or cents.
     pub(crate) const fn new(minor: i64, currency: Currency) -> Self {
         Self { minor, currency }
+    }
+
+    pub(crate) const fn won(amount: i64) -> Self {
+        Self::new(amount, Currency::KRW)
     }
 
     /// The amount in minor units.

@@ -7,33 +7,33 @@ use super::text_enum::text_enum;
 
 text_enum! {
     pub(crate) enum NoticeKind {
-        RenewalFailed = "renewal_failed",
-        CheckCard = "check_card",
-        SubscriptionFailed = "subscription_failed",
-        CardDeleted = "card_deleted",
-        ConsentNeeded = "consent_needed",
-        Paid = "paid",
-        Refunded = "refunded",
-        ResultUnknown = "result_unknown",
+        RenewalFailed = "renewal_failed" => ["정기결제 실패", "renewal failed"],
+        CheckCard = "check_card" => ["카드 확인 요청", "check your card"],
+        SubscriptionFailed = "subscription_failed" => ["미납으로 구독 종료", "subscription failed"],
+        CardDeleted = "card_deleted" => ["카드 해지", "card deleted"],
+        ConsentNeeded = "consent_needed" => ["금액 변경 동의 요청", "consent needed"],
+        Paid = "paid" => ["결제 완료", "paid"],
+        Refunded = "refunded" => ["환불 완료", "refunded"],
+        ResultUnknown = "result_unknown" => ["결제 결과 확인 중", "result unknown"],
         /// The outcome of a result that the buyer was told is unknown.
-        ResultPaid = "result_paid",
-        ResultUnpaid = "result_unpaid",
+        ResultPaid = "result_paid" => ["확인 결과 결제됨", "paid after all"],
+        ResultUnpaid = "result_unpaid" => ["확인 결과 결제 안 됨", "not paid after all"],
     }
 }
 
 text_enum! {
     pub(crate) enum NoticeStatus {
-        Waiting = "waiting",
+        Waiting = "waiting" => ["대기", "waiting"],
         /// It was no longer true when its time came.
-        Skipped = "skipped",
+        Skipped = "skipped" => ["생략", "skipped"],
         /// Only its event went out: there is no Solapi, or no phone number.
-        Emitted = "emitted",
+        Emitted = "emitted" => ["이벤트만 발행", "event only"],
         /// Solapi may have it.
-        Sending = "sending",
+        Sending = "sending" => ["전송 중", "sending"],
         /// Solapi refused it for a reason that may pass.
-        Unsent = "unsent",
-        Sent = "sent",
-        Failed = "failed",
+        Unsent = "unsent" => ["미발송", "unsent"],
+        Sent = "sent" => ["발송됨", "sent"],
+        Failed = "failed" => ["실패", "failed"],
     }
 }
 

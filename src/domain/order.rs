@@ -1,30 +1,28 @@
 //! The order's state machine.
 
-use serde::{Deserialize, Serialize};
-
 use super::text_enum::text_enum;
 
 text_enum! {
     /// Where an order stands.
     pub(crate) enum OrderStatus {
         /// Waiting for the buyer to pay.
-        Pending = "pending",
+        Pending = "pending" => ["결제 대기", "pending"],
         /// A renewal that is not yet due.
-        Scheduled = "scheduled",
+        Scheduled = "scheduled" => ["결제 예정", "scheduled"],
         /// Money was asked for, or taken, and the result is not yet known.
-        Confirming = "confirming",
+        Confirming = "confirming" => ["확인 중", "confirming"],
         /// A virtual account is waiting for its deposit.
-        AwaitingDeposit = "awaiting_deposit",
+        AwaitingDeposit = "awaiting_deposit" => ["입금 대기", "awaiting deposit"],
         /// Paid and granted.
-        Paid = "paid",
+        Paid = "paid" => ["결제 완료", "paid"],
         /// Granted, and part of the money has gone back.
-        PartiallyRefunded = "partially_refunded",
+        PartiallyRefunded = "partially_refunded" => ["부분 환불", "partly refunded"],
         /// Ended without a payment.
-        Failed = "failed",
+        Failed = "failed" => ["실패", "failed"],
         /// Money that could not be honoured is on its way back.
-        Refunding = "refunding",
+        Refunding = "refunding" => ["환불 중", "refunding"],
         /// All of the money has gone back.
-        Refunded = "refunded",
+        Refunded = "refunded" => ["환불 완료", "refunded"],
     }
 }
 
@@ -88,70 +86,6 @@ impl OrderStatus {
             _ => return None,
         })
     }
-}
-
-// The failure codes that dunning goes by.
-pub(crate) const DECLINED: &str = "declined";
-pub(crate) const CARD_DELETED: &str = "card_deleted";
-pub(crate) const GATEWAY_ERROR: &str = "gateway_error";
-pub(crate) const NOT_CHARGED: &str = "not_charged";
-
-/// Why an order failed or was cancelled automatically, or why a refund is not going through.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
-pub(crate) struct Failure {
-    /// Stable, for programs.
-    pub code: String,
-    /// For people.
-    pub message: String,
-}
-
-impl Failure {
-    pub(crate) fn new(code: &str, message: impl AsRef<str>) -> Self {
-        Self {
-            code: code.to_owned(),
-            message: storable_words(message.as_ref()),
-        }
-    }
-
-    pub(crate) fn card_deleted() -> Self {
-        Self::new(CARD_DELETED, "the card's billing key has been deleted")
-    }
-
-    pub(crate) fn grant_failed() -> Self {
-        Self::new(
-            "grant_failed",
-            "the purchase could not be completed, so the payment goes back",
-        )
-    }
-
-    pub(crate) fn withdrawn() -> Self {
-        Self::new(
-            "withdrawn",
-            "the subscription changed or ended before this charge",
-        )
-    }
-
-    pub(crate) fn cancel_failed() -> Self {
-        Self::new(
-            "cancel_failed",
-            "the gateway took the cancel and then reported it failed",
-        )
-    }
-}
-
-/// Makes text from a gateway or a merchant's rule fit to store. PostgreSQL refuses NUL, and a
-/// message that cannot be stored must not keep its payment from being recorded.
-pub(crate) fn storable_text(text: &str) -> String {
-    const MAX_CHARS: usize = 1_000;
-    text.chars()
-        .map(|c| if c.is_control() { ' ' } else { c })
-        .take(MAX_CHARS)
-        .collect()
-}
-
-/// The same for words that a person may have typed, which can hold a card number.
-pub(crate) fn storable_words(text: &str) -> String {
-    super::card_number::mask(&storable_text(text))
 }
 
 /// What follows the first item's name, as Korean receipts have it: "and N more".

@@ -5,10 +5,10 @@ use super::text_enum::text_enum;
 text_enum! {
     /// A gateway. A payment is one (provider, transaction id).
     pub(crate) enum Provider {
-        PortOne = "portone",
-        Toss = "toss",
+        PortOne = "portone" => ["포트원", "PortOne"],
+        Toss = "toss" => ["토스페이먼츠", "Toss"],
         /// No gateway: a payment into the merchant's own account, which support records.
-        Bank = "bank",
+        Bank = "bank" => ["직접 입금", "the bank"],
     }
 }
 
@@ -16,13 +16,13 @@ text_enum! {
     /// A way to reach a provider, with its own credentials. Each billing key and payment remembers
     /// the one that it was made through.
     pub(crate) enum GatewayApi {
-        PortOne = "portone",
-        PortOneV1 = "portone_v1",
-        Toss = "toss",
+        PortOne = "portone" => ["포트원", "PortOne"],
+        PortOneV1 = "portone_v1" => ["포트원 V1", "PortOne V1"],
+        Toss = "toss" => ["토스페이먼츠", "Toss"],
         /// Toss normally gives billing a merchant account of its own.
-        TossBilling = "toss_billing",
+        TossBilling = "toss_billing" => ["토스페이먼츠 자동결제", "Toss billing"],
         /// There is nobody to ask.
-        Bank = "bank",
+        Bank = "bank" => ["직접 입금", "the bank"],
     }
 }
 
@@ -41,23 +41,23 @@ text_enum! {
     #[non_exhaustive]
     pub enum Method {
         /// A credit or debit card.
-        Card = "card",
+        Card = "card" => ["카드", "card"],
         /// A real-time bank transfer.
-        Transfer = "transfer",
+        Transfer = "transfer" => ["계좌이체", "bank transfer"],
         /// A deposit into an account issued for the order.
-        VirtualAccount = "virtual_account",
+        VirtualAccount = "virtual_account" => ["가상계좌", "virtual account"],
         /// Kakao Pay.
-        KakaoPay = "kakao_pay",
+        KakaoPay = "kakao_pay" => ["카카오페이", "Kakao Pay"],
         /// Naver Pay.
-        NaverPay = "naver_pay",
+        NaverPay = "naver_pay" => ["네이버페이", "Naver Pay"],
         /// Toss Pay.
-        TossPay = "toss_pay",
+        TossPay = "toss_pay" => ["토스페이", "Toss Pay"],
         /// Another wallet. An order cannot ask for this or the next two.
-        OtherWallet = "other_wallet",
+        OtherWallet = "other_wallet" => ["간편결제", "wallet"],
         /// Another method that a gateway names, such as a phone bill.
-        Other = "other",
+        Other = "other" => ["기타", "other"],
         /// The gateway did not say.
-        Unknown = "unknown",
+        Unknown = "unknown" => ["알 수 없음", "unknown"],
     }
 }
 
@@ -114,12 +114,12 @@ text_enum! {
     /// What became of money that a gateway took.
     pub(crate) enum Decision {
         /// Booked, and neither granted nor sent back yet. An incident is open.
-        Held = "held",
-        Granted = "granted",
+        Held = "held" => ["보류", "held"],
+        Granted = "granted" => ["정상 처리", "granted"],
         /// It has gone back, or is on its way.
-        Rejected = "rejected",
+        Rejected = "rejected" => ["취소 대상", "rejected"],
         /// The bank took the deposit back. If it comes again, it is decided again.
-        Reversed = "reversed",
+        Reversed = "reversed" => ["입금 취소", "reversed"],
     }
 }
 
@@ -133,9 +133,9 @@ text_enum! {
     /// What a customer keeps a card for.
     pub(crate) enum CardRole {
         /// Making a card the default moves the customer's subscriptions to it.
-        Default = "default",
+        Default = "default" => ["기본", "default"],
         /// Charged when a subscription's own card has definitely not paid.
-        Backup = "backup",
-        Spare = "spare",
+        Backup = "backup" => ["예비", "backup"],
+        Spare = "spare" => ["보관", "spare"],
     }
 }

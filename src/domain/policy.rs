@@ -2,9 +2,10 @@
 //! refund call the same one. Every rounding is in the learner's favour.
 
 use super::calendar::{Timestamp, day_of};
+use super::messages::Failure;
 use super::money::Money;
-use super::order::Failure;
 use super::text_enum::text_enum;
+use crate::domain::messages::Arithmetic;
 
 /// Counted as Korean law counts them: the day of payment is day 0, and day 7 runs to midnight.
 const WINDOW_DAYS: i64 = 7;
@@ -14,15 +15,15 @@ text_enum! {
     /// How much of an item goes back when its buyer asks.
     pub(crate) enum RefundPolicy {
         /// Everything, within 7 days and while less than 10% is used.
-        Course = "course",
+        Course = "course" => ["강의", "course"],
         /// Everything within 7 days if nothing is used. Otherwise what is unused, pro rata.
-        Lessons = "lessons",
+        Lessons = "lessons" => ["수업 횟수", "lessons"],
         /// The statutory table for tuition, month by month.
-        Tuition = "tuition",
+        Tuition = "tuition" => ["교습비 반환", "tuition"],
         /// The statutory rule for remote lessons: what is unused, pro rata.
-        Remote = "remote",
+        Remote = "remote" => ["원격 교습", "remote"],
         /// Nothing. An operator can still refund it.
-        None = "none",
+        None = "none" => ["담당자 환불", "none"],
     }
 }
 
@@ -44,7 +45,7 @@ pub(crate) struct Part {
 
 pub(crate) struct Quote {
     pub amount: i64,
-    pub arithmetic: String,
+    pub arithmetic: Arithmetic,
 }
 
 /// A numerator and a positive denominator.
@@ -94,10 +95,10 @@ impl Part {
 }
 
 impl Purchase {
-    fn in_full(&self, because: &str) -> Quote {
+    const fn in_full(&self, arithmetic: Arithmetic) -> Quote {
         Quote {
             amount: self.paid.minor(),
-            arithmetic: format!("{} in full: {because}", self.paid),
+            arithmetic,
         }
     }
 
@@ -111,10 +112,7 @@ impl Purchase {
         let parts = u64::try_from(shares.len()).unwrap_or(u64::MAX).max(1);
         let amount = i64::try_from(sum.div_ceil(parts)).unwrap_or(0);
         if shares.iter().all(|&(some, _)| some == 0) {
-            return Err(Failure::new(
-                "nothing_to_refund",
-                "all of it has been used, or is over",
-            ));
+            return Err(Failure::AllUsed);
         }
         let whole = shares.iter().filter(|(some, of)| some == of).count();
         let started = shares
@@ -128,11 +126,11 @@ impl Purchase {
             1 => terms.concat(),
             _ => format!("({}) / {parts}", terms.join(" + ")),
         };
-        let arithmetic = format!(
-            "{} × {formula} = {}",
-            self.paid,
-            Money::new(amount, self.paid.currency())
-        );
+        let arithmetic = Arithmetic::ProRata {
+            paid: self.paid,
+            share: formula,
+            amount: Money::new(amount, self.paid.currency()),
+        };
         Ok(Quote { amount, arithmetic })
     }
 }
@@ -142,35 +140,37 @@ impl RefundPolicy {
         let day = (day_of(now) - day_of(purchase.paid_at)).num_days();
         let mut parts = purchase.parts.iter();
         match self {
-            Self::None => Err(Failure::new(
-                "not_refundable",
-                "this product is refunded only by an operator",
-            )),
-            Self::Course if day > WINDOW_DAYS => Err(Failure::new(
-                "refund_window_passed",
-                format!("it was paid {day} days ago, and the limit is {WINDOW_DAYS}"),
-            )),
+            Self::None => Err(Failure::NotRefundable),
+            Self::Course if day > WINDOW_DAYS => Err(Failure::WindowPassed {
+                days: day,
+                limit: WINDOW_DAYS,
+            }),
             Self::Course => match parts
                 .map(|part| part.used(now))
                 .map(|(used, of)| used * 100 / of)
                 .max()
                 .unwrap_or(0)
             {
-                percent @ COURSE_PROGRESS_LIMIT_PERCENT.. => Err(Failure::new(
-                    "too_much_used",
-                    format!(
-                        "{percent}% is used, and it must be below {COURSE_PROGRESS_LIMIT_PERCENT}%"
-                    ),
-                )),
-                percent => {
-                    Ok(purchase.in_full(&format!("day {day} of {WINDOW_DAYS}, {percent}% used")))
-                }
+                percent @ COURSE_PROGRESS_LIMIT_PERCENT.. => Err(Failure::TooMuchUsed {
+                    percent,
+                    limit: COURSE_PROGRESS_LIMIT_PERCENT,
+                }),
+                percent => Ok(purchase.in_full(Arithmetic::LittleUsed {
+                    paid: purchase.paid,
+                    day,
+                    days: WINDOW_DAYS,
+                    percent,
+                })),
             },
             Self::Lessons
                 if day <= WINDOW_DAYS
                     && parts.all(|part| part.counted.is_none_or(|(used, _)| used == 0)) =>
             {
-                Ok(purchase.in_full(&format!("day {day} of {WINDOW_DAYS}, no lesson used")))
+                Ok(purchase.in_full(Arithmetic::NoLessonUsed {
+                    paid: purchase.paid,
+                    day,
+                    days: WINDOW_DAYS,
+                }))
             }
             Self::Lessons | Self::Remote => purchase.pro_rata(|part| part.unused(now)),
             Self::Tuition => purchase.pro_rata(|part| part.by_tuition_table(now)),
@@ -180,6 +180,7 @@ impl RefundPolicy {
 
 #[cfg(test)]
 mod tests {
+    use crate::domain::language::Phrase;
     use rand::rngs::StdRng;
     use rand::{RngExt, SeedableRng};
 
@@ -207,9 +208,10 @@ mod tests {
     }
 
     fn says(policy: RefundPolicy, purchase: &Purchase, time: &str) -> String {
-        policy
-            .quote(purchase, at(time))
-            .map_or_else(|why| why.code, |quote| quote.amount.to_string())
+        policy.quote(purchase, at(time)).map_or_else(
+            |why| why.code().to_string(),
+            |quote| quote.amount.to_string(),
+        )
     }
 
     #[test]
@@ -244,7 +246,10 @@ mod tests {
         let quote = RefundPolicy::Lessons
             .quote(&package([2, 3, 0]), at("04-10T00:00:00"))
             .unwrap();
-        assert_eq!(quote.arithmetic, "100,000 KRW × (5/8 + 1) / 3 = 54,167 KRW");
+        assert_eq!(
+            quote.arithmetic.in_english(),
+            "100,000 KRW × (5/8 + 1) / 3 = 54,167 KRW"
+        );
     }
 
     #[test]

@@ -6,22 +6,22 @@ use super::text_enum::text_enum;
 
 text_enum! {
     pub(crate) enum RefundStatus {
-        Pending = "pending",
-        Succeeded = "succeeded",
-        Failed = "failed",
+        Pending = "pending" => ["진행 중", "pending"],
+        Succeeded = "succeeded" => ["완료", "succeeded"],
+        Failed = "failed" => ["실패", "failed"],
     }
 }
 
 text_enum! {
     pub(crate) enum RefundCause {
         /// What the product's policy gives.
-        Policy = "policy",
+        Policy = "policy" => ["정책 환불", "policy"],
         /// An amount that an operator chose.
-        Manual = "manual",
+        Manual = "manual" => ["담당자 환불", "manual"],
         /// Money that could not be honoured.
-        Automatic = "automatic",
+        Automatic = "automatic" => ["자동 취소", "automatic"],
         /// A cancel in the gateway's console, or a chargeback.
-        Gateway = "gateway",
+        Gateway = "gateway" => ["결제사 취소", "gateway"],
     }
 }
 

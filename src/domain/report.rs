@@ -1,13 +1,14 @@
 //! A gateway's answer to an inquiry, in our words. It is the truth about money.
 
+use crate::domain::messages::Seen;
 use serde::{Deserialize, Serialize};
 
 use super::bank::Bank;
 use super::calendar::{Timestamp, is_storable};
 use super::money::Money;
-use super::order::storable_text;
 use super::payment::{GatewayApi, Method};
 use super::secret::Secret;
+use super::text::storable_text;
 
 /// One payment, or attempt at one.
 #[derive(Clone, Debug)]
@@ -216,21 +217,25 @@ impl Report {
     }
 }
 
-impl std::fmt::Display for Report {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ", self.amount)?;
-        match &self.stage {
-            Stage::Unpaid => f.write_str("unpaid"),
-            Stage::Authenticated => f.write_str("waiting for our confirm"),
-            Stage::Processing => f.write_str("under way"),
-            Stage::AwaitingDeposit(_) => f.write_str("waiting for its deposit"),
-            Stage::Declined(why) => write!(f, "declined: {why}"),
-            Stage::Captured => write!(
-                f,
-                "taken by {}, of which it keeps {}",
-                self.method,
-                Money::new(self.kept(), self.amount.currency())
-            ),
+impl From<&Report> for Seen {
+    fn from(report: &Report) -> Self {
+        let (amount, method) = (report.amount, report.method);
+        let kept = Money::new(report.kept(), amount.currency());
+        match &report.stage {
+            Stage::Unpaid => Self::Unpaid { amount },
+            Stage::Authenticated => Self::Authenticated { amount },
+            Stage::Processing => Self::Processing { amount },
+            Stage::AwaitingDeposit(_) => Self::AwaitingDeposit { amount },
+            Stage::Declined(words) => Self::Declined {
+                amount,
+                words: words.clone(),
+            },
+            Stage::Captured if kept == amount => Self::Taken { amount, method },
+            Stage::Captured => Self::Cancelled {
+                amount,
+                method,
+                kept,
+            },
         }
     }
 }

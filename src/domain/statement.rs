@@ -5,14 +5,14 @@ use super::text_enum::text_enum;
 text_enum! {
     pub(crate) enum StatementStatus {
         /// It came to nothing or less, and the next statement carries that.
-        Carried = "carried",
-        Due = "due",
+        Carried = "carried" => ["이월", "carried"],
+        Due = "due" => ["지급 예정", "due"],
         /// On a transfer sheet.
-        Exported = "exported",
+        Exported = "exported" => ["이체 대기", "exported"],
         /// Toss has it, or may have.
-        Sending = "sending",
-        Failed = "failed",
-        Paid = "paid",
+        Sending = "sending" => ["전송 중", "sending"],
+        Failed = "failed" => ["실패", "failed"],
+        Paid = "paid" => ["지급 완료", "paid"],
     }
 }
 

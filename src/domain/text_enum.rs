@@ -5,7 +5,25 @@
 #[error("not a valid {0}")]
 pub struct Misspelled(pub(crate) &'static str);
 
+/// With `=> ["한국어", "English"]` after each value's spelling, the enum is also a
+/// [`Phrase`](super::language::Phrase), and a value without both does not compile.
 macro_rules! text_enum {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident {
+        $($(#[$variant_meta:meta])* $variant:ident = $text:tt => [$korean:literal, $english:literal],)+
+    }) => {
+        $crate::domain::text_enum::text_enum! {
+            $(#[$meta])* $vis enum $name { $($(#[$variant_meta])* $variant = $text,)+ }
+        }
+
+        impl $crate::domain::language::Phrase for $name {
+            fn say(&self, lang: $crate::domain::language::Lang) -> String {
+                match self {
+                    $(Self::$variant => lang.t($korean, $english),)+
+                }
+                .to_owned()
+            }
+        }
+    };
     ($(#[$meta:meta])* $vis:vis enum $name:ident {
         $($(#[$variant_meta:meta])* $variant:ident = $text:tt,)+
     }) => {

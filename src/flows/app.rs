@@ -14,6 +14,7 @@ use crate::config::{Config, ConfigError};
 use crate::domain::actor::Actor;
 use crate::domain::contact::Contact;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::ErrorCode;
 use crate::domain::payment::GatewayApi;
 use crate::domain::throttle::Throttle;
 use crate::gateways::{BillingKey, Buyer, Gateways};
@@ -165,18 +166,17 @@ impl App {
         gateway: GatewayApi,
         work: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
-        let patience = Duration::from_millis(self.config.answer_within_ms(gateway).into());
-        self.wait_at_most(patience, work).await
+        let limit = Duration::from_millis(self.config.answer_within_ms(gateway).into());
+        self.wait_at_most(limit, work).await
     }
 
     /// Waits for `work` this long. After that it is [`Error::Busy`], and the work goes on.
     pub(super) async fn wait_at_most(
         &self,
-        patience: Duration,
+        limit: Duration,
         work: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
-        let finished =
-            tokio::time::timeout(patience, self.tasks.spawn(work.in_current_span())).await;
+        let finished = tokio::time::timeout(limit, self.tasks.spawn(work.in_current_span())).await;
         finished
             .ok()
             .and_then(Result::ok)
@@ -193,7 +193,7 @@ impl App {
             Earlier::None => Ok(None),
             Earlier::Answer(answer) => Ok(Some(answer)),
             Earlier::OtherRequest => Err(Error::unusable(
-                "idempotency_key_reused",
+                ErrorCode::IdempotencyKeyReused,
                 "Idempotency-Key",
                 "was used for another request",
             )),

@@ -6,7 +6,7 @@ use sea_orm::{EntityTrait, QueryOrder};
 use super::{App, Error, Next, reconcile};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{at_hour, day_of, whole_day};
-use crate::domain::incident::IncidentCause;
+use crate::domain::messages::Incident;
 use crate::store::entities::order;
 use crate::store::{ledger, settings};
 
@@ -54,10 +54,7 @@ async fn take_snapshots(app: &App, first_day: NaiveDate, open_day: NaiveDate) ->
         tx.commit().await?;
     }
     if ledger::balances(db, until).await? != ledger::recount(db, until).await? {
-        let summary = "The daily balances no longer add up to the ledger's entries. Delete \
-            the rows of the `snapshots` table; they are made again.";
-        app.report(IncidentCause::SnapshotDiffers, "snapshots", summary)
-            .await?;
+        app.report("snapshots", Incident::SnapshotDiffers).await?;
     }
     Ok(())
 }

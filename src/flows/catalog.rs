@@ -7,6 +7,7 @@ use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryK
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::coupon::Coupon;
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::product::Product;
 use crate::store::Tx;
 use crate::store::entities::{coupon, holiday, product, seller};
@@ -14,8 +15,13 @@ use crate::store::entities::{coupon, holiday, product, seller};
 /// The product that a request's `product_id` names.
 pub(super) async fn product(tx: &Tx, id: &str) -> Result<Product, Error> {
     let row = product::Entity::find_by_id(id).one(tx.db()).await?;
-    row.map(|row| row.product)
-        .ok_or_else(|| Error::unusable("unknown_product", "product_id", "names no product"))
+    row.map(|row| row.product).ok_or_else(|| {
+        Error::unusable(
+            ErrorCode::UnknownProduct,
+            "product_id",
+            Complaint::NoSuchProduct,
+        )
+    })
 }
 
 pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
@@ -23,7 +29,9 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
     if !kinds.contains(&product.kind.as_str()) {
         return Err(Error::invalid(
             "kind",
-            format!("must be one of {}", kinds.join(", ")),
+            Complaint::NotOneOf {
+                choices: kinds.into_iter().map(str::to_owned).collect(),
+            },
         ));
     }
     if let Some(seller_id) = &product.seller_id
@@ -33,9 +41,9 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
             .is_none()
     {
         return Err(Error::unusable(
-            "unknown_seller",
+            ErrorCode::UnknownSeller,
             "seller_id",
-            "names no seller; PUT /v1/sellers/{id} first",
+            Complaint::NoSuchSeller,
         ));
     }
     let row = product::Model {

@@ -2,7 +2,8 @@
 
 use chrono::TimeDelta;
 
-use crate::domain::order::Failure;
+use crate::domain::language::Phrase;
+use crate::domain::messages::{Complaint, ErrorCause, ErrorCode, Failure};
 use crate::gateways::GatewayError;
 use crate::notifiers::kafka::KafkaError;
 use crate::notifiers::slack::SlackError;
@@ -17,14 +18,14 @@ pub(crate) enum Error {
     #[error("no such {0}")]
     NotFound(&'static str),
     /// The request is at fault.
-    #[error("`{field}` {problem}")]
+    #[error("`{field}` {}", problem.in_english())]
     Invalid {
-        code: &'static str,
+        code: ErrorCode,
         field: String,
-        problem: String,
+        problem: Complaint,
     },
     /// The state of things does not allow it.
-    #[error("{}", .0.message)]
+    #[error("{}", .0.in_english())]
     Conflict(Failure),
     #[error("the work is still going on; ask again")]
     Busy,
@@ -49,15 +50,15 @@ pub(crate) enum Error {
 
 impl Error {
     /// A field whose value can never be right.
-    pub(crate) fn invalid(field: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self::unusable("invalid_field", field, problem)
+    pub(crate) fn invalid(field: impl Into<String>, problem: impl Into<Complaint>) -> Self {
+        Self::unusable(ErrorCode::InvalidField, field, problem)
     }
 
     /// A field that is well formed and cannot be used, for the reason that `code` names.
     pub(crate) fn unusable(
-        code: &'static str,
+        code: ErrorCode,
         field: impl Into<String>,
-        problem: impl Into<String>,
+        problem: impl Into<Complaint>,
     ) -> Self {
         Self::Invalid {
             code,
@@ -65,9 +66,18 @@ impl Error {
             problem: problem.into(),
         }
     }
+}
 
-    pub(crate) fn conflict(code: &str, message: impl AsRef<str>) -> Self {
-        Self::Conflict(Failure::new(code, message))
+impl From<&Error> for ErrorCause {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Gateway(error) => error.into(),
+            Error::Rule(fault) => fault.into(),
+            Error::Conflict(why) => Self::Refused { why: why.clone() },
+            other => Self::Other {
+                detail: other.to_string(),
+            },
+        }
     }
 }
 

@@ -4,8 +4,9 @@ use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{ErrorCause, Incident, Note, Resolution, Trouble};
 use crate::domain::payment::GatewayApi;
-use crate::gateways::{BreakerState, Call, GatewayError, Health, Route, Trouble};
+use crate::gateways::{BreakerState, Call, GatewayError, Health, Route};
 use crate::steps::incidents;
 use crate::store::entities::order;
 
@@ -26,10 +27,8 @@ impl App {
         let problem = match health {
             Health::Nothing => return Ok(()),
             Health::Good => None,
-            Health::Misconfigured => {
-                Some("the gateway refuses our credentials or set-up".to_owned())
-            }
-            Health::Failed(error) => Some(error.to_string()),
+            Health::Misconfigured => Some(ErrorCause::Misconfigured),
+            Health::Failed(error) => Some(error.into()),
         };
         let route = self.gateways.routes.named(route);
         let changed = route.and_then(|route| {
@@ -40,23 +39,20 @@ impl App {
         });
         if let Health::Failed(error @ GatewayError::Credentials(api, _)) = health {
             self.report(
-                IncidentCause::RequestRefused,
                 api.as_str(),
-                &error.to_string(),
+                Incident::CredentialsRefused {
+                    error: error.into(),
+                },
             )
             .await?;
         }
-        match changed {
-            Some((route, BreakerState::Open)) => {
-                let summary = format!(
-                    "New orders avoid this route until it answers again. Last error: {}",
-                    problem.unwrap_or_default()
-                );
-                self.report(IncidentCause::RouteDown, &route.name, &summary)
+        match (changed, problem) {
+            (Some((route, BreakerState::Open)), Some(error)) => {
+                self.report(&route.name, Incident::RouteSilent { error })
                     .await
             }
-            Some((route, _)) => self.resolve_if_healthy(route).await,
-            None => Ok(()),
+            (Some((route, _)), _) => self.resolve_if_healthy(route).await,
+            (None, _) => Ok(()),
         }
     }
 
@@ -75,12 +71,9 @@ impl App {
         let recorded = match fared {
             Ok(()) if route.record_success(is_renewal, now) => self.resolve_if_healthy(route).await,
             // Renewals meet expired cards all day, and cannot move to another route.
-            Err(Trouble::Declined(_)) if is_renewal => Ok(()),
+            Err(Trouble::Declined { .. }) if is_renewal => Ok(()),
             Err(trouble) if route.record_trouble(&trouble, &order.customer_id, began_at, now) => {
-                let summary = format!(
-                    "For one buyer after another on this route {trouble}, and none has paid. New orders prefer other routes until a payment succeeds here. Check its contract and set-up with the PG."
-                );
-                self.report(IncidentCause::RouteDown, &route.name, &summary)
+                self.report(&route.name, Incident::RouteFailsBuyers { trouble })
                     .await
             }
             _ => Ok(()),
@@ -99,17 +92,17 @@ impl App {
             &tx,
             &[IncidentCause::RouteDown],
             &route.name,
-            "the route answers again",
+            &Resolution::RouteAnswers,
         )
         .await?;
         Ok(tx.commit().await?)
     }
 
     /// Puts a call's trouble on the order's timeline. An error here is only logged, too.
-    pub(super) async fn note_on_timeline(&self, order_id: &OrderId, kind: &str, detail: &str) {
+    pub(super) async fn note_on_timeline(&self, order_id: &OrderId, note: &Note) {
         let told = async {
             let mut tx = self.store.begin(&Actor::System).await?;
-            tx.note(order_id, kind, detail);
+            tx.note(order_id, note);
             tx.commit().await
         };
         if let Err(error) = told.await {
@@ -118,14 +111,9 @@ impl App {
     }
 
     /// Opens an incident that is about no order.
-    pub(super) async fn report(
-        &self,
-        cause: IncidentCause,
-        subject: &str,
-        summary: &str,
-    ) -> Result<(), Error> {
+    pub(super) async fn report(&self, subject: &str, incident: Incident) -> Result<(), Error> {
         let mut tx = self.store.begin(&Actor::System).await?;
-        incidents::open(&mut tx, cause, subject, None, summary).await?;
+        incidents::open(&mut tx, subject, None, incident).await?;
         Ok(tx.commit().await?)
     }
 

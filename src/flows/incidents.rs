@@ -8,7 +8,7 @@ use super::{App, Error, refunds};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::{IncidentAction, IncidentCause};
-use crate::domain::order::Failure;
+use crate::domain::messages::{Failure, Note, Resolution, StatusReason};
 use crate::domain::payment::Decision;
 use crate::steps::{incidents, orders, payments};
 use crate::store::entities::{incident, job};
@@ -43,10 +43,7 @@ pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Erro
         (IncidentAction::Sync | IncidentAction::RetryGrant, Some(order_id)) => {
             sync_now(app, actor, order_id).await
         }
-        _ => Err(Error::conflict(
-            "nothing_to_retry",
-            "this incident is for a person to review; resolve it with a note",
-        )),
+        _ => Err(Error::Conflict(Failure::OnlyForReview)),
     }
 }
 
@@ -68,18 +65,17 @@ pub(crate) async fn refund_held(
         Decision::Held => {}
         Decision::Rejected => return Ok(()),
         decision => {
-            return Err(Error::conflict(
-                "payment_not_held",
-                format!("the payment is {decision} by now"),
-            ));
+            return Err(Error::Conflict(Failure::NotHeld { decision }));
         }
     }
     payments::reject(
         &mut tx,
         &mut locked,
         &mut payment,
-        Failure::grant_failed(),
-        reason,
+        Failure::GrantFailed,
+        StatusReason::GivenUp {
+            reason: reason.to_owned(),
+        },
     )
     .await?;
     crate::steps::refunds::return_the_rest(&mut tx, &mut locked, &payment).await?;
@@ -98,10 +94,7 @@ pub(crate) async fn resend(app: &App, id: &str) -> Result<(), Error> {
             Expr::cust("key IN (SELECT 'notice:' || id FROM notices WHERE status = 'unsent')")
         }
         _ => {
-            return Err(Error::conflict(
-                "nothing_to_retry",
-                "this incident is about no message",
-            ));
+            return Err(Error::Conflict(Failure::NothingToResend));
         }
     };
     Ok(app.store.make_due(waiting).await?)
@@ -115,15 +108,26 @@ pub(crate) async fn resolve(app: &App, actor: &Actor, id: &str, note: &str) -> R
     }
     // Closing any other by hand would hide money that is still undecided.
     if incident.cause.action() != IncidentAction::Review {
-        return Err(Error::conflict(
-            "resolves_itself",
-            "this incident closes when its cause is gone; mend that and retry it",
-        ));
+        return Err(Error::Conflict(Failure::ResolvesItself));
     }
     let mut tx = app.store.begin(actor).await?;
-    incidents::resolve(&tx, &[incident.cause], &incident.subject, note).await?;
+    incidents::resolve(
+        &tx,
+        &[incident.cause],
+        &incident.subject,
+        &Resolution::ByPerson {
+            note: note.to_owned(),
+        },
+    )
+    .await?;
     if let Some(order_id) = &incident.order_id {
-        tx.note(order_id, "incident_resolved", format!("{id}: {note}"));
+        tx.note(
+            order_id,
+            &Note::IncidentResolved {
+                id: id.to_owned(),
+                note: note.to_owned(),
+            },
+        );
     }
     Ok(tx.commit().await?)
 }
@@ -139,7 +143,7 @@ pub(crate) async fn sync_now(app: &App, actor: &Actor, id: &OrderId) -> Result<(
     );
     apis.dedup();
     let mut tx = app.store.begin(actor).await?;
-    tx.note(id, "sync_requested", "asking the gateway");
+    tx.note(id, &Note::SyncRequested);
     tx.commit().await?;
     for api in apis {
         sync(app, id, api).await?;

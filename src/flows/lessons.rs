@@ -6,6 +6,8 @@ use super::{App, Error};
 use crate::domain::access::GrantKind;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::messages::{Failure, Note};
+use crate::domain::named_ids::{LearnerId, LessonId, ProductId};
 use crate::steps::lock_learner;
 use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, lesson_use};
@@ -17,7 +19,7 @@ pub(crate) async fn set_used(
     app: &App,
     actor: &Actor,
     ticket_id: &str,
-    lesson_id: &str,
+    LessonId(lesson_id): LessonId<'_>,
     used: bool,
 ) -> Result<Ticket, Error> {
     let learner_id = ticket(app.store.reader(), ticket_id).await?.learner_id;
@@ -47,16 +49,22 @@ pub(crate) async fn set_used(
         None => tx.insert([row]).await?,
     }
     if let Some(order_id) = &ticket.order_id {
-        let kind = if used {
-            "lesson_used"
+        let (lesson_id, ticket_id, left) =
+            (lesson_id.to_owned(), ticket.id.clone(), ticket.lessons_left);
+        let note = if used {
+            Note::LessonUsed {
+                lesson_id,
+                ticket_id,
+                left,
+            }
         } else {
-            "lesson_given_back"
+            Note::LessonGivenBack {
+                lesson_id,
+                ticket_id,
+                left,
+            }
         };
-        tx.note(
-            order_id,
-            kind,
-            format!("{lesson_id} on {ticket_id}; {} left", ticket.lessons_left),
-        );
+        tx.note(order_id, &note);
     }
     let answer = Ticket::new(&ticket, tx.now);
     tx.commit().await?;
@@ -67,8 +75,8 @@ pub(crate) async fn set_used(
 pub(crate) async fn set_progress(
     app: &App,
     actor: &Actor,
-    learner_id: &str,
-    product_id: &str,
+    LearnerId(learner_id): LearnerId<'_>,
+    ProductId(product_id): ProductId<'_>,
     percent: u8,
 ) -> Result<Enrollment, Error> {
     let mut tx = app.store.begin(actor).await?;
@@ -83,15 +91,18 @@ pub(crate) async fn set_progress(
         .ok_or(Error::NotFound("enrollment"))?;
     if enrollment.progress != i32::from(percent) {
         if enrollment.frozen_by.is_some() {
-            return Err(Error::conflict(
-                "enrollment_frozen",
-                "a refund of the enrollment is pending",
-            ));
+            return Err(Error::Conflict(Failure::EnrollmentFrozen));
         }
         enrollment.progress = percent.into();
         tx.update(&enrollment).await?;
         if let Some(order_id) = &enrollment.order_id {
-            tx.note(order_id, "progress", format!("{percent}% of {product_id}"));
+            tx.note(
+                order_id,
+                &Note::Progress {
+                    percent,
+                    product_id: product_id.to_owned(),
+                },
+            );
         }
     }
     let answer = Enrollment::new(&enrollment, tx.now);
@@ -105,17 +116,12 @@ async fn ticket(db: &impl ConnectionTrait, id: &str) -> Result<grant::Model, Err
 }
 
 fn check_usable(ticket: &grant::Model, now: Timestamp) -> Result<(), Error> {
-    let (code, message) = match ticket.standing(now) {
-        Standing::Revoked => ("ticket_not_active", "the ticket was revoked"),
-        Standing::Upcoming => ("ticket_not_active", "the ticket has not started"),
-        Standing::Expired => ("ticket_not_active", "the ticket has expired"),
-        Standing::Active if ticket.frozen_by.is_some() => {
-            ("ticket_frozen", "a refund of the ticket is pending")
-        }
-        Standing::Active if ticket.lessons_left == 0 => {
-            ("no_lessons_left", "the ticket has no lessons left")
-        }
+    Err(Error::Conflict(match ticket.standing(now) {
+        Standing::Revoked => Failure::TicketRevoked,
+        Standing::Upcoming => Failure::TicketUpcoming,
+        Standing::Expired => Failure::TicketExpired,
+        Standing::Active if ticket.frozen_by.is_some() => Failure::TicketFrozen,
+        Standing::Active if ticket.lessons_left == 0 => Failure::TooFewLessons { left: 0 },
         Standing::Active => return Ok(()),
-    };
-    Err(Error::conflict(code, message))
+    }))
 }

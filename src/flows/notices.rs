@@ -9,8 +9,9 @@ use super::{App, Error, Next};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::cadence::BUYER_WAIT_LIMIT;
+use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
-use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Incident, Note};
 use crate::domain::money::Money;
 use crate::domain::notice::{NoticeKind, NoticeStatus, quiet_until};
 use crate::domain::order::OrderStatus;
@@ -76,6 +77,9 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         )
     });
 
+    let sent = Note::NoticeSent {
+        notice: notice.kind,
+    };
     match (notice.status, notice.sent_at, &delivery) {
         (NoticeStatus::Waiting | NoticeStatus::Unsent, ..) => {}
         (NoticeStatus::Sending, Some(at), _) if now < at + LISTED_WITHIN => {
@@ -83,13 +87,13 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         }
         (NoticeStatus::Sending, Some(at), Some((solapi, message))) => {
             if solapi.has(message, at - LISTED_WITHIN).await? {
-                return finish(app, &notice, NoticeStatus::Sent, "Solapi has it").await;
+                return finish(app, &notice, NoticeStatus::Sent, Some(sent)).await;
             }
         }
         _ => return Ok(Next::Done),
     }
     if now > notice.due_at + STALE_AFTER || !still_holds(app, &notice).await? {
-        return finish(app, &notice, NoticeStatus::Skipped, "it is out of date").await;
+        return finish(app, &notice, NoticeStatus::Skipped, None).await;
     }
     let quiet = quiet_until(
         now,
@@ -112,28 +116,21 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         return Ok(Next::Done);
     };
     match solapi.send(&message).await? {
-        Sent::Accepted => finish(app, &notice, NoticeStatus::Sent, "Solapi took it").await,
+        Sent::Accepted => finish(app, &notice, NoticeStatus::Sent, Some(sent)).await,
         Sent::Refused(code) => {
-            finish(
-                app,
-                &notice,
-                NoticeStatus::Failed,
-                &format!("Solapi refused it with {code}"),
-            )
-            .await
+            let note = Note::NoticeRefused {
+                notice: notice.kind,
+                code,
+            };
+            finish(app, &notice, NoticeStatus::Failed, Some(note)).await
         }
         Sent::AccountRefused(code) => {
-            finish(
-                app,
-                &notice,
-                NoticeStatus::Unsent,
-                &format!("Solapi answered {code}"),
-            )
-            .await?;
-            let summary = format!(
-                "Solapi answered {code}. Check its balance, keys, sender and templates. Notices are tried hourly for two days."
-            );
-            app.report(IncidentCause::NoticesRefused, "solapi", &summary)
+            let note = Note::NoticePutOff {
+                notice: notice.kind,
+                code: code.clone(),
+            };
+            finish(app, &notice, NoticeStatus::Unsent, Some(note)).await?;
+            app.report("solapi", Incident::NoticesRefused { code })
                 .await?;
             Ok(Next::At(now + RETRY_EVERY))
         }
@@ -193,7 +190,7 @@ async fn begin(
             subscription_id: notice.subscription_id.as_deref(),
             text,
         };
-        tx.emit("notice.due", &notice.customer_id, due);
+        tx.emit(EventType::NoticeDue, &notice.customer_id, due);
     }
     tx.update(&notice::Model {
         status,
@@ -209,7 +206,7 @@ async fn finish(
     app: &App,
     notice: &notice::Model,
     status: NoticeStatus,
-    why: &str,
+    note: Option<Note>,
 ) -> Result<Next, Error> {
     let mut tx = app.store.begin(&Actor::System).await?;
     let update =
@@ -218,16 +215,8 @@ async fn finish(
         .filter(notice::Column::Id.eq(&notice.id))
         .exec(tx.db())
         .await?;
-    if let Some(order_id) = notice
-        .order_id
-        .as_ref()
-        .filter(|_| status != NoticeStatus::Skipped)
-    {
-        tx.note(
-            order_id,
-            "notice",
-            format!("{} {status}: {why}", notice.kind),
-        );
+    if let Some((order_id, note)) = notice.order_id.as_ref().zip(note) {
+        tx.note(order_id, &note);
     }
     tx.commit().await?;
     Ok(Next::Done)

@@ -7,6 +7,7 @@ use super::{App, Error, Next};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Incident, Resolution};
 use crate::notifiers::endpoint::Endpoint;
 use crate::steps::incidents;
 use crate::store::entities::{event, setting};
@@ -135,7 +136,7 @@ pub(crate) async fn deliver(
                 &tx,
                 &[IncidentCause::EventsUndelivered],
                 name,
-                "the endpoint takes events again",
+                &Resolution::EndpointAnswers,
             )
             .await?;
             tx.commit().await?;
@@ -145,11 +146,14 @@ pub(crate) async fn deliver(
         Err(error) => {
             tracing::warn!(endpoint = name, event_id, %error, "an event was not delivered");
             if overdue {
-                let summary = format!(
-                    "For 3 days this endpoint has not taken {event_id}, and perhaps others: {error}. They are still being tried."
-                );
-                app.report(IncidentCause::EventsUndelivered, name, &summary)
-                    .await?;
+                app.report(
+                    name,
+                    Incident::EventsUndelivered {
+                        event_id: event_id.to_owned(),
+                        detail: error.to_string(),
+                    },
+                )
+                .await?;
             }
             Ok(Next::At(
                 now + (now - since).clamp(SHORTEST_WAIT, LONGEST_WAIT),

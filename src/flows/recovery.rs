@@ -13,7 +13,7 @@ use crate::domain::cadence::{
 };
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
-use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Failure, Incident, StatusReason};
 use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{Decision, GatewayApi};
 use crate::domain::report::{Report, Stage};
@@ -82,10 +82,7 @@ async fn watch_request(app: &App, order: &order::Model, api: GatewayApi) -> Resu
 pub(crate) async fn retry_grant(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next, Error> {
     sync(app, id, api).await?;
     if is_held(app, id).await? {
-        return Err(Error::conflict(
-            "payment_held",
-            "the payment still cannot be granted",
-        ));
+        return Err(Error::Conflict(Failure::StillHeld));
     }
     Ok(Next::Done)
 }
@@ -141,7 +138,7 @@ fn next_look(order: &order::Model, asked_at: Timestamp, payable: bool) -> Option
 async fn fall_due(app: &App, renewal: &order::Model) -> Result<(), Error> {
     if renewal.status == OrderStatus::Scheduled {
         let (mut tx, mut locked) = app.lock(&Actor::System, renewal).await?;
-        orders::advance(&mut tx, &mut locked, Change::Ask, "the renewal fell due").await?;
+        orders::advance(&mut tx, &mut locked, Change::Ask, StatusReason::FellDue).await?;
         locked.commit(tx).await?;
     }
     Ok(())
@@ -165,19 +162,11 @@ async fn flag_if_overdue(app: &App, order: &order::Model, now: Timestamp) -> Res
     let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
     if is_overdue(&locked.order, now) {
         locked.order.needs_person = true;
-        let summary = format!(
-            "For 72 hours the gateway has not said whether customer {} paid {}. Look the order up in its console.",
-            order.customer_id,
-            order.total(),
-        );
-        incidents::open(
-            &mut tx,
-            IncidentCause::ResultUnknown,
-            order.id.as_str(),
-            Some(&order.id),
-            &summary,
-        )
-        .await?;
+        let incident = Incident::ResultUnknown {
+            customer_id: order.customer_id.clone(),
+            amount: order.total(),
+        };
+        incidents::open(&mut tx, order.id.as_str(), Some(&order.id), incident).await?;
     }
     Ok(locked.commit(tx).await?)
 }

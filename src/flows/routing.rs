@@ -2,6 +2,7 @@
 
 use super::{App, Error};
 use crate::domain::installments::Installments;
+use crate::domain::messages::ErrorCode;
 use crate::domain::payment::GatewayApi;
 use crate::domain::product::{Product, order_type};
 use crate::domain::tax::Tax;
@@ -35,7 +36,7 @@ impl App {
         chosen.map_err(|why| match why {
             NoRoute::AllDown(until) => Error::RouteDown(until - self.store.now()),
             NoRoute::BelowMinimum(_) => Error::unusable(
-                "amount_below_minimum",
+                ErrorCode::AmountBelowMinimum,
                 priced_by,
                 why.explain(wanted, products),
             ),
@@ -47,7 +48,7 @@ impl App {
                     _ if wanted.method.is_some() => "method",
                     _ => "items",
                 };
-                Error::unusable("no_route", field, why.explain(wanted, products))
+                Error::unusable(ErrorCode::NoRoute, field, why.explain(wanted, products))
             }
         })
     }

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::sync::{SyncTrigger, sync_or_defer};
 use super::{App, Error};
-use crate::domain::incident::IncidentCause;
+use crate::domain::messages::Incident;
 use crate::domain::payment::GatewayApi;
 use crate::domain::throttle::Rate;
 use crate::gateways::capabilities;
@@ -107,14 +107,11 @@ async fn report_unknown_payment(app: &App, api: GatewayApi, payment_id: &str) ->
     let Some(report) = reports.iter().find(|report| report.unreturned() > 0) else {
         return Ok(());
     };
-    let summary = format!(
-        "{api} holds {} for payment {payment_id}, which is no order here. It was not cancelled, since another system may own it.",
-        report.amount,
-    );
-    app.report(
-        IncidentCause::UnknownPayment,
-        &format!("{}:{payment_id}", api.provider()),
-        &summary,
-    )
-    .await
+    let incident = Incident::UnknownPayment {
+        gateway: api,
+        amount: report.amount,
+        payment_id: payment_id.to_owned(),
+    };
+    app.report(&format!("{}:{payment_id}", api.provider()), incident)
+        .await
 }

@@ -25,10 +25,10 @@ pub(crate) enum Call {
 
 text_enum! {
     pub(crate) enum BreakerState {
-        Closed = "closed",
-        Open = "open",
+        Closed = "closed" => ["정상", "healthy"],
+        Open = "open" => ["차단됨", "down"],
         /// Letting a few orders through, to see.
-        HalfOpen = "half_open",
+        HalfOpen = "half_open" => ["복구 확인 중", "recovering"],
     }
 }
 

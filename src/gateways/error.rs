@@ -1,8 +1,8 @@
 //! Classes a gateway's errors by their codes. An HTTP status says nothing about money.
 
 use super::{Blame, GatewayError, Outcome, Refusal};
-use crate::domain::order::storable_text;
 use crate::domain::payment::GatewayApi;
+use crate::domain::text::storable_text;
 
 /// The codes that mean the same on every call to one gateway.
 pub(super) struct Codes {

@@ -20,7 +20,6 @@ pub(crate) use outcome::{Blame, GatewayError, Health, Outcome, Refusal};
 pub(crate) use route::{Route, Wanted};
 pub(crate) use routing::{Choice, NoRoute};
 pub(crate) use sale::{Buyer, Sale};
-pub(crate) use streak::Trouble;
 
 use async_trait::async_trait;
 

@@ -1,7 +1,9 @@
 //! How a call to a gateway can end.
 
-use crate::domain::order::{DECLINED, Failure, GATEWAY_ERROR};
+use crate::domain::language::Phrase;
+use crate::domain::messages::{ErrorCause, Failure};
 use crate::domain::payment::GatewayApi;
+use crate::domain::text::storable_words;
 
 /// The result of a call that changes something at a gateway.
 #[must_use]
@@ -38,35 +40,46 @@ impl Refusal {
     /// What the order says. Our own faults are for the operator to read, not the buyer.
     pub(crate) fn failure(&self) -> Failure {
         match self.blame {
-            Blame::Declined | Blame::Timing => Failure::new(DECLINED, &self.detail),
-            Blame::KeyGone => Failure::card_deleted(),
-            Blame::Request | Blame::Setup => Failure::new(
-                GATEWAY_ERROR,
-                "the gateway refused the request; nothing was charged",
-            ),
+            Blame::Declined | Blame::Timing => Failure::Declined {
+                words: storable_words(&self.detail),
+            },
+            Blame::KeyGone => Failure::CardDeleted,
+            Blame::Request | Blame::Setup => Failure::RequestRefused,
         }
     }
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", ErrorCause::from(self).in_english())]
 pub(crate) enum GatewayError {
-    #[error("{0} is not configured in this process; add its table to the configuration")]
     NotConfigured(GatewayApi),
-    #[error("a seller has a `toss_seller_id`, and this process has no [toss_payouts] table")]
     NoPayouts,
-    #[error("too many calls are waiting for {0}")]
     Overloaded(GatewayApi),
-    #[error("{0} did not answer: {1}")]
     Unreachable(GatewayApi, String),
-    #[error("{0} answered {1}; check the keys under [{0}] in the configuration")]
     Credentials(GatewayApi, String),
-    #[error("{0} answered {1}")]
     Answered(GatewayApi, String),
     /// The gateway is well, but this call was a repeat, came too soon or is still running.
-    #[error("{0} answered {1}")]
     Inconclusive(GatewayApi, String),
-    #[error("{0}'s answer could not be read at `{1}`")]
     Unreadable(GatewayApi, String),
+}
+
+impl From<&GatewayError> for ErrorCause {
+    fn from(error: &GatewayError) -> Self {
+        match error.clone() {
+            GatewayError::NotConfigured(gateway) => Self::NotConfigured { gateway },
+            GatewayError::NoPayouts => Self::NoPayouts,
+            GatewayError::Overloaded(gateway) => Self::Overloaded { gateway },
+            GatewayError::Unreachable(gateway, detail) => Self::Unreachable { gateway, detail },
+            GatewayError::Credentials(gateway, detail) => Self::Credentials {
+                gateway,
+                table: gateway.to_string(),
+                detail,
+            },
+            GatewayError::Answered(gateway, detail)
+            | GatewayError::Inconclusive(gateway, detail) => Self::Answered { gateway, detail },
+            GatewayError::Unreadable(gateway, field) => Self::Unreadable { gateway, field },
+        }
+    }
 }
 
 /// What a call shows of its route.

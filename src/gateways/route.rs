@@ -3,8 +3,9 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::breaker::{Breaker, BreakerState, Call};
-use super::streak::{Streak, Trouble};
+use super::streak::Streak;
 use crate::domain::calendar::Timestamp;
+use crate::domain::messages::Trouble;
 use crate::domain::money::{Currency, Money};
 use crate::domain::payment::{GatewayApi, Method, Provider};
 use crate::domain::tax::Tax;

@@ -12,6 +12,7 @@ use chrono::TimeDelta;
 
 use super::BreakerState;
 use crate::domain::calendar::Timestamp;
+use crate::domain::messages::Trouble;
 
 const BUYERS_TO_TRIP: usize = 5;
 const MAX_REMEMBERED: usize = 100;
@@ -20,27 +21,6 @@ const RECENT: TimeDelta = TimeDelta::hours(1);
 /// A probe is a real buyer who may fail, so the wait between two doubles up to the longest.
 const FIRST_PROBE_AFTER: TimeDelta = TimeDelta::minutes(5);
 const LONGEST_PROBE_WAIT: TimeDelta = TimeDelta::hours(1);
-
-/// How a route failed one buyer.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Trouble {
-    #[error("the payment failed with \"{0}\"")]
-    Declined(String),
-    #[error("the payment had to go back, as {0}")]
-    Rejected(String),
-    #[error("the gateway's answer could not be read at `{0}`")]
-    Unreadable(String),
-}
-
-impl Trouble {
-    /// `None` if the words say that the buyer closed the window, which a PG reports as a failure too.
-    pub(crate) fn in_window(words: &str) -> Option<Self> {
-        let is_closed = ["취소", "cancel"]
-            .iter()
-            .any(|word| words.to_lowercase().contains(word));
-        (!is_closed && !words.is_empty()).then(|| Self::Declined(words.to_owned()))
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Streak {
@@ -80,7 +60,7 @@ impl Streak {
         let trips = self.trip.is_none() && alike.count() >= BUYERS_TO_TRIP;
         if trips {
             self.trip = Some(Trip {
-                loses_payments: matches!(trouble, Trouble::Unreadable(_)),
+                loses_payments: matches!(trouble, Trouble::Unreadable { .. }),
                 probed: false,
                 next_probe: now + FIRST_PROBE_AFTER,
                 wait: FIRST_PROBE_AFTER,
@@ -93,7 +73,7 @@ impl Streak {
     /// nothing about the window.
     pub(super) fn succeed(&mut self, is_renewal: bool, now: Timestamp) -> bool {
         self.troubles
-            .retain(|(trouble, _)| is_renewal && !matches!(trouble, Trouble::Unreadable(_)));
+            .retain(|(trouble, _)| is_renewal && !matches!(trouble, Trouble::Unreadable { .. }));
         if !is_renewal {
             self.last_success = Some(now);
         }
@@ -138,7 +118,9 @@ mod tests {
 
     /// Each of `buyers` is one buyer, declined for `why`. True if the last one tripped it.
     fn decline(streak: &mut Streak, buyers: &str, why: &str, began: i64, now: i64) -> bool {
-        let trouble = Trouble::Declined(why.to_owned());
+        let trouble = Trouble::Declined {
+            words: why.to_owned(),
+        };
         let tripped = |buyer: char| streak.record(&trouble, &buyer.to_string(), at(began), at(now));
         buyers.chars().map(tripped).fold(false, |_, last| last)
     }

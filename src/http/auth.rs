@@ -13,6 +13,7 @@ use super::problem::Problem;
 use crate::config::Scope;
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::ErrorCode;
 use crate::flows::App;
 use crate::flows::links::TokenKind;
 
@@ -77,7 +78,7 @@ impl<S: Needs> FromRequestParts<Arc<App>> for Key<S> {
         let key = found.ok_or_else(|| {
             let detail = "send `Authorization: Bearer KEY`; a client token \
                 opens only its own order, and expires";
-            Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
+            Problem::new(StatusCode::UNAUTHORIZED, ErrorCode::Unauthorized, detail)
         })?;
         let key = Self {
             actor: Actor::Key(key.name.clone()),
@@ -95,7 +96,11 @@ impl<S> Key<S> {
             return Ok(());
         }
         let detail = format!("the key `{}` lacks the `{scope}` scope", self.actor.name());
-        Err(Problem::new(StatusCode::FORBIDDEN, "missing_scope", detail))
+        Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            ErrorCode::MissingScope,
+            detail,
+        ))
     }
 }
 

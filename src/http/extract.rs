@@ -14,6 +14,7 @@ use super::fields;
 use super::problem::Problem;
 use super::text_fields::check_text_fields;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::secret::fingerprint;
 use crate::flows::Error;
 use crate::steps::idempotency::Idempotency;
@@ -56,14 +57,14 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
                 body.extend_from_slice(&chunk.map_err(|_| {
                     refuse(
                         StatusCode::BAD_REQUEST,
-                        "unreadable_body",
+                        ErrorCode::UnreadableBody,
                         "the body was cut short",
                     )
                 })?);
                 if body.len() > MAX_BODY_BYTES {
                     return Err(refuse(
                         StatusCode::PAYLOAD_TOO_LARGE,
-                        "body_too_large",
+                        ErrorCode::BodyTooLarge,
                         "the body is over 256 KiB",
                     ));
                 }
@@ -79,7 +80,7 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
         read.map_err(|_| {
             refuse(
                 StatusCode::REQUEST_TIMEOUT,
-                "body_too_slow",
+                ErrorCode::BodyTooSlow,
                 "the body took over 10 s to arrive",
             )
         })?
@@ -110,8 +111,12 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Keyed<T> {
             .ok_or_else(|| {
                 let detail =
                     "this route needs an `Idempotency-Key` header of 1 to 255 ASCII characters";
-                Problem::new(StatusCode::BAD_REQUEST, "idempotency_key_required", detail)
-                    .at(IDEMPOTENCY_KEY)
+                Problem::new(
+                    StatusCode::BAD_REQUEST,
+                    ErrorCode::IdempotencyKeyRequired,
+                    detail,
+                )
+                .at(IDEMPOTENCY_KEY)
             })?;
         let path = request.uri().path().to_owned();
         let mut body = object(&Raw::from_request(request, state).await?.0)?;
@@ -172,7 +177,7 @@ fn object(bytes: &[u8]) -> Result<Value, Problem> {
     parsed.map_err(|error| {
         Problem::new(
             StatusCode::BAD_REQUEST,
-            "malformed_json",
+            ErrorCode::MalformedJson,
             format!("the body is not a JSON object: {error}"),
         )
         .at("body")
@@ -186,9 +191,9 @@ pub(super) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
         match problem.strip_prefix("missing field ") {
             Some(name) => Error::invalid(
                 format!("{path}.{}", name.trim_matches('`')).trim_start_matches('.'),
-                "is required",
+                Complaint::Required,
             ),
-            None => Error::invalid(path, format!("is not accepted: {problem}")),
+            None => Error::invalid(path, Complaint::NotAccepted { detail: problem }),
         }
     })
 }

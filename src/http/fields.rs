@@ -9,8 +9,9 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::domain::calendar::{Timestamp, is_storable};
-use crate::domain::ids::{PLAIN_ID, is_plain_id};
-use crate::domain::order::{Failure, storable_words};
+use crate::domain::ids::is_plain_id;
+use crate::domain::messages::{Complaint, Failure};
+use crate::domain::text::storable_words;
 use crate::domain::{app_scheme, contact};
 use crate::flows::Error;
 
@@ -22,7 +23,7 @@ pub(super) fn id(field: &str, id: &str) -> Result<(), Error> {
     if is_plain_id(id) {
         Ok(())
     } else {
-        Err(Error::invalid(field, format!("must be {PLAIN_ID}")))
+        Err(Error::invalid(field, Complaint::NotAnId))
     }
 }
 
@@ -35,7 +36,7 @@ pub(super) fn line<'a>(
     match text.into() {
         Some(text) if !contact::is_line(text, max_chars) => Err(Error::invalid(
             field,
-            format!("must be one line of 1 to {max_chars} characters"),
+            Complaint::NotALine { most: max_chars },
         )),
         _ => Ok(()),
     }
@@ -51,7 +52,10 @@ pub(super) fn within<T: PartialOrd + Display>(
     } else {
         Err(Error::invalid(
             field,
-            format!("must be from {} to {}", range.start(), range.end()),
+            Complaint::OutOfRange {
+                least: range.start().to_string(),
+                most: range.end().to_string(),
+            },
         ))
     }
 }
@@ -127,5 +131,5 @@ pub(super) fn window_error(code: &str, message: Option<&str>) -> Failure {
         .take(64)
         .collect();
     let message: String = message.unwrap_or_default().chars().take(300).collect();
-    Failure::new(&storable_words(&code), message.trim())
+    Failure::worded(&storable_words(&code), message.trim())
 }

@@ -24,6 +24,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use tracing::Instrument;
 
+use crate::domain::messages::ErrorCode;
 use crate::flows::App;
 use problem::Problem;
 
@@ -49,14 +50,14 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .fallback(async || {
             Problem::new(
                 StatusCode::NOT_FOUND,
-                "not_found",
+                ErrorCode::NotFound,
                 "no such route; see /openapi.json",
             )
         })
         .method_not_allowed_fallback(async || {
             Problem::new(
                 StatusCode::METHOD_NOT_ALLOWED,
-                "method_not_allowed",
+                ErrorCode::MethodNotAllowed,
                 "this route takes another method",
             )
         })
@@ -80,7 +81,7 @@ async fn run_to_the_end(app: State, request: Request, next: Next) -> Response {
         .unwrap_or_else(|_| {
             Problem::new(
                 StatusCode::INTERNAL_SERVER_ERROR,
-                "internal_error",
+                ErrorCode::InternalError,
                 "the request failed; see the server's log",
             )
             .into_response()

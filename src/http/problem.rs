@@ -7,6 +7,8 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::domain::language::{Lang, Phrase};
+use crate::domain::messages::{Complaint, ErrorCode, Failure};
 use crate::flows::Error;
 use crate::gateways::GatewayError;
 use crate::store::StoreError;
@@ -23,24 +25,48 @@ pub(super) struct Problem {
     /// Stable, for programs.
     pub code: String,
     /// For people.
-    pub detail: String,
+    detail: String,
     /// The field, header or parameter at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     #[serde(skip)]
     retry_after_seconds: i64,
+    /// What a page says first.
+    #[serde(skip)]
+    pub heading: ErrorCode,
+    #[serde(skip)]
+    reason: Option<Box<Reason>>,
+}
+
+/// A `detail` that can be said in Korean too.
+#[derive(Clone, Debug)]
+enum Reason {
+    Field(Complaint),
+    State(Failure),
 }
 
 impl Problem {
-    pub(super) fn new(status: StatusCode, code: &str, detail: impl Into<String>) -> Self {
+    pub(super) fn new(status: StatusCode, code: ErrorCode, detail: impl Into<String>) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
         Self {
             status: status.as_u16(),
             title,
-            code: code.to_owned(),
+            code: code.to_string(),
+            heading: code,
+            reason: None,
             detail: detail.into(),
             field: None,
             retry_after_seconds: RETRY_AFTER_SECONDS,
+        }
+    }
+
+    /// `None` if there is only English, and `lang` is another.
+    pub(super) fn detail_in(&self, lang: Lang) -> Option<String> {
+        match (lang, self.reason.as_deref()) {
+            (Lang::English, _) => Some(self.detail.clone()),
+            (_, None | Some(Reason::Field(Complaint::ForProgrammers { .. }))) => None,
+            (_, Some(Reason::Field(complaint))) => Some(complaint.say(lang)),
+            (_, Some(Reason::State(failure))) => Some(failure.say(lang)),
         }
     }
 
@@ -61,36 +87,54 @@ impl From<Error> for Problem {
             Self::new(status, code, instead)
         };
         match error {
-            Error::NotFound(_) => Self::new(StatusCode::NOT_FOUND, "not_found", detail),
-            Error::Invalid { code, field, .. } => {
-                Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, detail).at(field)
+            Error::NotFound(_) => Self::new(StatusCode::NOT_FOUND, ErrorCode::NotFound, detail),
+            Error::Invalid {
+                code,
+                field,
+                problem,
+            } => Self {
+                reason: Some(Box::new(Reason::Field(problem))),
+                ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, code, detail).at(field)
+            },
+            Error::Conflict(failure) => {
+                let problem = Self::new(StatusCode::CONFLICT, failure.code(), detail);
+                Self {
+                    code: failure.code_text().to_owned(),
+                    reason: Some(Box::new(Reason::State(failure))),
+                    ..problem
+                }
             }
-            Error::Conflict(failure) => Self::new(StatusCode::CONFLICT, &failure.code, detail),
-            Error::Busy => Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail),
+            Error::Busy => Self::new(StatusCode::SERVICE_UNAVAILABLE, ErrorCode::Busy, detail),
             Error::RouteDown(wait) => Self {
                 retry_after_seconds: wait.num_seconds() + 1,
-                ..Self::new(StatusCode::SERVICE_UNAVAILABLE, "no_healthy_route", detail)
+                ..Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    ErrorCode::NoHealthyRoute,
+                    detail,
+                )
             },
-            Error::Gateway(GatewayError::Overloaded(_)) => {
-                Self::new(StatusCode::TOO_MANY_REQUESTS, "gateway_busy", detail)
-            }
+            Error::Gateway(GatewayError::Overloaded(_)) => Self::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                ErrorCode::GatewayBusy,
+                detail,
+            ),
             Error::Gateway(_)
             | Error::Slack(_)
             | Error::Solapi(_)
             | Error::Kafka(_)
             | Error::Sheet(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,
-                "gateway_unavailable",
+                ErrorCode::GatewayUnavailable,
                 "the call to the gateway failed; try again. The server's log has the cause",
             ),
             Error::Store(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,
-                "database_unavailable",
+                ErrorCode::DatabaseUnavailable,
                 "the database is not answering; try again",
             ),
             Error::Rule(_) => hidden(
                 StatusCode::INTERNAL_SERVER_ERROR,
-                "rule_failed",
+                ErrorCode::RuleFailed,
                 "a validator or processor failed; see the server's log",
             ),
         }

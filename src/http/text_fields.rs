@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::domain::card_number;
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::flows::Error;
 
 /// Besides those that end in `_id` or `_key`. Their digits can pass for a card's by chance.
@@ -77,9 +78,9 @@ fn check(path: &str, text: &str, kind: Kind) -> Result<(), Error> {
     }
     if kind != Kind::Id && card_number::find(text).is_some() {
         return Err(Error::unusable(
-            "card_number",
+            ErrorCode::CardNumber,
             path,
-            "holds what looks like a card number, which must never be sent here",
+            Complaint::CardNumber,
         ));
     }
     Ok(())

@@ -11,6 +11,8 @@ use super::perform;
 use crate::domain::actor::Actor;
 use crate::domain::cadence::{FIRST_INQUIRY_DELAY, backoff};
 use crate::domain::incident::IncidentCause;
+use crate::domain::language::Phrase;
+use crate::domain::messages::{ErrorCause, Incident, Resolution};
 use crate::flows::{App, Error, Next};
 use crate::gateways::GatewayError;
 use crate::notifiers::slack::SlackError;
@@ -28,16 +30,7 @@ const AFTER_GIVING_UP: TimeDelta = TimeDelta::hours(1);
 pub(super) async fn attempt(app: Arc<App>, row: Model) {
     let job = serde_json::from_value::<Job>(row.payload.clone()).ok();
     let recorded = match &job {
-        None => {
-            fail(
-                &app,
-                &row,
-                None,
-                "this version does not know the job; upgrade hanbeon",
-                row.failures + 1,
-            )
-            .await
-        }
+        None => fail(&app, &row, None, ErrorCause::UnknownJob, row.failures + 1).await,
         Some(job) => match under_lease(&app, &row, job).await {
             Some(Ok(next)) => succeed(&app, &row, next).await,
             // Waiting for a lock, for room at the gateway or for a breaker uses no attempt.
@@ -57,17 +50,17 @@ pub(super) async fn attempt(app: Arc<App>, row: Model) {
             }
             // Slack will say the same until someone mends the webhook.
             Some(Err(error @ Error::Slack(SlackError::Refused(_)))) => {
-                fail(&app, &row, Some(job), &error.to_string(), MAX_ATTEMPTS).await
+                fail(&app, &row, Some(job), (&error).into(), MAX_ATTEMPTS).await
             }
             Some(Err(error)) => {
-                fail(&app, &row, Some(job), &error.to_string(), row.failures + 1).await
+                fail(&app, &row, Some(job), (&error).into(), row.failures + 1).await
             }
             None => {
                 fail(
                     &app,
                     &row,
                     Some(job),
-                    "it panicked; see the log",
+                    ErrorCause::JobPanicked,
                     row.failures + 1,
                 )
                 .await
@@ -98,7 +91,13 @@ async fn under_lease(app: &App, row: &Model, job: &Job) -> Option<Result<Next, E
 async fn succeed(app: &App, row: &Model, next: Next) -> Result<(), StoreError> {
     if row.failures >= MAX_ATTEMPTS {
         let tx = app.store.begin(&Actor::System).await?;
-        incidents::resolve(&tx, &[IncidentCause::JobFailed], &row.key, "the job ran").await?;
+        incidents::resolve(
+            &tx,
+            &[IncidentCause::JobFailed],
+            &row.key,
+            &Resolution::JobRan,
+        )
+        .await?;
         tx.commit().await?;
     }
     match next {
@@ -111,10 +110,15 @@ async fn fail(
     app: &App,
     row: &Model,
     job: Option<&Job>,
-    error: &str,
+    error: ErrorCause,
     failures: i32,
 ) -> Result<(), StoreError> {
-    tracing::warn!(job = row.key, failures, error, "job failed");
+    tracing::warn!(
+        job = row.key,
+        failures,
+        error = error.in_english(),
+        "job failed"
+    );
     if failures < MAX_ATTEMPTS {
         return app
             .store
@@ -122,23 +126,23 @@ async fn fail(
             .await;
     }
     let mut tx = app.store.begin(&Actor::System).await?;
-    let (cause, summary) = (
-        IncidentCause::JobFailed,
-        format!(
-            "The job {} keeps failing: {error}. It is tried again every hour.",
-            row.key
-        ),
-    );
-    match job {
+    if let Some(Job::Alert { text, .. }) = job {
         // An alert about an alert that cannot be sent would never end.
-        Some(Job::Alert { text, .. }) => drop(
-            incidents::open_silently(&mut tx, cause, &row.key, None, &format!("{summary} {text}"))
-                .await?,
-        ),
-        Some(Job::Order { order_id, .. }) => {
-            incidents::open(&mut tx, cause, &row.key, Some(order_id), &summary).await?
-        }
-        _ => incidents::open(&mut tx, cause, &row.key, None, &summary).await?,
+        let incident = Incident::AlertUndelivered {
+            error,
+            text: text.clone(),
+        };
+        incidents::open_silently(&mut tx, &row.key, None, &incident).await?;
+    } else {
+        let order_id = match job {
+            Some(Job::Order { order_id, .. }) => Some(order_id),
+            _ => None,
+        };
+        let incident = Incident::JobFailed {
+            key: row.key.clone(),
+            error,
+        };
+        incidents::open(&mut tx, &row.key, order_id, incident).await?;
     }
     tx.commit().await?;
     app.store

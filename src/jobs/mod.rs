@@ -80,7 +80,9 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         app.check_route(order_id, *gateway).await?;
     }
     match job {
-        Job::Alert { text, .. } => notify::alert(app, text).await,
+        Job::Alert {
+            text, data, link, ..
+        } => notify::alert(app, text, data.as_ref(), link.as_deref()).await,
         Job::Deliver {
             endpoint,
             event_id,

@@ -38,10 +38,10 @@ pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
             keys.remove(&id_of(ended));
         }
         let paced = matches!(lane, Lane::Renewals(_)) && pace.is_busy(Instant::now(), requests());
-        let mut took_its_turn = false;
+        let mut must_pause = false;
         match claim(&app, &lane, &keys, if paced { 1 } else { u64::MAX }).await {
             Ok(jobs) => {
-                took_its_turn = paced && !jobs.is_empty();
+                must_pause = paced && !jobs.is_empty();
                 for job in jobs {
                     let key = job.key.clone();
                     keys.insert(running.spawn(attempt(Arc::clone(&app), job)).id(), key);
@@ -49,7 +49,7 @@ pub(super) async fn work(app: Arc<App>, lane: Lane, stop: CancellationToken) {
             }
             Err(error) => tracing::warn!(lane = lane.name(), %error, "cannot claim jobs"),
         }
-        if took_its_turn {
+        if must_pause {
             tokio::time::sleep(pace::GAP).await;
             continue;
         }

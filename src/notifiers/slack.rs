@@ -8,6 +8,7 @@ use reqwest::header::RETRY_AFTER;
 use url::Url;
 
 use crate::config::{self, ConfigError};
+use crate::domain::language::Lang;
 use crate::net;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -17,6 +18,7 @@ const MAX_RETRY_AFTER_SECONDS: i64 = 3_600;
 pub(crate) struct Slack {
     http: reqwest::Client,
     url: Url,
+    pub language: Lang,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +39,7 @@ impl Slack {
         Ok(Self {
             http: net::client(&url, TIMEOUT).map_err(|error| bad(net::describe(error)))?,
             url,
+            language: config.language,
         })
     }
 

@@ -10,7 +10,7 @@ pub(crate) mod registry;
 #[cfg(test)]
 pub(crate) mod sample;
 
-use crate::domain::order::Failure;
+use crate::domain::messages::Failure;
 use facts::Facts;
 use grant::Grant;
 use kind::KindRules;
@@ -64,16 +64,24 @@ impl Verdict {
     /// No objection.
     pub const PASS: Self = Self(VerdictKind::Pass);
 
+    pub(crate) const fn skip_as(why: Failure) -> Self {
+        Self(VerdictKind::Skip(why))
+    }
+
+    pub(crate) const fn reject_as(why: Failure) -> Self {
+        Self(VerdictKind::Reject(why))
+    }
+
     /// There is nothing to do. If that leaves taken money undecided, it is held and an incident
     /// opens.
     pub fn skip(code: &'static str, message: impl AsRef<str>) -> Self {
-        Self(VerdictKind::Skip(Failure::new(code, message)))
+        Self(VerdictKind::Skip(Failure::worded(code, message.as_ref())))
     }
 
     /// The money must go back. `code` and `message` become the order's `failure`, which the buyer
     /// can read.
     pub fn reject(code: &'static str, message: impl AsRef<str>) -> Self {
-        Self(VerdictKind::Reject(Failure::new(code, message)))
+        Self(VerdictKind::Reject(Failure::worded(code, message.as_ref())))
     }
 }
 

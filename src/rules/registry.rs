@@ -7,7 +7,8 @@ use super::facts::Facts;
 use super::grant::Grant;
 use super::kind::KindRules;
 use super::{PlanError, Processor, Registered, Rule, Validator, VerdictKind};
-use crate::domain::order::Failure;
+use crate::domain::language::Phrase;
+use crate::domain::messages::{ErrorCause, Failure};
 use crate::domain::product::{SUBSCRIPTION_KIND, order_type};
 
 #[derive(Debug, thiserror::Error)]
@@ -19,15 +20,37 @@ pub(crate) struct NameClash {
 
 /// An error in granting, as opposed to a rule that says no.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", ErrorCause::from(self).in_english())]
 pub(crate) enum Fault {
-    #[error("this process has no processor for `{0}` orders")]
     NoProcessor(String),
-    #[error("the `{rule}` rule panicked: {message}")]
-    Panicked { rule: &'static str, message: String },
-    #[error("the `{0}` processor failed: {1}")]
+    Panicked {
+        rule: &'static str,
+        message: String,
+    },
     Plan(&'static str, PlanError),
-    #[error("the database refused the grants: {0}")]
+    /// The database refused the grants.
     Refused(String),
+}
+
+impl From<&Fault> for ErrorCause {
+    fn from(fault: &Fault) -> Self {
+        match fault {
+            Fault::NoProcessor(order_type) => Self::NoProcessor {
+                order_type: order_type.clone(),
+            },
+            Fault::Panicked { rule, message } => Self::RulePanicked {
+                rule: (*rule).to_owned(),
+                detail: message.clone(),
+            },
+            Fault::Plan(processor, error) => Self::ProcessorFailed {
+                processor: (*processor).to_owned(),
+                detail: error.to_string(),
+            },
+            Fault::Refused(detail) => Self::GrantsRefused {
+                detail: detail.clone(),
+            },
+        }
+    }
 }
 
 /// What the validators say together.
@@ -204,7 +227,7 @@ mod tests {
             Judgement::Skip(_)
         ));
         assert!(
-            matches!(judge(&[REJECTS_LATER, PANICS, REJECTS]), Judgement::Reject(why) if why.code == "first")
+            matches!(judge(&[REJECTS_LATER, PANICS, REJECTS]), Judgement::Reject(why) if why.code_text() == "first")
         );
         assert!(matches!(
             judge(&[PANICS]),

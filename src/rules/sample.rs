@@ -118,8 +118,8 @@ pub(crate) fn verdict(
     change(&mut facts);
     match validator.check(&facts).0 {
         VerdictKind::Pass => "pass".into(),
-        VerdictKind::Skip(why) => format!("skip {}", why.code),
-        VerdictKind::Reject(why) => format!("reject {}", why.code),
+        VerdictKind::Skip(why) => format!("skip {}", why.code_text()),
+        VerdictKind::Reject(why) => format!("reject {}", why.code_text()),
     }
 }
 

@@ -238,12 +238,7 @@ fn receive(
         .iter()
         .find_map(|field| body.get(field)?.as_str())
         .unwrap_or(&id);
-    let order_id = world
-        .toss
-        .order_of(named)
-        .or(world.portone_v1.order_of(named))
-        .unwrap_or(named)
-        .to_owned();
+    let order_id = world.order_of(named).unwrap_or(named).to_owned();
     let effect = world.take_fault(operation.name, &order_id);
     let call = Call {
         operation: operation.name,

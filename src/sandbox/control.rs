@@ -112,7 +112,7 @@ fn move_clock(world: &mut World, _: &str, ClockMove { to }: ClockMove) -> Result
 }
 
 fn add_fault(world: &mut World, _: &str, fault: Fault) -> Result<Value, Reply> {
-    fault.check().map_err(misuse)?;
+    fault.check(&world.operations).map_err(misuse)?;
     world.faults.push(fault);
     Ok(json!({}))
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{World, portone, portone_v1, slack, solapi, toss};
+use super::World;
 
 pub(super) const WEBHOOK: &str = "webhook";
 
@@ -64,16 +64,8 @@ const fn once() -> u32 {
 
 impl Fault {
     /// A fault that could never fire would let a test pass without testing anything.
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self, calls: &[&str]) -> Result<(), String> {
         let operation = self.operation.as_str();
-        let calls: Vec<_> = portone::OPERATIONS
-            .iter()
-            .chain(portone_v1::OPERATIONS)
-            .chain(toss::OPERATIONS)
-            .chain(solapi::OPERATIONS)
-            .map(|operation| operation.name)
-            .chain([slack::POST.name])
-            .collect();
         let (_, action) = operation.split_once('.').unwrap_or_default();
         let fits = match self.effect {
             Effect::Lose | Effect::Duplicate | Effect::Reorder => operation == WEBHOOK,

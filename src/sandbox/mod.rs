@@ -1,7 +1,8 @@
 //! Stateful gateways, and inboxes for Slack and Solapi, served over HTTP. `docs/sandbox.md` is its manual.
 //!
 //! It shares no type with the rest of the crate, so a mistake in our client cannot be mirrored
-//! here and cancel out.
+//! here and cancel out. Each provider is built on `calls`, `control`, `faults` and `outbox`, which
+//! know none of them; only this file puts them together.
 
 mod calls;
 mod control;
@@ -46,6 +47,8 @@ struct World {
     clock_offset: TimeDelta,
     live: bool,
     service_url: String,
+    /// The names of the calls that a fault can be set on.
+    operations: Vec<&'static str>,
     faults: Vec<faults::Fault>,
     calls: calls::Calls,
     outbox: outbox::Outbox,
@@ -62,8 +65,16 @@ pub(crate) fn start(service_url: &str, live: bool) -> reqwest::Result<Router> {
         .no_proxy()
         .tls_certs_only([])
         .redirect(reqwest::redirect::Policy::none());
+    let operations = [
+        portone::OPERATIONS,
+        portone_v1::OPERATIONS,
+        toss::OPERATIONS,
+        solapi::OPERATIONS,
+    ];
+    let operations = operations.into_iter().flatten().chain([&slack::POST]);
     let world = World {
         live,
+        operations: operations.map(|operation| operation.name).collect(),
         service_url: service_url.trim_end_matches('/').to_owned(),
         ..World::default()
     };
@@ -123,6 +134,13 @@ impl World {
         portone_v1::run_due_schedules(self);
         toss::expire_sessions(self);
         toss::complete_payouts(self);
+    }
+
+    /// The order behind a gateway's own id for a payment.
+    fn order_of(&self, payment_id: &str) -> Option<&str> {
+        self.toss
+            .order_of(payment_id)
+            .or(self.portone_v1.order_of(payment_id))
     }
 
     fn now(&self) -> DateTime<Utc> {

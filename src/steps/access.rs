@@ -7,7 +7,8 @@ use serde_json::json;
 use super::{LockedOrder, incidents, orders, subscriptions};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
-use crate::domain::incident::IncidentCause;
+use crate::domain::event::EventType;
+use crate::domain::messages::{Count, Incident, Note, StatusReason};
 use crate::domain::order::Change;
 use crate::domain::payment::Method;
 use crate::domain::product::order_type;
@@ -41,16 +42,18 @@ pub(crate) async fn grant(
     }
     for row in &rows {
         tx.emit(
-            "access.granted",
+            EventType::AccessGranted,
             &row.learner_id,
             Entitlement::new(row, tx.now),
         );
         let now = tx.now;
         move_extended(tx, row, |end, days| end.max(now) + days).await?;
     }
-    let detail = format!("granted {}", listed(&rows));
+    let reason = StatusReason::Granted {
+        grants: counted(&rows),
+    };
     locked.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
-    if orders::advance(tx, locked, Change::Grant, &detail).await? {
+    if orders::advance(tx, locked, Change::Grant, reason).await? {
         Ok(())
     } else {
         Err(StoreError::Moved("order"))
@@ -104,13 +107,13 @@ async fn move_extended(
     update(tx, &extended).await
 }
 
-/// Ends all access that the order gave.
+/// Ends all access that the order gave. `note` says why, given what was ended.
 pub(crate) async fn revoke_all(
     tx: &mut Tx,
     locked: &LockedOrder,
-    why: &str,
+    note: impl FnOnce(Vec<Count>) -> Note,
 ) -> Result<(), StoreError> {
-    revoke(tx, locked, in_force(tx, locked).await?, why).await
+    revoke(tx, locked, in_force(tx, locked).await?, note).await
 }
 
 /// Keeps the access of these `items` from being used until `refund_id` has succeeded or failed.
@@ -135,7 +138,11 @@ pub(super) async fn end_or_unfreeze(
     rows.retain(|row| row.frozen_by.as_ref() == Some(&refund.id));
     match refund.status {
         RefundStatus::Succeeded => {
-            revoke(tx, locked, rows, &format!("refunded by {}", refund.id)).await
+            revoke(tx, locked, rows, |grants| Note::RevokedByRefund {
+                grants,
+                refund_id: refund.id.clone(),
+            })
+            .await
         }
         _ => set_frozen(tx, rows, None).await,
     }
@@ -179,17 +186,13 @@ async fn revoke(
     tx: &mut Tx,
     locked: &LockedOrder,
     mut rows: Vec<grant::Model>,
-    why: &str,
+    note: impl FnOnce(Vec<Count>) -> Note,
 ) -> Result<(), StoreError> {
     for row in &mut rows {
         end(tx, row, Some(locked)).await?;
     }
     if !rows.is_empty() {
-        tx.note(
-            &locked.order.id,
-            "access_revoked",
-            format!("revoked {}: {why}", listed(&rows)),
-        );
+        tx.note(&locked.order.id, &note(counted(&rows)));
     }
     Ok(())
 }
@@ -206,7 +209,7 @@ pub(crate) async fn end(
     row.revoked_at = Some(tx.now);
     tx.update(row).await?;
     tx.emit(
-        "access.revoked",
+        EventType::AccessRevoked,
         &row.learner_id,
         Entitlement::new(row, tx.now),
     );
@@ -223,7 +226,7 @@ pub(crate) async fn end(
 /// Writes a grant that has changed, and says so.
 pub(crate) async fn update(tx: &mut Tx, row: &grant::Model) -> Result<(), StoreError> {
     tx.emit(
-        "access.updated",
+        EventType::AccessUpdated,
         &row.learner_id,
         Entitlement::new(row, tx.now),
     );
@@ -247,16 +250,13 @@ async fn report_orphans(tx: &mut Tx, revoked: &grant::Model) -> Result<(), Store
         .filter(is_orphan)
         .collect();
     for orphan in orphans {
-        let summary = format!(
-            "This order extends or was to follow {}, which has been revoked. See that the learner gets what it paid for, or refund it.",
-            revoked.id
-        );
         incidents::open(
             tx,
-            IncidentCause::AccessOrphaned,
             &orphan.id,
             orphan.order_id.as_ref(),
-            &summary,
+            Incident::AccessOrphaned {
+                revoked_id: revoked.id.clone(),
+            },
         )
         .await?;
     }
@@ -314,16 +314,6 @@ fn row(
     })
 }
 
-/// Such as `1 ticket, 1 booking`.
-fn listed(rows: &[grant::Model]) -> String {
-    let count = |kind: &GrantKind| match rows.iter().filter(|row| row.kind == *kind).count() {
-        0 => None,
-        1 => Some(format!("1 {kind}")),
-        several => Some(format!("{several} {kind}s")),
-    };
-    GrantKind::ALL
-        .iter()
-        .filter_map(count)
-        .collect::<Vec<_>>()
-        .join(", ")
+fn counted(rows: &[grant::Model]) -> Vec<Count> {
+    Count::of(rows.iter().map(|row| row.kind))
 }

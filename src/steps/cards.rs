@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{lock_learner, notices, subscriptions};
+use crate::domain::event::EventType;
 use crate::domain::notice::NoticeKind;
 use crate::domain::payment::CardRole;
 use crate::store::entities::{payment_method, subscription};
@@ -67,7 +68,7 @@ pub(crate) async fn pay_with(
     }
     (subscription.payment_method_id, subscription.on_backup) = (card.id.clone(), false);
     subscription.extra_try_at = Some(tx.now).filter(|&now| subscription.current_period_end <= now);
-    subscriptions::save_change(tx, subscription, "updated", None).await
+    subscriptions::save_change(tx, subscription, EventType::SubscriptionUpdated, None).await
 }
 
 /// Takes the card out of use. A subscription that is left without one is told.
@@ -79,7 +80,7 @@ pub(crate) async fn delete(
     (card.deleted_at, card.role) = (Some(tx.now), CardRole::Spare);
     tx.update(&card).await?;
     tx.emit(
-        "payment_method.deleted",
+        EventType::PaymentMethodDeleted,
         &card.customer_id,
         resources::Card::from(&card),
     );

@@ -7,7 +7,8 @@ use sea_orm::{
 };
 
 use crate::domain::coupon::Coupon;
-use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::messages::Failure;
+use crate::domain::order::OrderStatus;
 use crate::store::entities::{coupon, order};
 use crate::store::{StoreError, Tx};
 
@@ -37,24 +38,14 @@ pub(crate) async fn reserve(
     let theirs = all
         .clone()
         .filter(order::Column::CustomerId.eq(customer_id));
-    for (limit, counted, code, message) in [
-        (
-            coupon.max_per_customer,
-            theirs,
-            "coupon_already_used",
-            "the customer has used this coupon as often as it allows",
-        ),
-        (
-            coupon.max_redemptions,
-            all,
-            "coupon_exhausted",
-            "the coupon has no redemptions left",
-        ),
+    for (limit, counted, refusal) in [
+        (coupon.max_per_customer, theirs, Failure::CouponUsed),
+        (coupon.max_redemptions, all, Failure::CouponExhausted),
     ] {
         if let Some(limit) = limit
             && counted.count(tx.db()).await? >= limit.into()
         {
-            return Ok(Some(Failure::new(code, message)));
+            return Ok(Some(refusal));
         }
     }
     Ok(None)

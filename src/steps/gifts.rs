@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
+use crate::domain::messages::Complaint;
 use crate::domain::product::Product;
 use crate::rules::registry::Registry;
 use crate::store::entities::{customer, grant};
@@ -60,15 +61,12 @@ impl Terms {
 
 impl GiftError {
     /// The field at fault and its problem. `end` is what the caller calls the field for the end.
-    pub(crate) const fn explained(&self, end: &'static str) -> (&'static str, &'static str) {
+    pub(crate) const fn explained(&self, end: &'static str) -> (&'static str, Complaint) {
         match self {
-            Self::Product => (
-                "product_id",
-                "must be a course, subscription, lump sum or trial",
-            ),
-            Self::NoEnd => (end, "is required for a ticket"),
-            Self::EndsFirst => (end, "is before the start"),
-            Self::Lessons => ("lessons", "is for a ticket, and this is a course"),
+            Self::Product => ("product_id", Complaint::CannotBeGiven),
+            Self::NoEnd => (end, Complaint::NeededForTicket),
+            Self::EndsFirst => (end, Complaint::BeforeStart),
+            Self::Lessons => ("lessons", Complaint::NotForCourse),
         }
     }
 }

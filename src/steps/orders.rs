@@ -5,10 +5,13 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{LockedOrder, incidents, notices, subscriptions};
 use crate::domain::cadence::FIRST_LOOK;
+use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Failure, KindName, Note, Resolution, StatusReason};
 use crate::domain::money::Currency;
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::named_ids::{CustomerId, LearnerId};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::Decision;
 use crate::domain::product::Product;
 use crate::store::entities::{order, order_item, refund};
@@ -19,8 +22,8 @@ use crate::store::{StoreError, Tx};
 pub(crate) fn draft(
     tx: &Tx,
     id: OrderId,
-    customer_id: &str,
-    learner_id: &str,
+    CustomerId(customer_id): CustomerId<'_>,
+    LearnerId(learner_id): LearnerId<'_>,
     products: Vec<(Product, i64)>,
 ) -> (order::Model, Vec<order_item::Model>) {
     let item = |((product, amount), position)| order_item::Model {
@@ -101,8 +104,10 @@ pub(crate) async fn open(
     tx.insert(items.to_vec()).await?;
     tx.note(
         &order.id,
-        "created",
-        format!("{} order of {}", order.order_type, order.total()),
+        &Note::Created {
+            order_type: KindName(order.order_type.clone()),
+            amount: order.total(),
+        },
     );
     if let Some(gateway) = order.gateway {
         tx.enqueue(
@@ -127,7 +132,7 @@ pub(crate) async fn advance(
     tx: &mut Tx,
     locked: &mut LockedOrder,
     change: Change,
-    detail: &str,
+    reason: StatusReason,
 ) -> Result<bool, StoreError> {
     let order = &mut locked.order;
     let Some(next) = order.status.after(change) else {
@@ -135,13 +140,17 @@ pub(crate) async fn advance(
     };
     let before = std::mem::replace(&mut order.status, next);
     let waited = tx.now - std::mem::replace(&mut order.status_since, tx.now);
-    tx.note(&order.id, next.as_str(), detail);
+    let note = Note::Moved {
+        status: next,
+        reason,
+    };
+    tx.note(&order.id, &note);
     if std::mem::take(&mut order.needs_person) {
         incidents::resolve(
             tx,
             &[IncidentCause::ResultUnknown],
             order.id.as_str(),
-            detail,
+            &Resolution::By { note },
         )
         .await?;
     }
@@ -152,13 +161,15 @@ pub(crate) async fn advance(
     }
     notices::of_order(tx, locked, before, waited).await?;
     let event = match next {
-        OrderStatus::AwaitingDeposit if change == Change::Reverse => Some("order.deposit_reversed"),
-        OrderStatus::AwaitingDeposit => Some("order.account_issued"),
-        OrderStatus::Paid => Some("order.paid"),
-        OrderStatus::PartiallyRefunded => Some("order.partially_refunded"),
-        OrderStatus::Failed => Some("order.failed"),
-        OrderStatus::Refunding => Some("order.rejected"),
-        OrderStatus::Refunded => Some("order.refunded"),
+        OrderStatus::AwaitingDeposit if change == Change::Reverse => {
+            Some(EventType::OrderDepositReversed)
+        }
+        OrderStatus::AwaitingDeposit => Some(EventType::OrderAccountIssued),
+        OrderStatus::Paid => Some(EventType::OrderPaid),
+        OrderStatus::PartiallyRefunded => Some(EventType::OrderPartiallyRefunded),
+        OrderStatus::Failed => Some(EventType::OrderFailed),
+        OrderStatus::Refunding => Some(EventType::OrderRejected),
+        OrderStatus::Refunded => Some(EventType::OrderRefunded),
         OrderStatus::Pending | OrderStatus::Scheduled | OrderStatus::Confirming => None,
     };
     if let Some(event) = event {
@@ -187,9 +198,11 @@ pub(crate) async fn fail(
             tx.enqueue_now(Task::CloseAccount.job(&order.id, gateway));
         }
     }
-    let detail = format!("{}: {}", failure.code, failure.message);
+    let reason = StatusReason::Failed {
+        why: failure.clone(),
+    };
     order.failure = Some(failure);
-    advance(tx, locked, change, &detail).await.map(drop)
+    advance(tx, locked, change, reason).await.map(drop)
 }
 
 /// Brings the order's status and refunded amount in line with its refunds.
@@ -216,7 +229,7 @@ pub(crate) async fn follow_refunds(
     };
     locked.order.refunded_amount = refunded;
     if let Some(change) = change {
-        advance(tx, locked, change, "the money has gone back").await?;
+        advance(tx, locked, change, StatusReason::MoneyReturned).await?;
     }
     if locked.order.status == OrderStatus::Refunding {
         locked.order.needs_person = locked.refunds().iter().any(refund::Model::is_stalled);

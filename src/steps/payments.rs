@@ -7,7 +7,8 @@ use super::{LockedOrder, incidents};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
-use crate::domain::order::{Change, Failure};
+use crate::domain::messages::{Failure, Note, Resolution, StatusReason};
+use crate::domain::order::Change;
 use crate::domain::payment::Decision;
 use crate::domain::report::Report;
 use crate::store::entities::payment;
@@ -59,15 +60,21 @@ pub(crate) async fn decide(
     }
     payment.decision = decision;
     locked.put_payment(tx, payment).await?;
-    let detail = format!(
-        "{} at {} ({}): {decision}",
-        payment.total(),
-        payment.gateway,
-        payment.transaction_id
-    );
-    tx.note(&locked.order.id, "payment", &detail);
+    let note = Note::Decided {
+        amount: payment.total(),
+        gateway: payment.gateway,
+        transaction_id: payment.transaction_id.clone(),
+        decision,
+    };
+    tx.note(&locked.order.id, &note);
     if was_held {
-        incidents::resolve(tx, &[IncidentCause::PaymentHeld], &payment.id, &detail).await?;
+        incidents::resolve(
+            tx,
+            &[IncidentCause::PaymentHeld],
+            &payment.id,
+            &Resolution::By { note },
+        )
+        .await?;
     }
     match (was_held, decision) {
         (false, _) => tx.post(&first_posting(locked, payment), payment, None),
@@ -83,17 +90,16 @@ pub(crate) async fn reject(
     locked: &mut LockedOrder,
     payment: &mut payment::Model,
     failure: Failure,
-    cause: &str,
+    reason: StatusReason,
 ) -> Result<(), StoreError> {
     decide(tx, locked, payment, Decision::Rejected).await?;
-    let detail = format!("{}: {cause}", failure.code);
     // A payment too many leaves a granted order as it is.
     if locked.order.paid_at.is_some() {
-        tx.note(&locked.order.id, "payment_rejected", detail);
+        tx.note(&locked.order.id, &Note::ExtraPaymentRejected { reason });
         return Ok(());
     }
     locked.order.failure = Some(failure);
-    super::orders::advance(tx, locked, Change::Reject, &detail)
+    super::orders::advance(tx, locked, Change::Reject, reason)
         .await
         .map(drop)
 }
@@ -110,7 +116,7 @@ pub(crate) async fn reverse(
         tx,
         &[IncidentCause::PaymentHeld],
         &payment.id,
-        "the deposit was reversed",
+        &Resolution::DepositReversed,
     )
     .await?;
     locked.put_payment(tx, &payment).await

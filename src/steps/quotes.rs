@@ -3,8 +3,8 @@
 use super::{LockedOrder, access};
 use crate::domain::access::GrantKind;
 use crate::domain::ledger::Share;
+use crate::domain::messages::Failure;
 use crate::domain::money::Money;
-use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::policy::{Part, Purchase, Quote};
 use crate::domain::refund::RefundStatus;
@@ -32,16 +32,11 @@ pub(crate) fn refundable(locked: &LockedOrder) -> Result<payment::Model, Failure
         .payment_that_is(Decision::Granted)
         .cloned()
         .ok_or_else(|| match locked.order.paid_at {
-            Some(_) => Failure::new("nothing_to_refund", "the order cost nothing"),
-            None => Failure::new(
-                "order_not_paid",
-                format!("the order is {}", locked.order.status),
-            ),
+            Some(_) => Failure::CostNothing,
+            None => Failure::NotPaid {
+                status: locked.order.status,
+            },
         })
-}
-
-pub(crate) fn refund_pending() -> Failure {
-    Failure::new("refund_pending", "a refund of this item is pending")
 }
 
 pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQuote>, StoreError> {
@@ -49,25 +44,25 @@ pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQu
     let shares = locked.shares_after(&[RefundStatus::Succeeded, RefundStatus::Pending]);
     let settled = locked.shares_after(&[RefundStatus::Succeeded]);
     let quote = |((item, share), settled): ((&order_item::Model, Share), Share)| {
-        let held = grants
+        let granted = grants
             .iter()
             .filter(|grant| grant.item == Some(item.position));
-        let state = match held.clone().find(|grant| grant.revoked_at.is_none()) {
+        let state = match granted.clone().find(|grant| grant.revoked_at.is_none()) {
             None => ItemState::Ended,
             Some(grant) if grant.frozen_by.is_some() => ItemState::Frozen,
             Some(_) => ItemState::Owned,
         };
         let quote = refundable(locked).and_then(|payment| match state {
-            ItemState::Ended => Err(Failure::new("access_ended", "this item's access has ended")),
-            ItemState::Frozen => Err(refund_pending()),
-            // Were that one to fail, this one would have been too small.
-            ItemState::Owned if share.amount < settled.amount => Err(refund_pending()),
+            ItemState::Ended => Err(Failure::AccessEnded),
+            ItemState::Frozen => Err(Failure::RefundPending),
+            // A pending refund may still fail, so no quote is given until it ends.
+            ItemState::Owned if share.amount < settled.amount => Err(Failure::RefundPending),
             ItemState::Owned => {
                 let paid = Money::new(share.amount, payment.currency);
                 let purchase = Purchase {
                     paid,
                     paid_at: payment.paid_at,
-                    parts: parts(held),
+                    parts: parts(granted),
                 };
                 item.product.refund_policy.quote(&purchase, tx.now)
             }
@@ -91,22 +86,19 @@ pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQu
 /// What a refund of `items` together comes to. Those that have gone back already are passed over,
 /// and any other refusal refuses all: nobody who asks for a whole order should get a part by surprise.
 pub(crate) fn total(items: &[&ItemQuote]) -> Result<i64, Failure> {
-    let any_is_held = items.iter().any(|item| item.state == ItemState::Owned);
+    let any_is_owned = items.iter().any(|item| item.state == ItemState::Owned);
     let counted = items
         .iter()
-        .filter(|item| item.state == ItemState::Owned || !any_is_held);
+        .filter(|item| item.state == ItemState::Owned || !any_is_owned);
     let amount = |quoted: &&ItemQuote| match &quoted.quote {
         Ok(quote) => Ok(quote.amount),
-        Err(why) => Err(Failure::new(
-            &why.code,
-            format!("`{}`: {}", quoted.item.product.id, why.message),
-        )),
+        Err(why) => Err(Failure::OfItem {
+            product_id: quoted.item.product.id.clone(),
+            why: Box::new(why.clone()),
+        }),
     };
     match counted.map(amount).sum::<Result<i64, _>>()? {
-        0 => Err(Failure::new(
-            "nothing_to_refund",
-            "nothing that was paid for it is left",
-        )),
+        0 => Err(Failure::AllReturned),
         total => Ok(total),
     }
 }

@@ -3,12 +3,14 @@
 use chrono::TimeDelta;
 
 use super::{LockedOrder, access, incidents, notices};
+use crate::domain::event::EventType;
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
-use crate::domain::order::{Failure, storable_words};
+use crate::domain::messages::{Failure, Incident, Note, OwnReason, RefundReason, Resolution};
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares, spread};
+use crate::domain::text::storable_words;
 use crate::store::entities::{payment, refund};
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx, resources};
@@ -62,11 +64,14 @@ pub(crate) async fn open(
 ) -> Result<(), StoreError> {
     tx.note(
         &refund.order_id,
-        "refund_opened",
-        format!("{} of {}: {}", refund.id, refund.total(), refund.reason),
+        &Note::RefundOpened {
+            id: refund.id.clone(),
+            amount: refund.total(),
+            reason: RefundReason(refund.reason.clone()),
+        },
     );
     tx.emit(
-        "refund.created",
+        EventType::RefundCreated,
         &locked.order.customer_id,
         resources::Refund::from(refund),
     );
@@ -99,7 +104,7 @@ pub(crate) async fn return_the_rest(
         tx,
         payment,
         RefundCause::Automatic,
-        "the payment could not be honoured",
+        OwnReason::NotHonoured.as_str(),
         amount,
         tax_free_amount,
     );
@@ -123,8 +128,10 @@ pub(crate) async fn begin_attempt(
     (refund.sent_at, refund.expected_balance) = (Some(tx.now), Some(balance));
     tx.note(
         &refund.order_id,
-        "refund_sent",
-        format!("{}, attempt {}", refund.id, refund.attempt),
+        &Note::RefundSent {
+            id: refund.id.clone(),
+            attempt: refund.attempt,
+        },
     );
     locked.put_refund(tx, refund).await
 }
@@ -142,8 +149,10 @@ pub(crate) async fn accept(
     refund.cancel_id = Some(cancel_id.to_owned());
     tx.note(
         &refund.order_id,
-        "refund_accepted",
-        format!("{} is cancel {cancel_id} at the gateway", refund.id),
+        &Note::RefundAccepted {
+            id: refund.id.clone(),
+            cancel_id: cancel_id.to_owned(),
+        },
     );
     locked.put_refund(tx, &refund).await
 }
@@ -188,23 +197,15 @@ async fn review_access(
     refund: &refund::Model,
 ) -> Result<(), StoreError> {
     if payment.left() == 0 {
-        return access::revoke_all(tx, locked, "the payment was cancelled at the gateway").await;
+        return access::revoke_all(tx, locked, |grants| Note::RevokedByCancel { grants }).await;
     }
-    let summary = format!(
-        "{} of customer {}'s {} was cancelled at the gateway ({}). It is booked, and no access has ended.",
-        refund.total(),
-        locked.order.customer_id,
-        payment.total(),
-        refund.reason,
-    );
-    incidents::open(
-        tx,
-        IncidentCause::PartialCancel,
-        &refund.id,
-        Some(&payment.order_id),
-        &summary,
-    )
-    .await
+    let incident = Incident::PartialCancel {
+        cancelled: refund.total(),
+        customer_id: locked.order.customer_id.clone(),
+        paid: payment.total(),
+        reason: RefundReason(refund.reason.clone()),
+    };
+    incidents::open(tx, &refund.id, Some(&payment.order_id), incident).await
 }
 
 /// The refund will never be made.
@@ -228,23 +229,37 @@ async fn finish(
     if refund.ends_access {
         access::end_or_unfreeze(tx, locked, refund).await?;
     }
-    let why = refund
-        .failure
-        .as_ref()
-        .map_or(&refund.reason, |failure| &failure.message);
-    let detail = format!(
-        "{} of {} ({}) {status}: {why}",
-        refund.id,
-        refund.total(),
-        refund.cause
-    );
-    tx.note(&refund.order_id, &format!("refund_{status}"), &detail);
+    let (id, amount, cause) = (refund.id.clone(), refund.total(), refund.cause);
+    let (note, event) = match refund.failure.clone() {
+        Some(why) => (
+            Note::RefundFailed {
+                id,
+                amount,
+                cause,
+                why,
+            },
+            EventType::RefundFailed,
+        ),
+        None => {
+            let reason = RefundReason(refund.reason.clone());
+            (
+                Note::RefundSucceeded {
+                    id,
+                    amount,
+                    cause,
+                    reason,
+                },
+                EventType::RefundSucceeded,
+            )
+        }
+    };
+    tx.note(&refund.order_id, &note);
     tx.emit(
-        &format!("refund.{status}"),
+        event,
         &locked.order.customer_id,
         resources::Refund::from(&*refund),
     );
-    incidents::resolve(tx, WHILE_PENDING, &refund.id, &detail).await?;
+    incidents::resolve(tx, WHILE_PENDING, &refund.id, &Resolution::By { note }).await?;
     locked.put_refund(tx, refund).await
 }
 
@@ -258,21 +273,13 @@ pub(crate) async fn stall(
     if refund.is_stalled() {
         return Ok(());
     }
-    let summary = format!(
-        "Refund {} of {} to customer {} has not been made: {}. Mend the cause and retry it, or pay it by bank transfer and record that.",
-        refund.id,
-        refund.total(),
-        locked.order.customer_id,
-        failure.message,
-    );
-    incidents::open(
-        tx,
-        IncidentCause::RefundStalled,
-        &refund.id,
-        Some(&refund.order_id),
-        &summary,
-    )
-    .await?;
+    let incident = Incident::RefundStalled {
+        refund_id: refund.id.clone(),
+        amount: refund.total(),
+        customer_id: locked.order.customer_id.clone(),
+        why: failure.clone(),
+    };
+    incidents::open(tx, &refund.id, Some(&refund.order_id), incident).await?;
     refund.failure = Some(failure);
     locked.put_refund(tx, &refund).await
 }
@@ -288,8 +295,19 @@ pub(crate) async fn resume(
     refund.cancel_id = None;
     refund.sent_at = None;
     refund.expected_balance = None;
-    tx.note(&refund.order_id, "refund_retried", &refund.id);
-    incidents::resolve(tx, &[IncidentCause::RefundStalled], &refund.id, "retried").await?;
+    tx.note(
+        &refund.order_id,
+        &Note::RefundRetried {
+            id: refund.id.clone(),
+        },
+    );
+    incidents::resolve(
+        tx,
+        &[IncidentCause::RefundStalled],
+        &refund.id,
+        &Resolution::Retried,
+    )
+    .await?;
     tx.enqueue_now(Task::Refund.job(
         &refund.order_id,
         locked.payment(&refund.payment_id)?.gateway,

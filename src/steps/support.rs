@@ -2,41 +2,52 @@
 
 use serde::Serialize;
 
+use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
+use crate::domain::language::Phrase;
+use crate::domain::messages::{Note, NoteKind, SupportAction};
 use crate::store::Tx;
 
-/// What a `support_action.recorded` event holds.
-#[derive(Serialize)]
 pub(crate) struct Action<'a> {
-    pub action: &'static str,
+    pub action: SupportAction,
     pub customer_id: &'a str,
     pub order_id: Option<&'a OrderId>,
-    pub detail: String,
     pub reason: &'a str,
 }
 
+/// What a `support_action.recorded` event holds.
 #[derive(Serialize)]
 struct Recorded<'a> {
-    #[serde(flatten)]
-    action: &'a Action<'a>,
+    action: NoteKind,
+    customer_id: &'a str,
+    order_id: Option<&'a OrderId>,
+    detail: String,
+    reason: &'a str,
     actor: String,
 }
 
 impl Action<'_> {
-    pub(crate) fn record(&self, tx: &mut Tx) {
+    pub(crate) fn record(self, tx: &mut Tx) {
+        let Self {
+            action,
+            customer_id,
+            order_id,
+            reason,
+        } = self;
+        let recorded = Recorded {
+            action: action.kind(),
+            customer_id,
+            order_id,
+            detail: action.in_english(),
+            reason,
+            actor: tx.by(),
+        };
+        tx.emit(EventType::SupportActionRecorded, customer_id, recorded);
+        let reason = reason.to_owned();
         tx.note_about(
-            Some(self.customer_id),
-            self.order_id,
-            self.action,
-            format!("{}: {}", self.detail, self.reason),
-        );
-        tx.emit(
-            "support_action.recorded",
-            self.customer_id,
-            Recorded {
-                action: self,
-                actor: tx.by(),
-            },
+            Some(customer_id),
+            order_id,
+            &Note::BySupport { action, reason },
         );
     }
 }

@@ -11,9 +11,11 @@ use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::installments::Installments;
 use crate::domain::ledger::PostingKind;
+use crate::domain::messages;
+use crate::domain::messages::Failure;
 use crate::domain::money::Currency;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
-use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::order::OrderStatus;
 use crate::domain::payment::{CardRole, Decision, GatewayApi, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
@@ -83,7 +85,30 @@ stored_as!(String, to_text, from_text::<Self>;
     OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
-    Consent, Contact, Coupon, Deposit, Failure, Installments, Product, Shares);
+    Consent, Contact, Coupon, Deposit, Installments, Product, Shares);
+stored_as!(serde_json::Value, write_failure, read_failure; Failure);
+
+/// The API's `code` and English `message`, and the failure itself as `data`.
+fn write_failure(failure: Failure) -> serde_json::Value {
+    let (message, data) = messages::stored(&failure);
+    serde_json::json!({ "code": failure.code_text(), "message": message, "data": data })
+}
+
+fn read_failure(stored: serde_json::Value) -> Result<Failure, serde_json::Error> {
+    #[derive(serde::Deserialize)]
+    struct Stored {
+        code: String,
+        message: String,
+        #[serde(default)]
+        data: serde_json::Value,
+    }
+    let Stored {
+        code,
+        message,
+        data,
+    } = serde_json::from_value(stored)?;
+    Ok(serde_json::from_value(data).unwrap_or(Failure::Worded { code, message }))
+}
 
 impl From<&OrderId> for Value {
     fn from(id: &OrderId) -> Self {

@@ -18,7 +18,11 @@ pub(crate) enum Job {
     },
     Alert {
         id: String,
+        /// In English.
         text: String,
+        /// The alert as data, and the console's page for it. Release 0.1 kept only the text.
+        data: Option<serde_json::Value>,
+        link: Option<String>,
     },
     /// Does what the calendar asks of a subscription, other than a charge.
     Subscription {

@@ -22,10 +22,12 @@ use super::{StoreError, sql};
 use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::event::EventType;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::Posting;
+use crate::domain::messages;
+use crate::domain::messages::Note;
 use crate::domain::money::Currency;
-use crate::domain::order::storable_words;
 use crate::domain::payment::GatewayApi;
 use crate::domain::tax::Tax;
 
@@ -56,6 +58,15 @@ pub(crate) struct Tx {
     entries: Vec<ledger_entry::ActiveModel>,
     jobs: BTreeMap<String, (Job, Timestamp)>,
     lane_notifiers: Arc<LaneNotifiers>,
+}
+
+/// What a posting is about.
+enum Source<'a> {
+    Payment {
+        id: &'a str,
+        refund_id: Option<&'a str>,
+    },
+    Reference(&'a str),
 }
 
 type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
@@ -95,7 +106,7 @@ impl Tx {
         self.actor.name().to_owned()
     }
 
-    /// Waits for every other transaction that took a turn under `name`. On SQLite all do.
+    /// Takes a lock called `name` until this transaction ends. SQLite needs none: it has one writer.
     pub(crate) async fn lock_named(&self, name: &str) -> Result<(), StoreError> {
         if self.inner.get_database_backend() == DbBackend::Postgres {
             let lock = "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))";
@@ -154,8 +165,8 @@ impl Tx {
     }
 
     /// Adds a line to the order's timeline.
-    pub(crate) fn note(&mut self, order_id: &OrderId, kind: &str, detail: impl AsRef<str>) {
-        self.note_about(None, Some(order_id), kind, detail);
+    pub(crate) fn note(&mut self, order_id: &OrderId, note: &Note) {
+        self.note_about(None, Some(order_id), note);
     }
 
     /// Adds a line to the timeline of a customer, of an order, or of both.
@@ -163,14 +174,15 @@ impl Tx {
         &mut self,
         customer_id: Option<&str>,
         order_id: Option<&OrderId>,
-        kind: &str,
-        detail: impl AsRef<str>,
+        note: &Note,
     ) {
+        let (detail, data) = messages::stored(note);
         self.timeline.push(timeline::ActiveModel {
             order_id: Set(order_id.cloned()),
             customer_id: Set(customer_id.map(str::to_owned)),
-            kind: Set(kind.to_owned()),
-            detail: Set(storable_words(detail.as_ref())),
+            kind: Set(note.kind().to_string()),
+            detail: Set(detail),
+            data: Set(Some(data)),
             actor: Set(self.by()),
             at: Set(self.now),
             ..Default::default()
@@ -187,10 +199,15 @@ impl Tx {
         }
     }
 
-    pub(crate) fn emit(&mut self, event_type: &str, customer_id: &str, resource: impl Serialize) {
+    pub(crate) fn emit(
+        &mut self,
+        event_type: EventType,
+        customer_id: &str,
+        resource: impl Serialize,
+    ) {
         self.events.push(event::ActiveModel {
             id: Set(new_id("evt")),
-            event_type: Set(event_type.to_owned()),
+            event_type: Set(event_type.to_string()),
             customer_id: Set(customer_id.to_owned()),
             data: Set(serde_json::json!(resource)),
             created_at: Set(self.now),
@@ -209,22 +226,24 @@ impl Tx {
             self.book(
                 posting,
                 payment.currency,
-                [Some(&payment.id), refund_id, None],
+                &Source::Payment {
+                    id: &payment.id,
+                    refund_id,
+                },
             );
         }
     }
 
     /// Books a posting, in won, that is about no one payment.
     pub(crate) fn post_about(&mut self, posting: &Posting, reference: &str) {
-        self.book(posting, Currency::KRW, [None, None, Some(reference)]);
+        self.book(posting, Currency::KRW, &Source::Reference(reference));
     }
 
-    fn book(
-        &mut self,
-        posting: &Posting,
-        currency: Currency,
-        [payment_id, refund_id, reference]: [Option<&str>; 3],
-    ) {
+    fn book(&mut self, posting: &Posting, currency: Currency, source: &Source<'_>) {
+        let (payment_id, refund_id, reference) = match *source {
+            Source::Payment { id, refund_id } => (Some(id), refund_id, None),
+            Source::Reference(reference) => (None, None, Some(reference)),
+        };
         let posting_id = new_id("po");
         for (account, amount) in posting.lines() {
             self.entries.push(ledger_entry::ActiveModel {

@@ -2,4 +2,5 @@
 
 mod access_and_pages;
 mod actions;
+mod korean;
 mod support_desk;

@@ -168,7 +168,16 @@ fn every_release_s_database_opens_whole() {
         ] {
             assert!(!shop.api.list(&format!("/v1/{list}")).is_empty(), "{list}");
         }
-        assert_eq!(Visitor::of(&shop).log_in("admin", PASSWORD).status, 303);
+        let login = Visitor::of(&shop).log_in("admin", PASSWORD);
+        let cookie = login.header("set-cookie").split(';').next().unwrap();
+        let admin = Visitor(Visitor::of(&shop).0.with("cookie", cookie)).in_korean();
+        assert!(
+            admin
+                .read("/console/incidents")
+                .contains("was cancelled at the gateway")
+        );
+        let story = admin.read(&format!("/console/orders/{}", id(&keyed_order(&shop))));
+        assert!(story.contains("lump_sum order of 81,000 KRW"), "{story}");
     }
 }
 

@@ -309,3 +309,16 @@ fn stray_money_under_a_renewal_s_id_does_not_stop_the_subscription() {
     );
     assert_eq!(shop.renew()["status"], "paid");
 }
+
+#[test]
+fn a_validator_s_own_declined_is_not_held_against_the_card() {
+    let shop = Shop::open();
+    shop.subscribe_by("toss");
+    shop.redeploy(Shop::build().faulty("validator_declines"));
+    assert_eq!(shop.status(&shop.renew()), "failed (declined)");
+    assert_eq!(
+        fields(&shop.subscription(), ["failures", "billing_stopped"]),
+        json!([0, true])
+    );
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["renewal_failed"]));
+}

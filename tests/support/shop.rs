@@ -145,6 +145,10 @@ impl Builder {
             Sandbox::start(&url, self.live, &folder.path().join("log")),
         );
         let mut tables = sandbox.tables.clone();
+        tables["slack"]
+            .as_table_mut()
+            .unwrap()
+            .insert("language".into(), "en".into());
         tables.retain(|name, _| !self.without.contains(&name));
         let redis = std::env::var("TEST_REDIS_URL")
             .map(|url| format!("redis_url = '{url}'"))

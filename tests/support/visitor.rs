@@ -13,6 +13,10 @@ impl Visitor {
         Self(Http::new(&shop.api.url).with("accept-language", "en-US,ko;q=0.8"))
     }
 
+    pub fn in_korean(&self) -> Self {
+        Self(self.0.with("accept-language", "ko-KR,en;q=0.8"))
+    }
+
     /// `page` may be a whole URL.
     #[track_caller]
     pub fn read(&self, page: &str) -> String {

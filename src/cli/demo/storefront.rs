@@ -12,9 +12,12 @@ use serde_json::json;
 
 use super::client::{Client, at, text};
 use super::{OPERATOR, PASSWORD, catalogue};
+use crate::SubscriptionStatus;
+use crate::domain::language::Lang;
+use crate::domain::messages::KindName;
 use crate::domain::money::{Currency, Money};
 use crate::flows::App;
-use crate::http::pages::{self, Lang, layout};
+use crate::http::pages::{self, Word, layout};
 
 type Shop = State<(Arc<App>, Client)>;
 
@@ -55,15 +58,15 @@ async fn product_list(State((app, client)): Shop, lang: Lang) -> Result<Markup, 
         form.card method="post" action="/buy" {
             h1 { (title) }
             fieldset.methods {
-                legend { (lang.word("gateway")) }
+                legend { (lang.label(Word::Gateway)) }
                 label { input type="radio" name="gateway" value="portone" checked; "PortOne" }
                 label { input type="radio" name="gateway" value="toss"; "Toss Payments" }
             }
             @for (id, product) in catalogue::products() {
                 @let price = Money::new(at(&product, "/price").as_i64().unwrap_or_default(), Currency::KRW);
                 div.row {
-                    span { (text(&product, "/name")) small { (lang.word(text(&product, "/kind"))) " · " (lang.money(price)) } }
-                    @if holds(id) { (layout::badge(lang, "active")) } @else { button.primary name="product" value=(id) { (lang.t("구매", "Buy")) } }
+                    span { (text(&product, "/name")) small { (lang.label(KindName(text(&product, "/kind").to_owned()))) " · " (lang.money(price)) } }
+                    @if holds(id) { (layout::badge(lang, SubscriptionStatus::Active)) } @else { button.primary name="product" value=(id) { (lang.t("구매", "Buy")) } }
                 }
             }
         }

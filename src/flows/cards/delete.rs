@@ -4,6 +4,8 @@ use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait};
 
 use crate::domain::actor::Actor;
+use crate::domain::messages::Failure;
+use crate::domain::named_ids::{CardId, CustomerId};
 use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error, Next};
@@ -18,8 +20,8 @@ const WHILE_IN_USE: TimeDelta = TimeDelta::hours(1);
 pub(crate) async fn on_request(
     app: &App,
     actor: &Actor,
-    customer_id: &str,
-    id: &str,
+    CustomerId(customer_id): CustomerId<'_>,
+    CardId(id): CardId<'_>,
 ) -> Result<payment_method::Model, Error> {
     let mut tx = app.store.begin(actor).await?;
     let running = cards::lock_payer(&tx, customer_id).await?;
@@ -31,13 +33,9 @@ pub(crate) async fn on_request(
         if let Some(user) = running.iter().find(|subscription| {
             subscription.payment_method_id == id && !subscription.cancel_at_period_end
         }) {
-            return Err(Error::conflict(
-                "payment_method_in_use",
-                format!(
-                    "subscription {} renews on it; change its card or cancel it first",
-                    user.id
-                ),
-            ));
+            return Err(Error::Conflict(Failure::CardInUse {
+                subscription_id: user.id.clone(),
+            }));
         }
         cards::delete(&mut tx, card, running).await?;
     }

@@ -10,6 +10,7 @@ use sea_orm::EntityTrait;
 use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::contact::{BuyerDetail, Contact};
+use crate::domain::messages::ErrorCode;
 use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::product::Product;
 use crate::domain::tax::Tax;
@@ -31,7 +32,7 @@ pub(crate) fn require_details(missing: &[BuyerDetail]) -> Result<(), Error> {
         return Ok(());
     };
     Err(Error::unusable(
-        "buyer_details_required",
+        ErrorCode::BuyerDetailsRequired,
         format!("customer.{first}"),
         format!(
             "is missing or in a form that the PG refuses. It needs: {}. PUT /v1/customers/{{id}} first",
@@ -54,7 +55,7 @@ pub(super) fn check_tax<'a>(
     {
         None => Ok(()),
         Some(product) => Err(Error::unusable(
-            "invalid_payment_method",
+            ErrorCode::InvalidPaymentMethod,
             "payment_method",
             format!(
                 "belongs to a merchant id whose `tax` contract does not fit {} (`{}`)",

@@ -2,7 +2,9 @@
 
 use super::customer;
 use crate::domain::actor::Actor;
+use crate::domain::event::EventType;
 use crate::domain::ids::new_id;
+use crate::domain::messages::ErrorCode;
 use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error};
@@ -29,7 +31,7 @@ pub(crate) enum VerifiedCard {
 /// One answer for every cause, so that a stranger learns nothing about a key.
 fn not_theirs() -> Error {
     Error::unusable(
-        "invalid_payment_method",
+        ErrorCode::InvalidPaymentMethod,
         "payment_method",
         "is not a usable payment method of this customer",
     )
@@ -157,7 +159,7 @@ impl VerifiedCard {
             tx.insert([card.clone()]).await?;
         }
         tx.emit(
-            "payment_method.added",
+            EventType::PaymentMethodAdded,
             &card.customer_id,
             resources::Card::from(&card),
         );

@@ -3,6 +3,7 @@
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::domain::coupon::{Coupon, canonical_code};
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::money::Money;
 use crate::domain::product::Product;
 use crate::flows::Error;
@@ -38,9 +39,9 @@ pub(super) async fn products(
             .map(|row| &row.product)
         else {
             return Err(Error::unusable(
-                "unknown_product",
+                ErrorCode::UnknownProduct,
                 field,
-                "names no product",
+                Complaint::NoSuchProduct,
             ));
         };
         if basket.iter().any(|earlier| earlier.id == product.id) {
@@ -79,13 +80,14 @@ pub(super) async fn coupon(tx: &Tx, typed: &str, products: &[Product]) -> Result
         .one(tx.db())
         .await?;
     match row.map(|row| row.coupon) {
-        None => refuse("unknown_coupon", "names no coupon"),
+        None => refuse(ErrorCode::UnknownCoupon, "names no coupon"),
         Some(coupon) if coupon.expires_at.is_some_and(|end| end <= tx.now) => {
-            refuse("coupon_expired", "has expired")
+            refuse(ErrorCode::CouponExpired, "has expired")
         }
-        Some(coupon) if !products.iter().any(|product| coupon.covers(product)) => {
-            refuse("coupon_not_applicable", "is for none of these products")
-        }
+        Some(coupon) if !products.iter().any(|product| coupon.covers(product)) => refuse(
+            ErrorCode::CouponNotApplicable,
+            "is for none of these products",
+        ),
         Some(coupon) => Ok(coupon),
     }
 }

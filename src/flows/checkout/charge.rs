@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{request, sale, window};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{ErrorCode, StatusReason};
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::GatewayApi;
@@ -44,7 +45,7 @@ pub(crate) async fn charge(
     locked.order.payment_method_id = Some(card.id);
     check_chargeable(app, &tx, &locked, api).await?;
     if order.amount > 0 {
-        return request::send(app, tx, locked, api, "charging the billing key").await;
+        return request::send(app, tx, locked, api, StatusReason::ChargingCard).await;
     }
     // A free first period only needed the card.
     access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?;
@@ -61,7 +62,7 @@ pub(in crate::flows) async fn check_chargeable(
     let order = &locked.order;
     let unusable = |problem: String| {
         Err(Error::unusable(
-            "invalid_payment_method",
+            ErrorCode::InvalidPaymentMethod,
             "payment_method",
             problem,
         ))

@@ -6,10 +6,10 @@ use super::{request, window};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_INQUIRY_DELAY;
 use crate::domain::ids::OrderId;
-use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::messages::{ErrorCode, Failure, StatusReason};
+use crate::domain::order::OrderStatus;
 use crate::domain::payment::GatewayApi;
-use crate::flows::sync::SyncTrigger;
-use crate::flows::sync::sync_or_defer;
+use crate::flows::sync::{SyncTrigger, sync_or_defer};
 use crate::flows::{App, Error};
 use crate::store::entities::order;
 use crate::store::job::Task;
@@ -33,7 +33,7 @@ pub(crate) async fn confirm(
     let order = app.order(id).await?;
     if redirect.amount.is_some_and(|amount| amount != order.amount) {
         return Err(Error::unusable(
-            "amount_mismatch",
+            ErrorCode::AmountMismatch,
             "amount",
             format!(
                 "is not the order's {}; nothing was confirmed",
@@ -79,7 +79,7 @@ pub(crate) async fn confirm(
         if let Some(former) = locked.order.former_gateway {
             tx.enqueue(Task::Watch.job(id, former), tx.now + FIRST_INQUIRY_DELAY);
         }
-        request::send(app, tx, locked, api, "confirming the payment").await?;
+        request::send(app, tx, locked, api, StatusReason::Confirming).await?;
     }
     Ok(true)
 }

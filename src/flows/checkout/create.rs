@@ -13,8 +13,10 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::{self, Installments};
+use crate::domain::messages::{Complaint, ErrorCode, Failure};
 use crate::domain::money::{Currency, Money};
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::named_ids::{CustomerId, LearnerId};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{Method, Provider};
 use crate::domain::product::order_type;
 use crate::flows::{App, Error, links, routing};
@@ -92,8 +94,8 @@ async fn try_create(
     let (draft, mut items) = orders::draft(
         &tx,
         OrderId::random(),
-        &new.customer_id,
-        &learner.id,
+        CustomerId(&new.customer_id),
+        LearnerId(&learner.id),
         priced,
     );
     check_fit(app, &draft, &new, tx.now)?;
@@ -135,10 +137,9 @@ async fn try_create(
     }
     // First, since a superseded order gives its coupon back.
     for mut rival in rivals {
-        let failure = Failure::new(
-            "superseded",
-            format!("order {} took its place", locked.order.id),
-        );
+        let failure = Failure::Superseded {
+            by: locked.order.id.clone(),
+        };
         orders::fail(&mut tx, &mut rival, Change::Supersede, failure).await?;
         rival.save(&tx).await?;
     }
@@ -167,7 +168,7 @@ async fn try_create(
 async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> {
     let unknown = |field| {
         Error::unusable(
-            "unknown_customer",
+            ErrorCode::UnknownCustomer,
             field,
             "names no customer; PUT /v1/customers/{id} first",
         )
@@ -215,7 +216,7 @@ fn check_fit(app: &App, order: &order::Model, new: &NewOrder, now: Timestamp) ->
     match new.lesson_at {
         Some(_) if books_nothing => return Err(Error::invalid("lesson_at", "is for a trial")),
         Some(at) if at <= now || at > now + TimeDelta::days(366) => {
-            return Err(Error::invalid("lesson_at", "must be within the next year"));
+            return Err(Error::invalid("lesson_at", Complaint::NotWithinAYear));
         }
         _ => {}
     }
@@ -267,11 +268,9 @@ async fn lock_rivals(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>, Err
             continue;
         }
         if rival.order.status == OrderStatus::Confirming {
-            let message = format!(
-                "order {} is waiting for its payment's result; poll that order",
-                rival.order.id
-            );
-            return Err(Error::conflict("payment_in_progress", message));
+            return Err(Error::Conflict(Failure::PaymentInProgress {
+                order_id: rival.order.id,
+            }));
         }
         rivals.push(rival);
     }

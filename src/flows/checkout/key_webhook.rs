@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{charge, registration};
 use crate::domain::actor::Actor;
+use crate::domain::named_ids::CustomerId;
 use crate::domain::payment::{CardRole, GatewayApi};
 use crate::domain::secret::Secret;
 use crate::flows::cards::{OfferedCard, verify};
@@ -78,7 +79,7 @@ async fn take_unattended(app: &Arc<App>, api: GatewayApi, info: KeyInfo) -> Resu
         return Ok(());
     };
     let card = OfferedCard::Token(api, info.key);
-    if let Some(role) = registration::role_of(app, &customer_id, &issue_id) {
+    if let Some(role) = registration::role_of(app, CustomerId(&customer_id), &issue_id) {
         let verified = verify(app, &Actor::Buyer, &customer_id, card, None).await?;
         let mut tx = app.store.begin(&Actor::Buyer).await?;
         let running = cards::lock_payer(&tx, &customer_id).await?;

@@ -15,7 +15,8 @@ use super::sync::sync;
 use super::{App, Error, Next, links, routing};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::messages::{Failure, Note};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::Stage;
 use crate::gateways::{Outcome, Sale};
@@ -43,13 +44,7 @@ pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Er
 
 pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
     let (mut tx, mut locked) = app.lock(actor, &app.order(id).await?).await?;
-    orders::fail(
-        &mut tx,
-        &mut locked,
-        Change::Abandon,
-        Failure::new("abandoned", "the buyer left the checkout"),
-    )
-    .await?;
+    orders::fail(&mut tx, &mut locked, Change::Abandon, Failure::Abandoned).await?;
     Ok(locked.commit(tx).await?)
 }
 
@@ -70,13 +65,15 @@ pub(crate) async fn close_account(app: &App, id: &OrderId, api: GatewayApi) -> R
     else {
         return sync(app, id, api).await.map(|_| Next::Done);
     };
-    let detail = match app.gateways.get(api)?.close_account(id, account).await {
-        Outcome::Done(()) => "closed".to_owned(),
-        Outcome::Refused(refusal) => format!("not closed: {}", refusal.detail),
+    let note = match app.gateways.get(api)?.close_account(id, account).await {
+        Outcome::Done(()) => Note::AccountClosed,
+        Outcome::Refused(refusal) => Note::AccountNotClosed {
+            words: refusal.detail,
+        },
         Outcome::Unknown(error) => return Err(error.into()),
     };
     let mut tx = app.store.begin(&Actor::System).await?;
-    tx.note(id, "virtual_account", detail);
+    tx.note(id, &note);
     tx.commit().await?;
     Ok(Next::Done)
 }

@@ -3,6 +3,7 @@
 use super::window::{Offer, offers_of};
 use crate::domain::ids::OrderId;
 use crate::domain::money::{Currency, Money};
+use crate::domain::named_ids::CustomerId;
 use crate::domain::payment::{CardRole, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::secret::fingerprint;
@@ -158,7 +159,11 @@ fn issue_id(app: &App, customer_id: &str, role: CardRole, nonce: &str) -> String
 }
 
 /// The role for which we opened the customer's window under `id`, if we did.
-pub(super) fn role_of(app: &App, customer_id: &str, id: &str) -> Option<CardRole> {
+pub(super) fn role_of(
+    app: &App,
+    CustomerId(customer_id): CustomerId<'_>,
+    id: &str,
+) -> Option<CardRole> {
     let nonce = id.get(..NONCE_CHARS)?;
     (CardRole::ALL.iter().copied()).find(|&role| issue_id(app, customer_id, role, nonce) == id)
 }

@@ -11,19 +11,18 @@ use chrono::TimeDelta;
 use super::{objection, sale};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_INQUIRY_DELAY;
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::messages::{Failure, Incident, Note, StatusReason, Trouble};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::GatewayApi;
 use crate::domain::report::Stage;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, cards};
-use crate::gateways::{Blame, Call, Health, Outcome, Refusal, Trouble, capabilities};
+use crate::gateways::{Blame, Call, Health, Outcome, Refusal, capabilities};
 use crate::rules::facts::Facts;
 use crate::steps::{LockedOrder, facts, incidents, orders};
-use crate::store::Tx;
 use crate::store::entities::order;
 use crate::store::job::Task;
-use crate::store::queries;
+use crate::store::{Tx, queries};
 
 /// If this process dies around the call, the sweep takes over after this long.
 const TAKE_OVER_AFTER: TimeDelta = TimeDelta::seconds(90);
@@ -56,9 +55,9 @@ pub(in crate::flows) async fn send(
     tx: Tx,
     mut locked: LockedOrder,
     api: GatewayApi,
-    what: &str,
+    reason: StatusReason,
 ) -> Result<(), Error> {
-    commit_intent(tx, &mut locked, api, what).await?;
+    commit_intent(tx, &mut locked, api, reason).await?;
     let shared = Arc::clone(app);
     app.wait_or_continue(
         api,
@@ -73,10 +72,10 @@ pub(in crate::flows) async fn commit_intent(
     mut tx: Tx,
     locked: &mut LockedOrder,
     api: GatewayApi,
-    what: &str,
+    reason: StatusReason,
 ) -> Result<(), Error> {
     locked.order.asked_at = Some(tx.now);
-    orders::advance(&mut tx, locked, Change::Ask, what).await?;
+    orders::advance(&mut tx, locked, Change::Ask, reason).await?;
     tx.enqueue(
         Task::Watch.job(&locked.order.id, api),
         tx.now + TAKE_OVER_AFTER,
@@ -138,8 +137,9 @@ async fn call(app: &App, order: &order::Model, api: GatewayApi) -> Result<Outcom
         tracing::warn!(order_id = %order.id, %error, "the request's result is unknown");
         app.note_on_timeline(
             &order.id,
-            "request",
-            &format!("the result is unknown: {error}"),
+            &Note::ChargeUnknown {
+                error: error.into(),
+            },
         )
         .await;
     }
@@ -180,10 +180,9 @@ async fn objection_to_payment(
     app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
         .await;
     match answer {
-        Ok(Some((order_id, _))) if order_id != order.id.as_str() => Ok(Some(Failure::new(
-            "payment_mismatch",
-            "the payment key belongs to another order",
-        ))),
+        Ok(Some((order_id, _))) if order_id != order.id.as_str() => {
+            Ok(Some(Failure::PaymentMismatch))
+        }
         Ok(Some((_, report))) if report.stage == Stage::Authenticated => {
             let (tx, locked) = app.lock(&Actor::System, order).await?;
             objection(
@@ -205,25 +204,20 @@ async fn refuse(
         cards::delete::as_gone(app, &app.card_of(order).await?).await?;
     }
     if matches!(refusal.blame, Blame::Declined | Blame::Request) {
-        let trouble = Trouble::Declined(refusal.detail.clone());
+        let trouble = Trouble::Declined {
+            words: refusal.detail.clone(),
+        };
         app.observe_buyer(order.route_at(api), order, Err(trouble))
             .await;
     }
     let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
     orders::fail(&mut tx, &mut locked, Change::Decline, refusal.failure()).await?;
     if matches!(refusal.blame, Blame::Request | Blame::Setup) {
-        let summary = format!(
-            "{api} refused to take a payment: {}. Check the credentials and the channel.",
-            refusal.detail
-        );
-        incidents::open(
-            &mut tx,
-            IncidentCause::RequestRefused,
-            api.as_str(),
-            Some(&order.id),
-            &summary,
-        )
-        .await?;
+        let incident = Incident::ChargeRefused {
+            gateway: api,
+            words: refusal.detail.clone(),
+        };
+        incidents::open(&mut tx, api.as_str(), Some(&order.id), incident).await?;
     }
     Ok(locked.commit(tx).await?)
 }

@@ -11,14 +11,16 @@ use super::sale;
 use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_LOOK;
 use crate::domain::contact::{BuyerDetail, Contact};
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::language::Phrase;
+use crate::domain::messages::{Failure, Note, StatusReason, Trouble};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::product::order_type;
 use crate::domain::throttle::Rate;
 use crate::flows::sync::sync;
 use crate::flows::{App, Error, routing};
 use crate::gateways::capabilities::{self, Window};
-use crate::gateways::{Buyer, Choice, Sale, Trouble};
+use crate::gateways::{Buyer, Choice, Sale};
 use crate::steps::orders;
 use crate::store::Tx;
 use crate::store::entities::{order, order_item};
@@ -139,8 +141,10 @@ fn move_to(tx: &mut Tx, order: &mut order::Model, Choice { route, terms }: Choic
     if order.route.as_ref() != Some(&route.name) {
         tx.note(
             &order.id,
-            "route",
-            format!("{} by {}", route.name, terms.method),
+            &Note::Routed {
+                route: route.name.clone(),
+                method: terms.method,
+            },
         );
         tx.enqueue(Task::Watch.job(&order.id, terms.api), tx.now + FIRST_LOOK);
         order.former_gateway = paying_gateway(order).filter(|&api| api != terms.api);
@@ -175,12 +179,14 @@ pub(crate) async fn record_return(
         error.filter(|error| order.status.is_open() && order.window_error.as_ref() != Some(error));
     let trouble = error
         .as_ref()
-        .and_then(|error| Trouble::in_window(&error.message));
+        .and_then(|error| Trouble::in_window(&error.in_english()));
     if let Some(error) = error {
         tx.note(
             &order.id,
-            "window_error",
-            format!("{} ({})", error.message, error.code),
+            &Note::WindowError {
+                code: error.code_text().to_owned(),
+                words: error.in_english(),
+            },
         );
         order.window_error = Some(error);
     }
@@ -193,7 +199,7 @@ pub(crate) async fn record_return(
             &mut tx,
             &mut locked,
             Change::Ask,
-            "the buyer is back from the window",
+            StatusReason::BackFromWindow,
         )
         .await?;
     }

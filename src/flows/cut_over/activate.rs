@@ -14,6 +14,9 @@ use super::{Batch, Moved, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::day_of;
+use crate::domain::event::EventType;
+use crate::domain::language::Phrase;
+use crate::domain::messages::{Failure, Note};
 use crate::flows::subscriptions::schedule;
 use crate::flows::{App, Error, Progress};
 use crate::gateways::capabilities::{self, Schedules};
@@ -94,7 +97,7 @@ pub(crate) async fn activate(
                     progress.say(format!(
                         "{}: {}",
                         theirs.first().map_or("", |first| &first.customer_id),
-                        why.message
+                        why.in_english()
                     ));
                 }
                 Err(error) => return Err(error),
@@ -118,10 +121,9 @@ async fn take_over(
             && subscription.current_period_end <= now
     };
     if let Some(lapsed) = theirs.iter().find(lapsed).filter(|_| !overdue) {
-        return Err(blocked(format!(
-            "the paid period of {} is over, and the old system may have charged for the next. Import a fresh export, or pass --overdue to charge it now",
-            lapsed.product.id
-        )));
+        return Err(Error::Conflict(Failure::PaidPeriodOver {
+            product_id: lapsed.product.id.clone(),
+        }));
     }
     let mut cards = Vec::new();
     // All of them: a schedule can have stayed on a key that a later file has replaced.
@@ -143,10 +145,9 @@ async fn take_over(
             .iter()
             .find(|schedule| schedule.state == ScheduleState::Waiting)
         {
-            return Err(blocked(format!(
-                "the old system's schedule for {} was not revoked, or was booked again. Stop the old system's billing of this customer, and run this again",
-                waiting.payment_id
-            )));
+            return Err(Error::Conflict(Failure::OldScheduleRemains {
+                payment_id: waiting.payment_id.clone(),
+            }));
         }
     }
     start_billing(app, theirs).await
@@ -169,11 +170,10 @@ fn check_not_charged(
     match schedules.iter().find(|schedule| {
         schedule.state == ScheduleState::Started && since.is_some_and(|since| since <= schedule.at)
     }) {
-        Some(charge) => Err(blocked(format!(
-            "the old system has charged {} on {}, which `paid_through` does not seem to cover. Import a fresh export, and run this again",
-            charge.payment_id,
-            day_of(charge.at)
-        ))),
+        Some(charge) => Err(Error::Conflict(Failure::OldSystemCharged {
+            payment_id: charge.payment_id.clone(),
+            day: day_of(charge.at),
+        })),
         None => Ok(()),
     }
 }
@@ -190,9 +190,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
     for checked in theirs {
         let mut subscription = queries::subscription(tx.db(), &checked.id).await?;
         if subscription != *checked {
-            return Err(blocked(
-                "it changed during this run; run this again".to_owned(),
-            ));
+            return Err(Error::Conflict(Failure::ChangedMeanwhile));
         }
         subscription.billed_externally = false;
         // A whole price buys a whole period, so an overdue one starts today.
@@ -203,12 +201,19 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
         {
             subscription.restart_period(tx.now);
         }
-        subscriptions::save_change(&mut tx, &mut subscription, "updated", None).await?;
+        subscriptions::save_change(
+            &mut tx,
+            &mut subscription,
+            EventType::SubscriptionUpdated,
+            None,
+        )
+        .await?;
         tx.note_about(
             Some(&subscription.customer_id),
             None,
-            "billing_activated",
-            &subscription.id,
+            &Note::BillingActivated {
+                id: subscription.id.clone(),
+            },
         );
     }
     let renewals = orders::still_open(
@@ -224,8 +229,4 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-fn blocked(why: String) -> Error {
-    Error::conflict("not_activated", why)
 }

@@ -5,6 +5,8 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Qu
 use super::{Batch, Moved, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
+use crate::domain::event::EventType;
+use crate::domain::messages::Note;
 use crate::domain::order::OrderStatus;
 use crate::flows::subscriptions::{lock, save, schedule};
 use crate::flows::{App, Error, Progress};
@@ -31,7 +33,11 @@ pub(crate) async fn pause(
     progress.begin("pausing", chosen.len().try_into().unwrap_or(0));
     for Model { id, .. } in chosen {
         let (mut tx, subscription) = lock(app, &Actor::CommandLine, id).await?;
-        tx.note_about(Some(&subscription.customer_id), None, "billing_paused", id);
+        tx.note_about(
+            Some(&subscription.customer_id),
+            None,
+            &Note::BillingPaused { id: id.clone() },
+        );
         save(
             tx,
             &subscription,
@@ -39,7 +45,7 @@ pub(crate) async fn pause(
                 billed_externally: true,
                 ..subscription.clone()
             },
-            "updated",
+            EventType::SubscriptionUpdated,
         )
         .await?;
         moved.done += 1;

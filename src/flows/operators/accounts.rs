@@ -4,7 +4,8 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{commit_as, passwords};
 use crate::domain::actor::{Actor, Role};
-use crate::domain::ids::{PLAIN_ID, is_plain_id};
+use crate::domain::ids::is_plain_id;
+use crate::domain::messages::Complaint;
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error};
 use crate::store::entities::{operator, session};
@@ -17,7 +18,7 @@ pub(crate) enum Update {
 
 pub(crate) async fn add(app: &App, name: &str, role: Role, password: Secret) -> Result<(), Error> {
     if !is_plain_id(name) {
-        return Err(Error::invalid("name", format!("must be {PLAIN_ID}")));
+        return Err(Error::invalid("name", Complaint::NotAnId));
     }
     let password_hash = passwords::hash(password).await?;
     let tx = app.store.begin(&Actor::CommandLine).await?;

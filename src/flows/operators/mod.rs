@@ -8,7 +8,7 @@ use sea_orm::{EntityTrait, Set};
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
-use crate::domain::order::storable_words;
+use crate::domain::text::storable_words;
 use crate::store::Tx;
 use crate::store::entities::audit_entry;
 

@@ -7,6 +7,7 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::Semaphore;
 
+use crate::domain::messages::ErrorCode;
 use crate::domain::secret::Secret;
 use crate::flows::Error;
 
@@ -28,7 +29,7 @@ async fn one_at_a_time<T: Send + 'static>(
 pub(super) async fn hash(password: Secret) -> Result<String, Error> {
     let unusable = || {
         Error::unusable(
-            "weak_password",
+            ErrorCode::WeakPassword,
             "password",
             "must have 12 to 200 characters",
         )

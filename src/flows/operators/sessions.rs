@@ -6,6 +6,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use super::{commit_as, passwords, record};
 use crate::domain::actor::Actor;
 use crate::domain::ids::{is_plain_id, new_id};
+use crate::domain::messages::{ErrorCode, Failure};
 use crate::domain::secret::Secret;
 use crate::domain::throttle::Rate;
 use crate::flows::{App, Error};
@@ -17,7 +18,7 @@ const TRIES_A_NAME: Rate = Rate {
 };
 
 fn wrong() -> Error {
-    Error::unusable("wrong_password", "password", "or the name is wrong")
+    Error::unusable(ErrorCode::WrongPassword, "password", "or the name is wrong")
 }
 
 pub(crate) async fn check_password(
@@ -32,10 +33,7 @@ pub(crate) async fn check_password(
         .throttle
         .allows(&format!("login {name}"), TRIES_A_NAME, app.store.now())
     {
-        return Err(Error::conflict(
-            "too_many_tries",
-            "wait a minute, and try again",
-        ));
+        return Err(Error::Conflict(Failure::TooManyTries));
     }
     let known = operator::Entity::find_by_id(name)
         .one(app.store.reader())

@@ -11,6 +11,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, day_of};
 use crate::domain::ledger::Posting;
 use crate::domain::line::{Entry, Line};
+use crate::domain::messages::Failure;
 use crate::domain::payment::{GatewayApi, Provider};
 use crate::flows::{App, Error};
 use crate::store::entities::seller;
@@ -68,10 +69,7 @@ struct Dated {
 
 pub(super) fn check_count(suspects: usize) -> Result<(), Error> {
     if suspects > MAX_SUSPECTS {
-        return Err(Error::conflict(
-            "too_many_differences",
-            "over 100,000 lines match nothing here; check that it is this merchant's file or account",
-        ));
+        return Err(Error::Conflict(Failure::TooManyDifferences));
     }
     Ok(())
 }

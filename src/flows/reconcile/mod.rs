@@ -17,10 +17,10 @@ use super::{App, Error};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{day_of, whole_day};
 use crate::domain::ids::new_id;
-use crate::domain::incident::IncidentCause;
 use crate::domain::line::Line;
-use crate::domain::order::storable_text;
+use crate::domain::messages::{Alert, Incident, Lines};
 use crate::domain::payment::GatewayApi;
+use crate::domain::text::storable_text;
 use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
@@ -31,6 +31,9 @@ pub(crate) use self::verdict::Finding;
 
 /// The rest are counted, and printed by the command.
 const MAX_INCIDENTS: usize = 1_000;
+const FINDINGS_IN_AN_ALERT: usize = 10;
+/// The source of a run that asked the gateways, and read no file.
+pub(crate) const GATEWAYS: &str = "gateways";
 /// When Toss has all of a day's settlements is unconfirmed, so these days are read again.
 const TRAILING_DAYS: TimeDelta = TimeDelta::days(3);
 /// A PG's clock and its gateway's can put a payment on different sides of midnight.
@@ -97,7 +100,7 @@ pub(crate) async fn day(
         }
         Ok(outcome)
     };
-    record(app, "gateways", Some(day), Box::pin(work).await).await
+    record(app, GATEWAYS, Some(day), Box::pin(work).await).await
 }
 
 /// Compares a settlement file that [`settlement::check`] has found sound.
@@ -193,7 +196,7 @@ async fn record(
     let mut tx = app.store.begin(&Actor::System).await?;
     let (id, nothing) = (new_id("rec"), Outcome::default());
     if let Ok(outcome) = &mut result {
-        outcome.findings.sort();
+        outcome.findings.sort_by_cached_key(Finding::subject);
         outcome
             .findings
             .dedup_by(|one, other| one.subject() == other.subject());
@@ -206,28 +209,32 @@ async fn record(
             .parse()
             .ok()
             .filter(|_| finding.is_our_order);
-        let opened = incidents::open_silently(
-            &mut tx,
-            IncidentCause::Discrepancy,
-            &finding.subject(),
-            order_id.as_ref(),
-            &finding.to_string(),
-        )
-        .await?;
-        news.extend(opened.map(|incident| incident.summary));
+        let incident = Incident::Discrepancy {
+            difference: finding.difference.clone(),
+        };
+        let opened =
+            incidents::open_silently(&mut tx, &finding.subject(), order_id.as_ref(), &incident)
+                .await?;
+        news.extend(opened.map(|_| finding.difference.clone()));
     }
     if !news.is_empty() {
-        let about = day.map_or_else(|| source.to_owned(), |day| format!("{source} on {day}"));
-        let listed = news.iter().take(10).cloned().collect::<Vec<_>>().join("\n");
-        incidents::alert(
-            &mut tx,
-            &format!(
-                "Reconciliation of {about}: {} findings, {} of them new incidents\n{listed}",
-                outcome.findings.len(),
-                news.len()
-            ),
-            None,
-        );
+        let (findings, new) = (outcome.findings.len(), news.len());
+        let first = Lines(news.into_iter().take(FINDINGS_IN_AN_ALERT).collect());
+        let alert = match day.filter(|_| source == GATEWAYS) {
+            Some(day) => Alert::DayReconciled {
+                day,
+                findings,
+                new,
+                first,
+            },
+            None => Alert::FileReconciled {
+                file: source.to_owned(),
+                findings,
+                new,
+                first,
+            },
+        };
+        incidents::alert(&mut tx, &alert, None);
     }
     let count = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
     tx.insert([reconciliation::Model {

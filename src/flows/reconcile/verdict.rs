@@ -6,60 +6,52 @@ use std::fmt;
 use super::Outcome;
 use super::matching::{Matcher, Suspect};
 use crate::domain::ids::OrderId;
+use crate::domain::language::Phrase;
 use crate::domain::line::Entry;
-use crate::domain::order::storable_text;
+use crate::domain::messages::Difference;
+use crate::domain::money::Money;
 use crate::domain::payment::{Decision, GatewayApi};
 use crate::domain::report::Stage;
-use crate::domain::text_enum::text_enum;
+use crate::domain::text::storable_text;
 use crate::flows::sync::{Answer, MAX_INQUIRIES, sync, sync_to_compare};
 use crate::flows::{App, Error};
 use crate::gateways::capabilities;
 use crate::store::entities::{order, payment, refund};
 use crate::store::{joins, queries};
 
-text_enum! {
-    pub(crate) enum FindingKind {
-        MissingAtGateway = "missing_at_gateway",
-        MissingInLedger = "missing_in_ledger",
-        AmountsDiffer = "amounts_differ",
-    }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Finding {
-    kind: FindingKind,
     pub(super) order_id: String,
     pub(super) is_our_order: bool,
-    detail: String,
+    pub(super) difference: Difference,
 }
 
 impl Finding {
-    fn new(kind: FindingKind, order_id: &str, is_our_order: bool, detail: String) -> Self {
+    fn new(order_id: &str, is_our_order: bool, difference: Difference) -> Self {
         Self {
-            kind,
             order_id: storable_text(order_id),
             is_our_order,
-            detail,
+            difference,
         }
     }
 
     pub(super) fn not_in_file(Suspect { line, .. }: Suspect) -> Self {
+        let (order_id, amount) = (line.order_id.clone(), Money::won(line.entry.signed()));
         Self::new(
-            FindingKind::MissingAtGateway,
             &line.order_id,
             true,
-            format!("our payment of {} is not in the file", line.entry.signed()),
+            Difference::NotInFile { order_id, amount },
         )
     }
 
     pub(super) fn subject(&self) -> String {
-        format!("{}:{}", self.kind, self.order_id)
+        format!("{}:{}", self.difference.kind(), self.order_id)
     }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}: {}", self.kind, self.order_id, self.detail)
+        let words = storable_text(&self.difference.in_english());
+        write!(f, "{} {words}", self.difference.kind())
     }
 }
 
@@ -81,17 +73,14 @@ pub(super) async fn by_inquiry(
                 .iter()
                 .find(|report| report.unreturned() > 0 && report.live == app.config.is_live())
             {
-                let detail = format!(
-                    "{} holds {}, and it is no order here",
-                    listed_by.provider(),
-                    report.amount
-                );
-                outcome.findings.push(Finding::new(
-                    FindingKind::MissingInLedger,
-                    &order_id,
-                    false,
-                    detail,
-                ));
+                let difference = Difference::NoOrder {
+                    order_id: order_id.clone(),
+                    gateway: listed_by,
+                    amount: report.amount,
+                };
+                outcome
+                    .findings
+                    .push(Finding::new(&order_id, false, difference));
             }
             continue;
         };
@@ -129,29 +118,18 @@ pub(super) async fn by_statement(
                 .await?
                 .is_empty();
         }
-        let (kind, detail) = match entry {
-            Entry::Refund(amount) => (
-                FindingKind::MissingInLedger,
-                format!("the statement has a refund of {amount} that our books lack"),
-            ),
-            _ if has_payment => (
-                FindingKind::AmountsDiffer,
-                format!(
-                    "the statement has a sale of {}, and no further payment of ours is of that amount",
-                    entry.signed()
-                ),
-            ),
-            _ => (
-                FindingKind::MissingInLedger,
-                format!(
-                    "the statement has a sale of {} that our books lack",
-                    entry.signed()
-                ),
-            ),
+        let (id, amount) = (order_id.clone(), Money::won(entry.signed()));
+        let difference = match entry {
+            Entry::Refund(won) => Difference::RefundNotBooked {
+                order_id,
+                amount: Money::won(won),
+            },
+            _ if has_payment => Difference::OtherSale { order_id, amount },
+            _ => Difference::SaleNotBooked { order_id, amount },
         };
         outcome
             .findings
-            .push(Finding::new(kind, &order_id, order.is_some(), detail));
+            .push(Finding::new(&id, order.is_some(), difference));
     }
     Ok(())
 }
@@ -186,25 +164,27 @@ pub(super) async fn differences(
     let (Answer { reports, .. }, mut payments, refunds) = inquire_with_rows(app, id, api).await?;
     payments.retain(|payment| payment.gateway == api && payment.decision != Decision::Reversed);
     let (mut findings, mut agreed) = (Vec::new(), Vec::new());
-    let mut found = |kind, detail| findings.push(Finding::new(kind, id.as_str(), true, detail));
+    let mut found = |difference| findings.push(Finding::new(id.as_str(), true, difference));
     for payment in &payments {
         let theirs = reports.iter().find(|report| {
             report.transaction_id == payment.transaction_id && report.stage == Stage::Captured
         });
         let ours = (payment.total(), kept(payment, &refunds));
         match theirs.map(|report| (report.amount, report.kept())) {
-            None => found(
-                FindingKind::MissingAtGateway,
-                format!("{api} shows no payment of {}", ours.0),
-            ),
+            None => found(Difference::NotAtGateway {
+                order_id: id.to_string(),
+                gateway: api,
+                amount: ours.0,
+            }),
             Some(theirs) if theirs == ours => agreed.push(payment.id.as_str()),
-            Some((amount, kept)) => found(
-                FindingKind::AmountsDiffer,
-                format!(
-                    "{api} took {amount} and keeps {kept}; our books say {} and {}",
-                    ours.0, ours.1
-                ),
-            ),
+            Some((amount, kept)) => found(Difference::OtherAmounts {
+                order_id: id.to_string(),
+                gateway: api,
+                took: amount,
+                keeps: Money::new(kept, amount.currency()),
+                booked: ours.0,
+                left: Money::new(ours.1, payment.currency),
+            }),
         }
     }
     for report in reports
@@ -215,10 +195,11 @@ pub(super) async fn differences(
             .iter()
             .all(|payment| payment.transaction_id != report.transaction_id)
         {
-            found(
-                FindingKind::MissingInLedger,
-                format!("{api} holds {}, which is not booked", report.amount),
-            );
+            found(Difference::NotBooked {
+                order_id: id.to_string(),
+                gateway: api,
+                amount: report.amount,
+            });
         }
     }
     matcher.confirm(agreed).await?;

@@ -8,10 +8,9 @@ use sea_orm::EntityTrait;
 
 use super::{App, Error};
 use crate::domain::bank::BankAccount;
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::payment::Method;
 use crate::store::entities::{payment, refund};
-
-const BALANCE_DIFFERS: &str = "balance_differs";
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<refund::Model, Error> {
     refund::Entity::find_by_id(id)
@@ -38,9 +37,9 @@ fn pay_into(
         }
         None if payment.method == Method::VirtualAccount && refund.sealed_account.is_none() => {
             Err(Error::unusable(
-                "bank_account_required",
+                ErrorCode::BankAccountRequired,
                 "bank_account",
-                "is required to refund a payment by virtual account",
+                Complaint::AccountRequired,
             ))
         }
         None => Ok(()),

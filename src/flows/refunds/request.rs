@@ -5,6 +5,7 @@ use super::pay_into;
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{Complaint, ErrorCode, Failure, Note, OwnReason};
 use crate::domain::money::{Currency, Money, split};
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::flows::{App, Error};
@@ -71,9 +72,9 @@ pub(crate) async fn open(
     let chosen: Vec<_> = items.iter().filter(|quoted| is_chosen(quoted)).collect();
     if chosen.is_empty() {
         return Err(Error::unusable(
-            "unknown_product",
+            ErrorCode::UnknownProduct,
             "product_id",
-            "is not in this order",
+            Complaint::NotInOrder,
         ));
     }
     let for_each = |amount: fn(&ItemQuote) -> i64| {
@@ -85,7 +86,7 @@ pub(crate) async fn open(
 
     let (cause, shares, ends_access) = match new.mode {
         Mode::Policy { expected_amount } => {
-            check_policy(&mut tx, &chosen, expected_amount)?;
+            check_policy(&mut tx, &chosen, expected_amount, payment.currency)?;
             (
                 RefundCause::Policy,
                 for_each(|quoted| quoted.quote.as_ref().map_or(0, |quote| quote.amount)),
@@ -114,7 +115,7 @@ pub(crate) async fn open(
     let reason = new
         .reason
         .as_deref()
-        .unwrap_or("by the product's refund policy");
+        .unwrap_or(OwnReason::ByPolicy.as_str());
     let mut refund = refunds::draft(
         &tx,
         &payment,
@@ -143,21 +144,22 @@ fn check_policy(
     tx: &mut Tx,
     chosen: &[&ItemQuote],
     expected_amount: Option<i64>,
+    currency: Currency,
 ) -> Result<(), Error> {
     let total = quotes::total(chosen).map_err(Error::Conflict)?;
     if expected_amount.is_some_and(|expected| expected != total) {
-        return Err(Error::conflict(
-            "quote_changed",
-            format!("the refund's `amount` is now {total}; show the buyer a new quote"),
-        ));
+        return Err(Error::Conflict(Failure::QuoteChanged {
+            amount: Money::new(total, currency),
+        }));
     }
     for ItemQuote { item, quote, .. } in chosen {
         if let Ok(quote) = quote {
-            let detail = format!(
-                "{} by the {} policy: {}",
-                item.product.id, item.product.refund_policy, quote.arithmetic
-            );
-            tx.note(&item.order_id, "refund_quoted", detail);
+            let note = Note::Quoted {
+                product_id: item.product.id.clone(),
+                policy: item.product.refund_policy,
+                arithmetic: quote.arithmetic.clone(),
+            };
+            tx.note(&item.order_id, &note);
         }
     }
     Ok(())
@@ -171,10 +173,7 @@ fn check_cap(locked: &LockedOrder, amount: i64, cap: i64) -> Result<(), Error> {
         || amount + earlier.map(|refund| refund.amount).sum::<i64>() > cap
     {
         let cap = Money::new(cap, Currency::KRW);
-        return Err(Error::conflict(
-            "over_refund_cap",
-            format!("your role may refund up to {cap} of an order; ask finance"),
-        ));
+        return Err(Error::Conflict(Failure::OverRefundCap { cap }));
     }
     Ok(())
 }
@@ -185,18 +184,15 @@ fn check_manual(chosen: &[&ItemQuote], amount: Money, end_access: bool) -> Resul
         amount.currency(),
     );
     if amount.minor() > left.minor() {
-        return Err(Error::conflict(
-            "amount_not_refundable",
-            format!("only {left} is left to refund, counting pending refunds"),
-        ));
+        return Err(Error::Conflict(Failure::OverWhatIsLeft { left }));
     }
-    // Were the other refund to fail, it would give back access that this one is to end.
+    // Frozen access comes back if its pending refund fails, so a second refund cannot end it.
     if end_access
         && chosen
             .iter()
             .any(|quoted| quoted.state == ItemState::Frozen)
     {
-        return Err(Error::Conflict(quotes::refund_pending()));
+        return Err(Error::Conflict(Failure::RefundPending));
     }
     Ok(())
 }

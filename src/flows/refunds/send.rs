@@ -6,14 +6,13 @@
 
 use chrono::TimeDelta;
 
-use super::BALANCE_DIFFERS;
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::cadence::urgent_interval;
 use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::Failure;
+use crate::domain::messages::{Failure, Incident, Note};
+use crate::domain::money::Money;
 use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{CancelState, Report};
@@ -47,16 +46,7 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next
     };
     if !capabilities::of(api).answers {
         if !refund.is_stalled() {
-            stall(
-                tx,
-                locked,
-                refund,
-                Failure::new(
-                    "paid_offline",
-                    "no gateway took the payment, so it goes back by bank transfer",
-                ),
-            )
-            .await?;
+            stall(tx, locked, refund, Failure::PaidOffline).await?;
             return Ok(Next::At(asked_at));
         }
         return Ok(next_deadline.map_or(Next::Done, Next::At));
@@ -113,8 +103,10 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next
         {
             app.note_on_timeline(
                 id,
-                "request",
-                &format!("{} is put off: {}", refund.id, refusal.detail),
+                &Note::RefundPutOff {
+                    id: refund.id.clone(),
+                    words: refusal.detail,
+                },
             )
             .await;
             return Ok(Next::At(
@@ -127,10 +119,10 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next
             if again.iter().any(|now| {
                 now.transaction_id == report.transaction_id && now.balance == report.balance
             }) {
-                let failure = Failure::new(
-                    "cancel_refused",
-                    format!("{api} refused the cancel ({})", refusal.detail),
-                );
+                let failure = Failure::CancelRefused {
+                    gateway: api,
+                    words: refusal.detail,
+                };
                 if let Some((tx, locked, refund)) = still_unanswered(app, &order, &refund).await? {
                     stall(tx, locked, refund, failure).await?;
                 }
@@ -139,8 +131,10 @@ pub(crate) async fn run(app: &App, id: &OrderId, api: GatewayApi) -> Result<Next
         Outcome::Unknown(error) => {
             app.note_on_timeline(
                 id,
-                "request",
-                &format!("the result of {} is unknown: {error}", refund.id),
+                &Note::RefundUnknown {
+                    id: refund.id.clone(),
+                    error: (&error).into(),
+                },
             )
             .await;
             return Err(error.into());
@@ -195,32 +189,22 @@ fn reason_to_stall(
     let untried = refund.attempt == 1 && refund.sent_at.is_none();
     Ok(Some(
         if payment.method == Method::VirtualAccount && refund.sealed_account.is_none() {
-            Failure::new(
-                "refund_account_needed",
-                "a virtual account's refund needs the buyer's bank account",
-            )
+            Failure::AccountNeeded
         } else if untried && refund.created_at - payment.paid_at > TimeDelta::days(window.into()) {
-            Failure::new(
-                "cancel_window_passed",
-                format!("the payment is more than {window} days old"),
-            )
+            Failure::TooOldToCancel {
+                days: window.into(),
+            }
         } else if refund.sent_at.is_some_and(|sent| {
             deadline <= app.store.now() && sent + UNANSWERED_FOR <= app.store.now()
         }) {
             // Whatever the gateway keeps answering, a person must be able to end the refund.
-            Failure::new(
-                "cancel_unanswered",
-                "the gateway has neither made nor refused the cancel",
-            )
+            Failure::CancelUnanswered
         } else if report.balance != balance && !report.discounted {
             // Such as after a cancel whose bank transfer failed: another would take the money twice.
-            Failure::new(
-                BALANCE_DIFFERS,
-                format!(
-                    "the gateway's balance is {}, and ours is {balance}, so no retry will go through",
-                    report.balance
-                ),
-            )
+            Failure::BalanceDiffers {
+                theirs: Money::new(report.balance, payment.currency),
+                ours: Money::new(balance, payment.currency),
+            }
         } else {
             return Ok(None);
         },
@@ -247,20 +231,13 @@ async fn flag_overdue(
             .iter()
             .filter(|refund| refund.is_pending() && deadline(refund) <= now)
         {
-            let summary = format!(
-                "Refund {} of {} to customer {} has been pending for {OVERDUE_BUSINESS_DAYS} business days.",
-                refund.id,
-                refund.total(),
-                locked.order.customer_id,
-            );
-            incidents::open(
-                &mut tx,
-                IncidentCause::RefundOverdue,
-                &refund.id,
-                Some(id),
-                &summary,
-            )
-            .await?;
+            let incident = Incident::RefundOverdue {
+                refund_id: refund.id.clone(),
+                amount: refund.total(),
+                customer_id: locked.order.customer_id.clone(),
+                days: OVERDUE_BUSINESS_DAYS,
+            };
+            incidents::open(&mut tx, &refund.id, Some(id), incident).await?;
         }
         tx.commit().await?;
     }
@@ -278,7 +255,7 @@ async fn note_accepted(
         return Ok(());
     };
     if accepted.state == CancelState::Failed {
-        return stall(tx, locked, refund, Failure::cancel_failed()).await;
+        return stall(tx, locked, refund, Failure::CancelFailed).await;
     }
     refunds::accept(&mut tx, &mut locked, refund, &accepted.cancel_id).await?;
     Ok(locked.commit(tx).await?)

@@ -1,10 +1,9 @@
 //! What a person can do about a refund that the gateway will not make.
 
-use super::{BALANCE_DIFFERS, find, pay_into};
+use super::{find, pay_into};
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::Failure;
+use crate::domain::messages::{ErrorCode, Failure, Incident, Note};
 use crate::domain::payment::Method;
 use crate::domain::refund::RefundStatus;
 use crate::flows::sync::sync;
@@ -33,7 +32,10 @@ pub(crate) async fn retry(
     }
     let payment = locked.payment(&refund.payment_id)?;
     if account.is_some() {
-        tx.note(&refund.order_id, "refund_account_set", id);
+        tx.note(
+            &refund.order_id,
+            &Note::RefundAccountSet { id: id.to_owned() },
+        );
     }
     pay_into(app, &mut refund, &payment, account)?;
     refunds::resume(&mut tx, &mut locked, refund).await?;
@@ -53,8 +55,10 @@ pub(crate) async fn record_transfer(
     let (mut tx, mut locked, mut refund) = lock_if_stalled(app, actor, id).await?;
     tx.note(
         &refund.order_id,
-        "refund_transferred",
-        format!("{id} by bank transfer {reference}"),
+        &Note::RefundTransferred {
+            id: id.to_owned(),
+            reference: reference.clone(),
+        },
     );
     refund.transfer = Some(reference);
     refunds::succeed(&mut tx, &mut locked, refund).await?;
@@ -70,10 +74,7 @@ pub(crate) async fn withdraw(
 ) -> Result<(), Error> {
     let refund = find(app, id).await?;
     if !refund.cause.is_requested() {
-        return Err(Error::conflict(
-            "refund_is_owed",
-            "nothing was granted for this money, so it must go back",
-        ));
+        return Err(Error::Conflict(Failure::RefundIsOwed));
     }
     if refund.status == RefundStatus::Failed {
         return Ok(());
@@ -83,7 +84,9 @@ pub(crate) async fn withdraw(
         &mut tx,
         &mut locked,
         refund,
-        Failure::new("withdrawn", reason),
+        Failure::RefundWithdrawn {
+            reason: reason.to_owned(),
+        },
     )
     .await?;
     commit(tx, locked).await
@@ -113,32 +116,20 @@ async fn lock_if_stalled(
         || refund
             .failure
             .as_ref()
-            .is_some_and(|why| why.code == BALANCE_DIFFERS);
+            .is_some_and(|why| why.code() == ErrorCode::BalanceDiffers);
     if transfer_failed && payment.method == Method::VirtualAccount {
-        let summary = format!(
-            "The gateway still has a cancel of {} whose bank transfer failed, and could yet pay it out. Have it void that cancel and return the money to you.",
-            refund.total(),
-        );
-        incidents::open(
-            &mut tx,
-            IncidentCause::CancelFailed,
-            id,
-            Some(&refund.order_id),
-            &summary,
-        )
-        .await?;
+        let incident = Incident::FailedCancelRemains {
+            amount: refund.total(),
+        };
+        incidents::open(&mut tx, id, Some(&refund.order_id), incident).await?;
     }
     Ok((tx, locked, refund))
 }
 
 fn not_stalled(refund: &refund::Model) -> Error {
-    Error::conflict(
-        "refund_not_stalled",
-        format!(
-            "the refund is {}, and is not waiting for a person",
-            refund.status
-        ),
-    )
+    Error::Conflict(Failure::NotStalled {
+        status: refund.status,
+    })
 }
 
 async fn commit(mut tx: Tx, mut locked: LockedOrder) -> Result<(), Error> {

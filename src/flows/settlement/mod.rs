@@ -10,8 +10,10 @@ use sea_orm::EntityTrait;
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{at_hour, day_of};
+use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
+use crate::domain::messages::{Incident, Resolution};
 use crate::domain::statement::StatementStatus;
 use crate::steps::incidents;
 use crate::store::entities::{seller, statement};
@@ -39,10 +41,7 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     let last = days.last_holiday().unwrap_or_default();
     // Every year's last holiday is in its last week.
     if !sellers.is_empty() && last.year() < (today + HOLIDAYS_AHEAD).year() {
-        let summary = format!(
-            "The table of bank holidays ends on {last}. Add the next year's with PUT /v1/holidays/{{day}}, or payouts will fall on them."
-        );
-        app.report(IncidentCause::HolidaysRunOut, &last.to_string(), &summary)
+        app.report(&last.to_string(), Incident::HolidaysRunOut { last })
             .await?;
     }
     let wait = usize::try_from(app.config.books.payout_business_days).unwrap_or(0);
@@ -108,10 +107,16 @@ async fn finish(
         ..statement
     };
     tx.post_about(&Posting::payout(&seller, source, paid.amount), &paid.id);
-    incidents::resolve(&tx, &[IncidentCause::PayoutFailed], &paid.id, "it was paid").await?;
+    incidents::resolve(
+        &tx,
+        &[IncidentCause::PayoutFailed],
+        &paid.id,
+        &Resolution::StatementPaid,
+    )
+    .await?;
     tx.update(&paid).await?;
     tx.emit(
-        "payout.sent",
+        EventType::PayoutSent,
         &seller.to_string(),
         resources::Statement::from(paid),
     );

@@ -9,10 +9,11 @@ use super::{find, finish, lock};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::sweep_interval;
 use crate::domain::calendar::{at_hour, day_of};
+use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::Account;
-use crate::domain::money::{Currency, Money};
-use crate::domain::order::Failure;
+use crate::domain::messages::{ErrorCode, Failure, Incident, Resolution};
+use crate::domain::money::Money;
 use crate::domain::payment::{GatewayApi, Provider};
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error, Next};
@@ -28,8 +29,6 @@ const HOURS: std::ops::Range<u32> = 8..14;
 /// Toss forgets an idempotency key after 15 days.
 const RESEND_WITHIN: TimeDelta = TimeDelta::days(14);
 const OVERDUE_AFTER: TimeDelta = TimeDelta::days(3);
-/// The failure of a statement that Toss has paid with another amount.
-const PAYOUT_DIFFERS: &str = "payout_differs";
 
 pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     let (statement, now) = (find(app, id).await?, app.store.now());
@@ -107,10 +106,14 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
         return fail(app, sent, why).await;
     }
     if let Some(won) = payout.won.filter(|&won| won != sent.amount) {
-        let why =
-            format!("it already has a payout of {won} won for this statement, as after a restore");
-        let advice = "Settle only the difference with the seller, and record that as a transfer";
-        return give_up(app, sent, Failure::new(PAYOUT_DIFFERS, why), advice).await;
+        return give_up(
+            app,
+            sent,
+            Failure::PayoutDiffers {
+                paid: Money::won(won),
+            },
+        )
+        .await;
     }
     let Some((mut tx, statement)) = still_sending(app, sent).await? else {
         return Ok(Next::Done);
@@ -127,18 +130,11 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
     }
     let (now, age) = (tx.now, tx.now - statement.sent_at.unwrap_or(tx.now));
     if age > OVERDUE_AFTER {
-        let summary = format!(
-            "Toss has had payout {} to seller {} for over 3 days. Ask it why.",
-            payout.id, statement.seller_id
-        );
-        incidents::open(
-            &mut tx,
-            IncidentCause::PayoutFailed,
-            &statement.id,
-            None,
-            &summary,
-        )
-        .await?;
+        let incident = Incident::PayoutOverdue {
+            payout_id: payout.id.clone(),
+            seller_id: statement.seller_id.clone(),
+        };
+        incidents::open(&mut tx, &statement.id, None, incident).await?;
     }
     tx.update(&statement::Model {
         reference: Some(payout.id),
@@ -150,40 +146,42 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
 }
 
 async fn fail(app: &App, sent: &statement::Model, why: &str) -> Result<Next, Error> {
-    let advice =
-        "Mend the cause and retry the statement, or pay it by bank transfer and record that";
-    give_up(app, sent, Failure::new("payout_failed", why), advice).await
+    give_up(
+        app,
+        sent,
+        Failure::PayoutFailed {
+            words: why.to_owned(),
+        },
+    )
+    .await
 }
 
-async fn give_up(
-    app: &App,
-    sent: &statement::Model,
-    failure: Failure,
-    advice: &str,
-) -> Result<Next, Error> {
+async fn give_up(app: &App, sent: &statement::Model, failure: Failure) -> Result<Next, Error> {
     if let Some((mut tx, statement)) = still_sending(app, sent).await? {
-        let why = failure.message.clone();
+        let why = failure.clone();
         let failed = statement::Model {
             status: StatementStatus::Failed,
             failure: Some(failure),
             ..statement
         };
-        let summary = format!(
-            "Toss did not pay {} to seller {}: {why}. {advice}.",
-            Money::new(failed.amount, Currency::KRW),
-            failed.seller_id,
-        );
-        incidents::open(
-            &mut tx,
-            IncidentCause::PayoutFailed,
-            &failed.id,
-            None,
-            &summary,
-        )
-        .await?;
+        let (amount, seller_id) = (Money::won(failed.amount), failed.seller_id.clone());
+        let incident = if was_paid_otherwise(&failed) {
+            Incident::PayoutDiffers {
+                amount,
+                seller_id,
+                why,
+            }
+        } else {
+            Incident::PayoutFailed {
+                amount,
+                seller_id,
+                why,
+            }
+        };
+        incidents::open(&mut tx, &failed.id, None, incident).await?;
         tx.update(&failed).await?;
         tx.emit(
-            "payout.failed",
+            EventType::PayoutFailed,
             &Account::Seller(failed.seller_id.clone()).to_string(),
             resources::Statement::from(failed),
         );
@@ -205,17 +203,14 @@ async fn still_sending(
 
 /// Toss has paid it with another amount, so a new attempt would pay all of it a second time.
 pub(crate) fn was_paid_otherwise(statement: &statement::Model) -> bool {
-    (statement.failure.as_ref()).is_some_and(|why| why.code == PAYOUT_DIFFERS)
+    (statement.failure.as_ref()).is_some_and(|why| why.code() == ErrorCode::PayoutDiffers)
 }
 
 /// Makes a statement due again whose payout failed, or whose transfer from a sheet was not made.
 pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
     let (mut tx, statement) = lock(app, actor, id).await?;
     if was_paid_otherwise(&statement) {
-        return Err(Error::conflict(
-            "statement_not_payable",
-            "Toss has a payout for it already; settle the difference and record a transfer",
-        ));
+        return Err(Error::Conflict(Failure::PaidOtherwise));
     }
     if matches!(
         statement.status,
@@ -231,7 +226,13 @@ pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Erro
             ..statement
         })
         .await?;
-        incidents::resolve(&tx, &[IncidentCause::PayoutFailed], id, "retried").await?;
+        incidents::resolve(
+            &tx,
+            &[IncidentCause::PayoutFailed],
+            id,
+            &Resolution::Retried,
+        )
+        .await?;
         if app.gateways.payouts().is_ok() {
             tx.enqueue_now(Job::Payout { id: id.to_owned() });
         }

@@ -8,6 +8,7 @@ use super::{finish, lock};
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::ledger::Account;
+use crate::domain::messages::Failure;
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error};
 use crate::sheets::write;
@@ -98,9 +99,6 @@ pub(crate) async fn record(
             finish(tx, statement, Account::Bank, reference).await
         }
         StatementStatus::Paid if statement.reference == Some(reference) => Ok(()),
-        status => Err(Error::conflict(
-            "statement_not_payable",
-            format!("the statement is {status}"),
-        )),
+        status => Err(Error::Conflict(Failure::NotPayable { status })),
     }
 }

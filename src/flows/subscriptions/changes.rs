@@ -7,7 +7,9 @@ use super::{find, lock, lock_billed, lock_running, save};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Failure, Resolution};
 use crate::flows::cards::{OfferedCard, check_tax, verify};
 use crate::flows::{App, Error};
 use crate::steps::{cards, incidents, orders, subscriptions};
@@ -28,7 +30,7 @@ pub(crate) async fn cancel(app: &App, actor: &Actor, id: &str, at_once: bool) ->
                 cancel_at_period_end: true,
                 ..subscription.clone()
             },
-            "updated",
+            EventType::SubscriptionUpdated,
         )
         .await;
     }
@@ -36,7 +38,7 @@ pub(crate) async fn cancel(app: &App, actor: &Actor, id: &str, at_once: bool) ->
         &tx,
         &[IncidentCause::RenewalFailed],
         id,
-        "the subscription was cancelled",
+        &Resolution::SubscriptionCancelled,
     )
     .await?;
     subscriptions::end(&mut tx, &mut subscription).await?;
@@ -52,7 +54,7 @@ pub(crate) async fn undo_cancel(app: &App, actor: &Actor, id: &str) -> Result<()
             cancel_at_period_end: false,
             ..subscription.clone()
         },
-        "updated",
+        EventType::SubscriptionUpdated,
     )
     .await
 }
@@ -65,10 +67,7 @@ pub(crate) async fn pause(
 ) -> Result<(), Error> {
     let (tx, subscription) = lock_billed(app, actor, id).await?;
     if subscription.status == SubscriptionStatus::PastDue {
-        return Err(Error::conflict(
-            "subscription_past_due",
-            "pay or cancel it; it cannot be paused",
-        ));
+        return Err(Error::Conflict(Failure::PastDue));
     }
     if until.is_some_and(|until| until <= tx.now) {
         return Err(Error::invalid("until", "must be in the future"));
@@ -78,7 +77,7 @@ pub(crate) async fn pause(
         paused_until: until,
         ..subscription.clone()
     };
-    save(tx, &subscription, paused, "paused").await
+    save(tx, &subscription, paused, EventType::SubscriptionPaused).await
 }
 
 pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Error> {
@@ -88,10 +87,7 @@ pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Err
         if subscription.current_period_end <= tx.now
             && subscription.renewal().next_terms().is_none()
         {
-            return Err(Error::conflict(
-                "consent_needed",
-                "its free period is over; record the subscriber's consent first",
-            ));
+            return Err(Error::Conflict(Failure::ConsentNeeded));
         }
     }
     Ok(tx.commit().await?)
@@ -113,7 +109,7 @@ pub(crate) async fn pay(app: &App, actor: &Actor, id: &str) -> Result<(), Error>
         &tx,
         &[IncidentCause::RenewalFailed],
         id,
-        "its billing was restarted",
+        &Resolution::BillingRestarted,
     )
     .await?;
     let restarted = Model {
@@ -121,7 +117,7 @@ pub(crate) async fn pay(app: &App, actor: &Actor, id: &str) -> Result<(), Error>
         extra_try_at: overdue.then_some(tx.now),
         ..subscription.clone()
     };
-    save(tx, &subscription, restarted, "updated").await
+    save(tx, &subscription, restarted, EventType::SubscriptionUpdated).await
 }
 
 pub(crate) async fn change_card(
@@ -160,7 +156,7 @@ pub(crate) async fn set_lesson_settings(
             lesson_settings,
             ..subscription.clone()
         },
-        "updated",
+        EventType::SubscriptionUpdated,
     )
     .await
 }

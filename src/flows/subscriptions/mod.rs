@@ -10,6 +10,8 @@ use sea_orm::EntityTrait;
 
 use super::{App, Error};
 use crate::domain::actor::Actor;
+use crate::domain::event::EventType;
+use crate::domain::messages::Failure;
 use crate::steps::{lock_learner, subscriptions};
 use crate::store::entities::subscription;
 use crate::store::{Tx, queries};
@@ -42,13 +44,9 @@ async fn lock_running(
 ) -> Result<(Tx, subscription::Model), Error> {
     let (tx, subscription) = lock(app, actor, id).await?;
     if subscription.status.has_ended() {
-        return Err(Error::conflict(
-            "subscription_ended",
-            format!(
-                "the subscription is {}; a new order starts another",
-                subscription.status
-            ),
-        ));
+        return Err(Error::Conflict(Failure::SubscriptionEnded {
+            status: subscription.status,
+        }));
     }
     Ok((tx, subscription))
 }
@@ -61,10 +59,7 @@ pub(super) async fn lock_billed(
 ) -> Result<(Tx, subscription::Model), Error> {
     let (tx, subscription) = lock_running(app, actor, id).await?;
     if subscription.billed_externally {
-        return Err(Error::conflict(
-            "billed_externally",
-            "another system bills this subscription; change it there, or activate it first",
-        ));
+        return Err(Error::Conflict(Failure::BilledExternally));
     }
     Ok((tx, subscription))
 }
@@ -74,7 +69,7 @@ pub(super) async fn save(
     mut tx: Tx,
     before: &subscription::Model,
     mut changed: subscription::Model,
-    event: &str,
+    event: EventType,
 ) -> Result<(), Error> {
     if changed != *before {
         subscriptions::save_change(&mut tx, &mut changed, event, None).await?;

@@ -8,9 +8,12 @@ use super::{lock_billed, save};
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{ErrorCode, Failure, StatusReason};
 use crate::domain::money::{Currency, LEAST_CHARGE_WON};
-use crate::domain::order::{CARD_DELETED, OrderStatus};
+use crate::domain::named_ids::{CustomerId, LearnerId, ProductId};
+use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::flows::{App, Error, cards, catalog, checkout};
 use crate::steps::{LockedOrder, facts, orders};
@@ -26,7 +29,7 @@ pub(crate) async fn change_plan(
     app: &Arc<App>,
     actor: &Actor,
     id: &str,
-    product_id: &str,
+    ProductId(product_id): ProductId<'_>,
 ) -> Result<Option<OrderId>, Error> {
     let (mut tx, subscription) = lock_billed(app, actor, id).await?;
     let product = other_plan(&tx, &subscription, product_id).await?;
@@ -35,13 +38,9 @@ pub(crate) async fn change_plan(
         .iter()
         .find(|order| order.status == OrderStatus::Confirming)
     {
-        return Err(Error::conflict(
-            "payment_in_progress",
-            format!(
-                "order {} is waiting for its payment's result; poll that order",
-                unknown.id
-            ),
-        ));
+        return Err(Error::Conflict(Failure::PaymentInProgress {
+            order_id: unknown.id.clone(),
+        }));
     }
     let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
     if product.id != subscription.product.id {
@@ -60,23 +59,20 @@ pub(crate) async fn change_plan(
             changed.next_product = (!stays).then_some(product);
             changed.next_needs_consent = false;
         }
-        return save(tx, &subscription, changed, "updated")
+        return save(tx, &subscription, changed, EventType::SubscriptionUpdated)
             .await
             .map(|()| None);
     };
 
     if card.deleted_at.is_some() {
-        return Err(Error::conflict(
-            CARD_DELETED,
-            "the subscription's card has been deleted; change it first",
-        ));
+        return Err(Error::Conflict(Failure::ChangeCardFirst));
     }
     app.gateways.get(card.gateway)?.check_room()?;
     let (draft, items) = orders::draft(
         &tx,
         OrderId::random(),
-        &subscription.customer_id,
-        &subscription.learner_id,
+        CustomerId(&subscription.customer_id),
+        LearnerId(&subscription.learner_id),
         vec![(product, amount)],
     );
     let order = order::Model {
@@ -101,7 +97,7 @@ pub(crate) async fn change_plan(
     checkout::check_chargeable(app, &tx, &locked, card.gateway).await?;
     orders::open(&mut tx, &locked.order, &locked.items).await?;
     let order_id = locked.order.id.clone();
-    checkout::send(app, tx, locked, card.gateway, "charging the upgrade").await?;
+    checkout::send(app, tx, locked, card.gateway, StatusReason::ChargingUpgrade).await?;
     Ok(Some(order_id))
 }
 
@@ -154,10 +150,7 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
         .as_ref()
         .is_some_and(|next| next.id != current.id)
     {
-        return Err(Error::conflict(
-            "plan_change_pending",
-            "the subscriber moves to another plan with the next renewal",
-        ));
+        return Err(Error::Conflict(Failure::PlanChangePending));
     }
     let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
     let route = app.gateways.routes.named(card.route.as_deref());
@@ -166,7 +159,7 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
         .max(LEAST_CHARGE_WON);
     if current.currency == Currency::KRW && price < least {
         return Err(Error::unusable(
-            "amount_below_minimum",
+            ErrorCode::AmountBelowMinimum,
             "price",
             format!("is below the {least} won that this card can be charged"),
         ));
@@ -183,7 +176,7 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
             next_needs_consent: price > current.price,
             ..subscription.clone()
         },
-        "updated",
+        EventType::SubscriptionUpdated,
     )
     .await
 }
@@ -203,22 +196,17 @@ pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> 
                 _ => Ok(()),
             }
         }
-        None => Err(Error::conflict(
-            "no_consent_needed",
-            "the next renewal needs no consent",
-        )),
+        None => Err(Error::Conflict(Failure::NoConsentNeeded)),
         Some(needed) if needed != amount => Err(Error::unusable(
-            "amount_mismatch",
+            ErrorCode::AmountMismatch,
             "amount",
             format!("is not the {needed} that needs consent"),
         )),
-        Some(_) if tx.now < subscription.renewal().consent_opens_at() => Err(Error::conflict(
-            "consent_too_early",
-            format!(
-                "consent counts only from {}",
-                subscription.renewal().consent_opens_at().to_rfc3339()
-            ),
-        )),
+        Some(_) if tx.now < subscription.renewal().consent_opens_at() => {
+            Err(Error::Conflict(Failure::ConsentTooEarly {
+                from: subscription.renewal().consent_opens_at(),
+            }))
+        }
         Some(_) => record_consent(tx, &subscription, amount).await,
     }
 }
@@ -236,7 +224,7 @@ async fn record_consent(tx: Tx, subscription: &Model, amount: i64) -> Result<(),
             consent,
             ..subscription.clone()
         },
-        "consented",
+        EventType::SubscriptionConsented,
     )
     .await
 }

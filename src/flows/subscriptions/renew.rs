@@ -5,7 +5,8 @@ use std::time::Duration;
 use chrono::TimeDelta;
 
 use crate::domain::actor::Actor;
-use crate::domain::order::{Change, Failure, OrderStatus};
+use crate::domain::messages::{Failure, StatusReason};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::GatewayApi;
 use crate::domain::report::Stage;
 use crate::flows::sync::sync;
@@ -67,25 +68,25 @@ pub(in crate::flows) async fn charge(
         .as_ref()
         .ok_or(StoreError::Missing("payment method"))?;
     let facts = facts::of_order(&tx, &locked, app.config.is_live()).await?;
-    let reason_to_stall = if locked.order.withdrawn {
-        Some(Failure::withdrawn())
+    let objection = if locked.order.withdrawn {
+        Some(Failure::RenewalWithdrawn)
     } else if renewal.amount > 0
         && queries::payment_method(tx.db(), card_id)
             .await?
             .deleted_at
             .is_some()
     {
-        Some(Failure::card_deleted())
+        Some(Failure::CardDeleted)
     } else {
         checkout::objection(app, &facts)?
     };
-    match reason_to_stall {
+    match objection {
         Some(why) => orders::fail(&mut tx, &mut locked, Change::Decline, why).await?,
         None if renewal.amount == 0 => {
             access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?
         }
         None => {
-            checkout::commit_intent(tx, &mut locked, api, "the renewal fell due").await?;
+            checkout::commit_intent(tx, &mut locked, api, StatusReason::FellDue).await?;
             return checkout::first_send(app, &locked.order, api).await;
         }
     }
@@ -144,7 +145,13 @@ pub(super) async fn withdraw(app: &App, renewal: &order::Model) -> Result<(), Er
     // One that we have asked for ends only by the gateway's answer.
     if locked.order.asked_at.is_none() && locked.order.status.is_open() {
         locked.order.withdrawn = true;
-        orders::fail(&mut tx, &mut locked, Change::Decline, Failure::withdrawn()).await?;
+        orders::fail(
+            &mut tx,
+            &mut locked,
+            Change::Decline,
+            Failure::RenewalWithdrawn,
+        )
+        .await?;
     }
     Ok(locked.commit(tx).await?)
 }

@@ -9,7 +9,7 @@ use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::calendar::day_of;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
-use crate::domain::order::{DECLINED, Failure};
+use crate::domain::messages::{Failure, Incident, Note, Resolution};
 use crate::domain::payment::GatewayApi;
 use crate::flows::checkout::{fail, sale};
 use crate::flows::sync::sync;
@@ -51,13 +51,10 @@ pub(crate) async fn check_overdue(
             return withdraw(app, order).await;
         }
         Some(ScheduleState::Revoked | ScheduleState::Failed) | None if card_is_gone => {
-            Failure::card_deleted()
+            Failure::CardDeleted
         }
-        Some(ScheduleState::Revoked) => Failure::new(
-            "schedule_revoked",
-            "the charge's schedule was revoked at the gateway",
-        ),
-        Some(ScheduleState::Failed) => Failure::new(DECLINED, "the scheduled charge failed"),
+        Some(ScheduleState::Revoked) => Failure::ScheduleRevoked,
+        Some(ScheduleState::Failed) => Failure::ScheduleFailed,
         Some(ScheduleState::Waiting | ScheduleState::Started) | None => return Ok(()),
     };
     fail(app, order, failure).await
@@ -102,8 +99,10 @@ async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<Ne
     let (mut tx, mut locked) = app.lock(&Actor::System, order).await?;
     tx.note(
         &order.id,
-        "schedule_registered",
-        format!("{schedule_id} at {api}"),
+        &Note::Scheduled {
+            schedule_id: schedule_id.clone(),
+            gateway: api,
+        },
     );
     locked.order.schedule_id = Some(schedule_id);
     let subscription_id = order.subscription_id.as_deref().unwrap_or_default();
@@ -111,7 +110,7 @@ async fn register(app: &App, order: &order::Model, api: GatewayApi) -> Result<Ne
         &tx,
         &[IncidentCause::RequestRefused],
         subscription_id,
-        "the renewal is booked",
+        &Resolution::RenewalBooked,
     )
     .await?;
     locked.commit(tx).await?;
@@ -133,16 +132,15 @@ async fn on_refusal(
             .map(|()| Next::Done);
     };
     let subscription_id = order.subscription_id.as_deref().unwrap_or_default();
-    let summary = format!(
-        "The next renewal of {subscription_id} ({}) cannot be booked: {}. Mend that before {}, when it is due.",
-        order.total(),
-        refusal.detail,
-        day_of(due),
-    );
+    let incident = Incident::RenewalNotBooked {
+        subscription_id: subscription_id.to_owned(),
+        amount: order.total(),
+        words: refusal.detail.clone(),
+        due: day_of(due),
+    };
     let mut tx = app.store.begin(&Actor::System).await?;
     incidents::open(
         &mut tx,
-        IncidentCause::RequestRefused,
         // A fault of the set-up befalls every subscriber, and is told once.
         if refusal.blame == Blame::Setup {
             api.as_str()
@@ -150,7 +148,7 @@ async fn on_refusal(
             subscription_id
         },
         Some(&order.id),
-        &summary,
+        incident,
     )
     .await?;
     tx.commit().await?;

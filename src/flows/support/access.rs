@@ -6,6 +6,9 @@ use sea_orm::EntityTrait;
 use super::Case;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
+use crate::domain::event::EventType;
+use crate::domain::messages::{Complaint, Failure, SupportAction};
+use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::flows::{App, Error, catalog};
 use crate::steps::gifts::{self, Terms};
 use crate::steps::idempotency::Idempotency;
@@ -22,8 +25,8 @@ pub(crate) async fn give(
     app: &App,
     case: &Case<'_>,
     request: &Idempotency,
-    learner_id: &str,
-    product_id: &str,
+    LearnerId(learner_id): LearnerId<'_>,
+    ProductId(product_id): ProductId<'_>,
     terms: Terms,
 ) -> Result<String, Error> {
     let mut tx = app.store.begin(case.actor).await?;
@@ -46,19 +49,22 @@ pub(crate) async fn give(
             .iter()
             .any(|owned| owned.overlaps(&draft))
     {
-        return Err(Error::conflict(
-            "already_owned",
-            "the learner is enrolled in it already; extend that enrollment",
-        ));
+        return Err(Error::Conflict(Failure::ExtendInstead));
     }
     let row = gifts::give(&mut tx, &learner, draft, case.reason).await?;
-    tx.emit("access.granted", learner_id, Entitlement::new(&row, tx.now));
+    tx.emit(
+        EventType::AccessGranted,
+        learner_id,
+        Entitlement::new(&row, tx.now),
+    );
     let answer = record(
         &mut tx,
         case,
-        "access_given",
         &row,
-        &format!("of {product_id}"),
+        SupportAction::Gave {
+            id: row.id.clone(),
+            product_id: product.id,
+        },
     );
     app.commit_with_answer(tx, request, answer).await
 }
@@ -74,16 +80,13 @@ pub(crate) async fn extend(
     let mut row = changeable(lock(&tx, id).await?)?;
     match row.valid_until.filter(|_| row.kind != GrantKind::Extension) {
         None => {
-            return Err(Error::conflict(
-                "nothing_to_extend",
-                "it has no end of its own",
-            ));
+            return Err(Error::Conflict(Failure::HasNoEnd));
         }
         Some(end) if end == until => return Ok(Entitlement::new(&row, tx.now)),
         Some(end) if until < end => {
             return Err(Error::invalid(
                 "valid_until",
-                format!("must be after {}", end.to_rfc3339()),
+                Complaint::NotAfter { time: end },
             ));
         }
         Some(_) => row = row.prolonged(until),
@@ -92,9 +95,11 @@ pub(crate) async fn extend(
     let answer = record(
         &mut tx,
         case,
-        "access_extended",
         &row,
-        &format!("until {}", until.to_rfc3339()),
+        SupportAction::Extended {
+            id: row.id.clone(),
+            until,
+        },
     );
     tx.commit().await?;
     Ok(answer)
@@ -117,7 +122,12 @@ pub(crate) async fn revoke(app: &App, case: &Case<'_>, id: &str) -> Result<Entit
         None => None,
     };
     access::end(&mut tx, &mut row, locked.as_ref()).await?;
-    let answer = record(&mut tx, case, "access_revoked", &row, "with no refund");
+    let answer = record(
+        &mut tx,
+        case,
+        &row,
+        SupportAction::Revoked { id: row.id.clone() },
+    );
     tx.commit().await?;
     Ok(answer)
 }
@@ -140,10 +150,9 @@ pub(crate) async fn adjust(
             .ok_or(Error::NotFound("ticket"))?,
     )?;
     if row.lessons_left + lessons < 0 {
-        return Err(Error::conflict(
-            "no_lessons_left",
-            format!("the ticket has only {} lessons left", row.lessons_left),
-        ));
+        return Err(Error::Conflict(Failure::TooFewLessons {
+            left: row.lessons_left,
+        }));
     }
     // A change first undoes its opposite, so that a mistake leaves no trace in a refund's quote.
     let given = row.lessons_added - row.written_off + lessons;
@@ -153,17 +162,20 @@ pub(crate) async fn adjust(
     if row.lessons > MAX_LESSONS {
         return Err(Error::invalid(
             "lessons",
-            format!("would take the ticket past {MAX_LESSONS}"),
+            Complaint::TooManyLessons { most: MAX_LESSONS },
         ));
     }
     access::update(&mut tx, &row).await?;
-    let answer = record(
-        &mut tx,
-        case,
-        "lessons_adjusted",
-        &row,
-        &format!("{lessons:+}, {} left", row.lessons_left),
-    );
+    let (id, left) = (row.id.clone(), row.lessons_left);
+    let action = match lessons {
+        0.. => SupportAction::AddedLessons { id, lessons, left },
+        _ => SupportAction::RemovedLessons {
+            id,
+            lessons: -lessons,
+            left,
+        },
+    };
+    let answer = record(&mut tx, case, &row, action);
     app.commit_with_answer(tx, request, answer).await
 }
 
@@ -184,7 +196,7 @@ pub(crate) async fn move_booking(
         return Ok(Entitlement::new(&row, tx.now));
     }
     if !(tx.now..tx.now + TimeDelta::days(366)).contains(&lesson_at) {
-        return Err(Error::invalid("lesson_at", "must be within the next year"));
+        return Err(Error::invalid("lesson_at", Complaint::NotWithinAYear));
     }
     let end = Some(lesson_at + TimeDelta::days(1));
     for ticket in queries::grants(tx.db(), &row.learner_id).await? {
@@ -206,9 +218,11 @@ pub(crate) async fn move_booking(
     let answer = record(
         &mut tx,
         case,
-        "booking_moved",
         &row,
-        &format!("to {}", lesson_at.to_rfc3339()),
+        SupportAction::MovedBooking {
+            id: row.id.clone(),
+            to: lesson_at,
+        },
     );
     tx.commit().await?;
     Ok(answer)
@@ -227,27 +241,18 @@ async fn lock(tx: &Tx, id: &str) -> Result<grant::Model, Error> {
 
 fn changeable(row: grant::Model) -> Result<grant::Model, Error> {
     match (&row.revoked_at, &row.frozen_by) {
-        (Some(_), _) => Err(Error::conflict("access_ended", "it has been revoked")),
-        (_, Some(_)) => Err(Error::conflict(
-            "refund_pending",
-            "a refund of it is pending",
-        )),
+        (Some(_), _) => Err(Error::Conflict(Failure::AccessEnded)),
+        (_, Some(_)) => Err(Error::Conflict(Failure::RefundPending)),
         _ => Ok(row),
     }
 }
 
-fn record(
-    tx: &mut Tx,
-    case: &Case<'_>,
-    action: &'static str,
-    row: &grant::Model,
-    detail: &str,
-) -> Entitlement {
+fn record(tx: &mut Tx, case: &Case<'_>, row: &grant::Model, action: SupportAction) -> Entitlement {
     Action {
         action,
         customer_id: &row.learner_id,
         order_id: row.order_id.as_ref(),
-        detail: format!("{} {detail}", row.id),
+
         reason: case.reason,
     }
     .record(tx);

@@ -6,6 +6,8 @@ use sea_orm::ColumnTrait;
 use super::Case;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
+use crate::domain::event::EventType;
+use crate::domain::messages::{Complaint, Failure, SupportAction};
 use crate::domain::order::OrderStatus;
 use crate::flows::subscriptions::lock_billed;
 use crate::flows::{App, Error};
@@ -29,20 +31,16 @@ pub(crate) async fn move_to(
         return Ok(());
     }
     if at <= tx.now.max(subscription.current_period_start) || at > before.max(tx.now) + MAX_AHEAD {
-        return Err(Error::invalid(
-            "at",
-            "must be in the future, and within a year of the next charge",
-        ));
+        return Err(Error::invalid("at", Complaint::NotABillingDate));
     }
     let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
     if let Some(charge) = open
         .iter()
         .find(|order| order.status == OrderStatus::Confirming || order.due_at <= Some(tx.now))
     {
-        return Err(Error::conflict(
-            "payment_in_progress",
-            format!("order {} is waiting for its payment's result", charge.id),
-        ));
+        return Err(Error::Conflict(Failure::PaymentInProgress {
+            order_id: charge.id.clone(),
+        }));
     }
     if let Some(ticket) = queries::current_ticket(tx.db(), &subscription)
         .await?
@@ -57,13 +55,21 @@ pub(crate) async fn move_to(
     if subscription.status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
         subscription.status = SubscriptionStatus::Active;
     }
-    subscriptions::save_change(&mut tx, &mut subscription, "updated", None).await?;
-    let detail = format!("{id} from {} to {}", before.to_rfc3339(), at.to_rfc3339());
+    subscriptions::save_change(
+        &mut tx,
+        &mut subscription,
+        EventType::SubscriptionUpdated,
+        None,
+    )
+    .await?;
     Action {
-        action: "billing_date_moved",
+        action: SupportAction::MovedBillingDate {
+            id: id.to_owned(),
+            from: before,
+            to: at,
+        },
         customer_id: &subscription.customer_id,
         order_id: None,
-        detail,
         reason: case.reason,
     }
     .record(&mut tx);

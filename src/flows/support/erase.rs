@@ -6,13 +6,11 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde_json::Value;
 
 use super::Case;
+use crate::domain::messages::{Failure, SupportAction};
 use crate::flows::{App, Error};
 use crate::steps::support::Action;
 use crate::steps::{cards, idempotency};
 use crate::store::entities::{customer, event, payment_method};
-
-/// Its kind on the timeline.
-pub(crate) const ERASED: &str = "customer_erased";
 
 /// Safe to repeat.
 pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<customer::Model, Error> {
@@ -26,10 +24,9 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
         .iter()
         .find(|subscription| !subscription.cancel_at_period_end)
     {
-        return Err(Error::conflict(
-            "subscription_running",
-            format!("cancel {} first", subscription.id),
-        ));
+        return Err(Error::Conflict(Failure::SubscriptionRunning {
+            id: subscription.id.clone(),
+        }));
     }
     let erased = customer::Model {
         name: None,
@@ -72,10 +69,10 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
             .await?;
     }
     Action {
-        action: ERASED,
+        action: SupportAction::Erased,
         customer_id: id,
         order_id: None,
-        detail: "contact details and cards".to_owned(),
+
         reason: case.reason,
     }
     .record(&mut tx);

@@ -5,8 +5,9 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use super::Case;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{Failure, SupportAction};
 use crate::domain::money::Money;
-use crate::domain::order::{Change, Failure, NOT_CHARGED, OrderStatus};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{Decision, GatewayApi, Method, Provider};
 use crate::domain::report::Report;
 use crate::flows::sync::sync;
@@ -39,22 +40,17 @@ pub(crate) async fn record_payment(
     match same.one(tx.db()).await? {
         Some(known) if (&known.order_id, known.amount) == (id, paid.amount) => return Ok(()),
         Some(known) => {
-            return Err(Error::conflict(
-                "reference_used",
-                format!(
-                    "that transfer has paid {} for order {}",
-                    known.total(),
-                    known.order_id
-                ),
-            ));
+            return Err(Error::Conflict(Failure::ReferenceUsed {
+                amount: known.total(),
+                order_id: known.order_id,
+            }));
         }
         None => {}
     }
     if locked.order.status == OrderStatus::Confirming {
-        return Err(Error::conflict(
-            "payment_in_progress",
-            "the order is waiting for a gateway's answer",
-        ));
+        return Err(Error::Conflict(Failure::PaymentInProgress {
+            order_id: id.clone(),
+        }));
     }
     if paid.paid_at > Some(tx.now) {
         return Err(Error::invalid("paid_at", "must not be in the future"));
@@ -90,12 +86,13 @@ pub(crate) async fn record_payment(
         locked.order.asked_at = Some(tx.now);
         tx.enqueue_now(Task::Sync.job(id, api));
     }
-    let detail = format!("{}, {}", payment.total(), payment.transaction_id);
     Action {
-        action: "offline_payment_recorded",
+        action: SupportAction::RecordedPayment {
+            amount: payment.total(),
+            reference: payment.transaction_id,
+        },
         customer_id: &locked.order.customer_id,
         order_id: Some(id),
-        detail,
         reason: case.reason,
     }
     .record(&mut tx);
@@ -122,16 +119,10 @@ pub(crate) async fn fail(
         OrderStatus::Failed => return Ok(()),
         OrderStatus::Confirming if locked.payment_that_is(Decision::Held).is_none() => {}
         OrderStatus::Confirming => {
-            return Err(Error::conflict(
-                "order_not_stuck",
-                "its payment has arrived and is held; see its incident",
-            ));
+            return Err(Error::Conflict(Failure::HasHeldPayment));
         }
         status => {
-            return Err(Error::conflict(
-                "order_not_stuck",
-                format!("the order is {status}"),
-            ));
+            return Err(Error::Conflict(Failure::NotStuck { status }));
         }
     }
     if let Some(api) = order.gateway.filter(|_| order.by_schedule) {
@@ -141,17 +132,16 @@ pub(crate) async fn fail(
         &mut tx,
         &mut locked,
         Change::Decline,
-        Failure::new(
-            NOT_CHARGED,
-            "the gateway has told support that it took no money",
-        ),
+        Failure::ConfirmedUncharged,
     )
     .await?;
     Action {
-        action: "order_failed",
+        action: SupportAction::FailedOrder {
+            reference: reference.to_owned(),
+        },
         customer_id: &order.customer_id,
         order_id: Some(id),
-        detail: format!("the gateway's reference is {reference}"),
+
         reason: case.reason,
     }
     .record(&mut tx);

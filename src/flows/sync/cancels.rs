@@ -2,9 +2,8 @@
 //! for them. Either way each is booked once.
 
 use crate::domain::cancel_meaning::{Meaning, Step, classify};
-use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Failure, Incident};
 use crate::domain::money::Money;
-use crate::domain::order::Failure;
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus};
 use crate::domain::report::{Cancel, CancelState, Report, Stage};
@@ -32,18 +31,10 @@ pub(super) async fn record(
         refunds::return_the_rest(tx, locked, &payment).await?;
     }
     if report.disputed {
-        let summary = format!(
-            "The buyer disputes the payment of {}. Answer it in the gateway's console.",
-            payment.total()
-        );
-        incidents::open(
-            tx,
-            IncidentCause::PaymentDisputed,
-            &payment.id,
-            Some(&payment.order_id),
-            &summary,
-        )
-        .await?;
+        let incident = Incident::Disputed {
+            amount: payment.total(),
+        };
+        incidents::open(tx, &payment.id, Some(&payment.order_id), incident).await?;
     }
     Ok(())
 }
@@ -72,27 +63,18 @@ async fn record_one(
             refunds::succeed(tx, locked, refund).await
         }
         Step::OtherAmountMade => {
-            let message = "the gateway cancelled another amount, which is booked as its own refund";
-            refunds::fail(tx, locked, refund, Failure::new("amount_differs", message)).await?;
+            refunds::fail(tx, locked, refund, Failure::OtherAmountCancelled).await?;
             record_theirs(tx, locked, payment, cancel).await
         }
         Step::Accepted => refunds::accept(tx, locked, refund, &cancel.id).await,
         Step::Failed if refund.cause == RefundCause::Gateway => {
-            let summary = format!(
-                "A cancel of {} that was made at the gateway has failed. The buyer has not got it.",
-                refund.total()
-            );
-            incidents::open(
-                tx,
-                IncidentCause::CancelFailed,
-                &refund.id,
-                Some(&refund.order_id),
-                &summary,
-            )
-            .await?;
-            refunds::fail(tx, locked, refund, Failure::cancel_failed()).await
+            let incident = Incident::TheirCancelFailed {
+                amount: refund.total(),
+            };
+            incidents::open(tx, &refund.id, Some(&refund.order_id), incident).await?;
+            refunds::fail(tx, locked, refund, Failure::CancelFailed).await
         }
-        Step::Failed => refunds::stall(tx, locked, refund, Failure::cancel_failed()).await,
+        Step::Failed => refunds::stall(tx, locked, refund, Failure::CancelFailed).await,
     }
 }
 
@@ -153,18 +135,10 @@ async fn report_twice(
     payment: &payment::Model,
     cancel: &Cancel,
 ) -> Result<(), StoreError> {
-    let summary = format!(
-        "The gateway cancelled {}, of which some or all had been refunded by bank transfer. What went back twice is not booked. Ask the buyer for it.",
-        Money::new(cancel.amount, payment.currency),
-    );
-    incidents::open(
-        tx,
-        IncidentCause::RefundedTwice,
-        &cancel.id,
-        Some(&payment.order_id),
-        &summary,
-    )
-    .await
+    let incident = Incident::RefundedTwice {
+        amount: Money::new(cancel.amount, payment.currency),
+    };
+    incidents::open(tx, &cancel.id, Some(&payment.order_id), incident).await
 }
 
 /// Fails pending refunds, newest first, until the rest fit beside the gateway's cancel, in their
@@ -198,10 +172,7 @@ async fn make_room(
     while !fit(&pending)
         && let Some(refund) = pending.pop()
     {
-        let failure = Failure::new(
-            "overtaken",
-            "a cancel made at the gateway returned this money first",
-        );
+        let failure = Failure::Overtaken;
         refunds::fail(tx, locked, refund, failure).await?;
     }
     Ok(())

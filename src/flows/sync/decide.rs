@@ -6,8 +6,10 @@ use chrono::TimeDelta;
 use super::{is_ours, tax};
 use crate::config::OnError;
 use crate::domain::cadence::FIRST_INQUIRY_DELAY;
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::{Change, Failure, storable_text};
+use crate::domain::messages::{
+    Alert, ErrorCause, Failure, HoldReason, Incident, Note, StatusReason,
+};
+use crate::domain::order::Change;
 use crate::domain::payment::{Decision, Method};
 use crate::domain::report::{Report, Stage};
 use crate::flows::{App, Error};
@@ -36,12 +38,12 @@ pub(super) async fn decide(
     let payment = payments::row(tx, locked, report, live);
     let judgement = app.rules.judge(&facts);
     let verdict = match &judgement {
-        Judgement::Pass => Some("every validator passes".to_owned()),
-        Judgement::Reject(why) => Some(format!("rejected with {}", why.code)),
+        Judgement::Pass => Some(Note::Passed),
+        Judgement::Reject(why) => Some(Note::NotPassed { why: why.clone() }),
         Judgement::Skip(_) | Judgement::Fault(_) => None,
     };
     if let Some(verdict) = verdict.filter(|_| locked.payment_in(report).is_none()) {
-        tx.note(&locked.order.id, "verdict", verdict);
+        tx.note(&locked.order.id, &verdict);
     }
     let undecided = Undecided {
         tx,
@@ -59,14 +61,14 @@ pub(super) async fn decide(
         }
         Judgement::Skip(why) => {
             return Ok(undecided
-                .hold(&format!(
-                    "a validator skipped it ({}: {})",
-                    why.code, why.message
-                ))
+                .hold(HoldReason::Skipped {
+                    code: why.code_text().to_owned(),
+                    why,
+                })
                 .await?);
         }
         Judgement::Reject(why) => {
-            return Ok(undecided.compensate(why.clone(), &why.message).await?);
+            return Ok(undecided.compensate(why, None).await?);
         }
         Judgement::Fault(fault) => Err(fault),
         Judgement::Pass => match grants_refused {
@@ -128,70 +130,76 @@ impl Undecided<'_> {
             return Ok(());
         }
         self.payment.grant_failed_at = Some(self.tx.now);
+        let error = ErrorCause::from(fault);
         let held_because = match (on_error, fault) {
-            (OnError::Hold, _) | (_, Fault::NoProcessor(_)) => fault.to_string(),
+            (OnError::Hold, _) | (_, Fault::NoProcessor(_)) => HoldReason::Error { error },
             _ if payments::too_many_grant_errors(self.tx).await? => {
-                format!("{fault}. Such errors keep coming, so the brake is on")
+                HoldReason::RepeatedErrors { error }
             }
             _ => {
-                return self
-                    .compensate(Failure::grant_failed(), &fault.to_string())
-                    .await;
+                return self.compensate(Failure::GrantFailed, Some(error)).await;
             }
         };
         self.tx.enqueue(
             Task::RetryGrant.job(&self.locked.order.id, self.report.api),
             self.tx.now + FIRST_INQUIRY_DELAY,
         );
-        self.hold(&held_because).await
+        self.hold(held_because).await
     }
 
     /// Marks the payment for return and alerts. Recording its cancels then opens the refund, in
     /// this same commit.
-    async fn compensate(mut self, failure: Failure, cause: &str) -> Result<(), StoreError> {
+    async fn compensate(
+        self,
+        failure: Failure,
+        error: Option<ErrorCause>,
+    ) -> Result<(), StoreError> {
         let (order, payment) = (&self.locked.order, &self.payment);
-        let alert = format!(
-            "Payment cancelled automatically\nOrder: {}\nCustomer: {}\nAmount: {}\nCause: {} ({})\n\
-             Done: nothing was granted for this payment, and all of it is being cancelled at {}.",
-            order.id,
-            order.customer_id,
-            payment.total(),
-            failure.code,
-            storable_text(cause),
-            payment.gateway,
-        );
+        let refused = || ErrorCause::Refused {
+            why: failure.clone(),
+        };
+        let alert = Alert::PaymentCancelled {
+            order_id: order.id.clone(),
+            customer_id: order.customer_id.clone(),
+            amount: payment.total(),
+            code: failure.code_text().to_owned(),
+            cause: error.clone().unwrap_or_else(refused),
+            gateway: payment.gateway,
+        };
         incidents::alert(self.tx, &alert, Some(&order.id));
-        self.reject(failure, cause).await
+        self.reject(failure, error).await
     }
 
     /// The gateway cancelled all of it before we decided. It is still booked both ways.
-    async fn already_returned(mut self) -> Result<(), StoreError> {
-        let message = "the payment was cancelled at the gateway before it was granted";
-        self.reject(Failure::new("canceled_at_gateway", message), message)
-            .await
+    async fn already_returned(self) -> Result<(), StoreError> {
+        self.reject(Failure::CanceledAtGateway, None).await
     }
 
-    async fn reject(&mut self, failure: Failure, cause: &str) -> Result<(), StoreError> {
-        payments::reject(self.tx, self.locked, &mut self.payment, failure, cause).await
+    /// The buyer reads `failure`. An `error` behind it is for the timeline alone.
+    async fn reject(
+        mut self,
+        failure: Failure,
+        error: Option<ErrorCause>,
+    ) -> Result<(), StoreError> {
+        let reason = match error {
+            Some(error) => StatusReason::GrantFailed { error },
+            None => StatusReason::Failed {
+                why: failure.clone(),
+            },
+        };
+        payments::reject(self.tx, self.locked, &mut self.payment, failure, reason).await
     }
 
-    async fn hold(mut self, why: &str) -> Result<(), StoreError> {
+    async fn hold(mut self, why: HoldReason) -> Result<(), StoreError> {
         payments::decide(self.tx, self.locked, &mut self.payment, Decision::Held).await?;
-        orders::advance(self.tx, self.locked, Change::Hold, "the payment is held").await?;
+        orders::advance(self.tx, self.locked, Change::Hold, StatusReason::Held).await?;
         let order = &self.locked.order;
-        let summary = format!(
-            "{} from customer {} is held: {why}. Nothing was granted or cancelled. Mend the cause and retry, or cancel the payment in the gateway's console.",
-            self.payment.total(),
-            order.customer_id,
-        );
-        incidents::open(
-            self.tx,
-            IncidentCause::PaymentHeld,
-            &self.payment.id,
-            Some(&order.id),
-            &summary,
-        )
-        .await
+        let incident = Incident::PaymentHeld {
+            amount: self.payment.total(),
+            customer_id: order.customer_id.clone(),
+            why,
+        };
+        incidents::open(self.tx, &self.payment.id, Some(&order.id), incident).await
     }
 
     async fn report_foreign(self, why: Failure) -> Result<(), StoreError> {
@@ -199,17 +207,10 @@ impl Undecided<'_> {
             return Ok(());
         }
         let subject = format!("{}:{}", self.report.api, self.report.transaction_id);
-        let summary = format!(
-            "{} was paid under this order's id, but {}. It was not granted, booked or cancelled.",
-            self.report.amount, why.message
-        );
-        incidents::open(
-            self.tx,
-            IncidentCause::ForeignPayment,
-            &subject,
-            Some(&self.locked.order.id),
-            &summary,
-        )
-        .await
+        let incident = Incident::ForeignPayment {
+            amount: self.report.amount,
+            why,
+        };
+        incidents::open(self.tx, &subject, Some(&self.locked.order.id), incident).await
     }
 }

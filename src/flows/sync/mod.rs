@@ -17,10 +17,11 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::FIRST_INQUIRY_DELAY;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{Note, Seen, Trouble};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::{Decision, GatewayApi, Method};
 use crate::domain::report::{CancelState, Report, Stage};
-use crate::gateways::{Call, GatewayError, Health, Trouble, capabilities};
+use crate::gateways::{Call, GatewayError, Health, capabilities};
 use crate::rules::registry::Fault;
 use crate::steps::orders;
 use crate::store::entities::{order, payment};
@@ -65,18 +66,18 @@ impl Inquiry {
 
     fn add_to_timeline(&self, tx: &mut Tx) {
         if self.by_webhook {
-            tx.note(&self.order.id, "webhook", format!("from {}", self.api));
+            tx.note(&self.order.id, &Note::Webhook { gateway: self.api });
         }
-        let shown: Vec<_> = self.reports.iter().map(Report::to_string).collect();
-        let shown = if shown.is_empty() {
-            "no payment".to_owned()
-        } else {
-            shown.join("; ")
-        };
+        let mut seen: Vec<_> = self.reports.iter().map(Seen::from).collect();
+        if seen.is_empty() {
+            seen.push(Seen::Nothing);
+        }
         tx.note(
             &self.order.id,
-            "inquiry",
-            format!("{} shows {shown}", self.api),
+            &Note::Inquired {
+                gateway: self.api,
+                seen,
+            },
         );
     }
 }
@@ -163,7 +164,9 @@ async fn sync_with(
             app.observe(order.route_at(api), Call::Inquiry, Health::of(&answer))
                 .await;
             if let Err(GatewayError::Unreadable(_, field)) = &answer {
-                let trouble = Trouble::Unreadable(field.clone());
+                let trouble = Trouble::Unreadable {
+                    field: field.clone(),
+                };
                 app.observe_buyer(order.route_at(api), &order, Err(trouble))
                     .await;
             }
@@ -249,7 +252,12 @@ pub(crate) async fn sync_or_defer(
         let mut tx = app.store.begin(&Actor::System).await?;
         tx.enqueue(Task::Sync.job(order_id, api), tx.now + FIRST_INQUIRY_DELAY);
         if let Error::Gateway(error) = &error {
-            tx.note(order_id, "inquiry", error.to_string());
+            tx.note(
+                order_id,
+                &Note::InquiryFailed {
+                    error: error.into(),
+                },
+            );
         }
         tx.commit().await?;
     }

@@ -1,8 +1,8 @@
 //! A bank can take a deposit back. The account then waits for it again.
 
 use crate::domain::cadence::FIRST_LOOK;
-use crate::domain::incident::IncidentCause;
-use crate::domain::order::{Change, Failure};
+use crate::domain::messages::{Failure, Incident, Note, StatusReason};
+use crate::domain::order::Change;
 use crate::domain::payment::Decision;
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::{Report, Stage};
@@ -29,37 +29,31 @@ pub(super) async fn record(
     let (Stage::AwaitingDeposit(deposit), Some(payment)) = (&report.stage, booked.cloned()) else {
         return Ok(());
     };
-    let why = "the bank reversed the deposit";
     let mut used = false;
     if payment.decision == Decision::Granted {
         used = access::in_force(tx, locked)
             .await?
             .iter()
             .any(|grant| grant.lessons_left < grant.lessons || grant.progress > 0);
-        access::revoke_all(tx, locked, why).await?;
+        access::revoke_all(tx, locked, |grants| Note::RevokedByReversal { grants }).await?;
     }
     let refunded = locked
         .refunds_of(&payment)
         .any(|refund| refund.status == RefundStatus::Succeeded || refund.cancel_id.is_some());
     if used || refunded {
-        let after = if refunded {
-            "a refund of it was made. The books are unchanged"
+        let (customer_id, amount) = (locked.order.customer_id.clone(), payment.total());
+        let incident = if refunded {
+            Incident::ReversedAfterRefund {
+                customer_id,
+                amount,
+            }
         } else {
-            "some of what it bought was used"
+            Incident::ReversedAfterUse {
+                customer_id,
+                amount,
+            }
         };
-        let summary = format!(
-            "The bank reversed customer {}'s deposit of {} after {after}. Any access has ended.",
-            locked.order.customer_id,
-            payment.total()
-        );
-        incidents::open(
-            tx,
-            IncidentCause::DepositReversed,
-            &payment.id,
-            Some(&payment.order_id),
-            &summary,
-        )
-        .await?;
+        incidents::open(tx, &payment.id, Some(&payment.order_id), incident).await?;
     }
     if refunded {
         return Ok(());
@@ -70,12 +64,13 @@ pub(super) async fn record(
         .cloned()
         .collect();
     for refund in pending {
-        refunds::fail(tx, locked, refund, Failure::new("deposit_reversed", why)).await?;
+        refunds::fail(tx, locked, refund, Failure::DepositReversed).await?;
     }
     tx.note(
         &locked.order.id,
-        "payment",
-        format!("{}: {why}", payment.total()),
+        &Note::DepositReversed {
+            amount: payment.total(),
+        },
     );
     payments::reverse(tx, locked, payment).await?;
 
@@ -84,7 +79,7 @@ pub(super) async fn record(
     if locked.payments().next().is_none() {
         (locked.order.paid_at, locked.order.deposit) = (None, Some(deposit.clone()));
 
-        orders::advance(tx, locked, Change::Reverse, why).await?;
+        orders::advance(tx, locked, Change::Reverse, StatusReason::DepositReversed).await?;
     }
     if !locked.order.status.is_open() {
         tx.enqueue_now(Task::CloseAccount.job(&locked.order.id, report.api));

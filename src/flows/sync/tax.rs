@@ -1,7 +1,7 @@
 //! A payment of the right total that its gateway has taxed otherwise than we sold it. The buyer
 //! is not at fault, so it is granted and booked as sold, and a person is told once for the route.
 
-use crate::domain::incident::IncidentCause;
+use crate::domain::messages::{Incident, Note};
 use crate::domain::money::Money;
 use crate::domain::report::Report;
 use crate::domain::tax::Tax;
@@ -26,20 +26,14 @@ pub(super) async fn report_mismatch(
     if taxed_free == order.tax_free_amount {
         return Ok(());
     }
-    let [sold, taxed] =
+    let [sold, taken] =
         [order.tax_free_amount, taxed_free].map(|minor| Money::new(minor, order.currency));
-    let difference = format!("{sold} was sold tax-free, and the gateway took {taxed} as tax-free");
-    tx.note(&order.id, IncidentCause::TaxMismatch.as_str(), &difference);
+    tx.note(&order.id, &Note::TaxMismatch { sold, taken });
     let subject = route.unwrap_or(report.api.as_str());
-    let summary = format!(
-        "On route {subject}, {difference}. The payment is granted and booked as it was sold, and so are others like it: each says so on its timeline. Their receipts show another VAT than your books. Check the merchant id's tax contract with the PG, and set the route's `tax`."
-    );
-    incidents::open(
-        tx,
-        IncidentCause::TaxMismatch,
-        subject,
-        Some(&order.id),
-        &summary,
-    )
-    .await
+    let incident = Incident::TaxMismatch {
+        route: subject.to_owned(),
+        sold,
+        taken,
+    };
+    incidents::open(tx, subject, Some(&order.id), incident).await
 }

@@ -5,7 +5,8 @@ use chrono::TimeDelta;
 
 use super::{Inquiry, is_ours};
 use crate::domain::cadence::ANSWER_DEADLINE;
-use crate::domain::order::{Change, DECLINED, Failure, NOT_CHARGED, OrderStatus};
+use crate::domain::messages::{Failure, StatusReason};
+use crate::domain::order::{Change, OrderStatus};
 use crate::domain::report::{Deposit, Report, Stage};
 use crate::flows::App;
 use crate::rules::facts::KeyUsed;
@@ -46,7 +47,7 @@ pub(super) async fn conclude(
     for report in inquiry.reports.iter() {
         match &report.stage {
             Stage::Processing if locked.order.status == OrderStatus::Pending => {
-                return orders::advance(tx, locked, Change::Ask, "the gateway has yet to decide")
+                return orders::advance(tx, locked, Change::Ask, StatusReason::GatewayUndecided)
                     .await
                     .map(drop);
             }
@@ -59,13 +60,19 @@ pub(super) async fn conclude(
                 if locked.order.transaction_id.as_ref() == Some(&report.transaction_id)
                     || facts::key_used(tx, &locked.order, report).await? == KeyUsed::Expected =>
             {
-                orders::fail(tx, locked, Change::Decline, Failure::new(DECLINED, why)).await?;
+                orders::fail(
+                    tx,
+                    locked,
+                    Change::Decline,
+                    Failure::Declined { words: why.clone() },
+                )
+                .await?;
             }
             _ => {}
         }
     }
     if locked.order.awaits_window_result() {
-        orders::advance(tx, locked, Change::Reopen, "nothing was paid in the window").await?;
+        orders::advance(tx, locked, Change::Reopen, StatusReason::NothingPaid).await?;
     }
     let order = &locked.order;
     // A schedule has no deadline here: it may still run, and billing asks about that.
@@ -73,21 +80,9 @@ pub(super) async fn conclude(
         && !order.by_schedule
         && inquiry.asked_at >= order.status_since + ANSWER_DEADLINE
     {
-        orders::fail(
-            tx,
-            locked,
-            Change::Decline,
-            Failure::new(NOT_CHARGED, "the gateway never took the money"),
-        )
-        .await
+        orders::fail(tx, locked, Change::Decline, Failure::NeverCharged).await
     } else if order.expires_at.is_some_and(|end| inquiry.asked_at >= end) {
-        orders::fail(
-            tx,
-            locked,
-            Change::Expire,
-            Failure::new("expired", "the order was not paid in time"),
-        )
-        .await
+        orders::fail(tx, locked, Change::Expire, Failure::Expired).await
     } else {
         Ok(())
     }
@@ -135,7 +130,7 @@ async fn await_deposit(
         tx,
         locked,
         Change::IssueAccount,
-        "a virtual account was issued",
+        StatusReason::AccountIssued,
     )
     .await
     .map(drop)

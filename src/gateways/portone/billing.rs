@@ -11,10 +11,10 @@ use super::payment::Channel;
 use super::pg::{PgRules, Quirk};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::vat_within;
-use crate::domain::order::storable_text;
 use crate::domain::payment;
 use crate::domain::report::{PaidBy, Stage};
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::gateways::transport::optional;
 use crate::gateways::{Billing, BillingKey, Blame, Buyer, Gateway, KeyInfo, Outcome, Sale};
 

@@ -14,11 +14,12 @@ use super::{API, PortOne};
 use crate::domain::calendar::Timestamp;
 use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
-use crate::domain::order::storable_text;
 use crate::domain::refund::RefundCause;
 use crate::domain::report::Report;
-use crate::gateways::Buyer;
-use crate::gateways::{Accepted, Blame, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink};
+use crate::domain::text::storable_text;
+use crate::gateways::{
+    Accepted, Blame, Buyer, CancelRequest, Gateway, GatewayError, Outcome, Sale, Sink,
+};
 
 const MAX_REASON_CHARS: usize = 40;
 const CANCEL_REFUSALS: &[&str] = &[

@@ -11,8 +11,8 @@ use serde_json::json;
 use super::{API, PortOne};
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
-use crate::domain::order::storable_text;
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::gateways::transport::without_nulls;
 use crate::gateways::{Blame, GatewayError, Outcome, Sale, Schedule, ScheduleState, Scheduling};
 

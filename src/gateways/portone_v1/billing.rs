@@ -9,10 +9,10 @@ use serde_json::json;
 use super::payment::Payment;
 use super::{API, Answer, PortOneV1, failed};
 use crate::domain::ids::OrderId;
-use crate::domain::order::storable_text;
 use crate::domain::payment;
 use crate::domain::report::{Report, Stage};
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::gateways::order_name::NameRule;
 use crate::gateways::transport::{optional, without_nulls};
 use crate::gateways::{

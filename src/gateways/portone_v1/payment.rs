@@ -6,10 +6,10 @@ use serde_json::Number;
 use super::API;
 use crate::domain::calendar::{Timestamp, is_storable};
 use crate::domain::money::{Currency, Money};
-use crate::domain::order::storable_text;
 use crate::domain::payment::Method;
 use crate::domain::report::{Cancel, CancelState, PaidBy, Report, Stage};
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::gateways::GatewayError;
 use crate::gateways::transport::optional;
 

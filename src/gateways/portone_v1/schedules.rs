@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::{API, Answer, PortOneV1};
 use crate::domain::calendar::Timestamp;
-use crate::domain::order::storable_text;
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::gateways::{GatewayError, Schedule, ScheduleState};
 
 const PAGE_SIZE: u16 = 1_000;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::Toss;
 use crate::domain::calendar::{Timestamp, in_seoul};
 use crate::domain::line::{Clearing, Entry, Line};
-use crate::domain::order::storable_text;
+use crate::domain::text::storable_text;
 use crate::gateways::{GatewayError, Sink};
 
 const PAGE_SIZE: usize = 100;

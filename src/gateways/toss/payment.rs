@@ -4,9 +4,9 @@ use serde::Deserialize;
 
 use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
 use crate::domain::money::{Currency, Money};
-use crate::domain::order::storable_text;
 use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::{Cancel, CancelState, Deposit, PaidBy, Report, Stage, follow_transfer};
+use crate::domain::text::storable_text;
 use crate::gateways::GatewayError;
 use crate::gateways::transport::{null_as_empty, optional};
 

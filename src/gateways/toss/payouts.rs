@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::jwe::Jwe;
 use crate::config::{self, ConfigError, TOSS_API_URL};
-use crate::domain::order::storable_text;
 use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::gateways::transport::{Reply, Transport};
 use crate::gateways::{Blame, GatewayError, Outcome, Refusal};
 

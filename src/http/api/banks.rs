@@ -4,6 +4,7 @@ use utoipa::ToSchema;
 
 use super::list::List;
 use crate::domain::bank::{self, BankAccount};
+use crate::domain::messages::Complaint;
 use crate::domain::secret::Secret;
 use crate::flows::Error;
 use crate::http::auth::{Key, Read};
@@ -33,7 +34,7 @@ impl BankAccountInput {
         if !(6..=20).contains(&number.len()) || !number.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(Error::invalid(
                 "bank_account.number",
-                "must have 6 to 20 digits",
+                Complaint::NotAnAccountNumber,
             ));
         }
         let bank = bank::Bank::all().find(|bank| bank.code() == self.bank);

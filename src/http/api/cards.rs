@@ -4,6 +4,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::list::List;
+use crate::domain::named_ids::{CardId, CustomerId};
 use crate::domain::payment::{CardRole, GatewayApi, Method, Provider};
 use crate::domain::secret::Secret;
 use crate::flows::Error;
@@ -189,6 +190,6 @@ pub(super) async fn delete_card(
     Ids((id, method_id)): Ids<(String, String)>,
 ) -> Answer<Card> {
     Ok(Json(Card::from(
-        &cards::delete::on_request(&app, &key.actor, &id, &method_id).await?,
+        &cards::delete::on_request(&app, &key.actor, CustomerId(&id), CardId(&method_id)).await?,
     )))
 }

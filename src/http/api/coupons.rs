@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::domain::coupon::{Coupon, canonical_code};
+use crate::domain::messages::Complaint;
 use crate::domain::money::{Currency, MAX_AMOUNT};
 use crate::flows::{App, Error, catalog};
 use crate::http::auth::{Catalog, Key, Read};
@@ -49,10 +50,7 @@ impl CouponInput {
             (Some(amount), None) => drop(fields::within("amount_off", amount, 1..=MAX_AMOUNT)?),
             (None, Some(percent)) => drop(fields::within("percent_off", percent, 1..=100)?),
             _ => {
-                return Err(Error::invalid(
-                    "amount_off",
-                    "or `percent_off` is required, and not both",
-                ));
+                return Err(Error::invalid("amount_off", Complaint::OneDiscount));
             }
         }
         if let Some(ids) = &self.product_ids {

@@ -3,11 +3,11 @@ use sea_orm::EntityTrait;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use crate::domain::messages::Complaint;
 use crate::domain::money::{Currency, MAX_AMOUNT};
 use crate::domain::policy::RefundPolicy;
 use crate::domain::product::Product;
-use crate::flows::App;
-use crate::flows::{Error, catalog};
+use crate::flows::{App, Error, catalog};
 use crate::http::auth::{Catalog, Key, Read};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};
@@ -50,11 +50,16 @@ impl ProductInput {
         fields::line("scope", &self.scope, 64)?;
         let currency = self.currency.unwrap_or(Currency::KRW);
         if !Currency::SELLABLE.contains(&currency) {
-            return Err(Error::invalid("currency", "must be KRW, JPY or USD"));
+            return Err(Error::invalid(
+                "currency",
+                Complaint::NotOneOf {
+                    choices: Currency::SELLABLE.map(String::from).into(),
+                },
+            ));
         }
         let kind = app.rules.kind_rules(&self.kind);
         if kind.extends && self.valid_days.is_none() {
-            return Err(Error::invalid("valid_days", "is required for an extension"));
+            return Err(Error::invalid("valid_days", Complaint::NeededForExtension));
         }
         Ok(Product {
             refund_policy: self.refund_policy.unwrap_or(kind.refund_policy),

@@ -2,6 +2,7 @@ use axum::Json;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::flows::lessons;
 use crate::http::auth::{Key, Lessons};
 use crate::http::extract::{Body, Ids};
@@ -29,6 +30,13 @@ pub(super) async fn put_progress(
 ) -> Answer<Enrollment> {
     let percent = fields::within("percent", body.percent, 0..=100)?;
     Ok(Json(
-        lessons::set_progress(&app, &key.actor, &id, &product_id, percent).await?,
+        lessons::set_progress(
+            &app,
+            &key.actor,
+            LearnerId(&id),
+            ProductId(&product_id),
+            percent,
+        )
+        .await?,
     ))
 }

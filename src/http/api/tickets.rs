@@ -1,6 +1,7 @@
 use axum::Json;
 
 use super::Empty;
+use crate::domain::named_ids::LessonId;
 use crate::flows::lessons;
 use crate::http::auth::{Key, Lessons};
 use crate::http::extract::{Body, Ids};
@@ -19,7 +20,7 @@ pub(super) async fn use_lesson(
     _: Body<Empty>,
 ) -> Answer<Ticket> {
     Ok(Json(
-        lessons::set_used(&app, &key.actor, &id, &lesson_id, true).await?,
+        lessons::set_used(&app, &key.actor, &id, LessonId(&lesson_id), true).await?,
     ))
 }
 
@@ -34,6 +35,6 @@ pub(super) async fn give_back_lesson(
     _: Body<Empty>,
 ) -> Answer<Ticket> {
     Ok(Json(
-        lessons::set_used(&app, &key.actor, &id, &lesson_id, false).await?,
+        lessons::set_used(&app, &key.actor, &id, LessonId(&lesson_id), false).await?,
     ))
 }

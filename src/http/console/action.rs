@@ -2,44 +2,45 @@
 
 use crate::domain::actor::Role;
 use crate::domain::text_enum::text_enum;
+use crate::http::pages::Word;
 
 text_enum! {
     pub(super) enum Action {
-        Sync = "sync",
-        RetrySync = "retry_sync",
-        RetryGrant = "retry_grant",
-        RetryJob = "retry_job",
-        Resend = "resend",
-        Resolve = "resolve",
-        Refund = "refund",
-        RefundByPolicy = "refund_by_policy",
-        RefundHeld = "refund_held",
-        RetryRefund = "retry_refund",
-        RecordTransfer = "record_transfer",
-        WithdrawRefund = "withdraw_refund",
-        OfflinePayment = "offline_payment",
-        FailOrder = "fail_order",
-        Give = "give",
-        Extend = "extend",
-        Revoke = "revoke",
-        Adjust = "adjust",
-        MoveBooking = "move_booking",
-        MoveBillingDate = "move_billing_date",
-        Cancel = "cancel",
-        UndoCancel = "undo_cancel",
-        Pause = "pause",
-        Resume = "resume",
-        PayNow = "pay_now",
-        Erase = "erase",
-        SaveProduct = "save_product",
-        SaveCoupon = "save_coupon",
-        Reconcile = "reconcile",
-        Settle = "settle",
-        ExportSheet = "export_sheet",
-        PayStatement = "pay_statement",
-        RetryStatement = "retry_statement",
-        ChangePassword = "change_password",
-        LogOut = "log_out",
+        Sync = "sync" => ["결제사와 동기화", "Sync"],
+        RetrySync = "retry_sync" => ["결제사와 동기화", "Sync"],
+        RetryGrant = "retry_grant" => ["지급 재시도", "Retry the grant"],
+        RetryJob = "retry_job" => ["다시 실행", "Run again"],
+        Resend = "resend" => ["다시 보내기", "Resend"],
+        Resolve = "resolve" => ["해결 처리", "Resolve"],
+        Refund = "refund" => ["환불", "Refund"],
+        RefundByPolicy = "refund_by_policy" => ["정책대로 환불", "Refund by policy"],
+        RefundHeld = "refund_held" => ["환불", "Refund"],
+        RetryRefund = "retry_refund" => ["환불 재시도", "Retry the refund"],
+        RecordTransfer = "record_transfer" => ["이체 기록", "Record a transfer"],
+        WithdrawRefund = "withdraw_refund" => ["환불 철회", "Withdraw"],
+        OfflinePayment = "offline_payment" => ["직접 입금 기록", "Record an offline payment"],
+        FailOrder = "fail_order" => ["실패 처리", "Fail the order"],
+        Give = "give" => ["이용 권한 지급", "Give access"],
+        Extend = "extend" => ["연장", "Extend"],
+        Revoke = "revoke" => ["회수", "Revoke"],
+        Adjust = "adjust" => ["횟수 조정", "Adjust lessons"],
+        MoveBooking = "move_booking" => ["예약 변경", "Move"],
+        MoveBillingDate = "move_billing_date" => ["결제일 변경", "Move the billing date"],
+        Cancel = "cancel" => ["해지", "Cancel"],
+        UndoCancel = "undo_cancel" => ["해지 취소", "Undo the cancel"],
+        Pause = "pause" => ["일시 정지", "Pause"],
+        Resume = "resume" => ["재개", "Resume"],
+        PayNow = "pay_now" => ["지금 결제", "Pay now"],
+        Erase = "erase" => ["개인정보 삭제", "Erase personal data"],
+        SaveProduct = "save_product" => ["상품 저장", "Save the product"],
+        SaveCoupon = "save_coupon" => ["쿠폰 저장", "Save the coupon"],
+        Reconcile = "reconcile" => ["대사 실행", "Reconcile a day"],
+        Settle = "settle" => ["정산서 만들기", "Draw up statements"],
+        ExportSheet = "export_sheet" => ["이체 목록 내려받기", "Export a transfer sheet"],
+        PayStatement = "pay_statement" => ["이체 기록", "Record a transfer"],
+        RetryStatement = "retry_statement" => ["다시 지급", "Make it due again"],
+        ChangePassword = "change_password" => ["비밀번호 변경", "Change the password"],
+        LogOut = "log_out" => ["로그아웃", "Log out"],
     }
 }
 
@@ -60,13 +61,13 @@ pub(super) enum Input {
 }
 
 /// A name, its input, and whether it is required.
-pub(super) type Field = (&'static str, Input, bool);
+pub(super) type Field = (Word, Input, bool);
 
-const REASON: Field = ("reason", Input::Text, true);
-const REFERENCE: Field = ("reference", Input::Text, true);
-const AMOUNT: Field = ("amount", Input::Number, true);
-const AT: Field = ("at", Input::Time, true);
-const ACCOUNT: Field = ("bank_account", Input::BankAccount, false);
+const REASON: Field = (Word::Reason, Input::Text, true);
+const REFERENCE: Field = (Word::Reference, Input::Text, true);
+const AMOUNT: Field = (Word::Amount, Input::Number, true);
+const AT: Field = (Word::At, Input::Time, true);
+const ACCOUNT: Field = (Word::BankAccount, Input::BankAccount, false);
 
 impl Action {
     pub(super) const fn is_open_to(self, role: Role) -> bool {
@@ -94,18 +95,18 @@ impl Action {
             }
             RefundHeld | WithdrawRefund | Revoke | Erase | Cancel | UndoCancel | Pause | Resume
             | PayNow | RetryStatement => &[REASON],
-            Resolve => &[("note", Text, true)],
+            Resolve => &[(Word::Note, Text, true)],
             Refund => &[
                 AMOUNT,
                 REASON,
-                ("product_id", Text, false),
-                ("end_access", Check, false),
+                (Word::ProductId, Text, false),
+                (Word::EndAccess, Check, false),
                 ACCOUNT,
             ],
             RefundByPolicy => &[
-                ("amount", Fixed, true),
-                ("detail", Fixed, false),
-                ("product_id", Fixed, true),
+                (Word::Amount, Fixed, true),
+                (Word::Detail, Fixed, false),
+                (Word::ProductId, Fixed, true),
                 ACCOUNT,
             ],
             RetryRefund => &[ACCOUNT],
@@ -113,43 +114,43 @@ impl Action {
             OfflinePayment => &[AMOUNT, REFERENCE, REASON],
             FailOrder => &[REFERENCE, REASON],
             Give => &[
-                ("product_id", Text, true),
-                ("valid_until", Time, false),
-                ("lessons", Number, false),
+                (Word::ProductId, Text, true),
+                (Word::ValidUntil, Time, false),
+                (Word::Lessons, Number, false),
                 REASON,
             ],
-            Extend => &[("valid_until", Time, true), REASON],
-            Adjust => &[("change", Number, true), REASON],
+            Extend => &[(Word::ValidUntil, Time, true), REASON],
+            Adjust => &[(Word::Change, Number, true), REASON],
             MoveBooking | MoveBillingDate => &[AT, REASON],
-            Reconcile => &[("day", Day, true)],
+            Reconcile => &[(Word::Day, Day, true)],
             ChangePassword => &[
-                ("password", Password, true),
-                ("new_password", Password, true),
+                (Word::Password, Password, true),
+                (Word::NewPassword, Password, true),
             ],
             SaveProduct => &[
-                ("name", Text, true),
-                ("kind", Text, true),
-                ("price", Number, true),
-                ("currency", Text, false),
-                ("tax_free", Check, false),
-                ("subject", Text, false),
-                ("scope", Text, false),
-                ("lessons", Number, false),
-                ("interval_months", Number, false),
-                ("ticket_count", Number, false),
-                ("valid_days", Number, false),
-                ("seller_id", Text, false),
-                ("refund_policy", Text, false),
+                (Word::Name, Text, true),
+                (Word::Kind, Text, true),
+                (Word::Price, Number, true),
+                (Word::Currency, Text, false),
+                (Word::TaxFree, Check, false),
+                (Word::Subject, Text, false),
+                (Word::Scope, Text, false),
+                (Word::Lessons, Number, false),
+                (Word::IntervalMonths, Number, false),
+                (Word::TicketCount, Number, false),
+                (Word::ValidDays, Number, false),
+                (Word::SellerId, Text, false),
+                (Word::RefundPolicy, Text, false),
             ],
             SaveCoupon => &[
-                ("amount_off", Number, false),
-                ("percent_off", Number, false),
-                ("currency", Text, false),
-                ("product_ids", List, false),
-                ("expires_at", Time, false),
-                ("periods", Number, false),
-                ("max_redemptions", Number, false),
-                ("max_per_customer", Number, false),
+                (Word::AmountOff, Number, false),
+                (Word::PercentOff, Number, false),
+                (Word::Currency, Text, false),
+                (Word::ProductIds, List, false),
+                (Word::ExpiresAt, Time, false),
+                (Word::Periods, Number, false),
+                (Word::MaxRedemptions, Number, false),
+                (Word::MaxPerCustomer, Number, false),
             ],
         }
     }

@@ -6,12 +6,15 @@ use sea_orm::{
 };
 use serde::Deserialize;
 
+use super::action::Action;
 use super::paging::{self, ROWS};
 use super::perform::forbidden;
 use super::visit::Visit;
 use crate::domain::actor::Role;
+use crate::domain::language::Lang;
+use crate::domain::messages::ActorName;
 use crate::http::extract::Params;
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::store::entities::audit_entry::{Column, Entity};
 
 #[derive(Deserialize)]
@@ -43,11 +46,19 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
         form.card {
             label { (visit.lang.t("주문번호, 고객 ID 또는 operator:이름", "An order, a customer or operator:NAME")) input name="about" value=[&query.about]; }
         }
-        (visit.table("", &["time", "actor", "kind", "about", "detail"], &rows, |entry| html! {
-            td { (visit.time(entry.at)) } td { (entry.actor) } td { (visit.lang.word(&entry.action)) }
+        (visit.table(None, &[Word::Time, Word::Actor, Word::Kind, Word::About, Word::Detail], &rows, |entry| html! {
+            td { (visit.time(entry.at)) } td { (visit.lang.label(ActorName(&entry.actor))) } td { (action_name(visit.lang, &entry.action)) }
             td { code { (entry.subject) } } td { (entry.detail) }
         }))
         (paging::more(&visit, &rows, ("about", query.about.as_deref()), |entry| entry.id.to_string()))
     };
-    visit.page(visit.lang.word("audit"), &body).await
+    visit.page(&visit.lang.label(Word::Audit), &body).await
+}
+
+fn action_name(lang: Lang, stored: &str) -> String {
+    match (stored.parse::<Action>(), stored.parse::<Word>()) {
+        (Ok(action), _) => lang.label(action),
+        (_, Ok(word)) => lang.label(word),
+        _ => stored.to_owned(),
+    }
 }

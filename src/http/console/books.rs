@@ -9,9 +9,10 @@ use super::paging::Listing;
 use super::visit::Visit;
 use crate::domain::money::Currency;
 use crate::domain::statement::StatementStatus;
+use crate::flows::reconcile;
 use crate::flows::settlement::{self, payout, statements};
 use crate::http::extract::{Ids, Params};
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::store::entities::{reconciliation, statement};
 
 pub(super) async fn reconciliation(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -26,23 +27,17 @@ pub(super) async fn reconciliation(visit: Visit, Params(listing): Params<Listing
         .await?;
     let body = html! {
         div.actions { (visit.form(Action::Reconcile, "gateways")) }
-        (visit.table("", &["day", "source", "compared", "mended", "findings", "status", "time"], &rows, |run| html! {
-            td { time { (run.day.as_deref().unwrap_or_default()) } } td { (run.source) } td { (run.compared) } td { (run.mended) }
+        (visit.table(None, &[Word::Day, Word::Source, Word::Compared, Word::Mended, Word::Findings, Word::Status, Word::Time], &rows, |run| html! {
+            td { time { (run.day.as_deref().unwrap_or_default()) } } td { (if run.source == reconcile::GATEWAYS { visit.lang.t("결제사 내역", "The gateways") } else { &run.source }) } td { (run.compared) } td { (run.mended) }
             td { @if run.findings > 0 { a href="/console/incidents" { (run.findings) } } @else { "0" } }
-            td { @if let Some(error) = &run.error { (visit.badge("incomplete")) small { (error) } } @else { (visit.badge("complete")) } }
+            td { @if let Some(error) = &run.error { (visit.badge(Word::Incomplete)) small { (error) } } @else { (visit.badge(Word::Complete)) } }
             td { (visit.time(run.created_at)) }
         }))
         (more)
     };
-    visit.page(visit.lang.word("reconciliation"), &body).await
-}
-
-fn status(visit: &Visit, statement: &statement::Model) -> Markup {
-    visit.badge(if statement.status == StatementStatus::Paid {
-        "paid_out"
-    } else {
-        statement.status.as_str()
-    })
+    visit
+        .page(&visit.lang.label(Word::Reconciliation), &body)
+        .await
 }
 
 pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -52,14 +47,16 @@ pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) 
         .await?;
     let body = html! {
         div.actions { (visit.form(Action::Settle, "sellers")) (visit.form(Action::ExportSheet, "sellers")) }
-        (visit.table("", &["id", "day", "seller_id", "sales", "amount", "status"], &rows, |statement| html! {
+        (visit.table(None, &[Word::Id, Word::Day, Word::SellerId, Word::Sales, Word::Amount, Word::Status], &rows, |statement| html! {
             td { (link("settlements", &statement.id)) } td { time { (statement.day) } } td { (statement.seller_id) }
             td { (visit.money(statement.sales, Currency::KRW)) } td { (visit.money(statement.amount, Currency::KRW)) }
-            td { (status(&visit, statement)) }
+            td { (visit.badge(statement.status)) }
         }))
         (more)
     };
-    visit.page(visit.lang.word("settlements"), &body).await
+    visit
+        .page(&visit.lang.label(Word::Settlements), &body)
+        .await
 }
 
 pub(super) fn statement_buttons(visit: &Visit, statement: &statement::Model) -> Markup {
@@ -78,26 +75,26 @@ pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
     let statement = settlement::find(&visit.app, &id).await?;
     let lines = statements::lines(&visit.app, &id).await?;
     let figures = [
-        ("sales", statement.sales),
-        ("refunds", -statement.refunds),
-        ("gateway_fee", -statement.gateway_fee),
-        ("platform_fee", -statement.platform_fee),
-        ("carried_in", statement.carried_in),
+        (Word::Sales, statement.sales),
+        (Word::Refunds, -statement.refunds),
+        (Word::GatewayFee, -statement.gateway_fee),
+        (Word::PlatformFee, -statement.platform_fee),
+        (Word::CarriedIn, statement.carried_in),
     ];
     let body = html! {
         div.actions { (statement_buttons(&visit, &statement)) }
         div.story {
-            (visit.table("orders", &["time", "order", "kind", "amount"], &lines, |line| html! {
-                td { (visit.time(line.at)) } td { (link("orders", &line.order_id)) } td { (line.kind) }
+            (visit.table(Some(Word::Orders), &[Word::Time, Word::Order, Word::Kind, Word::Amount], &lines, |line| html! {
+                td { (visit.time(line.at)) } td { (link("orders", &line.order_id)) } td { (visit.lang.label(line.kind)) }
                 td { (visit.money(line.amount, Currency::KRW)) }
             }))
             section.card {
-                (status(&visit, &statement))
+                (visit.badge(statement.status))
                 dl.bill {
-                    @for (name, won) in figures { dt { (visit.lang.word(name)) } dd { (visit.money(won, Currency::KRW)) } }
-                    dt.total { (visit.lang.word("amount")) } dd.total { (visit.money(statement.amount, Currency::KRW)) }
+                    @for (name, won) in figures { dt { (visit.lang.label(name)) } dd { (visit.money(won, Currency::KRW)) } }
+                    dt.total { (visit.lang.label(Word::Amount)) } dd.total { (visit.money(statement.amount, Currency::KRW)) }
                 }
-                @if let Some(why) = &statement.failure { p.alert { (why.message) } }
+                @if let Some(why) = &statement.failure { p.alert { (visit.lang.label(why)) } }
             }
         }
     };

@@ -7,8 +7,9 @@ use serde_json::json;
 use super::action::Action;
 use super::paging::Listing;
 use super::visit::Visit;
+use crate::domain::messages::KindName;
 use crate::http::extract::Params;
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::steps::coupons::redemptions;
 use crate::store::entities::{coupon, product};
 
@@ -20,14 +21,14 @@ pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> 
         .await?;
     let body = html! {
         div.actions { (visit.filled_form(Action::SaveProduct, lang.t("새 상품", "New product"), None, &json!({ "kind": "course" }))) }
-        (visit.table("", &["id", "name", "kind", "price", "refund_policy", ""], &rows, |product::Model { id, product, .. }| html! {
-            td { code { (id) } } td { (product.name) } td { (lang.word(&product.kind)) }
-            td { (visit.money(product.price, product.currency)) } td { code { (product.refund_policy) } }
+        (visit.table(None, &[Word::Id, Word::Name, Word::Kind, Word::Price, Word::RefundPolicy, Word::Actions], &rows, |product::Model { id, product, .. }| html! {
+            td { code { (id) } } td { (product.name) } td { (lang.label(KindName(product.kind.clone()))) }
+            td { (visit.money(product.price, product.currency)) } td { (lang.label(product.refund_policy)) }
             td { div.actions { (visit.filled_form(Action::SaveProduct, lang.t("수정", "Edit"), Some(id), &json!(product))) } }
         }))
         (more)
     };
-    visit.page(lang.word("products"), &body).await
+    visit.page(&lang.label(Word::Products), &body).await
 }
 
 pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -46,7 +47,7 @@ pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> P
     }
     let body = html! {
         div.actions { (visit.filled_form(Action::SaveCoupon, lang.t("새 쿠폰", "New coupon"), None, &json!({}))) }
-        (visit.table("", &["code", "discount", "redemptions", "expires_at", ""], &counted, |(count, coupon)| html! {
+        (visit.table(None, &[Word::Code, Word::Discount, Word::Redemptions, Word::ExpiresAt, Word::Actions], &counted, |(count, coupon)| html! {
             td { code { (coupon.code) } }
             td {
                 @if let Some(amount) = coupon.amount_off { (visit.money(amount, coupon.currency)) }
@@ -59,5 +60,5 @@ pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> P
         }))
         (more)
     };
-    visit.page(lang.word("coupons"), &body).await
+    visit.page(&lang.label(Word::Coupons), &body).await
 }

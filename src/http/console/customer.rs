@@ -14,7 +14,7 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::contact::BuyerDetail;
 use crate::flows::cards;
 use crate::http::extract::{Ids, Params};
-use crate::http::pages::{Page, layout};
+use crate::http::pages::{Page, Word, layout};
 use crate::store::entities::subscription::{Column, Entity, Model};
 use crate::store::entities::{notice, order, timeline};
 use crate::store::queries;
@@ -50,16 +50,16 @@ pub(super) async fn show(
     let notices = notices.limit(u64::from(ROWS)).all(db).await?;
     let cards = queries::cards(db, &id).await?;
     let grants = queries::grants(db, &id).await?;
-    let orders = tables::orders(&visit, "orders", &orders).await?;
+    let orders = tables::orders(&visit, Some(Word::Orders), &orders).await?;
     let story = tables::timeline(&visit, timeline::Column::CustomerId.eq(&id)).await?;
     let body = html! {
         div.actions { (visit.form(Action::Give, &id)) (visit.form(Action::Erase, &id)) }
         div.halves {
             section.card {
-                h2 { (lang.word("customer")) " " code { (id) } }
+                h2 { (lang.label(Word::Customer)) " " code { (id) } }
                 dl.bill {
-                    @for (name, value) in [("email", &customer.email), ("phone", &customer.phone), ("level", &customer.level)] {
-                        dt { (lang.word(name)) } dd { (value.as_deref().unwrap_or("–")) }
+                    @for (name, value) in [(Word::Email, &customer.email), (Word::Phone, &customer.phone), (Word::Level, &customer.level)] {
+                        dt { (lang.label(name)) } dd { (value.as_deref().unwrap_or("–")) }
                     }
                     @if let Some(typed) = &customer.typed_contact {
                         dt { (lang.t("결제할 때 입력한 정보", "Typed at the checkout")) }
@@ -67,11 +67,11 @@ pub(super) async fn show(
                     }
                 }
             }
-            (visit.table("cards", &["card", "gateway", "role"], &cards, |card| html! {
-                td { (layout::card_name(lang, card)) } td { (card.gateway) } td { (visit.badge(card.role)) }
+            (visit.table(Some(Word::Cards), &[Word::Card, Word::Gateway, Word::Role], &cards, |card| html! {
+                td { (layout::card_name(lang, card)) } td { (visit.lang.label(card.gateway)) } td { (visit.badge(card.role)) }
             }))
         }
-        (visit.table("subscriptions", &["product", "next_charge", "status", ""], &subscriptions, |subscription| html! {
+        (visit.table(Some(Word::Subscriptions), &[Word::Product, Word::NextCharge, Word::Status, Word::Actions], &subscriptions, |subscription| html! {
             (cells(&visit, subscription)) td { div.actions { (actions(&visit, subscription)) } }
         }))
         (tables::grants(&visit, &grants))
@@ -94,13 +94,15 @@ pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>
         })
         .await?;
     let body = html! {
-        (listing.tabs(&visit, "all", SubscriptionStatus::ALL.iter().map(|status| status.as_str())))
-        (visit.table("", &["customer", "product", "next_charge", "status"], &rows, |subscription| html! {
+        (listing.tabs(&visit, Word::All, SubscriptionStatus::ALL.iter().copied()))
+        (visit.table(None, &[Word::Customer, Word::Product, Word::NextCharge, Word::Status], &rows, |subscription| html! {
             td { (link("customers", &subscription.customer_id)) } (cells(&visit, subscription))
         }))
         (more)
     };
-    visit.page(visit.lang.word("subscriptions"), &body).await
+    visit
+        .page(&visit.lang.label(Word::Subscriptions), &body)
+        .await
 }
 
 fn cells(visit: &Visit, subscription: &Model) -> Markup {

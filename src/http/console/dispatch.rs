@@ -7,7 +7,9 @@ use super::action::Action;
 use super::visit::Session;
 use crate::domain::actor::{Actor, Role};
 use crate::domain::ids::OrderId;
+use crate::domain::messages::{Complaint, Failure};
 use crate::domain::money::MAX_AMOUNT;
+use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::flows::operators::{accounts, sessions};
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::refunds::stalled;
@@ -79,10 +81,7 @@ impl Request<'_> {
                         .cap()
                         .is_some_and(|cap| refund.sealed_account.is_some() || refund.amount > cap)
                 {
-                    return Err(Error::conflict(
-                        "over_refund_cap",
-                        "your role may not replace a refund's account, or name one above its cap; ask finance",
-                    ));
+                    return Err(Error::Conflict(Failure::AccountOverCap));
                 }
                 stalled::retry(app, actor, id, account).await?;
             }
@@ -104,8 +103,8 @@ impl Request<'_> {
                     app,
                     case,
                     &once()?,
-                    id,
-                    form.text("product_id")?,
+                    LearnerId(id),
+                    ProductId(form.text("product_id")?),
                     self.terms()?,
                 )
                 .await?,
@@ -153,7 +152,7 @@ impl Request<'_> {
                     .filter(|&day| reconcile::has_begun(app, day));
                 reconcile::day(
                     app,
-                    day.ok_or_else(|| Error::invalid("day", "must be today or a day before it"))?,
+                    day.ok_or_else(|| Error::invalid("day", Complaint::DayToCome))?,
                     &|_| {},
                 )
                 .await?;
@@ -194,7 +193,7 @@ impl Request<'_> {
     /// A form for something new must not replace what has that id.
     async fn check_new<E: EntityTrait>(&self, known: Select<E>) -> Result<(), Error> {
         if self.form.get("new").is_some() && known.one(self.app.store.reader()).await?.is_some() {
-            return Err(Error::invalid("id", "is taken; edit that one in the list"));
+            return Err(Error::invalid("id", Complaint::IdTaken));
         }
         Ok(())
     }

@@ -8,17 +8,12 @@ use super::visit::Visit;
 use crate::domain::calendar::in_seoul;
 use crate::flows::Error;
 use crate::http::pages::form::{Form, LOCAL_TIME};
-use crate::http::pages::layout;
+use crate::http::pages::{Word, layout};
 
 impl Visit {
     /// Nothing, for an operator whose role lacks the action.
     pub(super) fn form(&self, action: Action, id: &str) -> Markup {
-        self.filled_form(
-            action,
-            self.lang.word(action.as_str()),
-            Some(id),
-            &Value::Null,
-        )
+        self.filled_form(action, &self.lang.label(action), Some(id), &Value::Null)
     }
 
     /// Without an `id` it asks for one. It asks for a bank account if `values` has that field.
@@ -34,9 +29,9 @@ impl Visit {
                 input type="hidden" name="csrf" value=(self.csrf);
                 input type="hidden" name="back" value=(self.uri);
                 (layout::once())
-                @if let Some(id) = id { input type="hidden" name="id" value=(id); } @else { input type="hidden" name="new" value="1"; (self.field(("id", Input::Text, true), None)) }
-                @for &field in action.fields() { (self.field(field, values.get(field.0))) }
-                button.primary[!action.fields().is_empty()] { (self.lang.word(action.as_str())) }
+                @if let Some(id) = id { input type="hidden" name="id" value=(id); } @else { input type="hidden" name="new" value="1"; (self.field((Word::Id, Input::Text, true), None)) }
+                @for &field in action.fields() { (self.field(field, values.get(field.0.as_str()))) }
+                button.primary[!action.fields().is_empty()] { (self.lang.label(action)) }
             }
         };
         html! {
@@ -64,7 +59,7 @@ impl Visit {
             ),
             _ => None,
         });
-        let label = self.lang.word(name);
+        let label = self.lang.label(name);
         let is_set = value.and_then(Value::as_bool) == Some(true);
         let kind = match input {
             Input::BankAccount => {
@@ -86,7 +81,8 @@ impl Visit {
 /// The action's fields as the API would take them, without those that are secret.
 pub(super) fn as_json(action: Action, form: &Form) -> Result<Value, Error> {
     let mut values = Map::new();
-    for &(name, input, required) in action.fields() {
+    for &(word, input, required) in action.fields() {
+        let name = word.as_str();
         let value = match input {
             Input::Password | Input::BankAccount => continue,
             _ if !required && form.get(name).is_none() => continue,

@@ -7,18 +7,19 @@ use super::action::Action;
 use super::visit::Visit;
 use crate::domain::actor::Role;
 use crate::domain::calendar::Timestamp;
+use crate::domain::language::Phrase;
 use crate::domain::money::{Currency, Money};
-use crate::http::pages::{Page, layout};
+use crate::http::pages::{Page, Word, layout};
 use crate::store::entities::incident;
 
-const SECTIONS: &[&str] = &[
-    "incidents",
-    "orders",
-    "subscriptions",
-    "products",
-    "coupons",
-    "reconciliation",
-    "settlements",
+const SECTIONS: &[Word] = &[
+    Word::Incidents,
+    Word::Orders,
+    Word::Subscriptions,
+    Word::Products,
+    Word::Coupons,
+    Word::Reconciliation,
+    Word::Settlements,
 ];
 
 pub(super) fn link(section: &str, id: impl std::fmt::Display) -> Markup {
@@ -40,7 +41,7 @@ impl Visit {
         let sections = SECTIONS
             .iter()
             .copied()
-            .chain((self.operator.role == Role::Admin).then_some("audit"));
+            .chain((self.operator.role == Role::Admin).then_some(Word::Audit));
         let placeholder = lang.t(
             "주문번호, 고객 ID, 거래 번호, 전화번호",
             "Order, customer, gateway id or phone",
@@ -48,18 +49,18 @@ impl Visit {
         let body = html! {
             nav {
                 a.brand href="/console" { img src="/assets/icon.svg" width="24" alt=""; "hanbeon" }
-                a href="/console" aria-current=[here.is_none().then_some("page")] { (lang.word("overview")) }
+                a href="/console" aria-current=[here.is_none().then_some("page")] { (lang.label(Word::Overview)) }
                 @for section in sections {
-                    a href={ "/console/" (section) } aria-current=[(here == Some(section)).then_some("page")] {
-                        (lang.word(section))
-                        @if section == "incidents" && open > 0 { span.badge.bad { (open) } }
+                    a href={ "/console/" (section) } aria-current=[(here == Some(section.as_str())).then_some("page")] {
+                        (lang.label(section))
+                        @if section == Word::Incidents && open > 0 { span.badge.bad { (open) } }
                     }
                 }
             }
             div {
                 header {
                     form role="search" action="/console/search" {
-                        input type="search" name="q" placeholder=(placeholder) aria-label=(lang.word("search")) required;
+                        input type="search" name="q" placeholder=(placeholder) aria-label=(lang.label(Word::Search)) required;
                     }
                     @if !self.app.config.is_live() { span.badge.warn { (lang.t("테스트 모드", "Test mode")) } }
                     (layout::other_language(lang))
@@ -83,22 +84,22 @@ impl Visit {
         ))
     }
 
-    /// A card with a table. `title` and `columns` are words' codes, and may be empty.
+    /// A card with a table.
     pub(super) fn table<R>(
         &self,
-        title: &str,
-        columns: &[&str],
+        title: Option<Word>,
+        columns: &[Word],
         rows: &[R],
         cells: impl Fn(&R) -> Markup,
     ) -> Markup {
         html! {
             section.card.scroll {
-                @if !title.is_empty() { h2 { (self.lang.word(title)) } }
+                @if let Some(title) = title { h2 { (self.lang.label(title)) } }
                 @if rows.is_empty() {
                     span.hint { (self.lang.t("없음", "None")) }
                 } @else {
                     table {
-                        thead { tr { @for column in columns { th { (self.lang.word(column)) } } } }
+                        thead { tr { @for column in columns { th { (self.lang.label(column)) } } } }
                         tbody { @for row in rows { tr { (cells(row)) } } }
                     }
                 }
@@ -106,8 +107,8 @@ impl Visit {
         }
     }
 
-    pub(super) fn badge(&self, status: impl ToString) -> Markup {
-        layout::badge(self.lang, &status.to_string())
+    pub(super) fn badge(&self, status: impl Phrase + ToString) -> Markup {
+        layout::badge(self.lang, status)
     }
 
     pub(super) fn time(&self, time: Timestamp) -> Markup {

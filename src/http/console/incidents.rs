@@ -11,8 +11,9 @@ use super::paging::Listing;
 use super::visit::Visit;
 use crate::domain::actor::Role;
 use crate::domain::incident::{IncidentAction, IncidentCause};
+use crate::domain::messages::ActorName;
 use crate::http::extract::Params;
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::store::entities::incident::{Column, Entity, Model};
 use crate::store::entities::statement;
 
@@ -42,12 +43,12 @@ pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page
         .await?;
     let cards = cards(&visit, &rows).await?;
     let body = html! {
-        (listing.tabs(&visit, "unresolved", ["resolved"]))
+        (listing.tabs(&visit, Word::Unresolved, [Word::Resolved]))
         (cards)
         @if rows.is_empty() { section.card.hint { (visit.lang.t("인시던트가 없습니다.", "There are no incidents here.")) } }
         (more)
     };
-    visit.page(visit.lang.word("incidents"), &body).await
+    visit.page(&visit.lang.label(Word::Incidents), &body).await
 }
 
 pub(super) async fn cards(visit: &Visit, incidents: &[Model]) -> Page {
@@ -68,20 +69,20 @@ pub(super) async fn cards(visit: &Visit, incidents: &[Model]) -> Page {
 
 fn card(visit: &Visit, incident: &Model, statement: Option<&statement::Model>) -> Markup {
     let status = if incident.resolved_at.is_some() {
-        "resolved"
+        Word::Resolved
     } else {
-        "unresolved"
+        Word::Unresolved
     };
     html! {
         article.card {
-            h2 { (visit.lang.word(incident.cause.as_str())) " " (visit.badge(status)) }
+            h2 { (visit.lang.label(incident.cause)) " " (visit.badge(status)) }
             p.hint {
                 (visit.time(incident.opened_at)) " · "
                 @if let Some(id) = &incident.order_id { (link("orders", id)) } @else { code { (incident.subject) } }
             }
-            p { (incident.summary) }
-            @if let Some((by, resolution)) = incident.resolved_by.as_ref().zip(incident.resolution.as_ref()) {
-                span.hint { (by) ": " (resolution) }
+            p { (incident.summary_in(visit.lang)) }
+            @if let Some((by, resolution)) = incident.resolved_by.as_ref().zip(incident.resolution_in(visit.lang)) {
+                span.hint { (visit.lang.label(ActorName(by))) ": " (resolution) }
             } @else {
                 div.actions {
                     @if let Some(statement) = statement { (statement_buttons(visit, statement)) }
@@ -102,7 +103,7 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
             IncidentAction::RetryGrant => { (visit.form(Action::RetryGrant, id)) (visit.form(Action::RefundHeld, id)) }
             IncidentAction::RetryJob => (visit.form(Action::RetryJob, id)),
             IncidentAction::RetryRefund => {
-                (visit.filled_form(Action::RetryRefund, visit.lang.word("retry_refund"), Some(subject), &json!({ "bank_account": true })))
+                (visit.filled_form(Action::RetryRefund, &visit.lang.label(Action::RetryRefund), Some(subject), &json!({ "bank_account": true })))
                 (visit.form(Action::RecordTransfer, subject))
                 (visit.form(Action::WithdrawRefund, subject))
             }

@@ -10,12 +10,14 @@ use serde::Deserialize;
 use super::action::Action;
 use super::visit::{COOKIE, Visit};
 use crate::config::Config;
+use crate::domain::language::Lang;
+use crate::domain::messages::ErrorCode;
 use crate::flows::Error;
 use crate::flows::operators::sessions;
 use crate::http::State;
 use crate::http::extract::Params;
 use crate::http::pages::form::Form;
-use crate::http::pages::{Lang, Page, layout};
+use crate::http::pages::{Page, Word, layout};
 use crate::http::problem::Problem;
 
 #[derive(Deserialize)]
@@ -56,7 +58,7 @@ pub(super) fn own_page(config: &Config, wanted: Option<&str>) -> String {
 pub(super) fn forged() -> Problem {
     Problem::new(
         StatusCode::FORBIDDEN,
-        "forged",
+        ErrorCode::Forged,
         "the form did not come from this login's own page",
     )
 }
@@ -75,17 +77,17 @@ pub(super) async fn show(lang: Lang, Params(query): Params<Query>) -> Markup {
     page(lang, query.next.as_deref(), None)
 }
 
-fn page(lang: Lang, next: Option<&str>, trouble: Option<&str>) -> Markup {
+fn page(lang: Lang, next: Option<&str>, trouble: Option<ErrorCode>) -> Markup {
     let body = html! {
         header { strong { "hanbeon" } (layout::other_language(lang)) }
         main {
             form.card method="post" action="/console/login" {
-                h1 { (lang.word("log_in")) }
-                @if let Some(code) = trouble { p.alert role="alert" { (lang.trouble(code)) } }
+                h1 { (lang.label(Word::LogIn)) }
+                @if let Some(code) = trouble { p.alert role="alert" { (lang.label(code)) } }
                 input type="hidden" name="next" value=[next];
-                label { (lang.word("name")) input name="name" autocomplete="username" autocapitalize="none" required autofocus; }
-                label { (lang.word("password")) input name="password" type="password" autocomplete="current-password" required; }
-                button.primary.wide { (lang.word("log_in")) }
+                label { (lang.label(Word::Name)) input name="name" autocomplete="username" autocapitalize="none" required autofocus; }
+                label { (lang.label(Word::Password)) input name="password" type="password" autocomplete="current-password" required; }
+                button.primary.wide { (lang.label(Word::LogIn)) }
             }
         }
     };
@@ -110,7 +112,7 @@ pub(super) async fn log_in(
     {
         Ok(token) => token,
         Err(Error::Invalid { code, .. }) => return refuse(StatusCode::FORBIDDEN, code),
-        Err(Error::Conflict(why)) => return refuse(StatusCode::TOO_MANY_REQUESTS, &why.code),
+        Err(Error::Conflict(why)) => return refuse(StatusCode::TOO_MANY_REQUESTS, why.code()),
         Err(error) => return Err(error.into()),
     };
     // Lax, so that a link from Slack arrives logged in.
@@ -132,5 +134,5 @@ pub(super) async fn account(visit: Visit) -> Page {
         p { (visit.operator.name) " " (visit.badge(visit.operator.role)) }
         div.actions { (visit.form(Action::ChangePassword, &visit.operator.name)) }
     };
-    visit.page(visit.lang.word("account"), &body).await
+    visit.page(&visit.lang.label(Word::Account), &body).await
 }

@@ -9,11 +9,13 @@ use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
 use super::{incidents, tables};
+use crate::domain::language::Phrase;
+use crate::domain::messages::{ActorName, KindName, RefundReason};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
 use crate::flows::refunds::request;
 use crate::http::extract::{OrderPath, Params};
-use crate::http::pages::{Page, layout};
+use crate::http::pages::{Page, Word, layout};
 use crate::store::entities::order::{Column, Entity, Model};
 use crate::store::entities::{grant, incident, ledger_entry, notice, timeline};
 use crate::store::queries;
@@ -27,9 +29,9 @@ pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page
             row.id.to_string()
         })
         .await?;
-    let table = tables::orders(&visit, "", &rows).await?;
-    let body = html! { (listing.tabs(&visit, "all", OrderStatus::ALL.iter().map(|status| status.as_str()))) (table) (more) };
-    visit.page(visit.lang.word("orders"), &body).await
+    let table = tables::orders(&visit, None, &rows).await?;
+    let body = html! { (listing.tabs(&visit, Word::All, OrderStatus::ALL.iter().copied())) (table) (more) };
+    visit.page(&visit.lang.label(Word::Orders), &body).await
 }
 
 pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
@@ -57,16 +59,16 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
         div.story {
             (story)
             section.card {
-                h2 { (lang.word(&order.order_type)) " " (visit.badge(order.status)) }
+                h2 { (lang.label(KindName(order.order_type.clone()))) " " (visit.badge(order.status)) }
                 (layout::bill(lang, &order, &items))
                 dl.bill {
-                    dt { (lang.word("customer")) } dd { (link("customers", &order.customer_id)) }
-                    @if order.learner_id != order.customer_id { dt { (lang.word("learner")) } dd { (link("customers", &order.learner_id)) } }
-                    @if let Some(due) = order.due_at { dt { (lang.word("scheduled")) } dd { (visit.time(due)) } }
-                    @let failure = order.failure.as_ref().map(|why| format!("{}: {}", why.code, why.message));
-                    @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.message, why.code));
-                    @for (name, value) in [("route", &order.route), ("window_error", &window_error), ("coupon", &order.coupon), ("reference", &order.reference), ("failure", &failure)] {
-                        @if let Some(value) = value { dt { (lang.word(name)) } dd { (value) } }
+                    dt { (lang.label(Word::Customer)) } dd { (link("customers", &order.customer_id)) }
+                    @if order.learner_id != order.customer_id { dt { (lang.label(Word::Learner)) } dd { (link("customers", &order.learner_id)) } }
+                    @if let Some(due) = order.due_at { dt { (lang.label(Word::Scheduled)) } dd { (visit.time(due)) } }
+                    @let failure = order.failure.as_ref().map(|why| lang.label(why));
+                    @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.say(lang), why.code_text()));
+                    @for (name, value) in [(Word::Route, &order.route), (Word::WindowError, &window_error), (Word::Coupon, &order.coupon), (Word::Reference, &order.reference), (Word::Failure, &failure)] {
+                        @if let Some(value) = value { dt { (lang.label(name)) } dd { (value) } }
                     }
                 }
             }
@@ -76,7 +78,7 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
         (tables::notices(&visit, &notices))
     };
     visit
-        .page(&format!("{} {id}", lang.word("order")), &body)
+        .page(&format!("{} {id}", lang.label(Word::Order)), &body)
         .await
 }
 
@@ -94,12 +96,12 @@ async fn actions(visit: &Visit, order: &Model) -> Page {
         @for quoted in &quotes {
             @if let Some(quote) = quoted.quote.as_ref().ok().filter(|quote| quote.amount > 0) {
                 @let product = &quoted.item.product;
-                @let values = json!({ "amount": quote.amount, "detail": quote.arithmetic, "product_id": product.id, "bank_account": bank_account });
-                (visit.filled_form(Action::RefundByPolicy, &format!("{}: {}", lang.word("refund_by_policy"), product.name), Some(id), &values))
+                @let values = json!({ "amount": quote.amount, "detail": quote.arithmetic.say(lang), "product_id": product.id, "bank_account": bank_account });
+                (visit.filled_form(Action::RefundByPolicy, &format!("{}: {}", lang.label(Action::RefundByPolicy), product.name), Some(id), &values))
             }
         }
         @if payment.is_some_and(|payment| payment.left() > 0) {
-            (visit.filled_form(Action::Refund, lang.word("refund"), Some(id), &json!({ "bank_account": bank_account })))
+            (visit.filled_form(Action::Refund, &lang.label(Action::Refund), Some(id), &json!({ "bank_account": bank_account })))
         }
         @match order.status {
             OrderStatus::Pending | OrderStatus::AwaitingDeposit => (visit.form(Action::OfflinePayment, id)),
@@ -121,18 +123,18 @@ async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
         .all(db)
         .await?;
     Ok(html! {
-        (visit.table("payments", &["time", "gateway", "transaction", "method", "amount", "status"], &payments, |payment| html! {
-            td { (visit.time(payment.paid_at)) } td { (payment.gateway) } td { code { (payment.transaction_id) } }
-            td { (lang.word(payment.method.as_str())) } td { (visit.money(payment.amount, payment.currency)) }
+        (visit.table(Some(Word::Payments), &[Word::Time, Word::Gateway, Word::Transaction, Word::Method, Word::Amount, Word::Status], &payments, |payment| html! {
+            td { (visit.time(payment.paid_at)) } td { (visit.lang.label(payment.gateway)) } td { code { (payment.transaction_id) } }
+            td { (lang.label(payment.method)) } td { (visit.money(payment.amount, payment.currency)) }
             td { (visit.badge(payment.decision)) }
         }))
-        (visit.table("refunds", &["time", "amount", "reason", "actor", "status"], &refunds, |refund| html! {
+        (visit.table(Some(Word::Refunds), &[Word::Time, Word::Amount, Word::Reason, Word::Actor, Word::Status], &refunds, |refund| html! {
             td { (visit.time(refund.created_at)) } td { (visit.money(refund.amount, refund.currency)) }
-            td { (refund.reason) @if let Some(why) = &refund.failure { small { (why.message) } } }
-            td { (refund.created_by) } td { (visit.badge(refund.status)) }
+            td { (lang.label(RefundReason(refund.reason.clone()))) @if let Some(why) = &refund.failure { small { (visit.lang.label(why)) } } }
+            td { (visit.lang.label(ActorName(&refund.created_by))) } td { (visit.badge(refund.status)) }
         }))
-        (visit.table("ledger", &["time", "kind", "account", "debit", "credit"], &entries, |entry| html! {
-            td { (visit.time(entry.posted_at)) } td { (entry.kind) } td { code { (entry.account) } }
+        (visit.table(Some(Word::Ledger), &[Word::Time, Word::Kind, Word::LedgerAccount, Word::Debit, Word::Credit], &entries, |entry| html! {
+            td { (visit.time(entry.posted_at)) } td { (visit.lang.label(entry.kind)) } td { code { (entry.account) } }
             td { @if entry.amount > 0 { (visit.money(entry.amount, entry.currency)) } }
             td { @if entry.amount < 0 { (visit.money(-entry.amount, entry.currency)) } }
         }))

@@ -10,7 +10,7 @@ use super::visit::Visit;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::day_of;
 use crate::domain::money::{Currency, Money};
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::store::entities::{incident, subscription};
 use crate::store::overview::{self, Day};
 
@@ -47,7 +47,7 @@ pub(super) async fn show(visit: Visit) -> Page {
         .all(db)
         .await?;
 
-    let (takings, refunds) = (lang.t("결제 금액", "Takings"), lang.word("refunds"));
+    let (takings, refunds) = (lang.t("결제 금액", "Takings"), &*lang.label(Word::Refunds));
     let tiles = [
         (takings, won(sum(|day| day.takings)), "orders?status=paid"),
         (
@@ -85,15 +85,15 @@ pub(super) async fn show(visit: Visit) -> Page {
         div.halves {
             (chart::daily(lang.t("일별 결제와 환불", "Takings and refunds a day"), [takings, refunds], &bars(|day| [day.takings, day.refunds]), won))
             (chart::daily(lang.t("일별 결제 건수", "Payments a day"), outcomes, &bars(|day| [day.granted, day.unsuccessful]), |count| count.to_string()))
-            (visit.table("incidents", &["kind", "order", "time"], &latest, |incident| html! {
-                td { a href="/console/incidents" { (lang.word(incident.cause.as_str())) } }
+            (visit.table(Some(Word::Incidents), &[Word::Kind, Word::Order, Word::Time], &latest, |incident| html! {
+                td { a href="/console/incidents" { (lang.label(incident.cause)) } }
                 td { @if let Some(id) = &incident.order_id { (link("orders", id)) } }
                 td { (visit.time(incident.opened_at)) }
             }))
-            (visit.table("routes", &["route", "gateway", "status"], app.gateways.routes.all(), |route| html! {
-                td { (route.name) } td { (route.gateway) } td { (visit.badge(route.state(now))) }
+            (visit.table(Some(Word::Routes), &[Word::Route, Word::Gateway, Word::Status], app.gateways.routes.all(), |route| html! {
+                td { (route.name) } td { (visit.lang.label(route.gateway)) } td { (visit.badge(route.state(now))) }
             }))
         }
     };
-    visit.page(lang.word("overview"), &body).await
+    visit.page(&lang.label(Word::Overview), &body).await
 }

@@ -5,8 +5,9 @@ use sea_orm::{EntityTrait, Select};
 use serde::Deserialize;
 
 use super::visit::Visit;
+use crate::domain::language::Phrase;
 use crate::flows::Error;
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::store::queries;
 
 pub(super) const ROWS: u16 = 50;
@@ -44,18 +45,18 @@ impl Listing {
     }
 
     /// The first stands for no status at all.
-    pub(super) fn tabs<'a>(
+    pub(super) fn tabs<S: Phrase + ToString>(
         &self,
         visit: &Visit,
-        first: &'a str,
-        others: impl IntoIterator<Item = &'a str>,
+        first: Word,
+        others: impl IntoIterator<Item = S>,
     ) -> Markup {
-        let current = self.status.as_deref().unwrap_or(first);
+        let current = self.status.as_deref().unwrap_or(first.as_str());
+        let tab = |status: String, label: String| html! { a href={ "?status=" (status) } aria-current=[(status == current).then_some("page")] { (label) } };
         html! {
             div.tabs {
-                @for status in [first].into_iter().chain(others) {
-                    a href={ "?status=" (status) } aria-current=[(status == current).then_some("page")] { (visit.lang.word(status)) }
-                }
+                (tab(first.to_string(), visit.lang.label(first)))
+                @for status in others { (tab(status.to_string(), visit.lang.label(status))) }
             }
         }
     }

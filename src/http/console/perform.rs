@@ -10,6 +10,7 @@ use super::action::Action;
 use super::dispatch::Request;
 use super::visit::Session;
 use super::{forms, incidents, login};
+use crate::domain::messages::ErrorCode;
 use crate::flows::{self, Error, operators};
 use crate::http::pages::Page;
 use crate::http::pages::form::Form;
@@ -19,7 +20,7 @@ use crate::http::{State, fields};
 pub(super) fn forbidden() -> Problem {
     Problem::new(
         StatusCode::FORBIDDEN,
-        "forbidden",
+        ErrorCode::Forbidden,
         "an admin can change your role with `hanbeon operator set`",
     )
 }

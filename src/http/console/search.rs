@@ -8,7 +8,7 @@ use super::frame::link;
 use super::visit::Visit;
 use crate::domain::contact;
 use crate::http::extract::Params;
-use crate::http::pages::Page;
+use crate::http::pages::{Page, Word};
 use crate::store::sql::{self, Id};
 
 const ORDERS: &str = "
@@ -39,12 +39,14 @@ pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<R
     .await?;
     let customers: Vec<Id> =
         sql::rows(db, CUSTOMERS, [text, &phone, &phone, text].map(Into::into)).await?;
-    let orders = orders.into_iter().map(|row| ("order", "orders", row.id));
+    let orders = orders
+        .into_iter()
+        .map(|row| (Word::Order, "orders", row.id));
     let found: Vec<_> = orders
         .chain(
             customers
                 .into_iter()
-                .map(|row| ("customer", "customers", row.id)),
+                .map(|row| (Word::Customer, "customers", row.id)),
         )
         .collect();
     if let [(_, section, id)] = found.as_slice() {
@@ -53,10 +55,10 @@ pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<R
     let body = html! {
         p { code { (text) } }
         p.hint { (visit.lang.t("ID나 전화번호 전체로 찾습니다. 이름과 이메일로는 찾지 않습니다.", "It finds a whole id or phone number, and no name or e-mail address.")) }
-        (visit.table("", &["kind", "id"], &found, |(kind, section, id)| html! { td { (visit.lang.word(kind)) } td { (link(section, id)) } }))
+        (visit.table(None, &[Word::Kind, Word::Id], &found, |(kind, section, id)| html! { td { (visit.lang.label(kind)) } td { (link(section, id)) } }))
     };
     Ok(visit
-        .page(visit.lang.word("search"), &body)
+        .page(&visit.lang.label(Word::Search), &body)
         .await?
         .into_response())
 }

@@ -8,18 +8,26 @@ use super::action::Action;
 use super::frame::link;
 use super::visit::Visit;
 use crate::domain::access::GrantKind;
-use crate::http::pages::Page;
+use crate::domain::messages::ActorName;
+use crate::http::pages::{Page, Word};
 use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, notice, order, timeline};
 use crate::store::queries;
 
-pub(super) async fn orders(visit: &Visit, title: &str, orders: &[order::Model]) -> Page {
+pub(super) async fn orders(visit: &Visit, title: Option<Word>, orders: &[order::Model]) -> Page {
     let items = queries::items(
         visit.app.store.reader(),
         orders.iter().map(|order| &order.id).collect::<Vec<_>>(),
     )
     .await?;
-    let columns = ["order", "time", "customer", "product", "amount", "status"];
+    let columns = [
+        Word::Order,
+        Word::Time,
+        Word::Customer,
+        Word::Product,
+        Word::Amount,
+        Word::Status,
+    ];
     Ok(visit.table(title, &columns, orders, |order| {
         html! {
             td { (link("orders", &order.id)) }
@@ -40,10 +48,10 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
         .await?;
     Ok(html! {
         section.card {
-            h2 { (visit.lang.word("timeline")) }
+            h2 { (visit.lang.label(Word::Timeline)) }
             ol.timeline {
                 @for line in &lines {
-                    li { strong { (visit.lang.word(&line.kind)) } " " (line.detail) small { (visit.time(line.at)) " · " (line.actor) } }
+                    li { strong { (line.kind_in(visit.lang)) } " " (line.detail_in(visit.lang)) small { (visit.time(line.at)) " · " (visit.lang.label(ActorName(&line.actor))) } }
                 }
             }
             @if lines.is_empty() { span.hint { (visit.lang.t("없음", "None")) } }
@@ -53,21 +61,21 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
 
 pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
     let now = visit.app.store.now();
-    let columns = ["product", "period", "status", ""];
-    visit.table("access", &columns, grants, |grant| {
+    let columns = [Word::Product, Word::Period, Word::Status, Word::Actions];
+    visit.table(Some(Word::Access), &columns, grants, |grant| {
         let status = match grant.standing(now) {
-            Standing::Revoked => "revoked",
-            _ if grant.frozen_by.is_some() => "frozen",
-            Standing::Upcoming => "upcoming",
-            Standing::Expired => "expired",
-            Standing::Active => "active",
+            Standing::Revoked => Word::Revoked,
+            _ if grant.frozen_by.is_some() => Word::Frozen,
+            Standing::Upcoming => Word::Upcoming,
+            Standing::Expired => Word::Expired,
+            Standing::Active => Word::Active,
         };
         let is_changeable = grant.revoked_at.is_none() && grant.frozen_by.is_none();
         html! {
             td {
                 (grant.product_id)
                 small {
-                    (visit.lang.word(grant.kind.as_str()))
+                    (visit.lang.label(grant.kind))
                     @if grant.lessons > 0 { " · " (grant.lessons_left) "/" (grant.lessons) }
                     @if grant.kind == GrantKind::Enrollment { " · " (grant.progress) "%" }
                 }
@@ -92,11 +100,11 @@ pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
 }
 
 pub(super) fn notices(visit: &Visit, notices: &[notice::Model]) -> Markup {
-    let columns = ["time", "kind", "product", "status"];
-    visit.table("notices", &columns, notices, |notice| {
+    let columns = [Word::Time, Word::Kind, Word::Product, Word::Status];
+    visit.table(Some(Word::Notices), &columns, notices, |notice| {
         html! {
             td { (visit.time(notice.sent_at.unwrap_or(notice.due_at))) }
-            td { (visit.lang.word(notice.kind.as_str())) }
+            td { (visit.lang.label(notice.kind)) }
             td { (notice.product) }
             td { (visit.badge(notice.status)) }
         }

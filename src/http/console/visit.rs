@@ -8,10 +8,11 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::login;
+use crate::domain::language::Lang;
 use crate::domain::secret::Secret;
 use crate::flows::operators::{self, sessions};
 use crate::flows::{App, Error};
-use crate::http::pages::{self, Lang};
+use crate::http::pages::{self};
 use crate::http::problem::Problem;
 use crate::store::entities::operator;
 
@@ -62,7 +63,7 @@ impl FromRequestParts<Arc<App>> for Visit {
             app: Arc::clone(app),
             csrf: app.cipher.sign(&session.csrf_claim()),
             operator: session.operator,
-            lang: Lang::of(&parts.uri, &parts.headers),
+            lang: pages::language_of(&parts.uri, &parts.headers),
             uri: parts.uri.clone(),
         })
     }

@@ -8,14 +8,16 @@ use serde_json::Value;
 
 use super::form::Form;
 use super::window::{Opener, Opening};
-use super::{Lang, Page, layout, link_expired, result, window};
+use super::{Page, layout, link_expired, result, window};
 use crate::domain::installments::{self, Installments};
+use crate::domain::language::Lang;
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, order_type};
 use crate::flows::links::TokenKind;
 use crate::flows::{App, Error, checkout};
 use crate::http::State;
+use crate::http::pages::Word;
 use crate::store::entities::{order, order_item};
 use crate::store::queries;
 
@@ -73,7 +75,7 @@ pub(super) async fn show(
                 p.hint { (terms(lang, &item.product)) }
             }
             @match order.installments.filter(|_| installments::can_be_split(order.total())) {
-                Some(Installments::Fixed(months)) => p.hint { (lang.word("installments")) ": " (lang.months(months.into())) },
+                Some(Installments::Fixed(months)) => p.hint { (lang.label(Word::Installments)) ": " (lang.months(months.into())) },
                 Some(Installments::UpTo(months)) => p.hint { (lang.t("카드 할부: 최대 ", "Instalments by card: up to ")) (lang.months(months.into())) },
                 None => {},
             }

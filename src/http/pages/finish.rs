@@ -7,8 +7,9 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::{Value, json};
 
 use super::window::Returned;
-use super::{Lang, Page, checkout, result};
+use super::{Page, checkout, result};
 use crate::domain::actor::Actor;
+use crate::domain::language::Lang;
 use crate::domain::order::OrderStatus;
 use crate::flows::checkout::window;
 use crate::flows::{self, Error};

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::domain::bank::BankAccount;
 use crate::domain::calendar::{Timestamp, from_seoul, is_storable};
+use crate::domain::messages::Complaint;
 use crate::domain::secret::{Secret, fingerprint};
 use crate::flows::Error;
 use crate::http::api::BankAccountInput;
@@ -44,7 +45,7 @@ impl Form {
     pub(in crate::http) fn text(&self, name: &str) -> Result<&str, Error> {
         let text = self
             .get(name)
-            .ok_or_else(|| Error::invalid(name, "is required"))?;
+            .ok_or_else(|| Error::invalid(name, Complaint::Required))?;
         fields::line(name, &text.to_owned(), 500)?;
         Ok(text)
     }
@@ -62,7 +63,7 @@ impl Form {
         let number = self
             .text(name)?
             .parse()
-            .map_err(|_| Error::invalid(name, "must be a whole number"))?;
+            .map_err(|_| Error::invalid(name, Complaint::NotANumber))?;
         fields::within(name, number, range)
     }
 
@@ -72,7 +73,7 @@ impl Form {
         local
             .and_then(from_seoul)
             .filter(|&time| is_storable(time))
-            .ok_or_else(|| Error::invalid(name, "must be a time such as 2027-01-31T09:00"))
+            .ok_or_else(|| Error::invalid(name, Complaint::NotATime))
     }
 
     pub(in crate::http) fn bank_account(&self) -> Result<Option<BankAccount>, Error> {

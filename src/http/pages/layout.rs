@@ -2,12 +2,13 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::Lang;
 use crate::config::Config;
 use crate::domain::bank::Bank;
 use crate::domain::ids::new_id;
+use crate::domain::language::{Lang, Phrase};
 use crate::domain::money::Money;
 use crate::domain::payment::Method;
+use crate::http::pages::Word;
 use crate::http::problem::Problem;
 use crate::store::entities::{order, order_item, payment_method};
 
@@ -53,7 +54,7 @@ pub(crate) fn sheet(config: &Config, lang: Lang, title: &str, body: &Markup) -> 
 }
 
 pub(super) fn trouble(lang: Lang, problem: &Problem, with_detail: bool) -> Markup {
-    let code = &problem.code;
+    let title = lang.label(problem.heading);
     let field = problem
         .field
         .as_deref()
@@ -62,25 +63,25 @@ pub(super) fn trouble(lang: Lang, problem: &Problem, with_detail: bool) -> Marku
         main {
             section.card.outcome {
                 div.sign.bad { "!" }
-                h1 { (lang.trouble(code)) }
-                @if let Some(field) = field { p { strong { (lang.word(field)) } } }
-                @if with_detail { p.hint lang="en" { (problem.detail.replace('`', "")) } }
+                h1 { (title) }
+                @if let Some(field) = field.and_then(|name| name.parse::<Word>().ok()) { p { strong { (lang.label(field)) } } }
+                @if let Some(detail) = problem.detail_in(lang).filter(|_| with_detail) { p.hint { (detail.replace('`', "")) } }
                 button.wide type="button" data-back hidden { (lang.t("돌아가기", "Go back")) }
             }
         }
         (script("submit"))
     };
-    document(lang, lang.trouble(code), "buyer", &body)
+    document(lang, &title, "buyer", &body)
 }
 
 pub(super) fn script(name: &str) -> Markup {
     html! { script type="module" src={ "/assets/" (name) ".js" } {} }
 }
 
-pub(crate) fn badge(lang: Lang, status: &str) -> Markup {
-    let tone = match status {
-        "paid" | "paid_out" | "active" | "succeeded" | "granted" | "closed" | "sent"
-        | "complete" | "resolved" => "good",
+pub(crate) fn badge(lang: Lang, status: impl Phrase + ToString) -> Markup {
+    let tone = match status.to_string().as_str() {
+        "paid" | "active" | "succeeded" | "granted" | "closed" | "sent" | "complete"
+        | "resolved" => "good",
         "failed" | "past_due" | "rejected" | "open" | "incomplete" | "unresolved" | "unsent" => {
             "bad"
         }
@@ -88,7 +89,7 @@ pub(crate) fn badge(lang: Lang, status: &str) -> Markup {
         | "due" | "sending" => "warn",
         _ => "plain",
     };
-    html! { span.badge.(tone) { (lang.word(status)) } }
+    html! { span.badge.(tone) { (lang.label(status)) } }
 }
 
 /// The items, any discount and the total.
@@ -105,10 +106,10 @@ pub(in crate::http) fn bill(
     html! {
         dl.bill {
             @for item in items { dt { (item.product.name) } dd { (money(item.product.price)) } }
-            @if discount > 0 { dt { (lang.word("discount")) } dd { (money(-discount)) } }
+            @if discount > 0 { dt { (lang.label(Word::Discount)) } dd { (money(-discount)) } }
             dt.total { (lang.t("합계", "Total")) } dd.total { (money(order.amount)) }
-            @if let Some(months) = order.installment_months { dt { (lang.word("installments")) } dd { (lang.months(months)) } }
-            @if order.refunded_amount > 0 { dt { (lang.word("refunds")) } dd { (money(-order.refunded_amount)) } }
+            @if let Some(months) = order.installment_months { dt { (lang.label(Word::Installments)) } dd { (lang.months(months)) } }
+            @if order.refunded_amount > 0 { dt { (lang.label(Word::Refunds)) } dd { (money(-order.refunded_amount)) } }
         }
     }
 }
@@ -119,23 +120,20 @@ pub(in crate::http) fn card_name(lang: Lang, card: &payment_method::Model) -> St
         .brand
         .as_deref()
         .filter(|_| card.method == Method::Card);
-    format!(
-        "{} {number}",
-        brand.unwrap_or(lang.word(card.method.as_str()))
-    )
+    format!("{} {number}", brand.unwrap_or(&lang.label(card.method)))
 }
 
 /// What [`super::form::Form::bank_account`] reads.
 pub(in crate::http) fn bank_account_fields(lang: Lang, required: bool) -> Markup {
     html! {
-        label { (lang.word("bank"))
+        label { (lang.label(Word::Bank))
             select name="bank" required[required] {
                 option {}
                 @for bank in Bank::all() { option value=(bank.code()) { (bank.name()) } }
             }
         }
-        label { (lang.word("number")) input name="number" inputmode="numeric" autocomplete="off" required[required]; }
-        label { (lang.word("holder")) input name="holder" required[required]; }
+        label { (lang.label(Word::Number)) input name="number" inputmode="numeric" autocomplete="off" required[required]; }
+        label { (lang.label(Word::Holder)) input name="holder" required[required]; }
     }
 }
 

@@ -26,9 +26,12 @@ use axum::routing::{get, post};
 use cookie::{Cookie, SameSite};
 
 use super::problem::Problem;
+use crate::domain::messages::ErrorCode;
 use crate::flows::App;
 
-pub(crate) use self::lang::Lang;
+pub(super) use self::lang::language_of;
+pub(crate) use self::words::Word;
+use crate::domain::language::Lang;
 
 const STRICT: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -53,8 +56,8 @@ const LANGUAGE_KEPT_FOR: cookie::time::Duration = cookie::time::Duration::days(3
 
 /// Gives every page its headers, and remembers a choice of language.
 pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
-    let lang = Lang::of(request.uri(), request.headers());
-    let chosen = Lang::chosen_in(request.uri());
+    let lang = language_of(request.uri(), request.headers());
+    let chosen = lang::chosen_in(request.uri());
     let is_for_operators = request.uri().path().starts_with("/console");
     let mut response = next.run(request).await;
     if let Some(problem) = response.extensions_mut().remove::<Problem>() {
@@ -102,7 +105,7 @@ pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
 fn link_expired() -> Problem {
     Problem::new(
         StatusCode::NOT_FOUND,
-        "link_expired",
+        ErrorCode::LinkExpired,
         "the link is wrong, or has expired",
     )
 }

@@ -2,10 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{Lang, layout};
+use super::layout;
+use crate::domain::language::Lang;
 use crate::domain::order::OrderStatus;
 use crate::domain::report::Deposit;
 use crate::flows::App;
+use crate::http::pages::Word;
 use crate::store::entities::{order, order_item};
 use crate::store::resources::{NextAction, Order};
 
@@ -36,7 +38,8 @@ pub(super) fn page(
     let why = order
         .failure
         .as_ref()
-        .map(|failure| lang.trouble(&failure.code));
+        .map(|failure| lang.label(failure.code()));
+    let why = why.as_deref();
     let (tone, sign, title, words) = match (order.status, next_action) {
         (OrderStatus::Confirming, _) => {
             ("warn", "?", unknown_title(lang), Some(unknown_advice(lang)))
@@ -150,9 +153,9 @@ fn support(app: &App, lang: Lang) -> Markup {
 fn account(lang: Lang, order: &order::Model, deposit: &Deposit) -> Markup {
     html! {
         dl.bill.boxed {
-            dt { (lang.word("bank")) } dd { (deposit.bank_name.as_ref().or(deposit.bank.as_ref()).map_or("", String::as_str)) }
+            dt { (lang.label(Word::Bank)) } dd { (deposit.bank_name.as_ref().or(deposit.bank.as_ref()).map_or("", String::as_str)) }
             dt { (lang.t("계좌번호", "Account")) } dd { strong.whole { (deposit.account_number) } }
-            @if let Some(holder) = &deposit.holder { dt { (lang.word("holder")) } dd { (holder) } }
+            @if let Some(holder) = &deposit.holder { dt { (lang.label(Word::Holder)) } dd { (holder) } }
             dt { (lang.t("입금 금액", "Amount")) } dd { strong { (lang.money(order.total())) } }
             @if let Some(due) = order.expires_at { dt { (lang.t("입금 기한", "Pay by")) } dd { (lang.time(due)) } }
         }

@@ -9,12 +9,12 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Lang;
 use super::form::Form;
 use super::layout::script;
 use crate::config::Config;
 use crate::domain::contact::{self, BuyerDetail, Contact};
-use crate::domain::order::Failure;
+use crate::domain::language::{Lang, Phrase};
+use crate::domain::messages::Failure;
 use crate::domain::payment::GatewayApi;
 use crate::domain::secret::Secret;
 use crate::flows::cards::{self, OfferedCard};
@@ -22,6 +22,7 @@ use crate::flows::checkout::window::Offer;
 use crate::flows::{App, Error};
 use crate::gateways::capabilities;
 use crate::http::fields;
+use crate::http::pages::Word;
 
 /// An SDK loads scripts, frames and forms from whichever PG and card issuer it reaches, and
 /// neither gateway lists those.
@@ -96,7 +97,7 @@ impl Opener<'_> {
         html! {
             form #window method="post" action=(self.action) data-back=(config.public(&self.back)) data-sandbox=[sandbox] data-offline=(offline) {
                 fieldset.methods {
-                    legend { (lang.word("method")) }
+                    legend { (lang.label(Word::Method)) }
                     @for (at, offer) in self.offers.iter().enumerate() { (radio(lang, offer, at == 0)) }
                 }
                 @if !asked.is_empty() {
@@ -124,7 +125,7 @@ fn radio(lang: Lang, offer: &Offer<'_>, checked: bool) -> Markup {
     let names: Vec<_> = offer
         .methods
         .iter()
-        .map(|method| lang.word(method.as_str()))
+        .map(|method| lang.label(method))
         .collect();
     html! {
         label.several[names.len() > 1] {
@@ -140,7 +141,7 @@ fn input(lang: Lang, detail: BuyerDetail, typed: &str) -> Markup {
         BuyerDetail::Phone => ("tel", "tel"),
         BuyerDetail::Email => ("email", "email"),
     };
-    html! { label { (lang.word(detail.as_str())) input type=(kind) name=(detail) value=(typed) autocomplete=(autocomplete) required; } }
+    html! { label { (lang.label(detail)) input type=(kind) name=(detail) value=(typed) autocomplete=(autocomplete) required; } }
 }
 
 /// The offer that the form names. If its route has failed since the page was made, the one that
@@ -230,8 +231,11 @@ impl<'a> Opening<'a> {
 
 /// Our `sentence`, and then the SDK's own words, unchanged as Naver Pay's review wants them.
 pub(super) fn with_reason(lang: Lang, sentence: &str, error: Option<&Failure>) -> String {
-    match error.filter(|error| !error.message.is_empty()) {
-        Some(error) => format!("{sentence} ({}: {})", lang.word("reason"), error.message),
+    match error
+        .map(|error| error.say(lang))
+        .filter(|words| !words.is_empty())
+    {
+        Some(words) => format!("{sentence} ({}: {words})", lang.label(Word::Reason)),
         None => sentence.to_owned(),
     }
 }

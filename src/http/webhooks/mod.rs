@@ -9,6 +9,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::problem::Problem;
+use crate::domain::messages::ErrorCode;
 use crate::flows::Error;
 use crate::gateways::GatewayError;
 
@@ -22,7 +23,7 @@ pub(super) fn routes() -> Routes {
 fn unreadable(error: impl ToString) -> Problem {
     Problem::new(
         StatusCode::BAD_REQUEST,
-        "unreadable_webhook",
+        ErrorCode::UnreadableWebhook,
         error.to_string(),
     )
 }

@@ -2,6 +2,7 @@ use axum::http::{HeaderMap, StatusCode};
 use chrono::Utc;
 
 use super::{try_again, unreadable};
+use crate::domain::messages::ErrorCode;
 use crate::domain::payment::GatewayApi;
 use crate::flows::checkout::key_webhook;
 use crate::flows::{Error, cards, webhooks};
@@ -34,7 +35,7 @@ pub(super) async fn portone_webhook(
             WebhookError::Unreadable => unreadable(error),
             _ => Problem::new(
                 StatusCode::UNAUTHORIZED,
-                "invalid_signature",
+                ErrorCode::InvalidSignature,
                 error.to_string(),
             ),
         })?;

@@ -10,12 +10,13 @@ use super::{of_order, save_change};
 use crate::config::OptionalNotice;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
-use crate::domain::incident::IncidentCause;
+use crate::domain::event::EventType;
+use crate::domain::messages::Incident;
 use crate::domain::notice::NoticeKind;
-use crate::domain::order::{CARD_DELETED, DECLINED, GATEWAY_ERROR, NOT_CHARGED, OrderStatus};
+use crate::domain::order::OrderStatus;
 use crate::domain::payment::GatewayApi;
 use crate::steps::{LockedOrder, incidents, notices};
-use crate::store::entities::{order, subscription};
+use crate::store::entities::subscription;
 use crate::store::{StoreError, Tx};
 
 const A_DAY: TimeDelta = TimeDelta::days(1);
@@ -27,7 +28,7 @@ pub(in crate::steps) async fn on_renewal_failed(
 ) -> Result<(), StoreError> {
     let renewal = &locked.order;
     let mut subscription = of_order(tx, renewal).await?;
-    let code = renewal.failure.as_ref().map_or("", |failure| &failure.code);
+    let why = (renewal.failure.clone()).ok_or(StoreError::Missing("failure"))?;
     let due_at = renewal.due_at.unwrap_or(tx.now);
     // The money may have come some other way than by its schedule, which would still be waiting.
     if renewal.by_schedule && renewal.status == OrderStatus::Refunding {
@@ -42,59 +43,62 @@ pub(in crate::steps) async fn on_renewal_failed(
     let on_own_card = renewal.payment_method_id.as_ref() == Some(&subscription.payment_method_id);
     // Whatever became of the backup, the subscription's own card did say no.
     let backup_failed = subscription.on_backup && renewal.status == OrderStatus::Failed;
-    let cards_fault = [DECLINED, CARD_DELETED].contains(&code) || backup_failed;
+    let cards_fault = why.is_the_card_s() || backup_failed;
     subscription.on_backup =
         cards_fault && on_own_card && backup_card(tx, &subscription).await?.is_some();
     if !subscription.on_backup {
         subscription.extra_try_at = None;
     }
-    let event = match code {
-        _ if subscription.on_backup => "updated",
-        _ if cards_fault && due_at < subscription.renewal().regular_due() => "updated",
-        _ if cards_fault => count_failure(tx, &mut subscription, locked).await?,
-        GATEWAY_ERROR | NOT_CHARGED if tx.now > subscription.current_period_end + A_DAY => {
-            subscription.retry_at = Some(tx.now + A_DAY);
-            report(
-                tx,
-                &subscription.id,
-                renewal,
-                "It is over a day late. It is tried again daily, and no retry is used up",
-            )
-            .await?;
-            "updated"
-        }
-        GATEWAY_ERROR | NOT_CHARGED => {
-            subscription.retry_at = Some(
-                subscription
-                    .renewal()
-                    .regular_due()
-                    .max(tx.now + AFTER_OUR_ERROR),
-            );
-            // One alert for a gateway's outage, not one for each subscriber.
-            let api = renewal.gateway.map_or("", GatewayApi::as_str);
-            report(
-                tx,
-                api,
-                renewal,
-                "It is tried again every hour, and no retry is \
-                 used up. Other renewals may be affected",
-            )
-            .await?;
-            "updated"
-        }
+    let (subscription_id, customer_id, amount) = (
+        subscription.id.clone(),
+        renewal.customer_id.clone(),
+        renewal.total(),
+    );
+    let event = if subscription.on_backup
+        || (cards_fault && due_at < subscription.renewal().regular_due())
+    {
+        EventType::SubscriptionUpdated
+    } else if cards_fault {
+        count_failure(tx, &mut subscription, locked).await?
+    } else if why.is_ours() && tx.now > subscription.current_period_end + A_DAY {
+        subscription.retry_at = Some(tx.now + A_DAY);
+        let incident = Incident::RenewalRetriedDaily {
+            subscription_id,
+            customer_id,
+            amount,
+            why,
+        };
+        incidents::open(tx, &subscription.id, Some(&renewal.id), incident).await?;
+        EventType::SubscriptionUpdated
+    } else if why.is_ours() {
+        subscription.retry_at = Some(
+            subscription
+                .renewal()
+                .regular_due()
+                .max(tx.now + AFTER_OUR_ERROR),
+        );
+        // One alert for a gateway's outage, not one for each subscriber.
+        let api = renewal.gateway.map_or("", GatewayApi::as_str);
+        let incident = Incident::RenewalRetriedHourly {
+            subscription_id,
+            customer_id,
+            amount,
+            why,
+        };
+        incidents::open(tx, api, Some(&renewal.id), incident).await?;
+        EventType::SubscriptionUpdated
+    } else {
         // Trying again would charge and refund the buyer in a loop, or undo what an operator did.
-        _ => {
-            subscription.status = SubscriptionStatus::PastDue;
-            subscription.billing_stopped = true;
-            report(
-                tx,
-                &subscription.id,
-                renewal,
-                "Its billing has stopped. Mend the cause and call its `pay` route, or cancel it",
-            )
-            .await?;
-            "became_past_due"
-        }
+        subscription.status = SubscriptionStatus::PastDue;
+        subscription.billing_stopped = true;
+        let incident = Incident::BillingStopped {
+            subscription_id,
+            customer_id,
+            amount,
+            why,
+        };
+        incidents::open(tx, &subscription.id, Some(&renewal.id), incident).await?;
+        EventType::SubscriptionBecamePastDue
     };
     save_change(tx, &mut subscription, event, Some(&renewal.id)).await
 }
@@ -104,7 +108,7 @@ async fn count_failure(
     tx: &mut Tx,
     subscription: &mut subscription::Model,
     locked: &LockedOrder,
-) -> Result<&'static str, StoreError> {
+) -> Result<EventType, StoreError> {
     let settings = Arc::clone(&tx.settings);
     let dunning = &settings.dunning;
     subscription.failures += 1;
@@ -117,7 +121,7 @@ async fn count_failure(
         {
             notices::about(tx, locked, NoticeKind::SubscriptionFailed, tx.now).await?;
         }
-        return Ok("failed");
+        return Ok(EventType::SubscriptionFailed);
     }
     // From the due time, so that retries keep their hour. After downtime they do not bunch up.
     let every = TimeDelta::hours(dunning.retry_every_hours.into());
@@ -137,34 +141,8 @@ async fn count_failure(
     }
     let before = std::mem::replace(&mut subscription.status, SubscriptionStatus::PastDue);
     Ok(if before == SubscriptionStatus::PastDue {
-        "retry_failed"
+        EventType::SubscriptionRetryFailed
     } else {
-        "became_past_due"
+        EventType::SubscriptionBecamePastDue
     })
-}
-
-async fn report(
-    tx: &mut Tx,
-    subject: &str,
-    renewal: &order::Model,
-    what_now: &str,
-) -> Result<(), StoreError> {
-    let summary = format!(
-        "The renewal of {} for customer {} ({}) was not paid: {}. {what_now}.",
-        renewal.subscription_id.as_deref().unwrap_or_default(),
-        renewal.customer_id,
-        renewal.total(),
-        renewal
-            .failure
-            .as_ref()
-            .map_or("no reason given", |failure| &failure.message),
-    );
-    incidents::open(
-        tx,
-        IncidentCause::RenewalFailed,
-        subject,
-        Some(&renewal.id),
-        &summary,
-    )
-    .await
 }

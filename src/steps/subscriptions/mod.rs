@@ -10,6 +10,7 @@ pub(crate) use periods::{end, resume};
 pub(super) use periods::{end_with_period, start_period, undo_upgrade, upgrade};
 pub(crate) use plan::{can_pay, replan, wake_up_times};
 
+use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::store::entities::{order, subscription};
 use crate::store::{StoreError, Tx, queries, resources};
@@ -19,13 +20,13 @@ use crate::store::{StoreError, Tx, queries, resources};
 pub(crate) async fn save_change(
     tx: &mut Tx,
     subscription: &mut subscription::Model,
-    event: &str,
+    event: EventType,
     ending: Option<&OrderId>,
 ) -> Result<(), StoreError> {
     replan(tx, subscription, ending).await?;
     (subscription.updated_at, subscription.updated_by) = (tx.now, tx.by());
     tx.emit(
-        &format!("subscription.{event}"),
+        event,
         &subscription.customer_id,
         resources::Subscription::from(&*subscription),
     );

@@ -5,7 +5,10 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use super::{of_order, save_change};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{Timestamp, months_between};
+use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
+use crate::domain::messages::Resolution;
+use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::order::OrderStatus;
 use crate::rules::grant::Grant;
 use crate::steps::{LockedOrder, incidents};
@@ -25,8 +28,14 @@ pub(in crate::steps) async fn start_period(
     };
     let product = locked.product()?.clone();
     let (mut subscription, event) = match &locked.order.subscription_id {
-        Some(id) => (queries::subscription(tx.db(), id).await?, "renewed"),
-        None => (create(tx, locked, start).await?, "started"),
+        Some(id) => (
+            queries::subscription(tx.db(), id).await?,
+            EventType::SubscriptionRenewed,
+        ),
+        None => (
+            create(tx, locked, start).await?,
+            EventType::SubscriptionStarted,
+        ),
     };
     if subscription.next_product.as_ref() == Some(&product) {
         subscription.take_plan(product);
@@ -41,7 +50,7 @@ pub(in crate::steps) async fn start_period(
                 tx,
                 &[IncidentCause::RenewalFailed],
                 subject,
-                "a renewal was paid",
+                &Resolution::RenewalPaid,
             )
             .await?;
         }
@@ -74,7 +83,11 @@ async fn create(
         .ok_or(StoreError::Missing("payment method"))?;
     let blank = subscription::Model::new(
         order.id.subscription_id(),
-        [order.customer_id, order.learner_id, card_id],
+        (
+            CustomerId(&order.customer_id),
+            LearnerId(&order.learner_id),
+            CardId(&card_id),
+        ),
         locked.product()?.clone(),
         tx.now,
         tx.by(),
@@ -93,7 +106,7 @@ async fn create(
 pub(in crate::steps) async fn upgrade(tx: &mut Tx, locked: &LockedOrder) -> Result<(), StoreError> {
     let mut subscription = of_order(tx, &locked.order).await?;
     subscription.take_plan(locked.product()?.clone());
-    save_change(tx, &mut subscription, "upgraded", None).await
+    save_change(tx, &mut subscription, EventType::SubscriptionUpgraded, None).await
 }
 
 /// An upgrade's ticket was revoked. Within its period, the plan goes back to the last one paid for.
@@ -115,7 +128,7 @@ pub(in crate::steps) async fn undo_upgrade(
     let before = before.one(tx.db()).await?.map(|order| order.id);
     if let Some(item) = queries::items(tx.db(), before.as_ref()).await?.pop() {
         subscription.product = item.product;
-        save_change(tx, &mut subscription, "updated", None).await?;
+        save_change(tx, &mut subscription, EventType::SubscriptionUpdated, None).await?;
     }
     Ok(())
 }
@@ -139,7 +152,7 @@ pub(crate) async fn end(
     subscription: &mut subscription::Model,
 ) -> Result<(), StoreError> {
     (subscription.status, subscription.paused_until) = (SubscriptionStatus::Canceled, None);
-    save_change(tx, subscription, "canceled", None).await
+    save_change(tx, subscription, EventType::SubscriptionCanceled, None).await
 }
 
 /// Within the paid period the billing day stays. After it, a new period and billing day start now.
@@ -151,5 +164,5 @@ pub(crate) async fn resume(
     if subscription.current_period_end < tx.now {
         subscription.restart_period(tx.now);
     }
-    save_change(tx, subscription, "resumed", None).await
+    save_change(tx, subscription, EventType::SubscriptionResumed, None).await
 }

@@ -7,6 +7,8 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::Note;
+use crate::domain::named_ids::{CustomerId, LearnerId};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::CardRole;
 use crate::domain::product::order_type;
@@ -46,7 +48,7 @@ pub(crate) async fn replan(
                 && !wanted.is_some_and(|(order, items)| is_like(&locked, &order, &items))
             {
                 locked.order.withdrawn = true;
-                tx.note(&open.id, "withdrawn", "the subscription has changed");
+                tx.note(&open.id, &Note::Withdrawn);
                 align_schedule(tx, &open);
                 locked.save(tx).await?;
             }
@@ -137,8 +139,8 @@ async fn wanted_renewal(
     let (draft, items) = orders::draft(
         tx,
         id,
-        &subscription.customer_id,
-        &subscription.learner_id,
+        CustomerId(&subscription.customer_id),
+        LearnerId(&subscription.learner_id),
         vec![terms],
     );
     let renewal = order::Model {

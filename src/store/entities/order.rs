@@ -7,8 +7,9 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::Installments;
+use crate::domain::messages::Failure;
 use crate::domain::money::{Currency, Money};
-use crate::domain::order::{Failure, OrderStatus, and_more};
+use crate::domain::order::{OrderStatus, and_more};
 use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::report::Deposit;
 

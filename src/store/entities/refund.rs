@@ -5,8 +5,8 @@ use sea_orm::entity::prelude::*;
 use crate::domain::calendar::Timestamp;
 use crate::domain::cancel_meaning::KnownRefund;
 use crate::domain::ids::OrderId;
+use crate::domain::messages::Failure;
 use crate::domain::money::{Currency, Money};
-use crate::domain::order::Failure;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]

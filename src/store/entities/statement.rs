@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
-use crate::domain::order::Failure;
+use crate::domain::messages::Failure;
 use crate::domain::statement::StatementStatus;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]

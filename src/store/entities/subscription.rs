@@ -6,6 +6,7 @@ use sea_orm::entity::prelude::*;
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
+use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::product::Product;
 use crate::domain::renewal::Renewal;
 
@@ -63,7 +64,7 @@ impl Model {
     /// An active one with no period yet.
     pub(crate) fn new(
         id: String,
-        [customer_id, learner_id, payment_method_id]: [String; 3],
+        (customer, learner, card): (CustomerId<'_>, LearnerId<'_>, CardId<'_>),
         product: Product,
         now: Timestamp,
         by: String,
@@ -71,15 +72,15 @@ impl Model {
         Self {
             id,
             status: SubscriptionStatus::Active,
-            customer_id,
-            learner_id,
+            customer_id: customer.0.to_owned(),
+            learner_id: learner.0.to_owned(),
             last_amount: product.price,
             product,
             next_product: None,
             next_needs_consent: false,
             consent: None,
             coupon: None,
-            payment_method_id,
+            payment_method_id: card.0.to_owned(),
             lesson_settings: None,
             anchor: now,
             months_paid: 0,

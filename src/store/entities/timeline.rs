@@ -4,6 +4,9 @@ use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::language::Lang;
+use crate::domain::messages;
+use crate::domain::messages::{Note, NoteKind};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "timeline")]
@@ -13,9 +16,23 @@ pub(crate) struct Model {
     pub order_id: Option<OrderId>,
     pub customer_id: Option<String>,
     pub kind: String,
+    /// In English.
     pub detail: String,
+    /// The [`Note`]. Release 0.1 kept none.
+    pub data: Option<Json>,
     pub actor: String,
     pub at: Timestamp,
 }
 
 plain_entity!();
+
+impl Model {
+    pub(crate) fn kind_in(&self, lang: Lang) -> String {
+        let known = self.kind.parse::<NoteKind>();
+        known.map_or_else(|_| self.kind.clone(), |kind| lang.label(kind))
+    }
+
+    pub(crate) fn detail_in(&self, lang: Lang) -> String {
+        messages::read_back::<Note>(&self.detail, self.data.as_ref(), lang)
+    }
+}

@@ -3,6 +3,7 @@
 
 mod access;
 mod event;
+mod failure;
 mod order;
 mod refund;
 mod statement;
@@ -10,6 +11,7 @@ mod subscription;
 
 pub(crate) use access::{Booking, Enrollment, Entitlement, Entitlements, Ticket};
 pub(crate) use event::Event;
+pub(crate) use failure::Failure;
 pub(crate) use order::{NextAction, Order};
 pub(crate) use refund::Refund;
 pub(crate) use statement::Statement;

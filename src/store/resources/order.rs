@@ -5,12 +5,13 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::Failure;
 use crate::domain::cadence::{BUYER_WAIT_LIMIT, poll_after_ms};
 use crate::domain::calendar::Timestamp;
 use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::Installments;
-use crate::domain::order::{Failure, OrderStatus};
+use crate::domain::order::OrderStatus;
 use crate::domain::payment::{GatewayApi, Method, Provider};
 use crate::domain::report::Deposit;
 use crate::store::entities::{order, order_item};
@@ -138,7 +139,7 @@ impl Order {
             status: order.status,
             next_action,
             poll_after_ms: (next_action == NextAction::Wait).then(|| poll_after_ms(age)),
-            failure: order.failure,
+            failure: order.failure.map(Into::into),
             customer_id: order.customer_id,
             learner_id: order.learner_id,
             subscription_id: order.subscription_id,
@@ -153,7 +154,7 @@ impl Order {
             installments: order.installments,
             installment_months: order.installment_months,
             app_scheme: order.app_scheme,
-            window_error: order.window_error,
+            window_error: order.window_error.map(Into::into),
             deposit: order.deposit,
             receipt_url: order.receipt_url,
             lesson_at: order.lesson_at,

@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Failure;
 use crate::domain::ids::OrderId;
-use crate::domain::order::Failure;
 use crate::domain::refund::{RefundCause, RefundStatus};
 use crate::store::entities::refund;
 
@@ -50,7 +50,7 @@ impl From<&refund::Model> for Refund {
             item_amounts: refund.shares.0,
             ends_access: refund.ends_access,
             transfer_reference: refund.transfer,
-            failure: refund.failure,
+            failure: refund.failure.map(Into::into),
             created_at: refund.created_at,
             created_by: refund.created_by,
             finished_at: refund.finished_at,

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::domain::order::Failure;
+use super::Failure;
 use crate::domain::statement::StatementStatus;
 use crate::store::entities::statement;
 
@@ -44,7 +44,7 @@ impl From<statement::Model> for Statement {
             carried_in: row.carried_in,
             amount: row.amount,
             reference: row.reference,
-            failure: row.failure,
+            failure: row.failure.map(Into::into),
             paid_at: row.paid_at,
         }
     }

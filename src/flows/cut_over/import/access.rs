@@ -4,7 +4,9 @@ use sea_orm::{ConnectionTrait, EntityTrait};
 
 use super::{Checked, Claim, Effect, Importable, REASON, person, product};
 use crate::domain::calendar::{Timestamp, day_of, whole_day};
+use crate::domain::event::EventType;
 use crate::domain::ids::derived_id;
+use crate::domain::messages::Note;
 use crate::flows::{App, Error};
 use crate::sheets::import::AccessRow;
 use crate::steps::gifts::{self, Terms};
@@ -62,11 +64,13 @@ impl Importable for AccessRow {
         tx.note_about(
             Some(&learner.id),
             None,
-            "access_imported",
-            format!("{} of {}", row.id, row.product_id),
+            &Note::AccessImported {
+                id: row.id.clone(),
+                product_id: row.product_id.clone(),
+            },
         );
         tx.emit(
-            "access.imported",
+            EventType::AccessImported,
             &learner.id,
             Entitlement::new(&row, tx.now),
         );

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
+use crate::domain::messages::{Note, OwnReason};
 use crate::domain::money::Currency;
+use crate::domain::named_ids::{CustomerId, LearnerId};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::{Decision, GatewayApi, Method};
 use crate::domain::product::{Product, order_type};
@@ -120,8 +122,8 @@ impl LastPayment {
         let (draft, items) = orders::draft(
             tx,
             OrderId::random(),
-            &subscription.customer_id,
-            &subscription.learner_id,
+            CustomerId(&subscription.customer_id),
+            LearnerId(&subscription.learner_id),
             vec![(product, self.amount)],
         );
         let refunded_amount = self.cancels.iter().map(|(_, amount, _)| amount).sum();
@@ -173,7 +175,7 @@ impl LastPayment {
                     tx,
                     &payment,
                     RefundCause::Gateway,
-                    "made before the import",
+                    OwnReason::BeforeImport.as_str(),
                     amount,
                     tax_free,
                 )
@@ -184,8 +186,10 @@ impl LastPayment {
         ticket.payment_id = Some(payment.id.clone());
         tx.note(
             &order.id,
-            "imported",
-            format!("the old system's payment {} of {}", self.id, order.total()),
+            &Note::PaymentImported {
+                payment_id: self.id,
+                amount: order.total(),
+            },
         );
         tx.insert([order]).await?;
         tx.insert(items).await?;

@@ -16,9 +16,10 @@ use serde::de::DeserializeOwned;
 
 use crate::domain::actor::Actor;
 use crate::domain::contact::Contact;
-use crate::domain::order::storable_text;
+use crate::domain::language::Phrase;
 use crate::domain::product::Product;
 use crate::domain::secret::Secret;
+use crate::domain::text::storable_text;
 use crate::flows::{App, Error, Progress};
 use crate::sheets::import::{self as sheet, BadCell, Parsed, Row, Table};
 use crate::steps::lock_learner;
@@ -139,7 +140,7 @@ async fn check<I: Importable>(
                 progress.say(format!(
                     "line {}: {field}: {}",
                     row.line,
-                    storable_text(&problem)
+                    storable_text(&problem.in_english())
                 ));
             }
             Err(error) => return Err(error),

@@ -9,6 +9,7 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{Timestamp, at_hour, day_of, months_after};
 use crate::domain::ids::derived_id;
 use crate::domain::money::Currency;
+use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::product::{Product, SUBSCRIPTION_KIND};
 use crate::flows::Error;
 use crate::sheets::import::{State, SubscriptionRow};
@@ -122,11 +123,11 @@ pub(super) async fn plan(
     let blank = || {
         Model::new(
             id,
-            [
-                row.customer_id.clone(),
-                row.learner_id.clone(),
-                String::new(),
-            ],
+            (
+                CustomerId(&row.customer_id),
+                LearnerId(&row.learner_id),
+                CardId(""),
+            ),
             product.clone(),
             now,
             String::new(),

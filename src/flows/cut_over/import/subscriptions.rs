@@ -8,6 +8,8 @@ use super::plan::{EARLY_CHARGE_MARGIN, plan};
 use super::{Checked, Claim, Effect, Importable, REASON, person};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::day_of;
+use crate::domain::event::EventType;
+use crate::domain::messages::Note;
 use crate::flows::{App, Error};
 use crate::sheets::import::SubscriptionRow;
 use crate::steps::{access, subscriptions};
@@ -133,7 +135,7 @@ impl Importable for SubscriptionRow {
                     .await?;
             }
             tx.emit(
-                "access.imported",
+                EventType::AccessImported,
                 &learner.id,
                 resources::Entitlement::new(&ticket, tx.now),
             );
@@ -154,13 +156,14 @@ impl Importable for SubscriptionRow {
         tx.note_about(
             Some(&self.customer_id),
             None,
-            "subscription_imported",
-            format!(
-                "{}, {}, renews on {}",
-                subscription.id, self.state, self.renews_on
-            ),
+            &Note::SubscriptionImported {
+                id: subscription.id.clone(),
+                status: subscription.status,
+                paid_until: self.renews_on,
+            },
         );
-        subscriptions::save_change(tx, &mut subscription, "imported", None).await?;
+        subscriptions::save_change(tx, &mut subscription, EventType::SubscriptionImported, None)
+            .await?;
         Ok(effect)
     }
 }

@@ -2,7 +2,7 @@ use axum::Json;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::domain::order::Failure;
+use crate::domain::language::Phrase;
 use crate::domain::payment::Method;
 use crate::domain::policy::RefundPolicy;
 use crate::flows::refunds::request;
@@ -10,6 +10,7 @@ use crate::http::auth::{Key, Read};
 use crate::http::extract::OrderPath;
 use crate::http::{Answer, State};
 use crate::steps::quotes;
+use crate::store::resources::Failure;
 
 /// What a refund by policy would give now.
 #[derive(Serialize, ToSchema)]
@@ -53,12 +54,12 @@ pub(super) async fn get_refund_quote(
         product_id: quoted.item.product.id,
         refundable: if payment.is_some() { quoted.left } else { 0 },
         amount: quoted.quote.as_ref().ok().map(|quote| quote.amount),
-        refusal: quoted.quote.as_ref().err().cloned(),
-        arithmetic: quoted.quote.ok().map(|quote| quote.arithmetic),
+        refusal: quoted.quote.as_ref().err().cloned().map(Into::into),
+        arithmetic: quoted.quote.ok().map(|quote| quote.arithmetic.in_english()),
     };
     Ok(Json(RefundQuote {
         amount: total.as_ref().ok().copied(),
-        refusal: total.err(),
+        refusal: total.err().map(Into::into),
         needs_bank_account: payment
             .as_ref()
             .is_some_and(|payment| payment.method == Method::VirtualAccount),

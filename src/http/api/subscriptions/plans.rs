@@ -4,6 +4,7 @@ use utoipa::ToSchema;
 
 use super::show;
 use crate::domain::money::MAX_AMOUNT;
+use crate::domain::named_ids::ProductId;
 use crate::flows::checkout;
 use crate::flows::subscriptions::plans;
 use crate::http::auth::{Catalog, Key, Orders};
@@ -52,10 +53,11 @@ pub(super) async fn change_plan(
     Ids(id): Ids<String>,
     Body(body): Body<PlanInput>,
 ) -> Answer<PlanChange> {
-    let upgrade = match plans::change_plan(&app, &key.actor, &id, &body.product_id).await? {
-        Some(order_id) => Some(checkout::show(&app, &order_id).await?),
-        None => None,
-    };
+    let upgrade =
+        match plans::change_plan(&app, &key.actor, &id, ProductId(&body.product_id)).await? {
+            Some(order_id) => Some(checkout::show(&app, &order_id).await?),
+            None => None,
+        };
     Ok(Json(PlanChange {
         subscription: show(&app, &id).await?.0,
         upgrade,

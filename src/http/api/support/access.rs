@@ -4,6 +4,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Reason, case};
+use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::flows::support::access;
 use crate::http::api::created;
 use crate::http::auth::{Key, Support};
@@ -77,8 +78,8 @@ pub(super) async fn give_access(
             &app,
             &case(&key, &gift.reason)?,
             &request,
-            &id,
-            &gift.product_id,
+            LearnerId(&id),
+            ProductId(&gift.product_id),
             terms,
         )
         .await?,

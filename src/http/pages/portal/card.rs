@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::customer_id;
 use crate::domain::actor::Actor;
+use crate::domain::language::Lang;
+use crate::domain::named_ids::SubscriptionId;
 use crate::domain::payment::CardRole;
 use crate::flows::checkout::registration::Registration;
 use crate::flows::{App, Error, cards};
@@ -15,12 +17,15 @@ use crate::http::State;
 use crate::http::extract::Params;
 use crate::http::pages::form::Form;
 use crate::http::pages::window::{self, Opener, Opening, Returned};
-use crate::http::pages::{Lang, Page, layout};
+use crate::http::pages::{Page, layout};
 
 /// The portal's token, and the subscription whose button was pressed.
 type Ids = Path<(String, String)>;
 
-const fn registration<'a>(customer_id: &'a str, subscription_id: &'a str) -> Registration<'a> {
+const fn registration<'a>(
+    customer_id: &'a str,
+    SubscriptionId(subscription_id): SubscriptionId<'a>,
+) -> Registration<'a> {
     Registration {
         customer_id,
         gateway: None,
@@ -37,7 +42,7 @@ pub(super) async fn open(app: State, lang: Lang, Path((token, id)): Ids) -> Page
 
 async fn page(app: &App, lang: Lang, token: &str, id: &str, alert: Option<&str>) -> Page<Response> {
     let customer_id = customer_id(app, token).await?;
-    let registration = registration(&customer_id, id);
+    let registration = registration(&customer_id, SubscriptionId(id));
     let purpose = registration.purpose(app).await?;
     let opener = Opener {
         offers: &registration.offers(app, &purpose).await?,
@@ -72,7 +77,7 @@ pub(super) async fn open_window(
     form: Form,
 ) -> Page<Json<Value>> {
     let customer_id = customer_id(&app, &token).await?;
-    let registration = registration(&customer_id, &id);
+    let registration = registration(&customer_id, SubscriptionId(&id));
     let purpose = registration.purpose(&app).await?;
     let chosen = async || {
         Ok::<_, Error>(window::chosen(

@@ -9,10 +9,11 @@ use axum::routing::{get, post};
 use maud::html;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect};
 
-use super::{Lang, Page, PageRoutes, layout, link_expired};
+use super::{Page, PageRoutes, layout, link_expired};
+use crate::domain::language::Lang;
+use crate::domain::messages::NoteKind;
 use crate::domain::order::OrderStatus;
 use crate::flows::links::{LONGEST_PORTAL_LINK, TokenKind};
-use crate::flows::support::erase::ERASED;
 use crate::flows::{App, cards, links};
 use crate::http::State;
 use crate::store::entities::{order, refund, timeline};
@@ -48,7 +49,7 @@ async fn customer_id(app: &App, token: &str) -> Page<String> {
         .ok_or_else(link_expired)?;
     let erasure = timeline::Entity::find()
         .filter(timeline::Column::CustomerId.eq(&id))
-        .filter(timeline::Column::Kind.eq(ERASED))
+        .filter(timeline::Column::Kind.eq(NoteKind::CustomerErased.as_str()))
         .filter(timeline::Column::At.gt(app.store.now() - LONGEST_PORTAL_LINK));
     erasure
         .one(app.store.reader())
@@ -101,7 +102,7 @@ async fn home(
             @for order in &orders {
                 a.row href=(order.paid_at.map_or_else(|| links::checkout_url(&app, order), |_| format!("{base}/orders/{}", order.id))) {
                     span { (order.name(&items)) small { (lang.day(order.paid_at.unwrap_or(order.created_at))) } }
-                    span.end { (lang.money(order.total())) small { (lang.word(if is_refunding(order) { "refunding" } else { order.status.as_str() })) } }
+                    span.end { (lang.money(order.total())) small { (lang.label(if is_refunding(order) { OrderStatus::Refunding } else { order.status })) } }
                 }
             }
             @if orders.is_empty() { p.hint { (lang.t("아직 결제 내역이 없습니다.", "Nothing has been paid yet.")) } }

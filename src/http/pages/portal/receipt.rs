@@ -6,6 +6,8 @@ use maud::html;
 
 use super::customer_id;
 use crate::domain::actor::Actor;
+use crate::domain::language::{Lang, Phrase};
+use crate::domain::messages::{ErrorCode, Failure};
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::payment::Method;
 use crate::domain::policy::RefundPolicy;
@@ -14,7 +16,8 @@ use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::{App, Error};
 use crate::http::State;
 use crate::http::pages::form::Form;
-use crate::http::pages::{Lang, Page, layout, result};
+use crate::http::pages::portal::OrderStatus;
+use crate::http::pages::{Page, Word, layout, result};
 use crate::store::entities::order;
 use crate::store::queries;
 
@@ -43,16 +46,16 @@ pub(super) async fn show(
     let title = lang.t("영수증", "Receipt");
     let body = html! {
         section.card {
-            h1 { (title) " " (layout::badge(lang, order.status.as_str())) }
-            @if let Some(payment) = &payment { p.hint { (lang.time(payment.paid_at)) " · " (lang.word(payment.method.as_str())) } }
+            h1 { (title) " " (layout::badge(lang, order.status)) }
+            @if let Some(payment) = &payment { p.hint { (lang.time(payment.paid_at)) " · " (lang.label(payment.method)) } }
             (result::order_summary(lang, &order, &items))
         }
         section.card {
-            h2 { (lang.word("refunds")) }
+            h2 { (lang.label(Word::Refunds)) }
             @for refund in &refunds {
                 div.row {
                     span { (lang.money(refund.total())) small { (lang.day(refund.created_at)) } }
-                    (layout::badge(lang, if refund.is_pending() { "refunding" } else { refund.status.as_str() }))
+                    @if refund.is_pending() { (layout::badge(lang, OrderStatus::Refunding)) } @else { (layout::badge(lang, refund.status)) }
                 }
             }
             @for quoted in &quotes {
@@ -60,7 +63,7 @@ pub(super) async fn show(
                 @match &quoted.quote {
                     Ok(quote) if quote.amount > 0 => {
                         dl.bill { dt { (lang.t("지금 환불하면", "If you refund now")) } dd { strong { (lang.money(Money::new(quote.amount, order.currency))) } } }
-                        p.hint { (lang.t(rule_in_korean(quoted.item.product.refund_policy), &quote.arithmetic)) }
+                        p.hint { (rule(lang, quoted.item.product.refund_policy)) br; (quote.arithmetic.say(lang)) }
                         details {
                             summary.button.wide { (lang.t("환불 요청", "Ask for a refund")) }
                             form method="post" {
@@ -76,7 +79,7 @@ pub(super) async fn show(
                             }
                         }
                     }
-                    refused => p.hint { (lang.trouble(refused.as_ref().err().map_or("nothing_to_refund", |why| &why.code))) },
+                    refused => p.hint { (lang.label(refused.as_ref().err().map_or(ErrorCode::NothingToRefund, Failure::code))) },
                 }
             }
         }
@@ -85,18 +88,13 @@ pub(super) async fn show(
     Ok(layout::sheet(&app.config, lang, title, &body))
 }
 
-/// A quote's own arithmetic is in English.
-const fn rule_in_korean(policy: RefundPolicy) -> &'static str {
+const fn rule(lang: Lang, policy: RefundPolicy) -> &'static str {
     match policy {
-        RefundPolicy::Course => "결제 후 7일 안에 진도가 10% 미만이면 전액 환불됩니다.",
-        RefundPolicy::Lessons => {
-            "결제 후 7일 이내이고 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다."
-        }
-        RefundPolicy::Tuition => {
-            "교습비 반환 기준을 따릅니다. 이번 달은 수업 시작 전이면 전액, 그 뒤에는 경과한 만큼을 빼고 환불되며, 남은 달은 전액 환불됩니다."
-        }
-        RefundPolicy::Remote => "수강하지 않은 만큼 환불됩니다.",
-        RefundPolicy::None => "환불은 고객센터로 문의해 주세요.",
+        RefundPolicy::Course => lang.t("결제 후 7일 안에 진도가 10% 미만이면 전액 환불됩니다.", "Everything goes back within 7 days, while less than 10% is used."),
+        RefundPolicy::Lessons => lang.t("결제 후 7일 이내이고 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다.", "Everything goes back within 7 days if no lesson is used, and otherwise the lessons that are left."),
+        RefundPolicy::Tuition => lang.t("교습비 반환 기준을 따릅니다. 이번 달은 수업 시작 전이면 전액, 그 뒤에는 경과한 만큼을 빼고 환불되며, 남은 달은 전액 환불됩니다.", "By the statutory table: part of this month goes back, and later months in full."),
+        RefundPolicy::Remote => lang.t("수강하지 않은 만큼 환불됩니다.", "What you have not used goes back."),
+        RefundPolicy::None => lang.t("환불은 고객센터로 문의해 주세요.", "Ask support about a refund."),
     }
 }
 

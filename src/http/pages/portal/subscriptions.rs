@@ -9,12 +9,13 @@ use super::customer_id;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::language::Lang;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::order::OrderStatus;
 use crate::flows::subscriptions::{self, changes, plans};
 use crate::flows::{App, Error};
 use crate::http::pages::form::Form;
-use crate::http::pages::{Lang, Page, layout};
+use crate::http::pages::{Page, Word, layout};
 use crate::http::{State, fields};
 use crate::store::entities::order;
 use crate::store::entities::subscription::{Column, Entity, Model};
@@ -74,13 +75,13 @@ fn one(
     };
     html! {
         section.card {
-            h2 { (subscription.product.name) " " (layout::badge(lang, status.as_str())) }
+            h2 { (subscription.product.name) " " (layout::badge(lang, status)) }
             dl.bill {
                 @if !status.has_ended() { dt { (lang.t("이용 기간 종료일", "Paid until")) } dd { (end) } }
                 @if let Some((at, (_, amount))) = subscription.renewal().next_charge() {
-                    dt { (lang.word("next_charge")) } dd { (lang.day(at)) br; (money(amount)) }
+                    dt { (lang.label(Word::NextCharge)) } dd { (lang.day(at)) br; (money(amount)) }
                 }
-                @if !status.has_ended() { dt { (lang.word("method")) } dd { (card) } }
+                @if !status.has_ended() { dt { (lang.label(Word::Method)) } dd { (card) } }
             }
             @if status.has_ended() {
             } @else if subscription.billed_externally {
@@ -104,7 +105,7 @@ fn one(
                     p.alert.warn { (lang.t("결제를 확인하고 있습니다.", "Checking your payment.")) " " a href=(base) { (lang.t("새로 고침", "Refresh")) } }
                 } @else if status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
                     p.alert { (lang.t("정기결제가 승인되지 않았습니다. 카드를 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
-                    (button("pay", "plain", lang.word("pay_now"), None))
+                    (button("pay", "plain", lang.t("지금 결제", "Pay now"), None))
                 }
                 a.button.wide href={ (base) "/subscriptions/" (subscription.id) "/card" } { (lang.t("결제 수단 변경", "Change card")) }
                 details {

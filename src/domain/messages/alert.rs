@@ -1,0 +1,33 @@
+//! What Slack is told.
+
+use super::{Difference, ErrorCause, Incident, Lines, messages};
+use crate::domain::ids::OrderId;
+use crate::domain::incident::{IncidentAction, IncidentCause};
+use crate::domain::money::Money;
+use crate::domain::payment::GatewayApi;
+use chrono::NaiveDate;
+
+messages! {
+    pub(crate) enum Alert {
+        OrderIncident { id: String, cause: IncidentCause, order_id: OrderId, incident: Incident, action: IncidentAction } => [
+            "확인이 필요합니다: {cause}, 주문 {order_id}\n{incident}\n인시던트 {id}, 할 일: {action}",
+            "Needs a person: {cause}, order {order_id}\n{incident}\nIncident {id}; action: {action}"
+        ],
+        OtherIncident { id: String, cause: IncidentCause, subject: String, incident: Incident, action: IncidentAction } => [
+            "확인이 필요합니다: {cause}, {subject}\n{incident}\n인시던트 {id}, 할 일: {action}",
+            "Needs a person: {cause}, {subject}\n{incident}\nIncident {id}; action: {action}"
+        ],
+        PaymentCancelled { order_id: OrderId, customer_id: String, amount: Money, code: String, cause: ErrorCause, gateway: GatewayApi } => [
+            "결제가 자동으로 취소됩니다\n주문: {order_id}\n고객: {customer_id}\n금액: {amount}\n원인: {cause} [{code}]\n조치: 이용 권한은 지급하지 않았고, {gateway}에서 전액을 취소하고 있습니다.",
+            "Payment cancelled automatically\nOrder: {order_id}\nCustomer: {customer_id}\nAmount: {amount}\nCause: {code} ({cause})\nDone: nothing was granted for this payment, and all of it is being cancelled at {gateway}."
+        ],
+        DayReconciled { day: NaiveDate, findings: usize, new: usize, first: Lines<Difference> } => [
+            "{day} 대사 결과: 불일치 {findings}건, 그중 새 인시던트 {new}건\n{first}",
+            "Reconciliation of {day}: {findings} findings, {new} of them new incidents\n{first}"
+        ],
+        FileReconciled { file: String, findings: usize, new: usize, first: Lines<Difference> } => [
+            "정산 파일({file}) 대사 결과: 불일치 {findings}건, 그중 새 인시던트 {new}건\n{first}",
+            "Reconciliation of {file}: {findings} findings, {new} of them new incidents\n{first}"
+        ],
+    }
+}

@@ -1,0 +1,49 @@
+//! What is wrong with one field of a request. The English follows the field's name.
+
+use super::messages;
+use crate::domain::calendar::Timestamp;
+
+messages! {
+    pub(crate) enum Complaint {
+        /// About a field that only a program or an import sends, and so no page shows.
+        ForProgrammers { english: String } => ["{english}", "{english}"],
+        Required => ["입력해 주세요", "is required"],
+        NotAccepted { detail: String } => ["쓸 수 없는 값입니다(기술 정보: {detail})", "is not accepted: {detail}"],
+        NotAnId => ["영문, 숫자와 - _ . @ = : 만 써서 64자 이내로 입력해 주세요", "must be 1 to 64 ASCII letters, digits or any of - _ . @ = :"],
+        NotALine { most: usize } => ["{most}자 이내의 한 줄로 입력해 주세요", "must be one line of 1 to {most} characters"],
+        NotANumber => ["정수로 입력해 주세요", "must be a whole number"],
+        NotATime => ["날짜와 시각을 입력해 주세요", "must be a time such as 2027-01-31T09:00"],
+        NotOneOf { choices: Vec<String> } => ["{choices} 중 하나를 입력해 주세요", "must be one of {choices}"],
+        OutOfRange { least: String, most: String } => ["{least} 이상 {most} 이하로 입력해 주세요", "must be from {least} to {most}"],
+        CardNumber => ["카드 번호로 보이는 숫자를 지워 주세요", "holds what looks like a card number, which must never be sent here"],
+        IdTaken => ["이미 쓰고 있는 ID입니다. 목록에서 수정해 주세요", "is taken; edit that one in the list"],
+        NoSuchProduct => ["상품 목록에 있는 ID를 입력해 주세요", "names no product"],
+        NoSuchSeller => ["판매자를 먼저 등록해 주세요", "names no seller; PUT it at /v1/sellers first"],
+        NotInOrder => ["이 주문에 없는 상품입니다", "is not in this order"],
+        NeededForExtension => ["기간 연장 상품에는 꼭 입력해야 합니다", "is required for an extension"],
+        OneDiscount => ["할인 금액과 할인율 중 하나만 입력해 주세요", "or `percent_off` is required, and not both"],
+        NotAnAccountNumber => ["숫자 6~20자리로 입력해 주세요", "must have 6 to 20 digits"],
+        AccountRequired => ["가상계좌 결제는 환불받을 계좌가 필요합니다", "is required to refund a payment by virtual account"],
+        CannotBeGiven => ["강의, 구독, 패키지 수강권, 체험 수업만 지급할 수 있습니다", "must be a course, subscription, lump sum or trial"],
+        NeededForTicket => ["수강권에는 꼭 입력해야 합니다", "is required for a ticket"],
+        BeforeStart => ["시작보다 뒤여야 합니다", "is before the start"],
+        NotForCourse => ["강의에는 수업 횟수가 없습니다", "is for a ticket, and this is a course"],
+        NotAfter { time: Timestamp } => ["{time} 이후여야 합니다", "must be after {time}"],
+        NotWithinAYear => ["앞으로 1년 이내여야 합니다", "must be within the next year"],
+        NotABillingDate => ["지금보다 뒤이고, 다음 결제일로부터 1년 이내여야 합니다", "must be in the future, and within a year of the next charge"],
+        DayToCome => ["오늘이나 그 이전 날짜여야 합니다", "must be today or a day before it"],
+        TooManyLessons { most: i32 } => ["수강권의 수업은 {most}회를 넘을 수 없습니다", "would take the ticket past {most}"],
+    }
+}
+
+impl From<String> for Complaint {
+    fn from(english: String) -> Self {
+        Self::ForProgrammers { english }
+    }
+}
+
+impl From<&str> for Complaint {
+    fn from(english: &str) -> Self {
+        english.to_owned().into()
+    }
+}

@@ -1,0 +1,191 @@
+//! What an incident says has happened and should be done, and how it was resolved.
+
+use chrono::NaiveDate;
+
+use super::{ErrorCause, Failure, Note, RefundReason, Trouble, messages};
+use crate::domain::incident::{DifferenceKind, IncidentCause as Cause};
+use crate::domain::money::Money;
+use crate::domain::payment::GatewayApi;
+
+messages! {
+    pub(crate) enum Incident, fn cause() -> Cause {
+        // Payments
+        UnknownPayment { gateway: GatewayApi, amount: Money, payment_id: String } as Cause::UnknownPayment => [
+            "{gateway}에 우리 주문이 아닌 결제({payment_id}, {amount})가 있습니다. 다른 시스템의 결제일 수 있어 취소하지 않았습니다.",
+            "{gateway} holds {amount} for payment {payment_id}, which is no order here. It was not cancelled, since another system may own it."
+        ],
+        ForeignPayment { amount: Money, why: Failure } as Cause::ForeignPayment => [
+            "이 주문번호로 들어온 결제({amount})는 {why}. 이용 권한 지급, 장부 기록, 취소 모두 하지 않았습니다.",
+            "{amount} was paid under this order's id, but {why}. It was not granted, booked or cancelled."
+        ],
+        PaymentHeld { amount: Money, customer_id: String, why: HoldReason } as Cause::PaymentHeld => [
+            "고객 {customer_id}의 결제({amount})를 보류했습니다. {why}. 이용 권한 지급도 취소도 하지 않았습니다. 원인을 해결한 뒤 지급을 다시 시도하거나 환불해 주세요.",
+            "{amount} from customer {customer_id} is held: {why}. Nothing was granted or cancelled. Mend the cause and retry, or cancel the payment in the gateway's console."
+        ],
+        Disputed { amount: Money } as Cause::PaymentDisputed => [
+            "고객이 결제({amount})에 이의를 제기했습니다. 결제사 관리자 페이지에서 답변해 주세요.",
+            "The buyer disputes the payment of {amount}. Answer it in the gateway's console."
+        ],
+        ResultUnknown { customer_id: String, amount: Money } as Cause::ResultUnknown => [
+            "고객 {customer_id}의 결제({amount}) 결과를 72시간째 알 수 없습니다. 결제사 관리자 페이지에서 이 주문을 조회해 주세요.",
+            "For 72 hours the gateway has not said whether customer {customer_id} paid {amount}. Look the order up in its console."
+        ],
+        ReversedAfterUse { customer_id: String, amount: Money } as Cause::DepositReversed => [
+            "고객 {customer_id}의 입금({amount})을 은행이 취소했는데, 그 전에 상품을 일부 이용했습니다. 이용 권한은 회수했습니다.",
+            "The bank reversed customer {customer_id}'s deposit of {amount} after some of what it bought was used. Any access has ended."
+        ],
+        ReversedAfterRefund { customer_id: String, amount: Money } as Cause::DepositReversed => [
+            "고객 {customer_id}의 입금({amount})을 은행이 취소했는데, 그 전에 환불이 나갔습니다. 장부는 그대로 두었고 이용 권한은 회수했습니다.",
+            "The bank reversed customer {customer_id}'s deposit of {amount} after a refund of it was made. The books are unchanged. Any access has ended."
+        ],
+        AccessOrphaned { revoked_id: String } as Cause::AccessOrphaned => [
+            "이 주문이 연장하거나 이어받을 이용 권한({revoked_id})이 회수되었습니다. 수강생이 결제한 만큼 이용할 수 있게 하거나 환불해 주세요.",
+            "This order extends or was to follow {revoked_id}, which has been revoked. See that the learner gets what it paid for, or refund it."
+        ],
+        TaxMismatch { route: String, sold: Money, taken: Money } as Cause::TaxMismatch => [
+            "결제 경로 {route}에서 면세 금액이 어긋났습니다. 판매는 {sold}, 결제사 처리는 {taken}입니다. 이 결제와 같은 경우의 다른 결제는 판매한 대로 지급·기록하고 타임라인에 남깁니다. 매출전표의 부가세가 장부와 다르니, PG사에 상점의 과세 계약을 확인하고 결제 경로의 과세 설정을 맞춰 주세요.",
+            "On route {route}, {sold} was sold tax-free, and the gateway took {taken} as tax-free. The payment is granted and booked as it was sold, and so are others like it: each says so on its timeline. Their receipts show another VAT than your books. Check the merchant id's tax contract with the PG, and set the route's `tax`."
+        ],
+
+        // Refunds
+        PartialCancel { cancelled: Money, customer_id: String, paid: Money, reason: RefundReason } as Cause::PartialCancel => [
+            "고객 {customer_id}의 결제 {paid} 가운데 일부({cancelled})가 결제사에서 취소되었습니다(사유: {reason}). 장부에는 기록했고 이용 권한은 그대로입니다.",
+            "{cancelled} of customer {customer_id}'s {paid} was cancelled at the gateway ({reason}). It is booked, and no access has ended."
+        ],
+        TheirCancelFailed { amount: Money } as Cause::CancelFailed => [
+            "결제사에서 한 취소({amount})가 실패했습니다. 고객은 돈을 받지 못했습니다.",
+            "A cancel of {amount} that was made at the gateway has failed. The buyer has not got it."
+        ],
+        FailedCancelRemains { amount: Money } as Cause::CancelFailed => [
+            "이체에 실패한 취소({amount})가 결제사에 남아 있어 나중에 고객에게 또 나갈 수 있습니다. 결제사에 그 취소를 철회하고 금액을 돌려 달라고 요청해 주세요.",
+            "The gateway still has a cancel of {amount} whose bank transfer failed, and could yet pay it out. Have it void that cancel and return the money to you."
+        ],
+        RefundedTwice { amount: Money } as Cause::RefundedTwice => [
+            "결제사가 취소한 금액({amount})의 일부 또는 전부는 이미 계좌이체로 환불한 것입니다. 두 번 나간 금액은 장부에 없습니다. 고객에게 반환을 요청해 주세요.",
+            "The gateway cancelled {amount}, of which some or all had been refunded by bank transfer. What went back twice is not booked. Ask the buyer for it."
+        ],
+        RefundStalled { refund_id: String, amount: Money, customer_id: String, why: Failure } as Cause::RefundStalled => [
+            "고객 {customer_id}의 환불({amount}, {refund_id})이 처리되지 않았습니다. {why}. 원인을 해결한 뒤 다시 시도하거나, 직접 계좌이체한 뒤 기록해 주세요.",
+            "Refund {refund_id} of {amount} to customer {customer_id} has not been made: {why}. Mend the cause and retry it, or pay it by bank transfer and record that."
+        ],
+        RefundOverdue { refund_id: String, amount: Money, customer_id: String, days: usize } as Cause::RefundOverdue => [
+            "고객 {customer_id}의 환불({amount}, {refund_id})이 {days}영업일째 끝나지 않았습니다.",
+            "Refund {refund_id} of {amount} to customer {customer_id} has been pending for {days} business days."
+        ],
+
+        // Renewals
+        RenewalRetriedHourly { subscription_id: String, customer_id: String, amount: Money, why: Failure } as Cause::RenewalFailed => [
+            "고객 {customer_id}의 정기결제({amount}, {subscription_id})가 되지 않았습니다. {why}. 재시도 횟수를 차감하지 않고 매시간 다시 시도합니다. 다른 정기결제에도 같은 문제가 있을 수 있습니다.",
+            "The renewal of {subscription_id} for customer {customer_id} ({amount}) was not paid: {why}. It is tried again every hour, and no retry is used up. Other renewals may be affected."
+        ],
+        RenewalRetriedDaily { subscription_id: String, customer_id: String, amount: Money, why: Failure } as Cause::RenewalFailed => [
+            "고객 {customer_id}의 정기결제({amount}, {subscription_id})가 하루 넘게 되지 않고 있습니다. {why}. 재시도 횟수를 차감하지 않고 매일 다시 시도합니다.",
+            "The renewal of {subscription_id} for customer {customer_id} ({amount}) was not paid: {why}. It is over a day late. It is tried again daily, and no retry is used up."
+        ],
+        BillingStopped { subscription_id: String, customer_id: String, amount: Money, why: Failure } as Cause::RenewalFailed => [
+            "고객 {customer_id}의 정기결제({amount}, {subscription_id})가 되지 않아 자동 결제를 멈췄습니다. {why}. 원인을 해결한 뒤 ‘지금 결제’를 누르거나 구독을 해지해 주세요.",
+            "The renewal of {subscription_id} for customer {customer_id} ({amount}) was not paid: {why}. Its billing has stopped. Mend the cause and call its `pay` route, or cancel it."
+        ],
+        RenewalNotBooked { subscription_id: String, amount: Money, words: String, due: NaiveDate } as Cause::RequestRefused => [
+            "다음 정기결제({amount}, {subscription_id})를 결제사에 예약하지 못했습니다: {words}. 결제일인 {due} 전에 원인을 해결해 주세요.",
+            "The next renewal of {subscription_id} ({amount}) cannot be booked: {words}. Mend that before {due}, when it is due."
+        ],
+
+        // Routes
+        ChargeRefused { gateway: GatewayApi, words: String } as Cause::RequestRefused => [
+            "{gateway}에서 결제 요청을 거부했습니다: {words}. 인증 정보와 채널 설정을 확인해 주세요.",
+            "{gateway} refused to take a payment: {words}. Check the credentials and the channel."
+        ],
+        CredentialsRefused { error: ErrorCause } as Cause::RequestRefused => ["{error}", "{error}"],
+        RouteSilent { error: ErrorCause } as Cause::RouteDown => [
+            "이 결제 경로가 다시 응답할 때까지 새 주문을 보내지 않습니다. 마지막 오류: {error}",
+            "New orders avoid this route until it answers again. Last error: {error}"
+        ],
+        RouteFailsBuyers { trouble: Trouble } as Cause::RouteDown => [
+            "이 결제 경로에서 여러 고객이 잇달아 같은 문제를 겪고, 성공한 결제가 없습니다: {trouble}. 여기서 결제가 성공할 때까지 새 주문은 다른 경로를 먼저 씁니다. PG사에 계약과 설정을 확인해 주세요.",
+            "For one buyer after another on this route {trouble}, and none has paid. New orders prefer other routes until a payment succeeds here. Check its contract and set-up with the PG."
+        ],
+
+        // Books
+        Discrepancy { difference: Difference } as Cause::Discrepancy => ["{difference}", "{difference}"],
+        SnapshotDiffers as Cause::SnapshotDiffers => [
+            "일별 잔액이 원장의 합계와 맞지 않습니다. 서버 관리자에게 `snapshots` 테이블의 행을 지워 달라고 요청해 주세요. 잔액은 다시 계산됩니다.",
+            "The daily balances no longer add up to the ledger's entries. Delete the rows of the `snapshots` table; they are made again."
+        ],
+        HolidaysRunOut { last: NaiveDate } as Cause::HolidaysRunOut => [
+            "은행 휴무일이 {last}까지만 등록되어 있습니다. 서버 관리자에게 다음 해 휴무일 등록을 요청해 주세요. 그러지 않으면 휴무일에 정산금 지급이 잡힙니다.",
+            "The table of bank holidays ends on {last}. PUT each of the next year's at /v1/holidays, or payouts will fall on them."
+        ],
+        PayoutOverdue { payout_id: String, seller_id: String } as Cause::PayoutFailed => [
+            "판매자 {seller_id}의 정산금 지급({payout_id})이 3일 넘게 끝나지 않았습니다. 토스페이먼츠에 문의해 주세요.",
+            "Toss has had payout {payout_id} to seller {seller_id} for over 3 days. Ask it why."
+        ],
+        PayoutFailed { amount: Money, seller_id: String, why: Failure } as Cause::PayoutFailed => [
+            "토스페이먼츠가 판매자 {seller_id}의 정산금({amount})을 지급하지 않았습니다: {why}. 원인을 해결한 뒤 다시 지급하거나, 직접 계좌이체한 뒤 기록해 주세요.",
+            "Toss did not pay {amount} to seller {seller_id}: {why}. Mend the cause and retry the statement, or pay it by bank transfer and record that."
+        ],
+        PayoutDiffers { amount: Money, seller_id: String, why: Failure } as Cause::PayoutFailed => [
+            "토스페이먼츠가 판매자 {seller_id}의 정산금({amount})을 지급하지 않았습니다. {why}. 판매자와 차액만 정리하고 이체로 기록해 주세요.",
+            "Toss did not pay {amount} to seller {seller_id}: {why}. Settle only the difference with the seller, and record that as a transfer."
+        ],
+
+        // Messages and jobs
+        NoticesRefused { code: String } as Cause::NoticesRefused => [
+            "솔라피가 알림 발송을 거부했습니다({code}). 잔액, 키, 발신번호, 템플릿을 확인해 주세요. 이틀 동안 매시간 다시 보냅니다.",
+            "Solapi answered {code}. Check its balance, keys, sender and templates. Notices are tried hourly for two days."
+        ],
+        EventsUndelivered { event_id: String, detail: String } as Cause::EventsUndelivered => [
+            "연동한 서버가 3일째 이벤트({event_id} 등)를 받지 않고 있습니다(기술 정보: {detail}). 계속 다시 보내는 중입니다.",
+            "For 3 days this endpoint has not taken {event_id}, and perhaps others: {detail}. They are still being tried."
+        ],
+        JobFailed { key: String, error: ErrorCause } as Cause::JobFailed => [
+            "자동 작업({key})이 계속 실패합니다. {error}. 매시간 다시 실행합니다.",
+            "The job {key} keeps failing: {error}. It is tried again every hour."
+        ],
+        AlertUndelivered { error: ErrorCause, text: String } as Cause::JobFailed => [
+            "슬랙 알림을 보내지 못했습니다. {error}. 매시간 다시 보냅니다. 알림 내용: {text}",
+            "An alert cannot be sent: {error}. It is tried again every hour. It says: {text}"
+        ],
+    }
+}
+
+messages! {
+    pub(crate) enum HoldReason {
+        Skipped { code: String, why: Failure } => ["검증 규칙이 판단을 미뤘습니다({code}: {why})", "a validator skipped it ({code}: {why})"],
+        Error { error: ErrorCause } => ["{error}", "{error}"],
+        RepeatedErrors { error: ErrorCause } => ["{error}. 이런 오류가 이어져 자동 취소를 멈췄습니다", "{error}. Such errors keep coming, so the brake is on"],
+    }
+}
+
+messages! {
+    /// How our books and a gateway's differ about one order.
+    pub(crate) enum Difference, fn kind() -> DifferenceKind {
+        NotInFile { order_id: String, amount: Money } as DifferenceKind::MissingAtGateway => ["주문 {order_id}의 결제({amount})가 정산 파일에 없습니다", "{order_id}: our payment of {amount} is not in the file"],
+        NotAtGateway { order_id: String, gateway: GatewayApi, amount: Money } as DifferenceKind::MissingAtGateway => ["주문 {order_id}의 결제({amount})가 {gateway}에 없습니다", "{order_id}: {gateway} shows no payment of {amount}"],
+        NoOrder { order_id: String, gateway: GatewayApi, amount: Money } as DifferenceKind::MissingInLedger => ["{gateway}에 우리 주문이 아닌 결제({order_id}, {amount})가 있습니다", "{order_id}: {gateway} holds {amount}, and it is no order here"],
+        NotBooked { order_id: String, gateway: GatewayApi, amount: Money } as DifferenceKind::MissingInLedger => ["{gateway}에 있는 주문 {order_id}의 결제({amount})가 장부에 없습니다", "{order_id}: {gateway} holds {amount}, which is not booked"],
+        SaleNotBooked { order_id: String, amount: Money } as DifferenceKind::MissingInLedger => ["정산 내역에 있는 주문 {order_id}의 결제({amount})가 장부에 없습니다", "{order_id}: the statement has a sale of {amount} that our books lack"],
+        RefundNotBooked { order_id: String, amount: Money } as DifferenceKind::MissingInLedger => ["정산 내역에 있는 주문 {order_id}의 환불({amount})이 장부에 없습니다", "{order_id}: the statement has a refund of {amount} that our books lack"],
+        OtherSale { order_id: String, amount: Money } as DifferenceKind::AmountsDiffer => ["정산 내역에 있는 주문 {order_id}의 결제({amount})와 금액이 맞는 결제가 장부에 없습니다", "{order_id}: the statement has a sale of {amount}, and no further payment of ours is of that amount"],
+        OtherAmounts { order_id: String, gateway: GatewayApi, took: Money, keeps: Money, booked: Money, left: Money } as DifferenceKind::AmountsDiffer => ["주문 {order_id}의 금액이 다릅니다. {gateway}에는 결제 {took}, 잔액 {keeps}이고 장부에는 결제 {booked}, 잔액 {left}입니다", "{order_id}: {gateway} took {took} and keeps {keeps}; our books say {booked} and {left}"],
+    }
+}
+
+messages! {
+    /// How an incident ended.
+    pub(crate) enum Resolution {
+        ByPerson { note: String } => ["{note}", "{note}"],
+        /// By what the order's timeline records at that moment.
+        By { note: Note } => ["{note}", "{note}"],
+        Retried => ["다시 시도함", "retried"],
+        RenewalPaid => ["정기결제가 성공함", "a renewal was paid"],
+        RenewalBooked => ["정기결제가 예약됨", "the renewal is booked"],
+        BillingRestarted => ["자동 결제를 다시 시작함", "its billing was restarted"],
+        SubscriptionCancelled => ["구독이 해지됨", "the subscription was cancelled"],
+        DepositReversed => ["입금이 취소됨", "the deposit was reversed"],
+        RouteAnswers => ["결제 경로가 복구됨", "the route answers again"],
+        EndpointAnswers => ["연동한 서버가 다시 이벤트를 받음", "the endpoint takes events again"],
+        StatementPaid => ["정산금이 지급됨", "it was paid"],
+        JobRan => ["작업이 실행됨", "the job ran"],
+    }
+}
