@@ -39,6 +39,7 @@ pub(crate) async fn open(
         Some(order_id) => Alert::OrderIncident {
             id,
             cause,
+            code: cause.to_string(),
             order_id,
             incident,
             action,
@@ -46,6 +47,7 @@ pub(crate) async fn open(
         None => Alert::OtherIncident {
             id,
             cause,
+            code: cause.to_string(),
             subject: subject.to_owned(),
             incident,
             action,

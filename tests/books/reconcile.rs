@@ -96,7 +96,7 @@ fn every_page_is_read_and_a_failed_one_accuses_nobody(kind: &str) {
     }
     shop.settle();
     shop.sandbox
-        .assert_one_alert(&["205 of them new", "missing_in_ledger other-0"]);
+        .assert_one_alert(&["205 of them new", "other-0: ", "is no order here"]);
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn every_page_needs_a_login_and_is_in_a_log_that_cannot_be_changed() {
     assert_eq!(viewer.0.get("/console/audit").status, 403);
     let log = shop.operator("admin").read("/console/audit?about=c1");
     assert!(
-        log.contains("operator:viewer") && !log.contains("<code>/console/orders"),
+        log.contains("Operator viewer") && !log.contains("<code>/console/orders"),
         "{log}"
     );
     for change in ["UPDATE audit_log SET actor = 'x'", "DELETE FROM audit_log"] {
@@ -238,8 +238,8 @@ fn one_box_finds_an_order_s_whole_story() {
     );
     let story = viewer.read(&page);
     for part in [
-        "from portone",
-        "portone shows 100,000 KRW taken by card",
+        "from PortOne",
+        "PortOne shows 100,000 KRW taken by card",
         "every validator passes",
         "Enrollment",
         "receivable:portone",

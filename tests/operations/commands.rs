@@ -42,7 +42,7 @@ fn the_demo_plays_each_type_and_a_tampered_payment_and_its_curl_lines_work() {
         ],
         "{output}"
     );
-    assert!(output.contains("Cause: amount_mismatch"), "{output}");
+    assert!(output.contains("[amount_mismatch]"), "{output}");
 
     let [pay, look] = lines
         .iter()

@@ -182,13 +182,13 @@ fn the_doctor_names_each_part_that_fails_and_what_to_check() {
         (
             "PORTONE__API_SECRET",
             "wrong",
-            "portone: portone answered UNAUTHORIZED; check the keys under [portone]",
+            "portone: PortOne answered UNAUTHORIZED; check the keys under [portone]",
         ),
         ("PORTONE_V1__API_SECRET", "wrong", "portone_v1: "),
         (
             "TOSS__SECRET_KEY",
             "test_sk_wrong",
-            "toss: toss answered UNAUTHORIZED_KEY",
+            "toss: Toss answered UNAUTHORIZED_KEY",
         ),
         (
             "TOSS_PAYOUTS__SECRET_KEY",

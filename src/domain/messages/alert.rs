@@ -9,13 +9,13 @@ use chrono::NaiveDate;
 
 messages! {
     pub(crate) enum Alert {
-        OrderIncident { id: String, cause: IncidentCause, order_id: OrderId, incident: Incident, action: IncidentAction } => [
-            "확인이 필요합니다: {cause}, 주문 {order_id}\n{incident}\n인시던트 {id}, 할 일: {action}",
-            "Needs a person: {cause}, order {order_id}\n{incident}\nIncident {id}; action: {action}"
+        OrderIncident { id: String, cause: IncidentCause, code: String, order_id: OrderId, incident: Incident, action: IncidentAction } => [
+            "확인이 필요합니다: {cause}, 주문 {order_id}\n{incident}\n인시던트 {id} [{code}], 할 일: {action}",
+            "Needs a person: {cause}, order {order_id}\n{incident}\nIncident {id} [{code}]; action: {action}"
         ],
-        OtherIncident { id: String, cause: IncidentCause, subject: String, incident: Incident, action: IncidentAction } => [
-            "확인이 필요합니다: {cause}, {subject}\n{incident}\n인시던트 {id}, 할 일: {action}",
-            "Needs a person: {cause}, {subject}\n{incident}\nIncident {id}; action: {action}"
+        OtherIncident { id: String, cause: IncidentCause, code: String, subject: String, incident: Incident, action: IncidentAction } => [
+            "확인이 필요합니다: {cause}, {subject}\n{incident}\n인시던트 {id} [{code}], 할 일: {action}",
+            "Needs a person: {cause}, {subject}\n{incident}\nIncident {id} [{code}]; action: {action}"
         ],
         PaymentCancelled { order_id: OrderId, customer_id: String, amount: Money, code: String, cause: ErrorCause, gateway: GatewayApi } => [
             "결제가 자동으로 취소됩니다\n주문: {order_id}\n고객: {customer_id}\n금액: {amount}\n원인: {cause} [{code}]\n조치: 이용 권한은 지급하지 않았고, {gateway}에서 전액을 취소하고 있습니다.",
