@@ -9,6 +9,7 @@ mod m0006_console;
 mod m0007_domestic_phones;
 mod m0008_contracts;
 mod m0009_messages;
+mod m0010_history;
 
 use sea_orm::{ConnectionTrait, DbBackend, DbErr};
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
@@ -27,11 +28,23 @@ impl MigratorTrait for Migrator {
             Box::new(m0007_domestic_phones::MIGRATION),
             Box::new(m0008_contracts::MIGRATION),
             Box::new(m0009_messages::MIGRATION),
+            Box::new(m0010_history::MIGRATION),
         ]
     }
 }
 
-/// SQL that both databases read, once `SERIAL_KEY` is spelled out for each.
+/// What a migration writes, and how PostgreSQL and SQLite spell it.
+const DIALECT: [[&str; 3]; 3] = [
+    [
+        "SERIAL_KEY",
+        "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+        "INTEGER PRIMARY KEY",
+    ],
+    ["MERGE_JSON", "jsonb_concat", "json_patch"],
+    ["::JSON", "::jsonb", ""],
+];
+
+/// SQL that both databases read, once the words of [`DIALECT`] are spelled out for each.
 struct Migration {
     name: &'static str,
     sql: &'static str,
@@ -49,12 +62,10 @@ impl MigrationName for Migration {
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         let postgres = manager.get_database_backend() == DbBackend::Postgres;
-        let serial_key = if postgres {
-            "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
-        } else {
-            "INTEGER PRIMARY KEY"
-        };
-        let mut sql = self.sql.replace("SERIAL_KEY", serial_key);
+        let mut sql = self.sql.to_owned();
+        for [word, on_postgres, on_sqlite] in DIALECT {
+            sql = sql.replace(word, if postgres { on_postgres } else { on_sqlite });
+        }
         for table in self.append_only {
             sql += &if postgres {
                 postgres_guard(table)

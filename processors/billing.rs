@@ -1,8 +1,6 @@
 //! A renewal: the next ticket, linked to the last.
 
-use crate::domain::calendar::months_between;
 use crate::domain::product::order_type;
-use crate::rules::grant::span;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
 struct Billing;
@@ -23,22 +21,15 @@ impl Processor for Billing {
             .filter(|ticket| ticket.subscription_id.as_ref() == Some(&subscription.id))
             .max_by_key(|ticket| ticket.period);
         let level = facts.learner.level.clone().or_else(|| last?.level.clone());
-        // Counted from the anchor, so a late payment does not move the billing day.
-        // Whole periods that went by unpaid are not sold afterwards.
-        let months = item.product.interval_months;
-        let paid_at = facts.payment.as_ref().and_then(|payment| payment.paid_at);
-        let late = months_between(subscription.anchor, paid_at.unwrap_or(facts.now))
-            .saturating_sub(subscription.months_paid);
-        let missed = late - late.checked_rem(months.into()).unwrap_or(0);
-        let valid = span(
-            subscription.anchor,
-            subscription.months_paid + missed,
-            months,
-        )?;
+        let next = subscription
+            .paid
+            .next_period(item.product.interval_months, facts.paid_at());
+        let (valid, billing) =
+            next.ok_or_else(|| PlanError::new("the period is outside the calendar"))?;
         let ticket = Grant::ticket(item, item.product.lessons, valid)
             .taught_at(level, subscription.lesson_settings.clone());
         Ok(vec![Grant {
-            period: Some(period),
+            period: Some((period, billing)),
             previous_id: last.map(|last| last.id.clone()),
             ..ticket
         }])

@@ -1,5 +1,6 @@
 //! A subscription's first charge: the subscription and its first ticket.
 
+use crate::domain::periods::BillingDate;
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
 use crate::rules::kind::KindRules;
@@ -25,6 +26,7 @@ impl Processor for FirstBilling {
         let item = facts.item()?;
         let product = &item.product;
         let valid = span(facts.next_start(product), 0, product.interval_months)?;
+        let billing = BillingDate::on(valid.start).after(product.interval_months);
         let ticket = Grant::ticket(item, product.lessons, valid).taught_at(
             facts.learner.level.clone(),
             facts.order.lesson_settings.clone(),
@@ -33,7 +35,7 @@ impl Processor for FirstBilling {
             .running_ticket(product)
             .map(|running| running.id.clone());
         Ok(vec![Grant {
-            period: Some(1),
+            period: Some((1, billing)),
             previous_id,
             ..ticket
         }])
@@ -55,7 +57,11 @@ mod tests {
             (Some(day("2027-01-31")), Some(day("2027-02-28")))
         );
         assert_eq!(
-            (ticket.period, ticket.lessons, ticket.level.as_deref()),
+            (
+                ticket.period.map(|(number, _)| number),
+                ticket.lessons,
+                ticket.level.as_deref()
+            ),
             (Some(1), Some(8), Some("B1"))
         );
     }

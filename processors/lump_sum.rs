@@ -34,6 +34,10 @@ impl Processor for LumpSum {
                     );
                 Ok(Grant {
                     previous_id: previous_id.take(),
+                    package: true,
+                    delays: facts
+                        .subscription_to(product)
+                        .map(|running| running.id.clone()),
                     ..ticket
                 })
             })

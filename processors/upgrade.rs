@@ -29,10 +29,13 @@ impl Processor for Upgrade {
             u16::try_from(lessons).unwrap_or(item.product.lessons),
             facts.now..end,
         );
-        Ok(vec![ticket.taught_at(
-            facts.learner.level.clone(),
-            subscription.lesson_settings.clone(),
-        )])
+        Ok(vec![Grant {
+            rests_on: subscription.top_ticket_id.clone(),
+            ..ticket.taught_at(
+                facts.learner.level.clone(),
+                subscription.lesson_settings.clone(),
+            )
+        }])
     }
 }
 

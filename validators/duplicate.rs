@@ -2,6 +2,10 @@
 
 use crate::domain::messages::Failure;
 use crate::{Facts, Rule, Validator, Verdict};
+use chrono::TimeDelta;
+
+/// A gateway's schedule can run a little before its time.
+const CLOCK_MARGIN: TimeDelta = TimeDelta::hours(1);
 
 struct Duplicate;
 
@@ -30,10 +34,24 @@ impl Validator for Duplicate {
             .is_some_and(|(subscription, period)| period <= subscription.periods_paid)
         {
             Verdict::reject_as(Failure::PeriodPaidAlready)
+        } else if is_covered_by_a_package(facts) {
+            Verdict::reject_as(Failure::CoveredByPackage)
         } else {
             Verdict::PASS
         }
     }
+}
+
+/// A renewal that was charged before its withdrawal could reach the gateway.
+fn is_covered_by_a_package(facts: &Facts) -> bool {
+    let now = facts.now.max(facts.paid_at());
+    let renewal = facts.renewal().zip(facts.item().ok());
+    let end = renewal.and_then(|((subscription, _), item)| {
+        subscription
+            .paid
+            .packages_end(item.product.interval_months, now)
+    });
+    end.is_some_and(|end| now + CLOCK_MARGIN < end)
 }
 
 #[cfg(test)]

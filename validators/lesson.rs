@@ -1,5 +1,6 @@
 //! A learner does not buy what they already have, nor extend what they do not.
 
+use crate::Holding;
 use crate::domain::messages::Failure;
 use crate::domain::product::order_type::{COURSE, EXTENSION, FIRST_BILLING, LUMP_SUM, TRIAL};
 use crate::{Facts, GrantKind, Product, Rule, SubscriptionStatus, Validator, Verdict};
@@ -48,19 +49,38 @@ fn already_owned(facts: &Facts, product: &Product) -> Option<Failure> {
             .then(|| Failure::HadTrial {
                 product_id: product.id.clone(),
             }),
-        FIRST_BILLING => (facts.subscriptions.iter())
-            .any(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
-            .then(|| Failure::SubscribedAlready {
-                subject: product.subject_or_id().to_owned(),
-            }),
-        LUMP_SUM => (facts.subscriptions.iter())
-            .any(|other| {
-                other.subject == product.subject_or_id()
-                    && other.status == SubscriptionStatus::PastDue
-            })
+        FIRST_BILLING => {
+            facts
+                .subscription_to(product)
+                .is_some()
+                .then(|| Failure::SubscribedAlready {
+                    subject: product.subject_or_id().to_owned(),
+                })
+        }
+        LUMP_SUM => facts
+            .subscription_to(product)
+            .is_some_and(|running| running.status == SubscriptionStatus::PastDue)
             .then(|| Failure::SubjectPastDue {
                 subject: product.subject_or_id().to_owned(),
             }),
+        // An enrollment that has expired is not brought back beside a newer one.
+        EXTENSION => {
+            let extended = facts
+                .extended(facts.item().ok()?)
+                .filter(|owned| owned.kind == GrantKind::Enrollment)?;
+            let is_newer = |other: &&Holding| {
+                other.id != extended.id
+                    && (other.kind, &other.product_id) == (extended.kind, &extended.product_id)
+                    && other.is_current(facts.now)
+            };
+            facts
+                .holdings
+                .iter()
+                .find(is_newer)
+                .map(|other| Failure::EnrolledAlready {
+                    product_id: other.product_id.clone(),
+                })
+        }
         _ => None,
     }
 }

@@ -30,11 +30,14 @@ impl Validator for Status {
         } else if facts.renewal().is_some_and(|(subscription, _)| {
             subscription.status.has_ended()
                 || subscription.cancel_at_period_end
+                || subscription.billing_stopped
                 || subscription.status == SubscriptionStatus::Paused
         }) {
             Verdict::reject_as(Failure::ChargedAfterEnd)
-        } else if facts.order.upgrades.is_some() && facts.upgraded().is_none() {
+        } else if facts.order.upgrades.is_some() && facts.upgraded_ticket().is_none() {
             Verdict::reject_as(Failure::PeriodOver)
+        } else if facts.upgraded_ticket().is_some_and(|ticket| ticket.frozen) {
+            Verdict::reject_as(Failure::RefundPending)
         } else {
             Verdict::PASS
         }

@@ -24,14 +24,6 @@ pub(crate) fn months_after(anchor: Timestamp, months: u32) -> Option<Timestamp> 
         .checked_sub_signed(SEOUL_OFFSET)
 }
 
-/// The most whole months after `anchor` that have passed by `time`.
-pub(crate) fn months_between(anchor: Timestamp, time: Timestamp) -> u32 {
-    (1..)
-        .take_while(|&months| months_after(anchor, months).is_some_and(|edge| edge <= time))
-        .last()
-        .unwrap_or(0)
-}
-
 /// What a clock in Seoul shows at `time`.
 pub(crate) fn in_seoul(time: Timestamp) -> NaiveDateTime {
     time.naive_utc() + SEOUL_OFFSET
@@ -185,10 +177,6 @@ mod tests {
                 day_of(anchor)
                     .day()
                     .min(day_of(end).num_days_in_month().into())
-            );
-            assert_eq!(
-                [end - TimeDelta::seconds(1), end].map(|at| months_between(anchor, at)),
-                [months - 1, months]
             );
             assert!(whole_day(day_of(anchor)).contains(&anchor));
         }

@@ -169,6 +169,7 @@ mod tests {
                 tax_free_amount: 0,
                 presumed,
                 silent_since: None,
+                is_chargeback: None,
             };
             assert_eq!(classify(&cancel, &[refund(ours)]), meaning, "row {row}");
         }

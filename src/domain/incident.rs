@@ -17,8 +17,12 @@ text_enum! {
         CancelFailed = "cancel_failed" => ["취소 실패", "cancel failed"],
         /// The bank reversed a deposit that had been used or refunded.
         DepositReversed = "deposit_reversed" => ["입금 취소", "deposit reversed"],
-        /// What a paid grant extends or follows was revoked.
+        /// What a paid grant rests on or follows was revoked.
         AccessOrphaned = "access_orphaned" => ["대상 없는 이용 권한", "access orphaned"],
+        /// Release 0.1 sold a learner the same days twice.
+        PaidTwice = "paid_twice" => ["같은 기간 이중 결제", "paid twice"],
+        /// A subscription's payment was disputed or charged back, so nothing more is charged.
+        BillingStopped = "billing_stopped" => ["정기결제 중단", "billing stopped"],
         /// New orders avoid a route: it does not answer, or it fails one buyer after another.
         RouteDown = "route_down" => ["결제 경로 장애", "route down"],
         /// A route taxes sales otherwise than they were sold.
@@ -83,6 +87,8 @@ impl IncidentCause {
             | Self::EventsUndelivered
             | Self::NoticesRefused
             | Self::AccessOrphaned
+            | Self::PaidTwice
+            | Self::BillingStopped
             | Self::RefundedTwice
             | Self::RequestRefused
             | Self::RenewalFailed => IncidentAction::Review,

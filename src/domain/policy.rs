@@ -18,7 +18,7 @@ text_enum! {
         Course = "course" => ["강의", "course"],
         /// Everything within 7 days if nothing is used. Otherwise what is unused, pro rata.
         Lessons = "lessons" => ["수업 횟수", "lessons"],
-        /// The statutory table for tuition, month by month.
+        /// The statutory table for tuition, month by month, by time or by use, whichever is further.
         Tuition = "tuition" => ["교습비 반환", "tuition"],
         /// The statutory rule for remote lessons: what is unused, pro rata.
         Remote = "remote" => ["원격 교습", "remote"],
@@ -41,6 +41,8 @@ pub(crate) struct Part {
     pub valid_until: Option<Timestamp>,
     /// Lessons, or percent of a course: how many are used, of how many. Without it, days count.
     pub counted: Option<(i64, i64)>,
+    /// Whether days count beside that, and the further of the two decides.
+    pub also_by_days: bool,
 }
 
 pub(crate) struct Quote {
@@ -51,17 +53,36 @@ pub(crate) struct Quote {
 /// A numerator and a positive denominator.
 type Fraction = (i64, i64);
 
+const fn further(one: Fraction, other: Fraction) -> Fraction {
+    if one.0 * other.1 >= other.0 * one.1 {
+        one
+    } else {
+        other
+    }
+}
+
 impl Part {
-    fn used(&self, now: Timestamp) -> Fraction {
-        match (self.counted, self.valid_until) {
-            _ if now < self.valid_from => (0, 1),
-            (_, Some(end)) if end <= now => (1, 1),
-            (Some(counted), _) => counted,
-            (None, Some(end)) => (
+    fn is_over(&self, now: Timestamp) -> bool {
+        self.valid_until.is_some_and(|end| end <= now)
+    }
+
+    /// Only whole days count.
+    fn days_passed(&self, now: Timestamp) -> Fraction {
+        match self.valid_until {
+            _ if self.is_over(now) => (1, 1),
+            Some(end) if self.valid_from <= now => (
                 (now - self.valid_from).num_days(),
                 (end - self.valid_from).num_days().max(1),
             ),
-            (None, None) => (0, 1),
+            _ => (0, 1),
+        }
+    }
+
+    fn used(&self, now: Timestamp) -> Fraction {
+        match self.counted {
+            Some(counted) if self.also_by_days => further(counted, self.days_passed(now)),
+            Some(counted) if !self.is_over(now) => counted,
+            _ => self.days_passed(now),
         }
     }
 
@@ -77,7 +98,7 @@ impl Part {
             .valid_until
             .map_or(0, |end| (end - self.valid_from).num_days());
         let months = ((days * 12 + 182) / 365).max(1);
-        let (used, of) = self.used(now);
+        let (used, of) = further(self.used(now), self.days_passed(now));
         let (whole_months, into_month) = (used * months / of, used * months % of);
         let sixths_lost = match into_month {
             0 => 0,
@@ -164,7 +185,9 @@ impl RefundPolicy {
             },
             Self::Lessons
                 if day <= WINDOW_DAYS
-                    && parts.all(|part| part.counted.is_none_or(|(used, _)| used == 0)) =>
+                    && parts.all(|part| {
+                        !part.is_over(now) && part.counted.is_none_or(|(used, _)| used == 0)
+                    }) =>
             {
                 Ok(purchase.in_full(Arithmetic::NoLessonUsed {
                     paid: purchase.paid,
@@ -199,6 +222,7 @@ mod tests {
             valid_from: months_after(paid_at, n * months).unwrap(),
             valid_until: months_after(paid_at, (n + 1) * months),
             counted,
+            also_by_days: false,
         };
         Purchase {
             paid: Money::new(won, Currency::KRW),
@@ -271,7 +295,7 @@ mod tests {
             says(
                 RefundPolicy::Tuition,
                 &bought(100_000, 1, &[Some((used, 12))]),
-                "03-20T00:00:00",
+                "03-02T00:00:00",
             )
         };
         assert_eq!(
@@ -287,6 +311,28 @@ mod tests {
         assert_eq!(
             says(RefundPolicy::Tuition, &quarter, "04-05T00:00:00"),
             "166667"
+        );
+    }
+
+    #[test]
+    fn tuition_goes_by_the_days_that_have_passed_if_they_are_further_than_the_use() {
+        let unattended = |time| {
+            says(
+                RefundPolicy::Tuition,
+                &bought(90_000, 1, &[Some((0, 12))]),
+                time,
+            )
+        };
+        // March has 31 days: a third is over after 11, and half after 16.
+        let times = [
+            "03-02T11:00:00",
+            "03-11T12:00:00",
+            "03-12T12:00:00",
+            "03-17T12:00:00",
+        ];
+        assert_eq!(
+            times.map(unattended),
+            ["90000", "60000", "45000", "nothing_to_refund"]
         );
     }
 

@@ -93,6 +93,8 @@ pub(crate) struct Cancel {
     pub presumed: bool,
     /// When a virtual account's cancel was made, if the gateway reports no bank transfer for it.
     pub silent_since: Option<Timestamp>,
+    /// Whether the card's issuer forced it. `None` where the gateway does not say.
+    pub is_chargeback: Option<bool>,
     /// Carries our refund's id, if the cancel is ours.
     pub reason: String,
 }

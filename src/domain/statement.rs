@@ -1,6 +1,8 @@
 //! A seller's day: sales, less refunds and fees.
 
 use super::text_enum::text_enum;
+use crate::domain::calendar::Timestamp;
+use chrono::TimeDelta;
 
 text_enum! {
     pub(crate) enum StatementStatus {
@@ -19,4 +21,10 @@ text_enum! {
 /// A fee in hundredths of a percent of `sales`, rounded down.
 pub(crate) fn fee(sales: i64, basis_points: i32) -> i64 {
     i64::try_from(i128::from(sales.max(0)) * i128::from(basis_points) / 10_000).unwrap_or(sales)
+}
+
+/// The moment whose fees a sale is settled at. Gateways cut their times to the second, so a sale
+/// that we booked within that second goes by our own clock.
+pub(crate) fn priced_at(paid_at: Timestamp, booked_at: Timestamp) -> Timestamp {
+    booked_at.min(paid_at + TimeDelta::seconds(1))
 }

@@ -9,8 +9,10 @@ use crate::domain::actor::Actor;
 use crate::domain::coupon::Coupon;
 use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::product::Product;
-use crate::store::Tx;
-use crate::store::entities::{coupon, holiday, product, seller};
+use crate::store::entities::{coupon, holiday, product, seller, seller_terms};
+use crate::store::job::Job;
+use crate::store::{Tx, queries};
+use sea_orm::ActiveValue::Set;
 
 /// The product that a request's `product_id` names.
 pub(super) async fn product(tx: &Tx, id: &str) -> Result<Product, Error> {
@@ -46,13 +48,43 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
             Complaint::NoSuchSeller,
         ));
     }
+    let mut tx = app.store.begin(actor).await?;
     let row = product::Model {
         id: product.id.clone(),
         product: product.clone(),
-        updated_at: app.store.now(),
-        updated_by: actor.name().to_owned(),
+        updated_at: tx.now,
+        updated_by: tx.by(),
     };
-    put(app, actor, row.into_active_model()).await
+    let known = queries::products(tx.db(), [&product.id]).await?.pop();
+    if known.is_some_and(|known| {
+        (known.tax_free, &known.seller_id) != (product.tax_free, &product.seller_id)
+    }) {
+        tx.enqueue_now(Job::Subscribers {
+            product_id: product.id.clone(),
+        });
+    }
+    replace(&tx, row.into_active_model()).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Its fees are kept as they were too, since each sale is settled at those of its own time.
+pub(crate) async fn put_seller(
+    app: &App,
+    actor: &Actor,
+    seller: seller::Model,
+) -> Result<(), Error> {
+    let tx = app.store.begin(actor).await?;
+    let terms = seller_terms::ActiveModel {
+        seller_id: Set(seller.id.clone()),
+        gateway_fee_bp: Set(seller.gateway_fee_bp),
+        platform_fee_bp: Set(seller.platform_fee_bp),
+        at: Set(tx.now),
+        actor: Set(tx.by()),
+        ..Default::default()
+    };
+    replace(&tx, seller.into_active_model()).await?;
+    tx.append(terms).await?;
+    Ok(tx.commit().await?)
 }
 
 pub(crate) async fn put_coupon(app: &App, actor: &Actor, coupon: &Coupon) -> Result<(), Error> {
@@ -70,6 +102,15 @@ pub(crate) async fn put<A>(app: &App, actor: &Actor, row: A) -> Result<(), Error
 where
     A: ActiveModelTrait<Entity: EntityTrait<Model: IntoActiveModel<A>>>,
 {
+    let tx = app.store.begin(actor).await?;
+    replace(&tx, row).await?;
+    Ok(tx.commit().await?)
+}
+
+async fn replace<A>(tx: &Tx, row: A) -> Result<(), Error>
+where
+    A: ActiveModelTrait<Entity: EntityTrait<Model: IntoActiveModel<A>>>,
+{
     let key: Vec<_> = <A::Entity as EntityTrait>::PrimaryKey::iter()
         .map(PrimaryKeyToColumn::into_column)
         .collect();
@@ -81,12 +122,11 @@ where
     let replace = OnConflict::columns(key.clone())
         .update_columns(rest)
         .to_owned();
-    let tx = app.store.begin(actor).await?;
     A::Entity::insert(row)
         .on_conflict(replace)
         .exec_without_returning(tx.db())
         .await?;
-    Ok(tx.commit().await?)
+    Ok(())
 }
 
 pub(crate) async fn set_holiday(

@@ -8,12 +8,12 @@ use super::{App, Error, refunds};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::{IncidentAction, IncidentCause};
-use crate::domain::messages::{Failure, Note, Resolution, StatusReason};
+use crate::domain::messages::{Complaint, ErrorCode, Failure, Note, Resolution, StatusReason};
 use crate::domain::payment::Decision;
-use crate::steps::{incidents, orders, payments};
-use crate::store::entities::{incident, job};
+use crate::steps::{LockedOrder, incidents, orders, partial_cancels, payments};
+use crate::store::entities::{incident, job, order_item};
 use crate::store::job::Lane;
-use crate::store::queries;
+use crate::store::{Tx, queries};
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<incident::Model, Error> {
     incident::Entity::find_by_id(id)
@@ -100,8 +100,21 @@ pub(crate) async fn resend(app: &App, id: &str) -> Result<(), Error> {
     Ok(app.store.make_due(waiting).await?)
 }
 
+/// What a partial cancel at the gateway was for.
+pub(crate) enum Assignment {
+    Product(String),
+    /// An amount for each of the order's items, in their order.
+    Amounts(Vec<i64>),
+}
+
 /// Closes an incident that a person has reviewed.
-pub(crate) async fn resolve(app: &App, actor: &Actor, id: &str, note: &str) -> Result<(), Error> {
+pub(crate) async fn resolve(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    note: &str,
+    assignment: Option<Assignment>,
+) -> Result<(), Error> {
     let incident = find(app, id).await?;
     if incident.resolved_at.is_some() {
         return Ok(());
@@ -110,7 +123,30 @@ pub(crate) async fn resolve(app: &App, actor: &Actor, id: &str, note: &str) -> R
     if incident.cause.action() != IncidentAction::Review {
         return Err(Error::Conflict(Failure::ResolvesItself));
     }
+    let order = match incident
+        .order_id
+        .as_ref()
+        .filter(|_| incident.cause == IncidentCause::PartialCancel)
+    {
+        Some(order_id) => Some(app.order(order_id).await?),
+        None if assignment.is_some() => {
+            return Err(Error::invalid("product_id", Complaint::NoCancelToAssign));
+        }
+        None => None,
+    };
     let mut tx = app.store.begin(actor).await?;
+    if let Some(order) = order {
+        let mut locked = LockedOrder::lock(&tx, &order).await?;
+        if incident::Entity::find_by_id(id)
+            .one(tx.db())
+            .await?
+            .is_some_and(|now| now.resolved_at.is_some())
+        {
+            return Ok(());
+        }
+        assign(&mut tx, &mut locked, &incident.subject, assignment).await?;
+        locked.save(&tx).await?;
+    }
     incidents::resolve(
         &tx,
         &[incident.cause],
@@ -130,6 +166,58 @@ pub(crate) async fn resolve(app: &App, actor: &Actor, id: &str, note: &str) -> R
         );
     }
     Ok(tx.commit().await?)
+}
+
+async fn assign(
+    tx: &mut Tx,
+    locked: &mut LockedOrder,
+    refund_id: &str,
+    assignment: Option<Assignment>,
+) -> Result<(), Error> {
+    let (refund, room) = (
+        locked.refund(refund_id)?,
+        partial_cancels::room(tx, locked).await?,
+    );
+    let is_in_doubt = room.iter().filter(|&&room| room > 0).count() > 1
+        && locked.payment(&refund.payment_id)?.left() > 0;
+    let (field, shares) = match assignment {
+        None if is_in_doubt => {
+            return Err(Error::invalid("product_id", Complaint::ItemOfCancelNeeded));
+        }
+        None => return Ok(()),
+        Some(Assignment::Amounts(amounts)) => ("item_amounts", amounts),
+        Some(Assignment::Product(id)) if locked.items.iter().all(|item| item.product.id != id) => {
+            return Err(Error::unusable(
+                ErrorCode::UnknownProduct,
+                "product_id",
+                Complaint::NotInOrder,
+            ));
+        }
+        Some(Assignment::Product(id)) => {
+            let share = |item: &order_item::Model| {
+                if item.product.id == id {
+                    refund.amount
+                } else {
+                    0
+                }
+            };
+            ("product_id", locked.items.iter().map(share).collect())
+        }
+    };
+    let fits = shares.len() == room.len()
+        && shares
+            .iter()
+            .zip(&room)
+            .all(|(share, &room)| (0..=room).contains(share));
+    if !fits || shares.iter().sum::<i64>() != refund.amount {
+        return Err(Error::invalid(
+            field,
+            Complaint::CancelDoesNotFit {
+                amount: refund.total(),
+            },
+        ));
+    }
+    Ok(partial_cancels::assign(tx, locked, refund, shares).await?)
 }
 
 /// Asks every gateway that has had to do with the order.

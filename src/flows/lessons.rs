@@ -6,13 +6,15 @@ use super::{App, Error};
 use crate::domain::access::GrantKind;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::grant_history::ChangeKind;
 use crate::domain::messages::{Failure, Note};
 use crate::domain::named_ids::{LearnerId, LessonId, ProductId};
+use crate::steps::access::history;
 use crate::steps::lock_learner;
 use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, lesson_use};
-use crate::store::queries;
 use crate::store::resources::{Enrollment, Ticket};
+use crate::store::{Tx, queries};
 
 /// Makes `lesson_id` count against the ticket, or not. Repeating either changes nothing.
 pub(crate) async fn set_used(
@@ -34,8 +36,16 @@ pub(crate) async fn set_used(
     }
     if used {
         check_usable(&ticket, tx.now)?;
+        check_not_taken(&tx, &ticket, lesson_id).await?;
     }
-    ticket.lessons_left += if used { -1 } else { 1 };
+    // Pooling can have given the lesson back already.
+    let room = ticket.lessons - ticket.lessons_left;
+    let (kind, change) = if used {
+        (ChangeKind::LessonUsed, -1)
+    } else {
+        (ChangeKind::LessonGivenBack, room.min(1))
+    };
+    history::change_lessons(&tx, &mut ticket, kind, change, Some(lesson_id)).await?;
     tx.update(&ticket).await?;
     let row = lesson_use::Model {
         ticket_id: ticket_id.to_owned(),
@@ -93,7 +103,7 @@ pub(crate) async fn set_progress(
         if enrollment.frozen_by.is_some() {
             return Err(Error::Conflict(Failure::EnrollmentFrozen));
         }
-        enrollment.progress = percent.into();
+        history::set_progress(&tx, &mut enrollment, percent).await?;
         tx.update(&enrollment).await?;
         if let Some(order_id) = &enrollment.order_id {
             tx.note(
@@ -124,4 +134,22 @@ fn check_usable(ticket: &grant::Model, now: Timestamp) -> Result<(), Error> {
         Standing::Active if ticket.lessons_left == 0 => Failure::TooFewLessons { left: 0 },
         Standing::Active => return Ok(()),
     }))
+}
+
+/// Refuses a lesson that another ticket of the subject, for some of the same days, has paid for.
+async fn check_not_taken(tx: &Tx, ticket: &grant::Model, lesson_id: &str) -> Result<(), Error> {
+    let owned = queries::grants(tx.db(), &ticket.learner_id).await?;
+    let beside = owned.iter().filter(|other| {
+        other.id != ticket.id && other.subject == ticket.subject && other.shares_days_with(ticket)
+    });
+    let taken = lesson_use::Entity::find()
+        .filter(lesson_use::Column::TicketId.is_in(beside.map(|other| &other.id)))
+        .filter(lesson_use::Column::LessonId.eq(lesson_id))
+        .filter(lesson_use::Column::GivenBack.eq(false));
+    match taken.one(tx.db()).await? {
+        Some(row) => Err(Error::Conflict(Failure::LessonAlreadyTaken {
+            ticket_id: row.ticket_id,
+        })),
+        None => Ok(()),
+    }
 }

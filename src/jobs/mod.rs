@@ -94,6 +94,9 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,
         Job::Subscription { id } => subscriptions::calendar::apply_due_changes(app, id).await,
+        Job::Subscribers { product_id } => {
+            subscriptions::product_change::follow(app, product_id).await
+        }
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {
             task,

@@ -12,6 +12,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
+use crate::domain::periods::Paid;
 use crate::domain::product::Product;
 
 /// An order, the people it concerns, what the learner holds and, once there is one, the payment.
@@ -75,7 +76,7 @@ pub struct Item {
     /// Its share of the order's amount.
     pub amount: Money,
     pub(crate) position: i32,
-    /// For an extension, the id of what it extends.
+    /// For an extension or an upgrade, the id of the grant that it was priced on.
     pub(crate) extends: Option<String>,
 }
 
@@ -123,8 +124,10 @@ pub struct Subscription {
     pub subject: String,
     /// Where it stands.
     pub status: SubscriptionStatus,
-    pub(crate) anchor: Timestamp,
-    pub(crate) months_paid: u32,
+    pub(crate) paid: Paid,
+    /// The ticket that an upgrade would rest on: the current period's, or its latest upgrade's.
+    pub(crate) top_ticket_id: Option<String>,
+    pub(crate) billing_stopped: bool,
     pub(crate) current_period: Range<Timestamp>,
     pub(crate) cancel_at_period_end: bool,
     pub(crate) lessons: u16,
@@ -193,6 +196,34 @@ impl Facts {
             && period.start <= self.order.created_at
             && self.now < period.end)
             .then_some(named)
+    }
+
+    /// The ticket that an upgrade rests on, unless that has changed since it was priced.
+    pub(crate) fn upgraded_ticket(&self) -> Option<&Holding> {
+        let top = self.upgraded()?.top_ticket_id.as_ref()?;
+        let is_as_priced = self
+            .order
+            .items
+            .iter()
+            .all(|item| item.extends.as_ref().is_none_or(|id| id == top));
+        self.holdings
+            .iter()
+            .find(|owned| owned.id == *top && is_as_priced)
+    }
+
+    /// When the money was taken, or now if none has been.
+    pub(crate) fn paid_at(&self) -> Timestamp {
+        self.payment
+            .as_ref()
+            .and_then(|payment| payment.paid_at)
+            .unwrap_or(self.now)
+    }
+
+    /// The learner's subscription to `product`'s subject, if one is running.
+    pub(crate) fn subscription_to(&self, product: &Product) -> Option<&Subscription> {
+        self.subscriptions
+            .iter()
+            .find(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
     }
 
     /// The ticket of `product`'s subject that ends last, if it has not ended. Trials do not count.

@@ -8,6 +8,7 @@ use super::PlanError;
 use super::facts::Item;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::{Timestamp, is_storable, months_after};
+use crate::domain::periods::BillingDate;
 
 /// One piece of access for one item. The core stores it, lists it among the learner's
 /// entitlements, and revokes it if the payment goes back.
@@ -26,8 +27,15 @@ pub struct Grant {
     /// The ticket that this one continues, or what an extension extends. Within a plan, the core
     /// links each ticket to the one before.
     pub(crate) previous_id: Option<String>,
-    /// The subscription period that this ticket is. The first one starts the subscription.
-    pub(crate) period: Option<i32>,
+    /// The number of the subscription period that this ticket is, and the billing date after it. The
+    /// first period starts the subscription.
+    pub(crate) period: Option<(i32, BillingDate)>,
+    /// What must be in force for this to be.
+    pub(crate) rests_on: Option<String>,
+    /// Whether it is a month of a package.
+    pub(crate) package: bool,
+    /// The subscription whose renewal must wait for it.
+    pub(crate) delays: Option<String>,
 }
 
 impl Grant {
@@ -45,6 +53,9 @@ impl Grant {
             trial: false,
             previous_id: None,
             period: None,
+            rests_on: None,
+            package: false,
+            delays: None,
         }
     }
 
@@ -77,6 +88,7 @@ impl Grant {
             valid_from: Some(added.start),
             valid_until: Some(added.end),
             previous_id: Some(extended.to_owned()),
+            rests_on: Some(extended.to_owned()),
             ..Self::new(GrantKind::Extension, item)
         }
     }

@@ -7,6 +7,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::money::{Currency, Money};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
+use crate::domain::periods::{BillingDate, Paid};
 use crate::domain::product::order_type;
 
 pub(crate) fn won(amount: i64) -> Money {
@@ -80,9 +81,15 @@ pub(crate) fn subscription() -> Subscription {
         id: "sub_1".into(),
         subject: "english".into(),
         status: SubscriptionStatus::Active,
-        anchor: day("2026-12-31"),
+        paid: Paid {
+            billing: BillingDate::on(day("2026-12-31")).after(1),
+            through: None,
+            packages: Vec::new(),
+        },
+        top_ticket_id: Some("held1".into()),
+        billing_stopped: false,
         periods_paid: 1,
-        months_paid: 1,
+
         current_period: day("2026-12-31")..day("2027-01-31"),
         cancel_at_period_end: false,
         lessons: 8,

@@ -54,6 +54,9 @@ pub(super) struct ConsoleCancel {
     /// Leaves it under way.
     #[serde(default)]
     pub pending: bool,
+    /// The card's issuer forces it, which only PortOne V2 tells apart.
+    #[serde(default)]
+    pub chargeback: bool,
 }
 
 /// A POST that changes the world. It answers once the webhooks that it caused have been answered,

@@ -67,7 +67,7 @@ pub(crate) async fn pay_with(
         return Ok(());
     }
     (subscription.payment_method_id, subscription.on_backup) = (card.id.clone(), false);
-    subscription.extra_try_at = Some(tx.now).filter(|&now| subscription.current_period_end <= now);
+    subscription.extra_try_at = Some(tx.now).filter(|&now| subscription.renews_at() <= now);
     subscriptions::save_change(tx, subscription, EventType::SubscriptionUpdated, None).await
 }
 

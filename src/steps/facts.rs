@@ -23,6 +23,10 @@ pub(crate) async fn of_order(
     };
     let (grants, subscriptions) =
         joins::grants_and_subscriptions(tx.db(), &order.learner_id).await?;
+    let subscriptions = subscriptions
+        .into_iter()
+        .map(|row| subscribed(row, &grants))
+        .collect();
     let money = |minor| Money::new(minor, order.currency);
     let items = locked.items.iter().map(|item| Item {
         product: item.product.clone(),
@@ -59,7 +63,7 @@ pub(crate) async fn of_order(
             .filter(|grant| grant.order_id.as_ref() != Some(&order.id))
             .map(holding)
             .collect(),
-        subscriptions: subscriptions.into_iter().map(subscribed).collect(),
+        subscriptions,
         payment: None,
     })
 }
@@ -150,14 +154,18 @@ pub(crate) fn holding(row: grant::Model) -> Holding {
     }
 }
 
-fn subscribed(row: subscription::Model) -> Subscription {
+fn subscribed(row: subscription::Model, grants: &[grant::Model]) -> Subscription {
     Subscription {
         subject: row.product.subject_or_id().to_owned(),
+        paid: row.paid(grants),
+        top_ticket_id: row
+            .current_tickets(grants)
+            .last()
+            .map(|ticket| ticket.id.clone()),
+        current_period: row.current_period(grants),
         id: row.id,
         status: row.status,
-        anchor: row.anchor,
-        months_paid: row.months_paid.unsigned_abs(),
-        current_period: row.current_period_start..row.current_period_end,
+        billing_stopped: row.billing_stopped,
         cancel_at_period_end: row.cancel_at_period_end,
         lessons: row.product.lessons,
         periods_paid: row.periods_paid,

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 
+use super::access::history;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::messages::Complaint;
@@ -89,6 +90,6 @@ pub(crate) async fn give(
         created_by: tx.by(),
         ..draft
     };
-    tx.insert([row.clone()]).await?;
+    history::insert_as_found(tx, &row).await?;
     Ok(row)
 }

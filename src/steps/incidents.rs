@@ -65,10 +65,7 @@ pub(crate) async fn open_silently(
     incident: &Incident,
 ) -> Result<Option<String>, StoreError> {
     let cause = incident.cause();
-    let earlier = Entity::find()
-        .filter(Column::Subject.eq(subject))
-        .filter(Column::Cause.eq(cause));
-    if cause.is_lasting() && earlier.one(tx.db()).await?.is_some() {
+    if cause.is_lasting() && was_ever_open(tx, cause, subject).await? {
         return Ok(None);
     }
     let (id, (summary, data)) = (new_id("inc"), messages::stored(incident));
@@ -99,6 +96,17 @@ pub(crate) async fn open_silently(
         );
     }
     Ok(Some(id))
+}
+
+pub(crate) async fn was_ever_open(
+    tx: &Tx,
+    cause: IncidentCause,
+    subject: &str,
+) -> Result<bool, StoreError> {
+    let earlier = Entity::find()
+        .filter(Column::Subject.eq(subject))
+        .filter(Column::Cause.eq(cause));
+    Ok(earlier.one(tx.db()).await?.is_some())
 }
 
 /// Resolves the open incidents of `subject` that have one of `causes`.

@@ -10,6 +10,7 @@ pub(crate) mod incidents;
 mod locked_order;
 pub(crate) mod notices;
 pub(crate) mod orders;
+pub(crate) mod partial_cancels;
 pub(crate) mod payments;
 pub(crate) mod quotes;
 pub(crate) mod refunds;

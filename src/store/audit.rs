@@ -91,7 +91,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "a statement disagrees with its lines, or was not paid out exactly once",
         "SELECT s.id FROM statements s
          LEFT JOIN (SELECT reference, SUM(amount) AS paid FROM ledger_entries WHERE kind = 'payout' AND account LIKE 'seller:%' GROUP BY reference) AS p ON p.reference = s.id
-         WHERE s.amount <> s.sales - s.refunds - s.gateway_fee - s.platform_fee + s.carried_in
+         WHERE s.amount <> s.sales - s.refunds - s.gateway_fee - s.platform_fee + s.carried_in - s.set_off
             OR COALESCE(p.paid, 0) <> CASE WHEN s.status = 'paid' THEN s.amount ELSE 0 END
             OR s.refunds - s.sales <> (SELECT COALESCE(SUM(e.amount), 0) FROM statement_lines l JOIN ledger_entries e ON e.id = l.entry_id WHERE l.statement_id = s.id)",
     ),
@@ -114,7 +114,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
            AND 1 <> (SELECT COUNT(*) FROM orders o WHERE o.subscription_id = s.id AND o.period IS NOT NULL AND o.status IN ('scheduled', 'confirming'))
            AND NOT (s.billing_stopped AND EXISTS (SELECT 1 FROM incidents n WHERE n.subject = s.id))
            AND NOT (s.last_amount = 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'subscription:' || s.id))
-           AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.subscription_id = s.id AND g.period = s.periods_paid AND g.frozen_by IS NOT NULL)",
+           AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.subscription_id = s.id AND g.learner_id = s.learner_id AND g.frozen_by IS NOT NULL)",
     ),
     (
         "a subscription that is not to renew has a charge that is not being withdrawn",
@@ -128,9 +128,59 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
            AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'schedule:' || o.gateway || ':' || o.id)",
     ),
     (
-        "a ticket's lessons left disagree with the lessons used",
-        "SELECT g.id FROM grants g WHERE g.lessons - g.lessons_left - g.written_off <> (
-           SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back)",
+        "a ticket's lessons disagree with its history",
+        "SELECT g.id FROM grants g LEFT JOIN grant_changes c ON c.grant_id = g.id AND c.kind <> 'progress'
+         GROUP BY g.id, g.lessons, g.lessons_left, g.lessons_added, g.written_off
+         HAVING g.lessons_left <> g.lessons - g.lessons_added + COALESCE(SUM(c.amount), 0)
+             OR g.lessons_added - g.written_off <> SUM(CASE c.kind WHEN 'lessons_adjusted' THEN c.amount ELSE 0 END)
+             OR SUM(CASE c.kind WHEN 'lesson_used' THEN 1 WHEN 'lesson_given_back' THEN -1 ELSE 0 END)
+                <> (SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back)",
+    ),
+    (
+        "a grant's end, progress or revocation disagrees with its history",
+        "SELECT g.id FROM grants g
+         WHERE g.valid_until <> (SELECT c.until_after FROM grant_changes c
+                 WHERE c.grant_id = g.id AND c.until_after IS NOT NULL ORDER BY c.id DESC LIMIT 1)
+            OR g.progress <> COALESCE((SELECT c.amount FROM grant_changes c
+                 WHERE c.grant_id = g.id AND c.kind = 'progress' ORDER BY c.id DESC LIMIT 1), 0)
+            OR (g.revoked_at IS NOT NULL) <> ('revoked' = COALESCE((SELECT c.kind FROM grant_changes c
+                 WHERE c.grant_id = g.id AND c.kind IN ('revoked', 'restored') ORDER BY c.id DESC LIMIT 1), ''))",
+    ),
+    (
+        "a subscription's terms disagree with their history",
+        "SELECT s.id FROM subscriptions s
+         LEFT JOIN subscription_terms t ON t.id = (SELECT MAX(id) FROM subscription_terms WHERE subscription_id = s.id)
+         WHERE t.id IS NULL OR s.next_needs_consent <> t.next_needs_consent OR s.coupon_after <> t.coupon_after
+            OR s.coupon ->> 'code' IS DISTINCT FROM t.coupon ->> 'code'
+            OR (s.product ->> 'id', s.product ->> 'price', s.product ->> 'tax_free')
+               <> (t.product ->> 'id', t.product ->> 'price', t.product ->> 'tax_free')
+            OR s.product ->> 'seller_id' IS DISTINCT FROM t.product ->> 'seller_id'
+            OR s.next_product ->> 'id' IS DISTINCT FROM t.next_product ->> 'id'
+            OR s.next_product ->> 'price' IS DISTINCT FROM t.next_product ->> 'price'",
+    ),
+    (
+        "a seller's fees disagree with their history",
+        "SELECT s.id FROM sellers s
+         LEFT JOIN seller_terms t ON t.id = (SELECT MAX(id) FROM seller_terms WHERE seller_id = s.id)
+         WHERE t.id IS NULL OR s.gateway_fee_bp <> t.gateway_fee_bp OR s.platform_fee_bp <> t.platform_fee_bp",
+    ),
+    (
+        "two orders paid for the same days of a subject, and neither was sold on top of the other",
+        "SELECT g.order_id AS id FROM grants g
+         JOIN grants e ON e.learner_id = g.learner_id AND e.subject = g.subject AND e.order_id <> g.order_id
+         WHERE g.revoked_at IS NULL AND e.revoked_at IS NULL AND g.reason IS NULL AND e.reason IS NULL
+           AND (((g.package OR g.period IS NOT NULL) AND (e.package OR e.period IS NOT NULL))
+             OR (g.kind = 'enrollment' AND e.kind = 'enrollment' AND g.product_id = e.product_id
+                 AND g.order_id IN (SELECT id FROM orders WHERE id = g.order_id AND order_type = 'course')))
+           AND COALESCE(g.valid_from < COALESCE(e.sold_until, e.valid_until), TRUE)
+           AND COALESCE(e.valid_from < COALESCE(g.sold_until, g.valid_until), TRUE)
+           AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.cause = 'paid_twice' AND n.subject IN (g.order_id, e.order_id))",
+    ),
+    (
+        "a grant is in force although what it rests on has ended",
+        "SELECT g.id FROM grants g JOIN grants b ON b.id = g.rests_on
+         WHERE g.revoked_at IS NULL AND g.frozen_by IS NULL AND b.revoked_at IS NOT NULL
+           AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.subject = g.id AND n.cause = 'access_orphaned')",
     ),
 ];
 

@@ -7,6 +7,7 @@ use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
 use crate::domain::actor::Role;
 use crate::domain::contact::Contact;
 use crate::domain::coupon::Coupon;
+use crate::domain::grant_history::ChangeKind;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::installments::Installments;
@@ -21,6 +22,7 @@ use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::report::Deposit;
 use crate::domain::statement::StatementStatus;
+use crate::domain::terms::TermsCause;
 
 macro_rules! stored_as {
     ($raw:ty, $write:expr, $read:expr; $($name:ty),+) => {$(
@@ -81,7 +83,7 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 }
 
 stored_as!(String, to_text, from_text::<Self>;
-    GatewayApi, CardRole, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus,
+    GatewayApi, CardRole, ChangeKind, TermsCause, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus,
     OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;

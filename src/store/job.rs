@@ -28,6 +28,10 @@ pub(crate) enum Job {
     Subscription {
         id: String,
     },
+    /// Brings the subscribers of a product in line with its tax status and seller.
+    Subscribers {
+        product_id: String,
+    },
     Notice {
         id: String,
     },
@@ -142,6 +146,7 @@ impl Job {
             Self::Deliver {
                 endpoint, event_id, ..
             } => format!("deliver:{endpoint}:{event_id}"),
+            Self::Subscribers { product_id } => format!("subscribers:{product_id}"),
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
             Self::Settle => "settle".to_owned(),
@@ -164,7 +169,7 @@ impl Job {
                 gateway,
             } if order_id.is_renewal() => Lane::Renewals(*gateway),
             Self::Order { gateway, .. } | Self::DeleteKey { gateway, .. } => Lane::Orders(*gateway),
-            Self::Subscription { .. } => Lane::Local,
+            Self::Subscription { .. } | Self::Subscribers { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,
             Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),
             Self::Kafka => Lane::Kafka,

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::{StoreError, sql};
 use crate::domain::calendar::Timestamp;
+use crate::domain::ledger::Account;
 
 /// Debits are positive, and credits negative.
 #[derive(FromQueryResult, PartialEq, Serialize, ToSchema)]
@@ -29,12 +30,6 @@ pub(crate) struct MethodTotals {
     tax_free: i64,
     /// Sold for sellers, who declare it themselves.
     for_sellers: i64,
-}
-
-#[derive(FromQueryResult, Serialize, ToSchema)]
-pub(crate) struct Undelivered {
-    pub currency: String,
-    pub amount: i64,
 }
 
 #[derive(FromQueryResult)]
@@ -130,21 +125,31 @@ pub(crate) async fn by_method(
     sql::rows(db, sql, [month.start.into(), month.end.into()]).await
 }
 
-/// What had been paid, at `at`, for lessons that could still be taken. A ticket that counts no
-/// lessons is undelivered until it starts.
-pub(crate) async fn undelivered(
+/// A seller's balance in won, as a positive amount if we owe them.
+pub(crate) async fn owed_to_seller(
     db: &impl ConnectionTrait,
-    at: Timestamp,
-) -> Result<Vec<Undelivered>, StoreError> {
+    seller_id: &str,
+    now: Timestamp,
+) -> Result<i64, StoreError> {
+    let since = last_snapshot(db, now)
+        .await?
+        .unwrap_or(Timestamp::UNIX_EPOCH);
+    let account = Account::Seller(seller_id.to_owned()).to_string();
     let sql = "
-        SELECT currency, CAST(SUM(CASE WHEN lessons = 0 THEN paid / tickets ELSE paid * (lessons - used) / (lessons * tickets) END) AS BIGINT) AS amount
-        FROM (
-            SELECT o.currency, i.amount AS paid, g.lessons,
-                (SELECT COUNT(*) FROM grants t WHERE t.order_id = g.order_id AND t.item = g.item AND t.kind = 'ticket') AS tickets,
-                (SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back AND u.updated_at < ?) + g.written_off AS used
-            FROM grants g JOIN orders o ON o.id = g.order_id JOIN order_items i ON i.order_id = g.order_id AND i.position = g.item
-            WHERE g.kind = 'ticket' AND o.external_id IS NULL AND g.created_at < ? AND g.valid_until > ?
-              AND (g.revoked_at IS NULL OR g.revoked_at >= ?) AND (g.lessons > 0 OR g.valid_from >= ?)
-        ) AS held GROUP BY currency ORDER BY currency";
-    sql::rows(db, sql, [at; 5].map(Into::into)).await
+        SELECT -SUM(amount) FROM (
+            SELECT balance AS amount FROM snapshots WHERE until = ? AND account = ? AND currency = 'KRW'
+            UNION ALL
+            SELECT amount FROM ledger_entries WHERE account LIKE 'seller:%' AND posted_at >= ? AND account = ? AND currency = 'KRW'
+        ) AS parts";
+    sql::sum(
+        db,
+        sql,
+        [
+            since.into(),
+            account.as_str().into(),
+            since.into(),
+            account.as_str().into(),
+        ],
+    )
+    .await
 }

@@ -13,6 +13,7 @@ pub(crate) mod joins;
 pub(crate) mod ledger;
 pub(crate) mod lock;
 pub(crate) mod marks;
+pub(crate) mod month_end;
 pub(crate) mod overview;
 pub(crate) mod queries;
 pub(crate) mod queue;

@@ -13,7 +13,9 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{BusinessDays, Timestamp};
 use crate::domain::ids::OrderId;
 use crate::domain::payment::GatewayApi;
+use crate::domain::product::Product;
 use crate::domain::secret::Secret;
+use crate::store::entities::product;
 
 type Found<T> = Result<T, StoreError>;
 
@@ -90,6 +92,18 @@ pub(crate) async fn grants(
         .await?)
 }
 
+/// Those of `ids` that the catalogue has.
+pub(crate) async fn products<'a>(
+    db: &impl ConnectionTrait,
+    ids: impl IntoIterator<Item = &'a String>,
+) -> Found<Vec<Product>> {
+    let rows = product::Entity::find()
+        .filter(product::Column::Id.is_in(ids))
+        .all(db)
+        .await?;
+    Ok(rows.into_iter().map(|row| row.product).collect())
+}
+
 pub(crate) async fn subscriptions(
     db: &impl ConnectionTrait,
     learner_id: &str,
@@ -136,7 +150,7 @@ pub(crate) async fn business_days(db: &impl ConnectionTrait) -> Found<BusinessDa
     ))
 }
 
-// These three are reached through foreign keys, so they exist.
+// These are reached through foreign keys, so they exist.
 
 pub(crate) async fn customer(db: &impl ConnectionTrait, id: &str) -> Found<customer::Model> {
     customer::Entity::find_by_id(id)
@@ -153,6 +167,13 @@ pub(crate) async fn subscription(
         .one(db)
         .await?
         .ok_or(StoreError::Missing("subscription"))
+}
+
+pub(crate) async fn grant(db: &impl ConnectionTrait, id: &str) -> Found<grant::Model> {
+    grant::Entity::find_by_id(id)
+        .one(db)
+        .await?
+        .ok_or(StoreError::Missing("grant"))
 }
 
 pub(crate) async fn payment_method(

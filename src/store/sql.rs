@@ -50,3 +50,17 @@ pub(crate) fn repeated(each: &str, count: usize) -> String {
 pub(crate) struct Id {
     pub id: String,
 }
+
+/// The one integer that `sql` selects, or 0 for NULL.
+pub(crate) async fn sum(
+    db: &impl ConnectionTrait,
+    sql: &str,
+    values: impl IntoIterator<Item = Value>,
+) -> Result<i64, StoreError> {
+    let sql = format!("SELECT CAST(COALESCE(({sql}), 0) AS BIGINT)");
+    let row = db.query_one_raw(statement(db, &sql, values)).await?;
+    Ok(row
+        .map(|row| row.try_get_by_index(0))
+        .transpose()?
+        .unwrap_or(0))
+}

@@ -132,6 +132,15 @@ impl Tx {
         .await
     }
 
+    /// Inserts a row of a history, whose id the database gives.
+    pub(crate) async fn append<A>(&self, row: A) -> Result<(), StoreError>
+    where
+        A: ActiveModelTrait,
+        <A::Entity as EntityTrait>::Model: IntoActiveModel<A>,
+    {
+        append(&self.inner, vec![row]).await
+    }
+
     /// Inserts `row` unless a unique key of it is taken, and says whether it did.
     pub(crate) async fn insert_new<M>(&self, row: M) -> Result<bool, StoreError>
     where
@@ -259,6 +268,11 @@ impl Tx {
                 ..Default::default()
             });
         }
+    }
+
+    /// Writes the postings so far, for a caller that goes on to read a balance.
+    pub(crate) async fn post_now(&mut self) -> Result<(), StoreError> {
+        append(&self.inner, std::mem::take(&mut self.entries)).await
     }
 
     /// Makes sure that `job` runs no later than `at`.

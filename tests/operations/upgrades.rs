@@ -90,14 +90,7 @@ fn every_release_s_database_opens_whole() {
     assert!(!releases.is_empty());
     for release in releases {
         let shop = Shop::build().prepare();
-        match shop.db.postgres_url() {
-            Some(_) => shop
-                .db
-                .run(&std::fs::read_to_string(release.join("postgres.sql")).unwrap()),
-            None => shop
-                .db
-                .restore(&shop.file("copy.db", std::fs::read(release.join("sqlite.db")).unwrap())),
-        }
+        shop.load_fixture(release);
         // Jobs and sessions come and go.
         let kept: Vec<_> = shop
             .db

@@ -1,6 +1,6 @@
 //! One installation: a server, its database and its sandbox.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Mutex;
 
@@ -312,6 +312,21 @@ impl Shop {
         let path = self.folder.path().join(name);
         std::fs::write(&path, content).unwrap();
         path.display().to_string()
+    }
+
+    /// Fills the empty database from a folder of `tests/fixtures`, while no server runs.
+    pub fn load_fixture(&self, folder: impl AsRef<Path>) {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(folder);
+        match self.db.postgres_url() {
+            Some(_) => self
+                .db
+                .run(&std::fs::read_to_string(folder.join("postgres.sql")).unwrap()),
+            None => self
+                .db
+                .restore(&self.file("copy.db", std::fs::read(folder.join("sqlite.db")).unwrap())),
+        }
     }
 
     pub fn audit(&self) -> Output {

@@ -1,6 +1,7 @@
 //! How a refund's amount comes about.
 
 use super::messages;
+use crate::domain::messages::KindName;
 use crate::domain::money::Money;
 
 messages! {
@@ -8,5 +9,13 @@ messages! {
         LittleUsed { paid: Money, day: i64, days: i64, percent: i64 } => ["{paid} 전액: 결제 후 {day}일 경과({days}일 이내), 진도 {percent}%", "{paid} in full: day {day} of {days}, {percent}% used"],
         NoLessonUsed { paid: Money, day: i64, days: i64 } => ["{paid} 전액: 결제 후 {day}일 경과({days}일 이내), 들은 수업 없음", "{paid} in full: day {day} of {days}, no lesson used"],
         ProRata { paid: Money, share: String, amount: Money } => ["{paid} × 환불 비율 {share} = {amount}", "{paid} × {share} = {amount}"],
+    }
+}
+
+messages! {
+    /// What becomes of a purchase that rests on the one to be refunded.
+    pub(crate) enum GoesWith {
+        Refunded { kind: KindName, name: String, amount: Money } => ["{kind} 주문({name})도 함께 끝나고, {amount}이 따로 환불됩니다.", "the {kind} ({name}) ends with it, and a further {amount} goes back."],
+        UsedUp { kind: KindName, name: String } => ["{kind} 주문({name})도 함께 끝납니다. 모두 이용해서 환불할 금액은 없습니다.", "the {kind} ({name}) ends with it. All of that is used, so none of it goes back."],
     }
 }

@@ -2,6 +2,7 @@
 
 use super::messages;
 use crate::domain::calendar::Timestamp;
+use crate::domain::money::Money;
 
 messages! {
     pub(crate) enum Complaint {
@@ -20,6 +21,9 @@ messages! {
         NoSuchProduct => ["상품 목록에 있는 ID를 입력해 주세요", "names no product"],
         NoSuchSeller => ["판매자를 먼저 등록해 주세요", "names no seller; PUT it at /v1/sellers first"],
         NotInOrder => ["이 주문에 없는 상품입니다", "is not in this order"],
+        ItemOfCancelNeeded => ["어느 상품의 취소인지 정해 주세요", "or `item_amounts` is required: say which of the order's items the cancel was for"],
+        CancelDoesNotFit { amount: Money } => ["취소 금액({amount})과 합이 같고, 상품마다 남은 금액을 넘지 않아야 합니다", "must account for just the cancelled {amount}, within what is left of each item"],
+        NoCancelToAssign => ["상품을 정할 부분 취소가 없는 인시던트입니다", "is only for a partial cancel of an order that still has money"],
         NeededForExtension => ["기간 연장 상품에는 꼭 입력해야 합니다", "is required for an extension"],
         OneDiscount => ["할인 금액과 할인율 중 하나만 입력해 주세요", "or `percent_off` is required, and not both"],
         NotAnAccountNumber => ["숫자 6~20자리로 입력해 주세요", "must have 6 to 20 digits"],

@@ -48,9 +48,10 @@ messages! {
         AlreadyDecided as Code::AlreadyDecided => ["이미 처리된 결제입니다", "this payment has been decided already"],
         OrderPaidAlready as Code::DuplicatePayment => ["이미 결제된 주문입니다", "the order had been paid already"],
         PeriodPaidAlready as Code::DuplicatePayment => ["이미 결제된 구독 기간입니다", "the subscription's period had been paid already"],
+        CoveredByPackage as Code::DuplicatePayment => ["패키지 수강권으로 이미 결제된 기간입니다", "a package has paid for these days already"],
         NoMoney as Code::NoMoney => ["결제사에 남아 있는 금액이 없습니다", "the gateway holds no money for this payment"],
         OrderClosed { status: OrderStatus } as Code::OrderClosed => ["주문이 ‘{status}’ 상태일 때 결제되었습니다", "the order was {status} when it was paid"],
-        ChargedAfterEnd as Code::SubscriptionEnded => ["구독이 해지되거나 일시 정지된 뒤에 결제되었습니다", "the subscription had been cancelled or paused when it was charged"],
+        ChargedAfterEnd as Code::SubscriptionEnded => ["구독이 해지되거나 중단된 뒤에 결제되었습니다", "the subscription had been cancelled, paused or stopped when it was charged"],
         PeriodOver as Code::PeriodOver => ["요금제를 바꾸려던 이용 기간이 이미 끝났습니다", "the period that the upgrade was priced for had ended"],
         NothingToExtend as Code::NothingToExtend => ["연장할 이용 권한이 없습니다. 과목이 같고 종료일이 있으며, 회수되거나 환불 중이지 않아야 합니다", "an extension needs a ticket or enrollment of its subject that has an end, and is not revoked or being refunded"],
         EnrolledAlready { product_id: String } as Code::AlreadyOwned => ["이미 수강 중인 강의입니다(`{product_id}`)", "the learner is already enrolled in `{product_id}`"],
@@ -78,6 +79,7 @@ messages! {
         TooMuchUsed { percent: i64, limit: i64 } as Code::TooMuchUsed => ["{percent}%를 이용했습니다. {limit}% 미만일 때만 환불됩니다", "{percent}% is used, and it must be below {limit}%"],
         AccessEnded as Code::AccessEnded => ["이미 회수된 이용 권한입니다", "its access has ended"],
         RefundPending as Code::RefundPending => ["진행 중인 환불이 있습니다", "a refund of it is pending"],
+        CancelUnassigned as Code::CancelUnassigned => ["결제사에서 한 부분 취소가 어느 상품의 것인지 아직 정해지지 않았습니다. 인시던트를 먼저 해결해 주세요", "a partial cancel at the gateway is not assigned to an item yet; resolve its incident first"],
         QuoteChanged { amount: Money } as Code::QuoteChanged => ["환불 금액이 바뀌었습니다. 지금은 {amount}입니다", "the refund's `amount` is now {amount}; show the buyer a new quote"],
         OverRefundCap { cap: Money } as Code::OverRefundCap => ["이 역할로는 주문당 {cap}까지 환불할 수 있습니다", "your role may refund up to {cap} of an order; ask finance"],
         AccountOverCap as Code::OverRefundCap => ["이 역할로는 환불 계좌를 바꾸거나, 한도를 넘는 환불의 계좌를 정할 수 없습니다", "your role may not replace a refund's account, or name one above its cap; ask finance"],
@@ -105,6 +107,7 @@ messages! {
         TicketFrozen as Code::TicketFrozen => ["환불 중인 수강권입니다", "a refund of the ticket is pending"],
         EnrollmentFrozen as Code::EnrollmentFrozen => ["환불 중인 강의입니다", "a refund of the enrollment is pending"],
         TooFewLessons { left: i32 } as Code::NoLessonsLeft => ["남은 수업은 {left}회입니다", "the ticket has {left} lessons left"],
+        LessonAlreadyTaken { ticket_id: String } as Code::LessonAlreadyTaken => ["같은 과목의 다른 수강권({ticket_id})에서 이미 차감한 수업입니다", "that lesson has been taken from {ticket_id}"],
         ExtendInstead as Code::AlreadyOwned => ["이미 수강 중인 강의입니다. 기존 이용 권한을 연장해 주세요", "the learner is enrolled in it already; extend that enrollment"],
         HasNoEnd as Code::NothingToExtend => ["자체 종료일이 없는 이용 권한입니다", "it has no end of its own"],
 
@@ -135,6 +138,7 @@ messages! {
         PayoutFailed { words: String } as Code::PayoutFailed => ["{words}", "{words}"],
         PayoutDiffers { paid: Money } as Code::PayoutDiffers => ["이 정산서로 이미 지급한 금액({paid})이 있습니다. 백업을 복원한 뒤에 생길 수 있는 일입니다", "it already has a payout of {paid} for this statement, as after a restore"],
         PaidOtherwise as Code::StatementNotPayable => ["토스페이먼츠가 이미 지급했습니다. 차액만 정리하고 이체로 기록해 주세요", "Toss has a payout for it already; settle the difference and record a transfer"],
+        BalanceShort as Code::StatementNotPayable => ["정산서를 만든 뒤 환불이 생겨 판매자의 잔액이 이 금액보다 적습니다. ‘정산서 만들기’로 금액을 다시 계산해 주세요", "refunds have since taken the seller's balance below this amount; POST /v1/statements to set them off"],
         NotPayable { status: StatementStatus } as Code::StatementNotPayable => ["‘{status}’ 상태인 정산서입니다", "the statement is {status}"],
     }
 }

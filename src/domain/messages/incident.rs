@@ -39,9 +39,21 @@ messages! {
             "The bank reversed customer {customer_id}'s deposit of {amount} after a refund of it was made. The books are unchanged. Any access has ended."
         ],
         AccessOrphaned { revoked_id: String } as Cause::AccessOrphaned => [
-            "이 주문이 연장하거나 이어받을 이용 권한({revoked_id})이 회수되었습니다. 수강생이 결제한 만큼 이용할 수 있게 하거나 환불해 주세요.",
-            "This order extends or was to follow {revoked_id}, which has been revoked. See that the learner gets what it paid for, or refund it."
+            "이 주문이 이어받을 이용 권한({revoked_id})이 회수되었습니다. 수강생이 결제한 만큼 이용할 수 있게 하거나 환불해 주세요.",
+            "This order was to follow {revoked_id}, which has been revoked. See that the learner gets what it paid for, or refund it."
         ],
+        EndedWithBase { revoked_id: String, kept: Money } as Cause::AccessOrphaned => [
+            "이 주문의 바탕이 되는 이용 권한({revoked_id})이 회수되어 이 주문의 이용 권한도 함께 회수했습니다. 결제 금액 {kept}은 환불되지 않았습니다. 환불할지 정해 주세요.",
+            "This order rests on {revoked_id}, which has ended, so its access has ended too. We still hold {kept} for it. Decide whether to refund that."],
+        RestsOnEnded { revoked_id: String } as Cause::AccessOrphaned => [
+            "이 주문의 바탕이 되는 이용 권한({revoked_id})이 회수되었는데, 이 주문의 이용 권한은 남아 있습니다. 환불하거나 회수해 주세요.",
+            "This order rests on {revoked_id}, which has ended. Its own access is still in force. Refund it, or revoke it."],
+        PaidTwice { other_order_id: String } as Cause::PaidTwice => [
+            "이 주문과 다른 주문({other_order_id})의 이용 기간이 겹칩니다. 한쪽을 환불하거나 겹친 날만큼 연장해 주세요.",
+            "This order and order {other_order_id} paid for some of the same days. Refund one of them, or give the days back."],
+        ChargedBack { subscription_id: String, customer_id: String, amount: Money } as Cause::BillingStopped => [
+            "고객 {customer_id}의 구독({subscription_id}) 결제 {amount}에 이의 제기나 강제 취소(차지백)가 있어 더 결제하지 않습니다. 고객에게 확인한 뒤, 구독이 남아 있다면 ‘지금 결제’로 다시 시작하거나 해지해 주세요.",
+            "A payment of {amount} for {subscription_id} of customer {customer_id} was disputed or charged back, so nothing more is charged. Ask the customer. If it still runs, call its `pay` route or cancel it."],
         TaxMismatch { route: String, sold: Money, taken: Money } as Cause::TaxMismatch => [
             "결제 경로 {route}에서 면세 금액이 어긋났습니다. 판매는 {sold}, 결제사 처리는 {taken}입니다. 이 결제와 같은 경우의 다른 결제는 판매한 대로 지급·기록하고 타임라인에 남깁니다. 매출전표의 부가세가 장부와 다르니, PG사에 상점의 과세 계약을 확인하고 결제 경로의 과세 설정을 맞춰 주세요.",
             "On route {route}, {sold} was sold tax-free, and the gateway took {taken} as tax-free. The payment is granted and booked as it was sold, and so are others like it: each says so on its timeline. Their receipts show another VAT than your books. Check the merchant id's tax contract with the PG, and set the route's `tax`."
@@ -49,8 +61,8 @@ messages! {
 
         // Refunds
         PartialCancel { cancelled: Money, customer_id: String, paid: Money, reason: RefundReason } as Cause::PartialCancel => [
-            "고객 {customer_id}의 결제 {paid} 가운데 일부({cancelled})가 결제사에서 취소되었습니다(사유: {reason}). 장부에는 기록했고 이용 권한은 그대로입니다.",
-            "{cancelled} of customer {customer_id}'s {paid} was cancelled at the gateway ({reason}). It is booked, and no access has ended."
+            "고객 {customer_id}의 결제 {paid} 가운데 일부({cancelled})가 결제사에서 취소되었습니다(사유: {reason}). 장부에는 기록했고 이용 권한은 그대로입니다. 상품이 여러 개인 주문은 해결 처리할 때 어느 상품의 취소인지 정해 주세요.",
+            "{cancelled} of customer {customer_id}'s {paid} was cancelled at the gateway ({reason}). It is booked, and no access has ended. If the order has several items, say which it was for when you resolve this."
         ],
         TheirCancelFailed { amount: Money } as Cause::CancelFailed => [
             "결제사에서 한 취소({amount})가 실패했습니다. 고객은 돈을 받지 못했습니다.",

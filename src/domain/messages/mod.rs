@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use self::alert::Alert;
-pub(crate) use self::arithmetic::Arithmetic;
+pub(crate) use self::arithmetic::{Arithmetic, GoesWith};
 pub(crate) use self::code::ErrorCode;
 pub(crate) use self::complaint::Complaint;
 pub(crate) use self::error_cause::{ErrorCause, Trouble};

@@ -36,6 +36,7 @@ text_enum! {
     /// A refund's `reason` when no person gave one.
     pub(crate) enum OwnReason {
         ByPolicy = "by the product's refund policy" => ["환불 정책에 따른 환불", "by the product's refund policy"],
+        Linked = "with the purchase that it rests on" => ["연결된 주문과 함께 환불", "with the purchase that it rests on"],
         NotHonoured = "the payment could not be honoured" => ["받을 수 없는 결제의 자동 취소", "the payment could not be honoured"],
         BeforeImport = "made before the import" => ["이전 시스템에서 한 환불", "made before the import"],
     }

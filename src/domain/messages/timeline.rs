@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use super::{Arithmetic, Count, ErrorCause, Failure, Incident, KindName, RefundReason, messages};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
+use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
 use crate::domain::notice::NoticeKind;
@@ -42,6 +43,7 @@ text_enum! {
         ScheduleRegistered = "schedule_registered" => ["결제 예약", "schedule registered"],
         Withdrawn = "withdrawn" => ["정기결제 철회", "withdrawn"],
         RefundQuoted = "refund_quoted" => ["환불액 산정", "refund quoted"],
+        RefundAssigned = "refund_assigned" => ["취소 상품 지정", "cancel assigned"],
         RefundOpened = "refund_opened" => ["환불 접수", "refund opened"],
         RefundSent = "refund_sent" => ["취소 요청", "cancel sent"],
         RefundAccepted = "refund_accepted" => ["취소 접수", "cancel accepted"],
@@ -117,6 +119,8 @@ messages! {
 
         // Refunds
         Quoted { product_id: String, policy: RefundPolicy, arithmetic: Arithmetic } as Kind::RefundQuoted => ["{product_id}, {policy} 정책: {arithmetic}", "{product_id} by the {policy} policy: {arithmetic}"],
+        QuotedAsLinked { order_id: OrderId, arithmetic: Arithmetic } as Kind::RefundQuoted => ["주문 {order_id}의 환불에 따라 함께 환불: {arithmetic}", "it goes back with order {order_id}: {arithmetic}"],
+        CancelAssigned { id: String, amount: Money, product_id: String } as Kind::RefundAssigned => ["부분 취소({id}) 가운데 {amount}은 {product_id}의 몫입니다", "{amount} of {id} was for {product_id}"],
         RefundOpened { id: String, amount: Money, reason: RefundReason } as Kind::RefundOpened => ["{amount}(환불 번호 {id}). 사유: {reason}", "{id} of {amount}: {reason}"],
         RefundSent { id: String, attempt: i32 } as Kind::RefundSent => ["결제사에 {attempt}번째 요청을 보냈습니다(환불 번호 {id})", "{id}, attempt {attempt}"],
         RefundPutOff { id: String, words: String } as Kind::Request => ["환불({id})을 나중에 다시 요청합니다: {words}", "{id} is put off: {words}"],
@@ -132,6 +136,8 @@ messages! {
         RevokedByRefund { grants: Vec<Count>, refund_id: String } as Kind::AccessRevoked => ["환불({refund_id})에 따라 {grants}을 회수했습니다", "revoked {grants}: refunded by {refund_id}"],
         RevokedByCancel { grants: Vec<Count> } as Kind::AccessRevoked => ["결제사에서 결제가 취소되어 {grants}을 회수했습니다", "revoked {grants}: the payment was cancelled at the gateway"],
         RevokedByReversal { grants: Vec<Count> } as Kind::AccessRevoked => ["은행이 입금을 취소해 {grants}을 회수했습니다", "revoked {grants}: the bank reversed the deposit"],
+        RevokedWithBase { grants: Vec<Count>, base_id: String } as Kind::AccessRevoked => ["바탕이 되는 이용 권한({base_id})이 회수되어 {grants}을 함께 회수했습니다", "revoked {grants}: it rests on {base_id}, which has ended"],
+        LessonsPooled { ticket_id: String, left: i32 } as Kind::LessonsAdjusted => ["들은 수업을 요금제 변경분과 나누어 {left}회 남음(수강권 {ticket_id})", "{ticket_id} bears its share of the lessons taken; {left} left"],
         LessonUsed { lesson_id: String, ticket_id: String, left: i32 } as Kind::LessonUsed => ["수업 {lesson_id}, {left}회 남음(수강권 {ticket_id})", "{lesson_id} on {ticket_id}; {left} left"],
         LessonGivenBack { lesson_id: String, ticket_id: String, left: i32 } as Kind::LessonGivenBack => ["수업 {lesson_id}, {left}회 남음(수강권 {ticket_id})", "{lesson_id} on {ticket_id}; {left} left"],
         Progress { percent: u8, product_id: String } as Kind::Progress => ["{product_id} 강의 {percent}%", "{percent}% of {product_id}"],

@@ -197,7 +197,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
         if subscription
             .renewal()
             .next_due()
-            .is_some_and(|_| subscription.current_period_end <= tx.now)
+            .is_some_and(|_| subscription.renews_at() <= tx.now)
         {
             subscription.restart_period(tx.now);
         }

@@ -4,16 +4,19 @@
 use super::pay_into;
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
+use crate::domain::grant_history::ChangeKind;
 use crate::domain::ids::OrderId;
 use crate::domain::messages::{Complaint, ErrorCode, Failure, Note, OwnReason};
 use crate::domain::money::{Currency, Money, split};
+use crate::domain::payment::Method;
+use crate::domain::policy::Quote;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::flows::{App, Error};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::quotes::{self, ItemQuote, ItemState};
+use crate::steps::quotes::{self, ItemQuote, ItemState, Linked};
 use crate::steps::{LockedOrder, access, refunds};
 use crate::store::entities::payment;
-use crate::store::{Tx, resources};
+use crate::store::{Tx, queries, resources};
 
 pub(crate) struct NewRefund {
     pub mode: Mode,
@@ -125,8 +128,24 @@ pub(crate) async fn open(
         tax_free.sum(),
     );
     (refund.shares, refund.ends_access) = (Shares(shares), ends_access);
-    pay_into(app, &mut refund, &payment, new.account)?;
+    // The account may be meant for a linked order alone.
+    let is_linked_s =
+        cause == RefundCause::Policy && chosen.iter().any(|quoted| quoted.links_a_deposit());
+    let own_account = new
+        .account
+        .clone()
+        .filter(|_| payment.method == Method::VirtualAccount || !is_linked_s);
+    pay_into(app, &mut refund, &payment, own_account)?;
     refunds::open(&mut tx, &mut locked, &refund).await?;
+    if cause == RefundCause::Policy {
+        for quoted in chosen.iter().filter(|quoted| quoted.quote.is_ok()) {
+            move_lessons(&mut tx, quoted).await?;
+            // From the top down, so that each freezes only its own access.
+            for linked in quoted.linked.iter().rev() {
+                open_linked(app, &mut tx, id, linked, new.account.as_ref()).await?;
+            }
+        }
+    }
     if ends_access {
         let owned = chosen
             .iter()
@@ -137,6 +156,67 @@ pub(crate) async fn open(
     locked.save(&tx).await?;
     app.commit_with_answer(tx, request, resources::Refund::from(&refund))
         .await
+}
+
+/// Refunds what is unused of a purchase that rests on order `base_id`, from its own payment.
+async fn open_linked(
+    app: &App,
+    tx: &mut Tx,
+    base_id: &OrderId,
+    linked: &Linked,
+    account: Option<&BankAccount>,
+) -> Result<(), Error> {
+    let (payment, Some(Quote { amount, arithmetic })) = (&linked.payment, &linked.quote) else {
+        return Ok(());
+    };
+    let mut locked = LockedOrder::lock(tx, &linked.order).await?;
+    tx.note(
+        &locked.order.id,
+        &Note::QuotedAsLinked {
+            order_id: base_id.clone(),
+            arithmetic: arithmetic.clone(),
+        },
+    );
+    let tax_free = if linked.product.tax_free { *amount } else { 0 };
+    let mut refund = refunds::draft(
+        tx,
+        payment,
+        RefundCause::Policy,
+        OwnReason::Linked.as_str(),
+        *amount,
+        tax_free,
+    );
+    (refund.shares, refund.ends_access) = (Shares(vec![*amount]), true);
+    pay_into(
+        app,
+        &mut refund,
+        payment,
+        account
+            .filter(|_| payment.method == Method::VirtualAccount)
+            .cloned(),
+    )?;
+    refunds::open(tx, &mut locked, &refund).await?;
+    access::freeze(tx, &locked, &[0], &refund.id).await?;
+    Ok(locked.save(tx).await?)
+}
+
+/// The total stays the same, so nothing need be undone if the refund fails.
+async fn move_lessons(tx: &mut Tx, quoted: &ItemQuote) -> Result<(), Error> {
+    for (id, change) in &quoted.lessons_to_move {
+        let mut ticket = queries::grant(tx.db(), id).await?;
+        let change = i32::try_from(*change).unwrap_or(0);
+        access::history::change_lessons(tx, &mut ticket, ChangeKind::LessonsPooled, change, None)
+            .await?;
+        access::update(tx, &ticket).await?;
+        tx.note(
+            &quoted.item.order_id,
+            &Note::LessonsPooled {
+                ticket_id: id.clone(),
+                left: ticket.lessons_left,
+            },
+        );
+    }
+    Ok(())
 }
 
 /// Also puts the arithmetic on the timeline.

@@ -1,6 +1,7 @@
 //! What sellers are owed, and paying it. Without sellers none of this does anything.
 
 pub(crate) mod payout;
+mod set_off;
 pub(crate) mod statements;
 pub(crate) mod transfers;
 

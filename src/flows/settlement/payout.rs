@@ -4,6 +4,7 @@
 use chrono::TimeDelta;
 use sea_orm::EntityTrait;
 
+use super::set_off;
 use super::statements::is_in_doubt;
 use super::{find, finish, lock};
 use crate::domain::actor::Actor;
@@ -69,12 +70,24 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         .one(tx.db())
         .await?;
     let unchanged = (locked.status, locked.attempt) == (statement.status, statement.attempt);
-    // The daily run starts one that is still due again.
-    let blocked = locked.status == StatementStatus::Due && is_in_doubt(&tx, id).await?;
+    let mut blocked = false;
+    if locked.status == StatementStatus::Due {
+        let payable = set_off::apply(&tx, &locked.seller_id)
+            .await?
+            .into_iter()
+            .find(|payable| payable.id == id);
+        // The daily run starts one that is still due again.
+        blocked = payable.is_none() || is_in_doubt(&tx, id).await?;
+        locked = payable.map_or(locked, |payable| statement::Model {
+            updated_by: tx.by(),
+            ..payable
+        });
+    }
     let Some(destination) = seller
         .and_then(|seller| seller.toss_seller_id)
         .filter(|_| unchanged && !blocked)
     else {
+        tx.commit().await?;
         return Ok(if locked.status == StatementStatus::Sending {
             Next::At(now + TimeDelta::hours(1))
         } else {

@@ -6,16 +6,18 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::begin;
+use super::set_off;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, day_of, whole_day};
 use crate::domain::ids::derived_id;
 use crate::domain::ledger::{Account, Posting, PostingKind};
-use crate::domain::statement::{StatementStatus, fee};
+use crate::domain::statement::{StatementStatus, fee, priced_at};
 use crate::flows::{App, Error};
-use crate::store::Tx;
-use crate::store::entities::{seller, statement};
+use crate::store::entities::{seller, seller_terms, statement};
 use crate::store::job::Job;
 use crate::store::sql::{self, Id, repeated};
+use crate::store::{StoreError, Tx};
+use std::collections::BTreeMap;
 
 const LINES_AN_INSERT: usize = 1_000;
 
@@ -30,10 +32,14 @@ pub(crate) struct StatementLine {
     pub amount: i64,
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
+    #[serde(skip)]
+    paid_at: Timestamp,
+    #[serde(skip)]
+    booked_at: Timestamp,
 }
 
 const LINES: &str = "
-    SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at
+    SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at, p.paid_at, p.created_at AS booked_at
     FROM ledger_entries e JOIN payments p ON p.id = e.payment_id LEFT JOIN statement_lines l ON l.entry_id = e.id";
 const IN_DOUBT: &str = "EXISTS (SELECT 1 FROM incidents n WHERE n.order_id = p.order_id AND n.cause = 'discrepancy' AND n.resolved_at IS NULL)";
 
@@ -84,9 +90,21 @@ pub(super) async fn create_statement(
         .order_by_desc(statement::Column::Number)
         .one(tx.db())
         .await?;
+    let terms = seller_terms::Entity::find().filter(seller_terms::Column::SellerId.eq(&seller.id));
+    let terms = terms
+        .order_by_asc(seller_terms::Column::Id)
+        .all(tx.db())
+        .await?;
     let mut made = Vec::new();
     for lines in unsettled.chunk_by(|one, next| day_of(one.at) == day_of(next.at)) {
-        let statement = add_up(&tx, seller, last.as_ref(), lines);
+        let statement = add_up(
+            &tx,
+            seller,
+            &terms,
+            carried(&tx, seller).await?,
+            last.as_ref(),
+            lines,
+        );
         tx.insert([statement.clone()]).await?;
         for lines in lines.chunks(LINES_AN_INSERT) {
             let sql = format!(
@@ -108,6 +126,14 @@ pub(super) async fn create_statement(
         );
         made.push(last.insert(statement).clone());
     }
+    tx.post_now().await?;
+    set_off::apply(&tx, &seller.id).await?;
+    for statement in &mut made {
+        *statement = statement::Entity::find_by_id(&statement.id)
+            .one(tx.db())
+            .await?
+            .ok_or(StoreError::Missing("statement"))?;
+    }
     if seller.toss_seller_id.is_some() {
         let due = statement::Entity::find()
             .filter(statement::Column::SellerId.eq(&seller.id))
@@ -120,9 +146,39 @@ pub(super) async fn create_statement(
     Ok(made)
 }
 
+/// What the seller's statements so far leave for the next: what was set off, less any shortfall.
+async fn carried(tx: &Tx, seller: &seller::Model) -> Result<i64, Error> {
+    let sql = "SELECT SUM(set_off + CASE WHEN amount < 0 THEN amount ELSE 0 END - carried_in) FROM statements WHERE seller_id = ?";
+    Ok(sql::sum(tx.db(), sql, [seller.id.as_str().into()]).await?)
+}
+
+/// The gateway's fee and the platform's, each sale at the `terms` of its time. Those are oldest first.
+fn fees(terms: &[seller_terms::Model], lines: &[StatementLine]) -> (i64, i64) {
+    let mut sales = BTreeMap::<_, i64>::new();
+    for line in lines.iter().filter(|line| line.kind != PostingKind::Refund) {
+        let at = priced_at(line.paid_at, line.booked_at);
+        let in_force = terms.iter().rfind(|terms| terms.at <= at).or(terms.first());
+        let rates = in_force.map_or((0, 0), |terms| {
+            (terms.gateway_fee_bp, terms.platform_fee_bp)
+        });
+        *sales.entry(rates).or_default() += line.amount;
+    }
+    sales.into_iter().fold(
+        (0, 0),
+        |(gateway, platform), ((gateway_bp, platform_bp), sales)| {
+            (
+                gateway + fee(sales, gateway_bp),
+                platform + fee(sales, platform_bp),
+            )
+        },
+    )
+}
+
 fn add_up(
     tx: &Tx,
     seller: &seller::Model,
+    terms: &[seller_terms::Model],
+    carried_in: i64,
     last: Option<&statement::Model>,
     lines: &[StatementLine],
 ) -> statement::Model {
@@ -134,9 +190,7 @@ fn add_up(
             .sum::<i64>()
     };
     let (sales, refunds) = (sum(false), -sum(true));
-    let gateway_fee = fee(sales, seller.gateway_fee_bp);
-    let platform_fee = fee(sales, seller.platform_fee_bp);
-    let carried_in = last.map_or(0, |last| last.amount.min(0));
+    let (gateway_fee, platform_fee) = fees(terms, lines);
     let amount = sales - refunds - gateway_fee - platform_fee + carried_in;
     let number = last.map_or(1, |last| last.number + 1);
     let day = day_of(lines.first().map_or(tx.now, |line| line.at)).to_string();
@@ -156,6 +210,7 @@ fn add_up(
         gateway_fee,
         platform_fee,
         carried_in,
+        set_off: 0,
         amount,
         attempt: 1,
         sent_at: None,

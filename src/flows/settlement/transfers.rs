@@ -3,6 +3,7 @@
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
 
+use super::set_off;
 use super::statements::is_in_doubt;
 use super::{finish, lock};
 use crate::domain::actor::Actor;
@@ -15,6 +16,7 @@ use crate::sheets::write;
 use crate::steps::idempotency::Idempotency;
 use crate::store::StoreError;
 use crate::store::entities::{seller, statement};
+use sea_orm::QuerySelect;
 
 /// The sheet's columns.
 const COLUMNS: &[&str] = &[
@@ -45,13 +47,16 @@ async fn take_due(app: &App, actor: &Actor, request: &Idempotency) -> Result<Str
         return Ok(answer);
     }
     let due = statement::Entity::find().filter(statement::Column::Status.eq(StatementStatus::Due));
-    let mut rows = Vec::new();
-    for statement in due
-        .order_by_asc(statement::Column::SellerId)
-        .order_by_asc(statement::Column::Number)
-        .all(tx.db())
-        .await?
-    {
+    let sellers = due
+        .select_only()
+        .column(statement::Column::SellerId)
+        .distinct()
+        .order_by_asc(statement::Column::SellerId);
+    let (mut payable, mut rows) = (Vec::new(), Vec::new());
+    for seller_id in sellers.into_tuple::<String>().all(tx.db()).await? {
+        payable.extend(set_off::apply(&tx, &seller_id).await?);
+    }
+    for statement in payable {
         let seller = seller::Entity::find_by_id(&statement.seller_id)
             .one(tx.db())
             .await?
@@ -94,6 +99,14 @@ pub(crate) async fn record(
     reference: String,
 ) -> Result<(), Error> {
     let (tx, statement) = lock(app, actor, id).await?;
+    if statement.status == StatementStatus::Due
+        && !set_off::apply(&tx, &statement.seller_id)
+            .await?
+            .iter()
+            .any(|payable| (&payable.id, payable.amount) == (&statement.id, statement.amount))
+    {
+        return Err(Error::Conflict(Failure::BalanceShort));
+    }
     match statement.status {
         StatementStatus::Due | StatementStatus::Exported | StatementStatus::Failed => {
             finish(tx, statement, Account::Bank, reference).await

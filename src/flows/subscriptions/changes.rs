@@ -16,6 +16,9 @@ use crate::steps::{cards, incidents, orders, subscriptions};
 use crate::store::entities::order;
 use crate::store::entities::subscription::Model;
 
+const WHILE_STOPPED: &[IncidentCause] =
+    &[IncidentCause::RenewalFailed, IncidentCause::BillingStopped];
+
 /// With no paid time left there is nothing to wait for, so a past-due one gains no period by it.
 pub(crate) async fn cancel(app: &App, actor: &Actor, id: &str, at_once: bool) -> Result<(), Error> {
     let (mut tx, mut subscription) = lock(app, actor, id).await?;
@@ -34,13 +37,7 @@ pub(crate) async fn cancel(app: &App, actor: &Actor, id: &str, at_once: bool) ->
         )
         .await;
     }
-    incidents::resolve(
-        &tx,
-        &[IncidentCause::RenewalFailed],
-        id,
-        &Resolution::SubscriptionCancelled,
-    )
-    .await?;
+    incidents::resolve(&tx, WHILE_STOPPED, id, &Resolution::SubscriptionCancelled).await?;
     subscriptions::end(&mut tx, &mut subscription).await?;
     Ok(tx.commit().await?)
 }
@@ -84,9 +81,7 @@ pub(crate) async fn resume(app: &App, actor: &Actor, id: &str) -> Result<(), Err
     let (mut tx, mut subscription) = lock_billed(app, actor, id).await?;
     if subscription.status == SubscriptionStatus::Paused {
         subscriptions::resume(&mut tx, &mut subscription).await?;
-        if subscription.current_period_end <= tx.now
-            && subscription.renewal().next_terms().is_none()
-        {
+        if subscription.renews_at() <= tx.now && subscription.renewal().next_terms().is_none() {
             return Err(Error::Conflict(Failure::ConsentNeeded));
         }
     }
@@ -100,18 +95,12 @@ pub(crate) async fn pay(app: &App, actor: &Actor, id: &str) -> Result<(), Error>
     let under_way = open
         .iter()
         .any(|order| order.due_at.is_some_and(|due| due <= tx.now));
-    let overdue = subscription.current_period_end <= tx.now
-        && subscription.status != SubscriptionStatus::Paused;
+    let overdue =
+        subscription.renews_at() <= tx.now && subscription.status != SubscriptionStatus::Paused;
     if under_way || !(overdue || subscription.billing_stopped) {
         return Ok(());
     }
-    incidents::resolve(
-        &tx,
-        &[IncidentCause::RenewalFailed],
-        id,
-        &Resolution::BillingRestarted,
-    )
-    .await?;
+    incidents::resolve(&tx, WHILE_STOPPED, id, &Resolution::BillingRestarted).await?;
     let restarted = Model {
         billing_stopped: false,
         extra_try_at: overdue.then_some(tx.now),

@@ -3,6 +3,7 @@
 pub(crate) mod calendar;
 pub(crate) mod changes;
 pub(crate) mod plans;
+pub(crate) mod product_change;
 pub(super) mod renew;
 pub(crate) mod schedule;
 

@@ -7,7 +7,6 @@ use sea_orm::ColumnTrait;
 use super::{lock_billed, save};
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::actor::Actor;
-use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::domain::messages::{ErrorCode, Failure, StatusReason};
@@ -15,14 +14,13 @@ use crate::domain::money::{Currency, LEAST_CHARGE_WON};
 use crate::domain::named_ids::{CustomerId, LearnerId, ProductId};
 use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
+use crate::domain::terms::{Terms, TermsCause};
+use crate::domain::upgrade::CurrentPeriod;
 use crate::flows::{App, Error, cards, catalog, checkout};
-use crate::steps::{LockedOrder, facts, orders};
-use crate::store::entities::order;
+use crate::steps::{LockedOrder, facts, orders, subscriptions};
 use crate::store::entities::subscription::Model;
+use crate::store::entities::{grant, order, payment_method};
 use crate::store::{Tx, queries};
-
-/// No gateway refuses this many won. A smaller difference waits for the period's end.
-const LEAST_UPGRADE_WON: i64 = 1_000;
 
 /// Gives the upgrade's order, if the change is one.
 pub(crate) async fn change_plan(
@@ -46,35 +44,31 @@ pub(crate) async fn change_plan(
     if product.id != subscription.product.id {
         cards::check_tax(&tx, card.route.as_deref(), card.gateway, [&product])?;
     }
-    let Some(amount) = upgrade_price(&subscription, &product, tx.now) else {
-        // Choosing the current plan again undoes a change that is waiting, but not a rise.
-        let stays = product.id == subscription.product.id;
-        let mut changed = subscription.clone();
-        if !stays
-            || changed
-                .next_product
-                .as_ref()
-                .is_some_and(|next| next.id != product.id)
-        {
-            changed.next_product = (!stays).then_some(product);
-            changed.next_needs_consent = false;
-        }
-        return save(tx, &subscription, changed, EventType::SubscriptionUpdated)
+    let grants = queries::grants(tx.db(), &subscription.learner_id).await?;
+    let Some(amount) = upgrade_price(&tx, &subscription, &grants, &product).await? else {
+        let terms = subscription.terms().choosing(product);
+        check_least(app, &subscription, &card, &terms, "product_id")?;
+        return save_terms(tx, subscription, TermsCause::PlanChosen, terms)
             .await
             .map(|()| None);
     };
-
     if card.deleted_at.is_some() {
         return Err(Error::Conflict(Failure::ChangeCardFirst));
     }
     app.gateways.get(card.gateway)?.check_room()?;
-    let (draft, items) = orders::draft(
+    let (draft, mut items) = orders::draft(
         &tx,
         OrderId::random(),
         CustomerId(&subscription.customer_id),
         LearnerId(&subscription.learner_id),
         vec![(product, amount)],
     );
+    for item in &mut items {
+        item.extends = subscription
+            .current_tickets(&grants)
+            .last()
+            .map(|ticket| ticket.id.clone());
+    }
     let order = order::Model {
         order_type: order_type::UPGRADE.to_owned(),
         subscription_id: Some(subscription.id),
@@ -116,69 +110,69 @@ async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, 
     Ok(product)
 }
 
-/// The difference in price for the rest of the period, rounded down. `None` if the change is to
-/// wait for the period's end.
-fn upgrade_price(subscription: &Model, product: &Product, now: Timestamp) -> Option<i64> {
-    let current = &subscription.product;
-    let start = subscription.current_period_start;
-    let end = subscription.current_period_end;
-    let comparable = product.id != current.id && product.interval_months == current.interval_months;
-    if !comparable
-        || subscription.status != SubscriptionStatus::Active
-        || subscription.cancel_at_period_end
-        || !(start..end).contains(&now)
-    {
-        return None;
-    }
-    let seconds = |from: Timestamp| i128::from((end - from).num_seconds());
-    let amount =
-        (i128::from(product.price - current.price) * seconds(now)).checked_div(seconds(start))?;
-    let least = if current.currency == Currency::KRW {
-        LEAST_UPGRADE_WON
-    } else {
-        1
+/// `None` if the change is to wait for the period's end.
+async fn upgrade_price(
+    tx: &Tx,
+    subscription: &Model,
+    grants: &[grant::Model],
+    plan: &Product,
+) -> Result<Option<i64>, Error> {
+    let period = CurrentPeriod {
+        terms: &subscription.terms(),
+        catalogue_price: catalog::product(tx, &subscription.product.id).await?.price,
+        number: subscription.periods_paid,
+        span: subscription.current_period(grants),
     };
-    i64::try_from(amount).ok().filter(|&amount| amount >= least)
+    let is_billed = subscription.status == SubscriptionStatus::Active
+        && !subscription.cancel_at_period_end
+        && !subscription.billing_stopped;
+    Ok(period.upgrade_price(plan, tx.now).filter(|_| is_billed))
+}
+
+/// Refuses terms under which the card would be asked for less than it can be charged.
+fn check_least(
+    app: &App,
+    subscription: &Model,
+    card: &payment_method::Model,
+    terms: &Terms,
+    field: &str,
+) -> Result<(), Error> {
+    let route = app.gateways.routes.named(card.route.as_deref());
+    let least = route
+        .map_or(0, |route| route.least_charge(Currency::KRW))
+        .max(LEAST_CHARGE_WON);
+    let plan = terms.next_product.as_ref().unwrap_or(&terms.product);
+    let amounts = [
+        plan.price,
+        terms.price_of(plan, subscription.periods_paid + 1),
+    ];
+    if plan.currency == Currency::KRW && amounts.iter().any(|amount| (1..least).contains(amount)) {
+        let problem = format!("comes to less than the {least} won that this card can be charged");
+        return Err(Error::unusable(
+            ErrorCode::AmountBelowMinimum,
+            field,
+            problem,
+        ));
+    }
+    Ok(())
+}
+
+async fn save_terms(tx: Tx, before: Model, cause: TermsCause, terms: Terms) -> Result<(), Error> {
+    let mut changed = before.clone();
+    subscriptions::change_terms(&tx, &mut changed, cause, terms).await?;
+    save(tx, &before, changed, EventType::SubscriptionUpdated).await
 }
 
 /// From the next renewal on. A rise waits for the subscriber's consent.
 pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) -> Result<(), Error> {
     let (tx, subscription) = lock_billed(app, actor, id).await?;
-    let current = &subscription.product;
-    if subscription
-        .next_product
-        .as_ref()
-        .is_some_and(|next| next.id != current.id)
-    {
+    if subscription.terms().changes_plan() {
         return Err(Error::Conflict(Failure::PlanChangePending));
     }
     let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
-    let route = app.gateways.routes.named(card.route.as_deref());
-    let least = route
-        .map_or(0, |route| route.least_charge(Currency::KRW))
-        .max(LEAST_CHARGE_WON);
-    if current.currency == Currency::KRW && price < least {
-        return Err(Error::unusable(
-            ErrorCode::AmountBelowMinimum,
-            "price",
-            format!("is below the {least} won that this card can be charged"),
-        ));
-    }
-    let next_product = (price != current.price).then(|| Product {
-        price,
-        ..current.clone()
-    });
-    save(
-        tx,
-        &subscription,
-        Model {
-            next_product,
-            next_needs_consent: price > current.price,
-            ..subscription.clone()
-        },
-        EventType::SubscriptionUpdated,
-    )
-    .await
+    let terms = subscription.terms().at_price(price);
+    check_least(app, &subscription, &card, &terms, "price")?;
+    save_terms(tx, subscription, TermsCause::PriceSet, terms).await
 }
 
 /// `amount` is what the subscriber was shown.

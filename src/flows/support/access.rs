@@ -7,13 +7,14 @@ use super::Case;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
+use crate::domain::grant_history::ChangeKind;
 use crate::domain::messages::{Complaint, Failure, SupportAction};
 use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::flows::{App, Error, catalog};
 use crate::steps::gifts::{self, Terms};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::support::Action;
-use crate::steps::{LockedOrder, access, lock_learner};
+use crate::steps::{access, lock_learner};
 use crate::store::entities::grant;
 use crate::store::resources::Entitlement;
 use crate::store::{Tx, queries};
@@ -89,9 +90,8 @@ pub(crate) async fn extend(
                 Complaint::NotAfter { time: end },
             ));
         }
-        Some(_) => row = row.prolonged(until),
+        Some(_) => access::add_free_days(&mut tx, &mut row, until).await?,
     }
-    access::update(&mut tx, &row).await?;
     let answer = record(
         &mut tx,
         case,
@@ -112,16 +112,7 @@ pub(crate) async fn revoke(app: &App, case: &Case<'_>, id: &str) -> Result<Entit
     if row.revoked_at.is_some() {
         return Ok(Entitlement::new(&row, tx.now));
     }
-    let mut row = changeable(row)?;
-    let order = match &row.order_id {
-        Some(id) => queries::order(tx.db(), id).await?,
-        None => None,
-    };
-    let locked = match &order {
-        Some(order) => Some(LockedOrder::lock(&tx, order).await?),
-        None => None,
-    };
-    access::end(&mut tx, &mut row, locked.as_ref()).await?;
+    let row = access::end(&mut tx, &changeable(row)?).await?;
     let answer = record(
         &mut tx,
         case,
@@ -157,8 +148,15 @@ pub(crate) async fn adjust(
     // A change first undoes its opposite, so that a mistake leaves no trace in a refund's quote.
     let given = row.lessons_added - row.written_off + lessons;
     row.lessons += given.max(0) - row.lessons_added;
-    row.lessons_left += lessons;
+    access::history::change_lessons(&tx, &mut row, ChangeKind::LessonsAdjusted, lessons, None)
+        .await?;
     (row.lessons_added, row.written_off) = (given.max(0), (-given).max(0));
+    // Pooling can have given back lessons that were removed.
+    if row.lessons_left > row.lessons {
+        let surplus = row.lessons - row.lessons_left;
+        access::history::change_lessons(&tx, &mut row, ChangeKind::LessonsPooled, surplus, None)
+            .await?;
+    }
     if row.lessons > MAX_LESSONS {
         return Err(Error::invalid(
             "lessons",
@@ -198,20 +196,13 @@ pub(crate) async fn move_booking(
     if !(tx.now..tx.now + TimeDelta::days(366)).contains(&lesson_at) {
         return Err(Error::invalid("lesson_at", Complaint::NotWithinAYear));
     }
-    let end = Some(lesson_at + TimeDelta::days(1));
-    for ticket in queries::grants(tx.db(), &row.learner_id).await? {
+    let end = lesson_at + TimeDelta::days(1);
+    for mut ticket in queries::grants(tx.db(), &row.learner_id).await? {
         if (ticket.kind, &ticket.order_id, ticket.revoked_at)
             == (GrantKind::Ticket, &row.order_id, None)
-            && ticket.valid_until < end
+            && ticket.valid_until < Some(end)
         {
-            access::update(
-                &mut tx,
-                &grant::Model {
-                    valid_until: end,
-                    ..ticket
-                },
-            )
-            .await?;
+            access::add_free_days(&mut tx, &mut ticket, end).await?;
         }
     }
     access::update(&mut tx, &row).await?;

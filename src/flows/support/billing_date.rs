@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use sea_orm::ColumnTrait;
 
 use super::Case;
-use crate::domain::access::SubscriptionStatus;
+use crate::domain::access::{GrantKind, SubscriptionStatus};
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::messages::{Complaint, Failure, SupportAction};
@@ -13,12 +13,13 @@ use crate::flows::subscriptions::lock_billed;
 use crate::flows::{App, Error};
 use crate::steps::support::Action;
 use crate::steps::{access, orders, subscriptions};
-use crate::store::entities::order;
-use crate::store::queries;
+use crate::store::entities::{grant, order, subscription};
+use crate::store::{Tx, queries};
 
 const MAX_AHEAD: TimeDelta = TimeDelta::days(366);
 
-/// Safe to repeat. The days up to a later date are free, and an earlier one shortens no ticket.
+/// Safe to repeat. The days up to a later date are free. An earlier one takes such days back, and
+/// never days that were paid for: the next ticket starts when those end.
 pub(crate) async fn move_to(
     app: &App,
     case: &Case<'_>,
@@ -26,12 +27,15 @@ pub(crate) async fn move_to(
     at: Timestamp,
 ) -> Result<(), Error> {
     let (mut tx, mut subscription) = lock_billed(app, case.actor, id).await?;
-    let before = subscription.current_period_end;
+    let before = subscription.renews_at();
     if at == before {
         return Ok(());
     }
     if at <= tx.now.max(subscription.current_period_start) || at > before.max(tx.now) + MAX_AHEAD {
         return Err(Error::invalid("at", Complaint::NotABillingDate));
+    }
+    if let Some(time) = subscription.waits_until.filter(|&end| at < end) {
+        return Err(Error::invalid("at", Complaint::NotAfter { time }));
     }
     let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
     if let Some(charge) = open
@@ -42,12 +46,7 @@ pub(crate) async fn move_to(
             order_id: charge.id.clone(),
         }));
     }
-    if let Some(ticket) = queries::current_ticket(tx.db(), &subscription)
-        .await?
-        .filter(|ticket| ticket.valid_until < Some(at))
-    {
-        access::update(&mut tx, &ticket.prolonged(at)).await?;
-    }
+    move_tickets(&mut tx, &subscription, at).await?;
     subscription.anchor = at;
     subscription.months_paid = 0;
     subscription.current_period_end = at;
@@ -74,4 +73,41 @@ pub(crate) async fn move_to(
     }
     .record(&mut tx);
     Ok(tx.commit().await?)
+}
+
+/// Makes the access that lasts until the billing date last until `at`.
+async fn move_tickets(
+    tx: &mut Tx,
+    subscription: &subscription::Model,
+    at: Timestamp,
+) -> Result<(), Error> {
+    let grants = queries::grants(tx.db(), &subscription.learner_id).await?;
+    let before = subscription.renews_at();
+    let is_last_of_package = |ticket: &&grant::Model| {
+        ticket.package
+            && ticket.revoked_at.is_none()
+            && ticket.subject == subscription.product.subject_or_id()
+            && ticket.valid_until >= Some(before)
+    };
+    let tickets = match grants
+        .iter()
+        .rfind(is_last_of_package)
+        .filter(|ticket| ticket.valid_from < before)
+    {
+        Some(last) => vec![last],
+        None => subscription.current_tickets(&grants),
+    };
+    for ticket in tickets {
+        let is_extended = grants.iter().any(|other| {
+            other.kind == GrantKind::Extension
+                && other.revoked_at.is_none()
+                && other.rests_on.as_ref() == Some(&ticket.id)
+        });
+        let until = ticket.sold_end().map_or(at, |sold| sold.max(at));
+        let takes_back = ticket.valid_until == Some(before) && until < before && !is_extended;
+        if ticket.valid_until < Some(until) || takes_back {
+            access::add_free_days(tx, &mut ticket.clone(), until).await?;
+        }
+    }
+    Ok(())
 }

@@ -2,14 +2,15 @@
 //! for them. Either way each is booked once.
 
 use crate::domain::cancel_meaning::{Meaning, Step, classify};
+use crate::domain::incident::IncidentCause;
 use crate::domain::messages::{Failure, Incident};
 use crate::domain::money::Money;
 use crate::domain::payment::Decision;
 use crate::domain::refund::{RefundCause, RefundStatus};
 use crate::domain::report::{Cancel, CancelState, Report, Stage};
-use crate::steps::{LockedOrder, incidents, refunds};
-use crate::store::entities::{payment, refund};
-use crate::store::{StoreError, Tx};
+use crate::steps::{LockedOrder, incidents, refunds, subscriptions};
+use crate::store::entities::{payment, refund, subscription};
+use crate::store::{StoreError, Tx, queries};
 
 pub(super) async fn record(
     tx: &mut Tx,
@@ -30,7 +31,12 @@ pub(super) async fn record(
     if payment.decision == Decision::Rejected {
         refunds::return_the_rest(tx, locked, &payment).await?;
     }
-    if report.disputed {
+    if report.disputed
+        && !incidents::was_ever_open(tx, IncidentCause::PaymentDisputed, &payment.id).await?
+    {
+        if let Some(mut subscription) = subscription_paid_by(tx, locked, &payment).await? {
+            subscriptions::stop_after_dispute(tx, &mut subscription, &payment).await?;
+        }
         let incident = Incident::Disputed {
             amount: payment.total(),
         };
@@ -118,8 +124,33 @@ async fn record_theirs(
         refund.shares = refunds::shares_of_cancel(locked, amount, refund.tax_free_amount);
     }
     match cancel.state {
-        CancelState::Succeeded => refunds::succeed(tx, locked, refund).await,
-        _ => refunds::open(tx, locked, &refund).await,
+        CancelState::Succeeded => refunds::succeed(tx, locked, refund).await?,
+        _ => refunds::open(tx, locked, &refund).await?,
+    }
+    let Some(mut subscription) = subscription_paid_by(tx, locked, payment).await? else {
+        return Ok(());
+    };
+    // Where the gateway does not say who cancelled, a whole payment may have been charged back.
+    let may_be_forced = amount == payment.left() && !subscription.status.has_ended();
+    if cancel.is_chargeback.unwrap_or(may_be_forced) {
+        subscriptions::stop_after_dispute(tx, &mut subscription, payment).await?;
+    }
+    Ok(())
+}
+
+async fn subscription_paid_by(
+    tx: &Tx,
+    locked: &LockedOrder,
+    payment: &payment::Model,
+) -> Result<Option<subscription::Model>, StoreError> {
+    match locked
+        .order
+        .subscription_id
+        .as_ref()
+        .filter(|_| payment.decision == Decision::Granted)
+    {
+        Some(id) => queries::subscription(tx.db(), id).await.map(Some),
+        None => Ok(None),
     }
 }
 

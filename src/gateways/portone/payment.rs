@@ -114,6 +114,8 @@ pub(super) struct Cancellation {
     reason: String,
     #[serde(default, deserialize_with = "optional")]
     requested_at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "optional")]
+    trigger: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -249,6 +251,10 @@ impl Payment {
                 tax_free_amount: cancellation.tax_free_amount,
                 presumed: false,
                 silent_since: None,
+                is_chargeback: cancellation
+                    .trigger
+                    .as_ref()
+                    .map(|trigger| trigger == "CHARGEBACK"),
                 reason: storable_text(&cancellation.reason),
             })
             .collect();

@@ -70,6 +70,7 @@ impl Payment {
                 tax_free_amount: 0,
                 presumed: false,
                 silent_since: None,
+                is_chargeback: None,
                 reason: storable_text(past.reason.as_deref().unwrap_or_default()),
             })
         };

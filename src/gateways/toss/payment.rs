@@ -241,6 +241,7 @@ impl Payment {
             amount: cancel.cancel_amount,
             tax_free_amount: cancel.tax_free_amount,
             presumed: false,
+            is_chargeback: None,
             silent_since: time(cancel.canceled_at.as_deref()).filter(|_| {
                 is_silent && matches!(cancel.cancel_status.as_deref(), None | Some("DONE"))
             }),

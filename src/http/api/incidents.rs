@@ -8,7 +8,8 @@ use super::Empty;
 use super::list::{Limit, List};
 use crate::domain::ids::OrderId;
 use crate::domain::incident::{IncidentAction, IncidentCause};
-use crate::flows::incidents;
+use crate::flows::{Error, incidents};
+use crate::http::api::incidents::incidents::Assignment;
 use crate::http::auth::{Key, Operate, Read};
 use crate::http::extract::{Body, Ids, Params};
 use crate::http::{Answer, State, fields};
@@ -56,6 +57,10 @@ pub(super) struct IncidentQuery {
 pub(super) struct Resolution {
     /// What you found or did.
     note: String,
+    /// For a `partial_cancel` of an order with several items: the one that it was for.
+    product_id: Option<String>,
+    /// Or else how much of it was for each item, in their order.
+    item_amounts: Option<Vec<i64>>,
 }
 
 impl From<Model> for Incident {
@@ -135,9 +140,21 @@ pub(super) async fn resolve_incident(
     app: State,
     key: Key<Operate>,
     Ids(id): Ids<String>,
-    Body(Resolution { note }): Body<Resolution>,
+    Body(Resolution {
+        note,
+        product_id,
+        item_amounts,
+    }): Body<Resolution>,
 ) -> Answer<Incident> {
     fields::line("note", &note, 500)?;
-    incidents::resolve(&app, &key.actor, &id, &note).await?;
+    let assignment = match (product_id, item_amounts) {
+        (Some(_), Some(_)) => {
+            return Err(Error::invalid("item_amounts", "cannot be given with `product_id`").into());
+        }
+        (product_id, amounts) => product_id
+            .map(Assignment::Product)
+            .or(amounts.map(Assignment::Amounts)),
+    };
+    incidents::resolve(&app, &key.actor, &id, &note, assignment).await?;
     Ok(Json(incidents::find(&app, &id).await?.into()))
 }

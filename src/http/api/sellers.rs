@@ -1,5 +1,5 @@
 use axum::Json;
-use sea_orm::{EntityTrait, IntoActiveModel};
+use sea_orm::EntityTrait;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -94,7 +94,7 @@ pub(super) async fn put_seller(
         updated_at: app.store.now(),
         updated_by: key.actor.name().to_owned(),
     };
-    catalog::put(&app, &key.actor, row.into_active_model()).await?;
+    catalog::put_seller(&app, &key.actor, row).await?;
     Ok(Json(Seller {
         id,
         name,

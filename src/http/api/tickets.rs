@@ -11,7 +11,8 @@ use crate::store::resources::Ticket;
 /// Use a lesson
 ///
 /// Counts once for each `lesson_id`, however often it is sent. 409 `no_lessons_left`,
-/// `ticket_not_active` or `ticket_frozen`.
+/// `ticket_not_active`, `ticket_frozen`, or `lesson_already_taken` from another ticket of the subject
+/// for some of the same days.
 #[utoipa::path(put, path = "/v1/tickets/{id}/lessons/{lesson_id}", tag = "access", security(("api_key" = ["lessons"])), params(("id" = String, Path), ("lesson_id" = String, Path)), request_body = Empty, responses((status = 200, description = "The ticket", body = Ticket)))]
 pub(super) async fn use_lesson(
     app: State,

@@ -12,6 +12,7 @@ text_enum! {
         RetryJob = "retry_job" => ["다시 실행", "Run again"],
         Resend = "resend" => ["다시 보내기", "Resend"],
         Resolve = "resolve" => ["해결 처리", "Resolve"],
+        AssignCancel = "assign_cancel" => ["취소 상품 지정", "Assign the cancel"],
         Refund = "refund" => ["환불", "Refund"],
         RefundByPolicy = "refund_by_policy" => ["정책대로 환불", "Refund by policy"],
         RefundHeld = "refund_held" => ["환불", "Refund"],
@@ -74,7 +75,7 @@ impl Action {
         use Action::*;
         match self {
             ChangePassword | LogOut => true,
-            Sync | RetrySync | RetryGrant | RetryJob | Resend | Resolve | Refund
+            Sync | RetrySync | RetryGrant | RetryJob | Resend | Resolve | AssignCancel | Refund
             | RefundByPolicy | RefundHeld | RetryRefund => !matches!(role, Role::Viewer),
             FailOrder | Give | Extend | Revoke | Adjust | MoveBooking | MoveBillingDate
             | Cancel | UndoCancel | Pause | Resume | PayNow | Erase => {
@@ -96,6 +97,11 @@ impl Action {
             RefundHeld | WithdrawRefund | Revoke | Erase | Cancel | UndoCancel | Pause | Resume
             | PayNow | RetryStatement => &[REASON],
             Resolve => &[(Word::Note, Text, true)],
+            AssignCancel => &[
+                (Word::ProductId, Fixed, false),
+                (Word::ItemAmounts, Text, false),
+                (Word::Note, Text, true),
+            ],
             Refund => &[
                 AMOUNT,
                 REASON,

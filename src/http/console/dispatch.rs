@@ -10,6 +10,7 @@ use crate::domain::ids::OrderId;
 use crate::domain::messages::{Complaint, Failure};
 use crate::domain::money::MAX_AMOUNT;
 use crate::domain::named_ids::{LearnerId, ProductId};
+use crate::flows::incidents::Assignment;
 use crate::flows::operators::{accounts, sessions};
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::refunds::stalled;
@@ -58,7 +59,17 @@ impl Request<'_> {
             }
             Action::Resend => flows::incidents::resend(app, id).await?,
             Action::Resolve => {
-                flows::incidents::resolve(app, actor, id, form.text("note")?).await?
+                flows::incidents::resolve(app, actor, id, form.text("note")?, None).await?
+            }
+            Action::AssignCancel => {
+                flows::incidents::resolve(
+                    app,
+                    actor,
+                    id,
+                    form.text("note")?,
+                    Some(self.assignment()?),
+                )
+                .await?
             }
             Action::Refund | Action::RefundByPolicy => drop(
                 request::open(
@@ -222,6 +233,22 @@ impl Request<'_> {
             reason: optional("reason"),
             account: self.form.bank_account()?,
         })
+    }
+
+    /// One product, or an amount for each item with slashes between.
+    fn assignment(&self) -> Result<Assignment, Error> {
+        let Some(amounts) = self.form.get("item_amounts") else {
+            return Ok(Assignment::Product(
+                self.form.text("product_id")?.to_owned(),
+            ));
+        };
+        let parsed: Result<_, _> = amounts
+            .split('/')
+            .map(|amount| amount.replace(',', "").trim().parse())
+            .collect();
+        parsed
+            .map(Assignment::Amounts)
+            .map_err(|_| Error::invalid("item_amounts", Complaint::NotANumber))
     }
 
     fn terms(&self) -> Result<Terms, Error> {

@@ -16,7 +16,8 @@ impl Visit {
         self.filled_form(action, &self.lang.label(action), Some(id), &Value::Null)
     }
 
-    /// Without an `id` it asks for one. It asks for a bank account if `values` has that field.
+    /// Without an `id` it asks for one. It asks for a bank account if `values` has that field,
+    /// and shows its `hints` above the button.
     pub(super) fn filled_form(
         &self,
         action: Action,
@@ -31,6 +32,9 @@ impl Visit {
                 (layout::once())
                 @if let Some(id) = id { input type="hidden" name="id" value=(id); } @else { input type="hidden" name="new" value="1"; (self.field((Word::Id, Input::Text, true), None)) }
                 @for &field in action.fields() { (self.field(field, values.get(field.0.as_str()))) }
+                @for hint in values.get("hints").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str) {
+                    p.hint { (hint) }
+                }
                 button.primary[!action.fields().is_empty()] { (self.lang.label(action)) }
             }
         };
@@ -65,6 +69,7 @@ impl Visit {
             Input::BankAccount => {
                 return html! { @if is_set { (layout::bank_account_fields(self.lang, false)) } };
             }
+            Input::Fixed if shown.is_none() && !required => return html! {},
             Input::Check => {
                 return html! { label { input type="checkbox" name=(name) checked[is_set]; (label) } };
             }

@@ -15,7 +15,8 @@ use crate::domain::messages::ActorName;
 use crate::http::extract::Params;
 use crate::http::pages::{Page, Word};
 use crate::store::entities::incident::{Column, Entity, Model};
-use crate::store::entities::statement;
+use crate::store::entities::{order_item, statement};
+use crate::store::queries;
 
 /// Closing a discrepancy lets a seller's money go.
 pub(super) fn may_resolve(role: Role, cause: IncidentCause) -> bool {
@@ -60,14 +61,25 @@ pub(super) async fn cards(visit: &Visit, incidents: &[Model]) -> Page {
         .filter(statement::Column::Id.is_in(payouts))
         .all(visit.app.store.reader())
         .await?;
-    Ok(html! {
-        @for incident in incidents {
-            (card(visit, incident, statements.iter().find(|statement| statement.id == incident.subject)))
-        }
-    })
+    let cancels = incidents
+        .iter()
+        .filter(|incident| incident.cause == IncidentCause::PartialCancel);
+    let items = queries::items(
+        visit.app.store.reader(),
+        cancels.filter_map(|incident| incident.order_id.as_ref()),
+    )
+    .await?;
+    Ok(
+        html! { @for incident in incidents { (card(visit, incident, statements.iter().find(|statement| statement.id == incident.subject), &items)) } },
+    )
 }
 
-fn card(visit: &Visit, incident: &Model, statement: Option<&statement::Model>) -> Markup {
+fn card(
+    visit: &Visit,
+    incident: &Model,
+    statement: Option<&statement::Model>,
+    items: &[order_item::Model],
+) -> Markup {
     let status = if incident.resolved_at.is_some() {
         Word::Resolved
     } else {
@@ -86,9 +98,25 @@ fn card(visit: &Visit, incident: &Model, statement: Option<&statement::Model>) -
             } @else {
                 div.actions {
                     @if let Some(statement) = statement { (statement_buttons(visit, statement)) }
+                    (assign_buttons(visit, incident, items))
                     (buttons(visit, incident))
                 }
             }
+        }
+    }
+}
+
+/// For a partial cancel of an order with several items, one for each.
+fn assign_buttons(visit: &Visit, incident: &Model, items: &[order_item::Model]) -> Markup {
+    let is_its = |item: &&order_item::Model| {
+        incident.cause == IncidentCause::PartialCancel
+            && incident.order_id.as_ref() == Some(&item.order_id)
+    };
+    let items: Vec<_> = items.iter().filter(is_its).collect();
+    html! {
+        @for item in items.iter().filter(|_| items.len() > 1) {
+            @let label = format!("{}: {}", visit.lang.label(Action::AssignCancel), item.product.name);
+            (visit.filled_form(Action::AssignCancel, &label, Some(&incident.id), &json!({ "product_id": item.product.id })))
         }
     }
 }
@@ -110,7 +138,7 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
             IncidentAction::Review => {
                 @match cause {
                     IncidentCause::EventsUndelivered | IncidentCause::NoticesRefused => (visit.form(Action::Resend, id)),
-                    IncidentCause::RenewalFailed if subject.starts_with("sub_") => (visit.form(Action::PayNow, subject)),
+                    IncidentCause::RenewalFailed | IncidentCause::BillingStopped if subject.starts_with("sub_") => (visit.form(Action::PayNow, subject)),
                     _ => {}
                 }
                 @if may_resolve(visit.operator.role, *cause) { (visit.form(Action::Resolve, id)) }

@@ -36,6 +36,7 @@ text_enum! {
         Gateway = "gateway" => ["결제사", "Gateway"],
         Route = "route" => ["결제 경로", "Route"],
         Method = "method" => ["결제 수단", "Method"],
+        ItemAmounts = "item_amounts" => ["여러 상품에 나눌 때: 상품 순서대로 금액 (예: 10000 / 5000)", "To split it: an amount for each item, such as 10000 / 5000"],
         Installments = "installments" => ["할부", "Instalments"],
         WindowError = "window_error" => ["결제창 오류", "Window's error"],
         Transaction = "transaction" => ["거래 번호", "Transaction"],

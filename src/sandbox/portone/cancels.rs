@@ -109,7 +109,17 @@ pub(super) fn in_console(world: &mut World, id: &str, form: ConsoleCancel) -> Re
     } else {
         Outcome::Succeeded
     };
-    cancel(world, id, request, outcome, "CONSOLE")
+    cancel(
+        world,
+        id,
+        request,
+        outcome,
+        if form.chargeback {
+            "CHARGEBACK"
+        } else {
+            "CONSOLE"
+        },
+    )
 }
 
 /// Ends a cancel that was answered `REQUESTED`, or a virtual account's transfer.

@@ -11,12 +11,12 @@ use crate::config::OptionalNotice;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::event::EventType;
-use crate::domain::messages::Incident;
+use crate::domain::messages::{Failure, Incident};
 use crate::domain::notice::NoticeKind;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::GatewayApi;
 use crate::steps::{LockedOrder, incidents, notices};
-use crate::store::entities::subscription;
+use crate::store::entities::{payment, subscription};
 use crate::store::{StoreError, Tx};
 
 const A_DAY: TimeDelta = TimeDelta::days(1);
@@ -35,7 +35,11 @@ pub(in crate::steps) async fn on_renewal_failed(
         align_schedule(tx, renewal);
     }
     let never_tried = renewal.status == OrderStatus::Refunding && tx.now < due_at - SCHEDULE_LEAD;
-    if renewal.withdrawn || never_tried || subscription.renewal().next_due().is_none() {
+    if renewal.withdrawn
+        || never_tried
+        || why == Failure::CoveredByPackage
+        || subscription.renewal().next_due().is_none()
+    {
         replan(tx, &mut subscription, Some(&renewal.id)).await?;
         return tx.update(&subscription).await;
     }
@@ -60,7 +64,7 @@ pub(in crate::steps) async fn on_renewal_failed(
         EventType::SubscriptionUpdated
     } else if cards_fault {
         count_failure(tx, &mut subscription, locked).await?
-    } else if why.is_ours() && tx.now > subscription.current_period_end + A_DAY {
+    } else if why.is_ours() && tx.now > subscription.renews_at() + A_DAY {
         subscription.retry_at = Some(tx.now + A_DAY);
         let incident = Incident::RenewalRetriedDaily {
             subscription_id,
@@ -145,4 +149,24 @@ async fn count_failure(
     } else {
         EventType::SubscriptionBecamePastDue
     })
+}
+
+/// A payment of the subscription was disputed or charged back. Its card is not charged again until
+/// a person says so.
+pub(crate) async fn stop_after_dispute(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+    payment: &payment::Model,
+) -> Result<(), StoreError> {
+    let incident = Incident::ChargedBack {
+        subscription_id: subscription.id.clone(),
+        customer_id: subscription.customer_id.clone(),
+        amount: payment.total(),
+    };
+    incidents::open(tx, &subscription.id, Some(&payment.order_id), incident).await?;
+    if subscription.status.has_ended() || subscription.billing_stopped {
+        return Ok(());
+    }
+    subscription.billing_stopped = true;
+    save_change(tx, subscription, EventType::SubscriptionUpdated, None).await
 }

@@ -4,15 +4,19 @@
 mod dunning;
 mod periods;
 mod plan;
+mod terms;
 
 pub(super) use dunning::on_renewal_failed;
+pub(crate) use dunning::stop_after_dispute;
 pub(crate) use periods::{end, resume};
-pub(super) use periods::{end_with_period, start_period, undo_upgrade, upgrade};
+pub(super) use periods::{on_ticket_ended, start_period};
 pub(crate) use plan::{can_pay, replan, wake_up_times};
+pub(super) use terms::upgrade;
+pub(crate) use terms::{change_terms, record_terms};
 
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
-use crate::store::entities::{order, subscription};
+use crate::store::entities::{grant, order, subscription};
 use crate::store::{StoreError, Tx, queries, resources};
 
 /// Writes the subscription and emits `event`. `ending` is a renewal that this transaction is
@@ -31,6 +35,54 @@ pub(crate) async fn save_change(
         resources::Subscription::from(&*subscription),
     );
     tx.update(subscription).await
+}
+
+/// Plans the next charge again after something outside the subscription has changed, such as its
+/// product or the learner's tickets, and writes it.
+pub(crate) async fn refresh(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+) -> Result<(), StoreError> {
+    if !refresh_if_stale(tx, subscription).await? {
+        replan(tx, subscription, None).await?;
+        tx.update(subscription).await?;
+    }
+    Ok(())
+}
+
+/// The same, but only if its product or its packages have changed. Says whether they have.
+pub(crate) async fn refresh_if_stale(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+) -> Result<bool, StoreError> {
+    let before = subscription.clone();
+    plan::catch_up(tx, subscription).await?;
+    let is_stale = *subscription != before;
+    if is_stale {
+        save_change(tx, subscription, EventType::SubscriptionUpdated, None).await?;
+    }
+    Ok(is_stale)
+}
+
+/// Refreshes the subscription that `tickets` belong to or delay, once they were frozen, unfrozen or ended.
+pub(super) async fn follow_tickets(
+    tx: &mut Tx,
+    tickets: &[grant::Model],
+) -> Result<(), StoreError> {
+    let Some(ticket) = tickets
+        .iter()
+        .find(|ticket| ticket.package || ticket.subscription_id.is_some())
+    else {
+        return Ok(());
+    };
+    for mut subscription in queries::subscriptions(tx.db(), &ticket.learner_id).await? {
+        if !subscription.status.has_ended()
+            && subscription.product.subject_or_id() == ticket.subject
+        {
+            refresh(tx, &mut subscription).await?;
+        }
+    }
+    Ok(())
 }
 
 /// The subscription that a renewal or an upgrade is for.

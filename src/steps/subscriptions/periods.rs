@@ -1,18 +1,17 @@
-//! Starts, renews, upgrades and ends subscriptions.
+//! Starts, renews and ends subscriptions.
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
-
-use super::{of_order, save_change};
+use super::save_change;
+use super::terms::{change_terms, record_terms, undo_upgrade};
 use crate::domain::access::SubscriptionStatus;
-use crate::domain::calendar::{Timestamp, months_between};
+use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
 use crate::domain::messages::Resolution;
 use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
-use crate::domain::order::OrderStatus;
+use crate::domain::terms::TermsCause;
 use crate::rules::grant::Grant;
 use crate::steps::{LockedOrder, incidents};
-use crate::store::entities::{order, subscription};
+use crate::store::entities::{grant, subscription};
 use crate::store::{StoreError, Tx, queries};
 
 /// Makes `ticket` the subscription's current period, creating the subscription if it is the first.
@@ -21,9 +20,7 @@ pub(in crate::steps) async fn start_period(
     locked: &mut LockedOrder,
     ticket: &Grant,
 ) -> Result<(), StoreError> {
-    let (Some(period), Some(start), Some(end)) =
-        (ticket.period, ticket.valid_from, ticket.valid_until)
-    else {
+    let (Some((period, billing)), Some(start)) = (ticket.period, ticket.valid_from) else {
         return Err(StoreError::Missing("period"));
     };
     let product = locked.product()?.clone();
@@ -37,13 +34,18 @@ pub(in crate::steps) async fn start_period(
             EventType::SubscriptionStarted,
         ),
     };
-    if subscription.next_product.as_ref() == Some(&product) {
-        subscription.take_plan(product);
+    if let Some(next) = subscription
+        .next_product
+        .clone()
+        .filter(|next| (&next.id, next.price) == (&product.id, product.price))
+    {
+        let terms = subscription.terms().on_plan(next);
+        change_terms(tx, &mut subscription, TermsCause::Renewed, terms).await?;
     }
     if let Some(api) = locked
         .order
         .gateway
-        .filter(|_| subscription.retry_at.is_some() || subscription.billing_stopped)
+        .filter(|_| subscription.retry_at.is_some())
     {
         for subject in [&subscription.id, api.as_str()] {
             incidents::resolve(
@@ -58,12 +60,13 @@ pub(in crate::steps) async fn start_period(
     subscription = subscription::Model {
         status: SubscriptionStatus::Active,
         periods_paid: period,
-        months_paid: i32::try_from(months_between(subscription.anchor, end)).unwrap_or(i32::MAX),
+        anchor: billing.anchor,
+        months_paid: billing.months.cast_signed(),
         current_period_start: start,
-        current_period_end: end,
+        current_period_end: billing.time().ok_or(StoreError::Missing("period"))?,
         last_amount: locked.order.amount,
         consent: None,
-        billing_stopped: false,
+
         ..subscription
     };
     subscription.clear_dunning();
@@ -99,51 +102,31 @@ async fn create(
         ..blank
     };
     tx.insert([subscription.clone()]).await?;
+    record_terms(tx, &subscription, TermsCause::Started, None).await?;
     Ok(subscription)
 }
 
-/// An upgrade has been paid.
-pub(in crate::steps) async fn upgrade(tx: &mut Tx, locked: &LockedOrder) -> Result<(), StoreError> {
-    let mut subscription = of_order(tx, &locked.order).await?;
-    subscription.take_plan(locked.product()?.clone());
-    save_change(tx, &mut subscription, EventType::SubscriptionUpgraded, None).await
-}
-
-/// An upgrade's ticket was revoked. Within its period, the plan goes back to the last one paid for.
-pub(in crate::steps) async fn undo_upgrade(
+/// The subscription ends with its current period's ticket, and loses an upgrade of that period
+/// with the upgrade's. Earlier periods are over, and change nothing.
+pub(in crate::steps) async fn on_ticket_ended(
     tx: &mut Tx,
-    locked: &LockedOrder,
+    ticket: &grant::Model,
 ) -> Result<(), StoreError> {
-    let mut subscription = of_order(tx, &locked.order).await?;
-    if locked.order.created_at < subscription.current_period_start
-        || subscription.product != *locked.product()?
-    {
+    let Some(id) = &ticket.subscription_id else {
         return Ok(());
-    }
-    let before = order::Entity::find()
-        .filter(order::Column::SubscriptionId.eq(&subscription.id))
-        .filter(order::Column::Id.ne(&locked.order.id))
-        .filter(order::Column::Status.is_in([OrderStatus::Paid, OrderStatus::PartiallyRefunded]))
-        .order_by_desc(order::Column::PaidAt);
-    let before = before.one(tx.db()).await?.map(|order| order.id);
-    if let Some(item) = queries::items(tx.db(), before.as_ref()).await?.pop() {
-        subscription.product = item.product;
-        save_change(tx, &mut subscription, EventType::SubscriptionUpdated, None).await?;
-    }
-    Ok(())
-}
-
-/// A period's ticket was revoked. If it was the latest, the subscription ends with it.
-pub(in crate::steps) async fn end_with_period(
-    tx: &mut Tx,
-    id: &str,
-    period: i32,
-) -> Result<(), StoreError> {
+    };
     let mut subscription = queries::subscription(tx.db(), id).await?;
-    if period < subscription.periods_paid || subscription.status.has_ended() {
-        return Ok(());
+    let current = queries::current_ticket(tx.db(), &subscription).await?;
+    let is_current = current.is_some_and(|current| {
+        current.id == ticket.id || (ticket.is_upgrade() && current.created_at <= ticket.created_at)
+    });
+    match &ticket.order_id {
+        _ if subscription.status.has_ended() || !is_current => Ok(()),
+        Some(order_id) if ticket.is_upgrade() => {
+            undo_upgrade(tx, &mut subscription, order_id).await
+        }
+        _ => end(tx, &mut subscription).await,
     }
-    end(tx, &mut subscription).await
 }
 
 /// Its paid ticket runs on.
@@ -161,7 +144,7 @@ pub(crate) async fn resume(
     subscription: &mut subscription::Model,
 ) -> Result<(), StoreError> {
     (subscription.status, subscription.paused_until) = (SubscriptionStatus::Active, None);
-    if subscription.current_period_end < tx.now {
+    if subscription.renews_at() < tx.now {
         subscription.restart_period(tx.now);
     }
     save_change(tx, subscription, EventType::SubscriptionResumed, None).await

@@ -3,6 +3,7 @@
 
 use sea_orm::{ColumnTrait, ExprTrait};
 
+use super::terms::change_terms;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::calendar::Timestamp;
@@ -13,9 +14,10 @@ use crate::domain::order::OrderStatus;
 use crate::domain::payment::CardRole;
 use crate::domain::product::order_type;
 use crate::domain::tax::Tax;
+use crate::domain::terms::TermsCause;
 use crate::gateways::capabilities::{self, Schedules};
 use crate::steps::{LockedOrder, orders};
-use crate::store::entities::{order, order_item, payment_method, subscription};
+use crate::store::entities::{grant, order, order_item, payment_method, subscription};
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, Tx, queries};
 
@@ -25,6 +27,7 @@ pub(crate) async fn replan(
     subscription: &mut subscription::Model,
     ending: Option<&OrderId>,
 ) -> Result<(), StoreError> {
+    let grants = catch_up(tx, subscription).await?;
     if let Some(at) = wake_up_times(subscription).min() {
         tx.enqueue(
             Job::Subscription {
@@ -33,7 +36,16 @@ pub(crate) async fn replan(
             at,
         );
     }
-    let wanted = wanted_renewal(tx, subscription).await?;
+    // A refund that is to end the subscription or its upgrade must not be overtaken by its renewal.
+    let is_frozen = subscription
+        .current_tickets(&grants)
+        .iter()
+        .any(|ticket| ticket.frozen_by.is_some());
+    let wanted = if is_frozen {
+        None
+    } else {
+        wanted_renewal(tx, subscription).await?
+    };
     let renewals = order::Column::SubscriptionId
         .eq(&subscription.id)
         .and(order::Column::Period.is_not_null());
@@ -65,13 +77,46 @@ pub(crate) async fn replan(
     Ok(())
 }
 
+/// Takes in the catalogue's tax status and seller, and the learner's packages. Gives the learner's grants.
+pub(super) async fn catch_up(
+    tx: &Tx,
+    subscription: &mut subscription::Model,
+) -> Result<Vec<grant::Model>, StoreError> {
+    let grants = queries::grants(tx.db(), &subscription.learner_id).await?;
+    if !subscription.status.has_ended() {
+        let catalogue =
+            queries::products(tx.db(), subscription.products().map(|plan| &plan.id)).await?;
+        let terms = subscription.terms().following(&catalogue);
+        change_terms(tx, subscription, TermsCause::ProductChanged, terms).await?;
+        let months = subscription
+            .renewal()
+            .next_terms()
+            .map_or(subscription.product.interval_months, |(plan, _)| {
+                plan.interval_months
+            });
+        subscription.waits_until = subscription.paid(&grants).packages_end(months, tx.now);
+        if subscription.waits_until > Some(tx.now)
+            && subscription.status == SubscriptionStatus::PastDue
+            && !subscription.billing_stopped
+        {
+            subscription.status = SubscriptionStatus::Active;
+            subscription.clear_dunning();
+        }
+    }
+    Ok(grants)
+}
+
 /// When the calendar asks something of the subscription, other than a charge.
 pub(crate) fn wake_up_times(subscription: &subscription::Model) -> impl Iterator<Item = Timestamp> {
     let paused = subscription.status == SubscriptionStatus::Paused;
-    let runs_out = subscription.cancel_at_period_end
-        || (!paused && subscription.renewal().next_terms().is_none());
+    let lapses = !paused && subscription.renewal().next_terms().is_none();
+    let falls_behind =
+        subscription.billing_stopped && subscription.status == SubscriptionStatus::Active;
     let times = [
-        runs_out.then_some(subscription.current_period_end),
+        subscription
+            .cancel_at_period_end
+            .then_some(subscription.current_period_end),
+        (lapses || falls_behind).then(|| subscription.renews_at()),
         subscription.paused_until.filter(|_| paused),
         subscription
             .renewal()
@@ -124,13 +169,6 @@ async fn wanted_renewal(
     let Some((due_at, terms)) = subscription.renewal().next_charge() else {
         return Ok(None);
     };
-    // A refund that is to end the subscription must not be overtaken by its renewal.
-    if queries::current_ticket(tx.db(), subscription)
-        .await?
-        .is_some_and(|ticket| ticket.frozen_by.is_some())
-    {
-        return Ok(None);
-    }
     let mut card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
     if subscription.on_backup || card.deleted_at.is_some() {
         card = backup_card(tx, subscription).await?.unwrap_or(card);

@@ -22,14 +22,19 @@ pub(crate) struct Model {
     pub subscription_id: Option<String>,
     pub period: Option<i32>,
     pub previous_id: Option<String>,
+    /// What must be in force for this to be: an upgrade's period or the upgrade before, or what an
+    /// extension extends.
+    pub rests_on: Option<String>,
     pub trial: bool,
+    /// Whether it is a month of a package that was bought here.
+    pub package: bool,
     pub lessons: i32,
     pub lessons_left: i32,
     /// Lessons that are gone with no use on record: taken before an import, or removed by support.
     pub written_off: i32,
     /// Those of `lessons` that support gave. They are worth nothing in a refund.
     pub lessons_added: i32,
-    /// Its end before support moved it, which a refund still goes by.
+    /// Its end before free days or an extension moved it, which a refund still goes by.
     pub sold_until: Option<Timestamp>,
     /// Why it was given, if no order paid for it.
     pub reason: Option<String>,
@@ -80,7 +85,9 @@ impl Model {
             subscription_id: None,
             period: None,
             previous_id: None,
+            rests_on: None,
             trial: false,
+            package: false,
             lessons: 0,
             lessons_left: 0,
             written_off: 0,
@@ -113,13 +120,23 @@ impl Model {
         }
     }
 
-    /// The same with a later end, free of charge.
-    pub(crate) fn prolonged(self, until: Timestamp) -> Self {
-        Self {
-            sold_until: self.sold_until.or(self.valid_until),
-            valid_until: Some(until),
-            ..self
-        }
+    pub(crate) fn sold_end(&self) -> Option<Timestamp> {
+        self.sold_until.or(self.valid_until)
+    }
+
+    pub(crate) const fn lessons_sold(&self) -> i32 {
+        self.lessons - self.lessons_added
+    }
+
+    pub(crate) fn is_upgrade(&self) -> bool {
+        self.kind == GrantKind::Ticket && self.rests_on.is_some()
+    }
+
+    /// Whether both are valid at some time.
+    pub(crate) fn shares_days_with(&self, other: &Self) -> bool {
+        let starts_in_time =
+            |one: &Self, other: &Self| other.valid_until.is_none_or(|end| one.valid_from < end);
+        starts_in_time(self, other) && starts_in_time(other, self)
     }
 
     pub(crate) fn standing(&self, now: Timestamp) -> Standing {
@@ -136,11 +153,8 @@ impl Model {
 
     /// Whether both give the same product at some time.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let starts_in_time =
-            |one: &Self, other: &Self| other.valid_until.is_none_or(|end| one.valid_from < end);
         (self.kind, &self.product_id) == (other.kind, &other.product_id)
             && self.revoked_at.or(other.revoked_at).is_none()
-            && starts_in_time(self, other)
-            && starts_in_time(other, self)
+            && self.shares_days_with(other)
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Model {
     pub gateway_fee: i64,
     pub platform_fee: i64,
     pub carried_in: i64,
+    /// What later refunds have taken off it before it was paid. The next statement carries that in.
+    pub set_off: i64,
     pub amount: i64,
     /// Numbers its payouts. Another is made only after one has definitely failed.
     pub attempt: i32,

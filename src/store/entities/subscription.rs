@@ -3,12 +3,16 @@
 use chrono::SubsecRound;
 use sea_orm::entity::prelude::*;
 
+use super::grant;
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
 use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
+use crate::domain::periods::{BillingDate, Paid};
 use crate::domain::product::Product;
 use crate::domain::renewal::Renewal;
+use crate::domain::terms::Terms;
+use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "subscriptions")]
@@ -18,14 +22,14 @@ pub(crate) struct Model {
     pub status: SubscriptionStatus,
     pub customer_id: String,
     pub learner_id: String,
-    /// As the subscriber took it, price included.
+    /// This and the next four are its [`Terms`]. Only
+    /// `steps::subscriptions::change_terms` sets them, and keeps their history.
     pub product: Product,
-    /// The plan or price that takes over with the next renewal.
     pub next_product: Option<Product>,
-    /// Whether that is a rise which the subscriber did not ask for.
     pub next_needs_consent: bool,
-    pub consent: Option<Consent>,
     pub coupon: Option<Coupon>,
+    pub coupon_after: i32,
+    pub consent: Option<Consent>,
     /// What the current period cost.
     pub last_amount: i64,
     pub payment_method_id: String,
@@ -39,6 +43,8 @@ pub(crate) struct Model {
     pub charges_planned: i32,
     pub current_period_start: Timestamp,
     pub current_period_end: Timestamp,
+    /// The end of the packages that its next period waits for.
+    pub waits_until: Option<Timestamp>,
     pub cancel_at_period_end: bool,
     pub paused_until: Option<Timestamp>,
     /// Nothing is charged until a person says so.
@@ -80,6 +86,8 @@ impl Model {
             next_needs_consent: false,
             consent: None,
             coupon: None,
+            coupon_after: 0,
+            waits_until: None,
             payment_method_id: card.0.to_owned(),
             lesson_settings: None,
             anchor: now,
@@ -122,23 +130,96 @@ impl Model {
         self.on_backup = false;
     }
 
-    pub(crate) fn take_plan(&mut self, product: Product) {
-        self.coupon.take_if(|_| product.id != self.product.id);
-        (self.product, self.next_product, self.next_needs_consent) = (product, None, false);
+    pub(crate) fn terms(&self) -> Terms {
+        Terms {
+            product: self.product.clone(),
+            next_product: self.next_product.clone(),
+            next_needs_consent: self.next_needs_consent,
+            coupon: self.coupon.clone(),
+            coupon_after: self.coupon_after,
+        }
+    }
+
+    pub(crate) fn set_terms(&mut self, terms: Terms) {
+        Terms {
+            product: self.product,
+            next_product: self.next_product,
+            next_needs_consent: self.next_needs_consent,
+            coupon: self.coupon,
+            coupon_after: self.coupon_after,
+        } = terms;
+    }
+
+    /// When its next period is to be paid.
+    pub(crate) fn renews_at(&self) -> Timestamp {
+        self.waits_until.map_or(self.current_period_end, |end| {
+            end.max(self.current_period_end)
+        })
+    }
+
+    /// The ticket of its current period, among the learner's `grants`.
+    pub(crate) fn ticket_among<'a>(&self, grants: &'a [grant::Model]) -> Option<&'a grant::Model> {
+        grants.iter().find(|ticket| {
+            ticket.subscription_id.as_ref() == Some(&self.id)
+                && ticket.period == Some(self.periods_paid)
+        })
+    }
+
+    /// That ticket and then each upgrade on it, as far as they are in force.
+    pub(crate) fn current_tickets<'a>(&self, grants: &'a [grant::Model]) -> Vec<&'a grant::Model> {
+        let above = |base: &&grant::Model| {
+            grants.iter().find(|ticket| {
+                ticket.is_upgrade()
+                    && ticket.revoked_at.is_none()
+                    && ticket.rests_on.as_ref() == Some(&base.id)
+            })
+        };
+        let first = self
+            .ticket_among(grants)
+            .filter(|ticket| ticket.revoked_at.is_none());
+        std::iter::successors(first, above).collect()
+    }
+
+    /// The days of its current period, which an upgrade is priced over.
+    pub(crate) fn current_period(&self, grants: &[grant::Model]) -> Range<Timestamp> {
+        let end = self.ticket_among(grants).and_then(|ticket| {
+            ticket
+                .sold_end()
+                .max(Some(self.current_period_end))
+                .min(ticket.valid_until)
+        });
+        self.current_period_start..end.unwrap_or(self.current_period_end)
+    }
+
+    /// What its next period must not cover again, from the learner's `grants`.
+    pub(crate) fn paid(&self, grants: &[grant::Model]) -> Paid {
+        let in_force = |ticket: &grant::Model| {
+            let revoked_at = ticket.revoked_at.map(|at| at.trunc_subsecs(0));
+            let end = ticket.sold_end().into_iter().chain(revoked_at).min()?;
+            Some(ticket.valid_from..end).filter(|span| !span.is_empty())
+        };
+        let packages = grants
+            .iter()
+            .filter(|ticket| ticket.package && ticket.subject == self.product.subject_or_id());
+        Paid {
+            billing: BillingDate {
+                anchor: self.anchor,
+                months: self.months_paid.unsigned_abs(),
+            },
+            through: self.ticket_among(grants).and_then(grant::Model::sold_end),
+            packages: packages.filter_map(in_force).collect(),
+        }
     }
 
     /// What the rules about its next charge go by.
-    pub(crate) const fn renewal(&self) -> Renewal<'_> {
+    pub(crate) fn renewal(&self) -> Renewal<'_> {
         Renewal {
             status: self.status,
-            product: &self.product,
-            next_product: self.next_product.as_ref(),
-            next_needs_consent: self.next_needs_consent,
+            terms: self.terms(),
             consent: self.consent.as_ref(),
-            coupon: self.coupon.as_ref(),
             last_amount: self.last_amount,
             periods_paid: self.periods_paid,
-            current_period_end: self.current_period_end,
+            renews_at: self.renews_at(),
             retry_at: self.retry_at,
             extra_try_at: self.extra_try_at,
             is_stopped: self.cancel_at_period_end || self.billing_stopped || self.billed_externally,

@@ -20,9 +20,11 @@ pub(crate) struct Statement {
     refunds: i64,
     gateway_fee: i64,
     platform_fee: i64,
-    /// What the statement before fell short by: 0 or less.
+    /// What was set off from earlier statements, less what they fell short by.
     carried_in: i64,
-    /// Sales, less refunds and fees, plus `carried_in`.
+    /// What was taken off because later refunds had lowered the seller's balance.
+    set_off: i64,
+    /// Sales, less refunds, fees and `set_off`, plus `carried_in`.
     amount: i64,
     /// Toss's id for the payout, or the bank transfer's reference.
     reference: Option<String>,
@@ -42,6 +44,7 @@ impl From<statement::Model> for Statement {
             gateway_fee: row.gateway_fee,
             platform_fee: row.platform_fee,
             carried_in: row.carried_in,
+            set_off: row.set_off,
             amount: row.amount,
             reference: row.reference,
             failure: row.failure.map(Into::into),

@@ -142,7 +142,7 @@ pub(super) async fn plan(
         open_period(&mut wanted, row, product.interval_months, now)?;
     }
     if (&wanted.product.id, wanted.product.price) != (&product.id, product.price) {
-        wanted.take_plan(product);
+        wanted.set_terms(wanted.terms().on_plan(product));
     }
     wanted.status = match row.state {
         State::PastDue => SubscriptionStatus::PastDue,

@@ -10,6 +10,7 @@ use crate::domain::access::GrantKind;
 use crate::domain::calendar::day_of;
 use crate::domain::event::EventType;
 use crate::domain::messages::Note;
+use crate::domain::terms::TermsCause;
 use crate::flows::{App, Error};
 use crate::sheets::import::SubscriptionRow;
 use crate::steps::{access, subscriptions};
@@ -122,6 +123,13 @@ impl Importable for SubscriptionRow {
         if effect == Effect::New {
             tx.insert([subscription.clone()]).await?;
         }
+        if plan
+            .known
+            .as_ref()
+            .is_none_or(|known| known.terms() != subscription.terms())
+        {
+            subscriptions::record_terms(tx, &subscription, TermsCause::Imported, None).await?;
+        }
         if opens_a_period {
             let mut ticket = ticket(tx, &subscription, &learner, self.lessons_left);
             if let Some(known) = &plan.known {
@@ -139,19 +147,11 @@ impl Importable for SubscriptionRow {
                 &learner.id,
                 resources::Entitlement::new(&ticket, tx.now),
             );
-            tx.insert([ticket]).await?;
-        } else if let Some(ticket) = queries::current_ticket(tx.db(), &subscription).await?
+            access::history::insert_as_found(tx, &ticket).await?;
+        } else if let Some(mut ticket) = queries::current_ticket(tx.db(), &subscription).await?
             && ticket.valid_until < Some(subscription.current_period_end)
         {
-            let valid_until = Some(subscription.current_period_end);
-            access::update(
-                tx,
-                &grant::Model {
-                    valid_until,
-                    ..ticket
-                },
-            )
-            .await?;
+            access::reschedule(tx, &mut ticket, subscription.current_period_end).await?;
         }
         tx.note_about(
             Some(&self.customer_id),

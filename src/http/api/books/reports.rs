@@ -7,7 +7,7 @@ use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Format, FormatQuery, day, table};
-use crate::domain::calendar::{at_hour, months_after};
+use crate::domain::calendar::{Timestamp, at_hour, months_after};
 use crate::flows::Error;
 use crate::http::api::list::{Limit, List};
 use crate::http::auth::{Finance, Key};
@@ -15,7 +15,8 @@ use crate::http::extract::{Ids, Params};
 use crate::http::problem::Problem;
 use crate::http::{Answer, State};
 use crate::store::entities::reconciliation::{Column, Entity};
-use crate::store::ledger::{self, MethodTotals, Undelivered};
+use crate::store::ledger::{self, MethodTotals};
+use crate::store::month_end::{self, LateRecord, Undelivered};
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct MonthlyReport {
@@ -23,6 +24,10 @@ pub(super) struct MonthlyReport {
     methods: Vec<MethodTotals>,
     /// What had been paid, at the month's end, for lessons that could still be taken.
     undelivered: Vec<Undelivered>,
+    /// What happened in this month and was recorded after it. It is not in the figures above.
+    recorded_later: Vec<LateRecord>,
+    /// What was recorded in this month about earlier ones. It is in the figures above.
+    about_earlier_months: Vec<LateRecord>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -71,7 +76,11 @@ pub(super) async fn get_monthly_report(
     let db = app.store.reader();
     let report = MonthlyReport {
         methods: ledger::by_method(db, &span).await?,
-        undelivered: ledger::undelivered(db, span.end.min(app.store.now())).await?,
+        undelivered: month_end::undelivered(db, span.end.min(app.store.now())).await?,
+        recorded_later: month_end::late_records(db, span.clone(), span.end..app.store.now())
+            .await?,
+        about_earlier_months: month_end::late_records(db, Timestamp::UNIX_EPOCH..span.start, span)
+            .await?,
     };
     if query.format == Format::Json {
         return Ok(Json(report).into_response());

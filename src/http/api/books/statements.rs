@@ -105,6 +105,7 @@ pub(super) async fn get_statement(
         ("gateway_fee", -statement.gateway_fee),
         ("platform_fee", -statement.platform_fee),
         ("carried_in", statement.carried_in),
+        ("set_off", -statement.set_off),
         ("total", statement.amount),
     ];
     let rows: Vec<_> = lines

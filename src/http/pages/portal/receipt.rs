@@ -64,6 +64,9 @@ pub(super) async fn show(
                     Ok(quote) if quote.amount > 0 => {
                         dl.bill { dt { (lang.t("지금 환불하면", "If you refund now")) } dd { strong { (lang.money(Money::new(quote.amount, order.currency))) } } }
                         p.hint { (rule(lang, quoted.item.product.refund_policy)) br; (quote.arithmetic.say(lang)) }
+                        @for linked in &quoted.linked {
+                            p.hint { (lang.label(linked.message())) }
+                        }
                         details {
                             summary.button.wide { (lang.t("환불 요청", "Ask for a refund")) }
                             form method="post" {
@@ -74,7 +77,7 @@ pub(super) async fn show(
                                 @if order.subscription_id.is_some() && order.order_type != order_type::UPGRADE {
                                     p.hint { (lang.t("이번 이용 기간을 환불하면 구독도 함께 해지됩니다.", "Refunding the current period also ends the subscription.")) }
                                 }
-                                @if needs_account { (layout::bank_account_fields(lang, true)) }
+                                @if needs_account || quoted.links_a_deposit() { (layout::bank_account_fields(lang, true)) }
                                 button.wide.danger { (lang.t("환불하기", "Yes, refund it")) }
                             }
                         }
@@ -92,7 +95,7 @@ const fn rule(lang: Lang, policy: RefundPolicy) -> &'static str {
     match policy {
         RefundPolicy::Course => lang.t("결제 후 7일 안에 진도가 10% 미만이면 전액 환불됩니다.", "Everything goes back within 7 days, while less than 10% is used."),
         RefundPolicy::Lessons => lang.t("결제 후 7일 이내이고 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다.", "Everything goes back within 7 days if no lesson is used, and otherwise the lessons that are left."),
-        RefundPolicy::Tuition => lang.t("교습비 반환 기준을 따릅니다. 이번 달은 수업 시작 전이면 전액, 그 뒤에는 경과한 만큼을 빼고 환불되며, 남은 달은 전액 환불됩니다.", "By the statutory table: part of this month goes back, and later months in full."),
+        RefundPolicy::Tuition => lang.t("교습비 반환 기준을 따릅니다. 이번 달은 시작 전이면 전액, 기간과 수업이 3분의 1 지나기 전이면 3분의 2, 절반 지나기 전이면 절반이 환불되며, 남은 달은 전액 환불됩니다.", "By the statutory table: part of this month goes back, and later months in full."),
         RefundPolicy::Remote => lang.t("수강하지 않은 만큼 환불됩니다.", "What you have not used goes back."),
         RefundPolicy::None => lang.t("환불은 고객센터로 문의해 주세요.", "Ask support about a refund."),
     }

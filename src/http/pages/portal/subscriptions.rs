@@ -94,7 +94,7 @@ fn one(
                     div.alert.warn {
                         strong { (lang.t("결제 금액이 바뀝니다", "Your price is changing")) }
                         dl.bill {
-                            dt { (lang.t("적용일", "From")) } dd { (end) }
+                            dt { (lang.t("적용일", "From")) } dd { (lang.day(subscription.renews_at())) }
                             dt { (lang.t("현재 금액", "Now")) } dd { (money(subscription.last_amount)) }
                             dt { (lang.t("바뀌는 금액", "New price")) } dd { (money(amount)) }
                         }

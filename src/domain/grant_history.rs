@@ -1,0 +1,79 @@
+//! What has happened to a grant since it was made. Quotes and reports go by this, and never by the
+//! grant's current values.
+
+use super::calendar::Timestamp;
+use super::text_enum::text_enum;
+
+text_enum! {
+    pub(crate) enum ChangeKind {
+        LessonUsed = "lesson_used",
+        LessonGivenBack = "lesson_given_back",
+        /// By support, or used before an import.
+        LessonsAdjusted = "lessons_adjusted",
+        /// Moved between a period's ticket and its upgrade's, so that each bears its share of what was used.
+        LessonsPooled = "lessons_pooled",
+        Progress = "progress",
+        /// Free days were given, or taken back.
+        DaysAdded = "days_added",
+        /// An extension's days were added, or taken off.
+        Extended = "extended",
+        /// The days that were sold now fall at another time.
+        Rescheduled = "rescheduled",
+        Revoked = "revoked",
+        /// A reversed deposit came again.
+        Restored = "restored",
+    }
+}
+
+pub(crate) struct Change {
+    pub kind: ChangeKind,
+    /// How the lessons left changed, or the new progress in percent.
+    pub amount: i32,
+    pub at: Timestamp,
+}
+
+/// A grant's lessons as they were sold, and its changes from the oldest on.
+pub(crate) struct History {
+    pub lessons_sold: i64,
+    pub changes: Vec<Change>,
+}
+
+/// A moment after every change.
+pub(crate) const LATEST: Timestamp = Timestamp::MAX_UTC;
+
+impl History {
+    fn before(&self, time: Timestamp) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(move |change| change.at < time)
+    }
+
+    fn sum(&self, time: Timestamp, counts: impl Fn(ChangeKind) -> bool) -> i64 {
+        let counted = self.before(time).filter(|change| counts(change.kind));
+        counted.map(|change| i64::from(change.amount)).sum()
+    }
+
+    pub(crate) fn lessons_left(&self, time: Timestamp) -> i64 {
+        self.lessons_sold + self.sum(time, |kind| kind != ChangeKind::Progress)
+    }
+
+    /// Of those that were sold. They are used before any that support added.
+    pub(crate) fn lessons_used(&self, time: Timestamp) -> i64 {
+        let added = self
+            .sum(time, |kind| kind == ChangeKind::LessonsAdjusted)
+            .max(0);
+        self.lessons_sold - (self.lessons_left(time) - added).clamp(0, self.lessons_sold)
+    }
+
+    /// Those that the learner took, less those given back.
+    pub(crate) fn lessons_taken(&self, time: Timestamp) -> i64 {
+        -self.sum(time, |kind| {
+            matches!(kind, ChangeKind::LessonUsed | ChangeKind::LessonGivenBack)
+        })
+    }
+
+    pub(crate) fn progress(&self, time: Timestamp) -> i64 {
+        let reports = self
+            .before(time)
+            .filter(|change| change.kind == ChangeKind::Progress);
+        reports.last().map_or(0, |change| change.amount.into())
+    }
+}

@@ -1,0 +1,330 @@
+//! The model's subscriptions: what is charged next, when, and which days it buys.
+
+use hanbeon::Timestamp;
+
+use super::catalogue::{Coupon, Offer};
+use super::learner::{Kind, Learner, days_between, months_on};
+use crate::support::*;
+
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub plan: &'static Offer,
+    pub price: i64,
+    /// A plan and a price for the next period, and whether they need consent.
+    pub next: Option<(&'static Offer, i64, bool)>,
+    pub coupon: Option<&'static Coupon>,
+}
+
+pub struct Subscription {
+    pub status: &'static str,
+    pub terms: Terms,
+    /// For each upgrade of this period, its pass and the terms in a world without it.
+    pub without: Vec<(usize, Terms)>,
+    pub consent: Option<(i64, Timestamp)>,
+    pub periods: i64,
+    pub ticket: usize,
+    /// An anchor, and the months from it.
+    pub billing: (Timestamp, i64),
+    pub waits_until: Option<Timestamp>,
+    pub cancelled: bool,
+    pub stopped: bool,
+    pub failures: i64,
+    pub retry_at: Option<Timestamp>,
+}
+
+impl Terms {
+    fn cost(&self, plan: &Offer, price: i64, period: i64) -> i64 {
+        let coupon = self
+            .coupon
+            .filter(|coupon| coupon.covers(plan) && period <= coupon.periods);
+        coupon.map_or(price, |coupon| (coupon.lowered)(price))
+    }
+
+    fn moved_to(self, plan: &'static Offer, price: i64) -> Self {
+        Self {
+            plan,
+            price,
+            next: None,
+            coupon: self.coupon.filter(|coupon| coupon.covers(plan)),
+        }
+    }
+
+    pub fn changes_plan(&self) -> bool {
+        self.next.is_some_and(|(plan, ..)| plan != self.plan)
+    }
+}
+
+impl Subscription {
+    pub fn is_running(&self) -> bool {
+        !["canceled", "failed"].contains(&self.status)
+    }
+
+    pub fn period_end(&self) -> Timestamp {
+        months_on(self.billing.0, self.billing.1)
+    }
+
+    pub fn renews_at(&self) -> Timestamp {
+        self.waits_until.unwrap_or(self.period_end())
+    }
+
+    /// The amount of a rise that has no consent from the 30 days before it.
+    pub fn rise(&self) -> Option<i64> {
+        let (plan, price, _) = self
+            .terms
+            .next
+            .filter(|&(.., needs_consent)| needs_consent)?;
+        let amount = self.terms.cost(plan, price, self.periods + 1);
+        let agreed = self
+            .consent
+            .is_some_and(|(agreed, at)| agreed == amount && self.renews_at() - days(30) <= at);
+        (!agreed).then_some(amount)
+    }
+
+    /// Its time, plan, price and amount.
+    pub fn next_charge(&self) -> Option<(Timestamp, &'static Offer, i64, i64)> {
+        let next = self.terms.next.filter(|_| self.rise().is_none());
+        let (plan, price, _) = next.unwrap_or((self.terms.plan, self.terms.price, false));
+        let is_billed =
+            ["active", "past_due"].contains(&self.status) && !self.cancelled && !self.stopped;
+        is_billed.then(|| {
+            (
+                self.retry_at.unwrap_or(self.renews_at()),
+                plan,
+                price,
+                self.terms.cost(plan, price, self.periods + 1),
+            )
+        })
+    }
+
+    /// In every world, since an upgrade may yet be refunded.
+    pub fn change_terms(&mut self, change: impl Fn(&mut Terms)) {
+        change(&mut self.terms);
+        self.without.iter_mut().for_each(|(_, terms)| change(terms));
+    }
+
+    pub fn forgive(&mut self) {
+        (self.failures, self.retry_at) = (0, None);
+    }
+}
+
+impl Learner {
+    pub fn running(&mut self) -> Option<&mut Subscription> {
+        self.subscriptions
+            .last_mut()
+            .filter(|subscription| subscription.is_running())
+    }
+
+    pub fn subscribe(&mut self, plan: &'static Offer, coupon: Option<&'static Coupon>) {
+        let (start, terms) = (
+            self.first_free_moment(),
+            Terms {
+                plan,
+                price: self.listing(plan).0,
+                next: None,
+                coupon,
+            },
+        );
+        self.pay(
+            plan,
+            terms.cost(plan, terms.price, 1),
+            Some(self.subscriptions.len()),
+        );
+        let ticket = self.grant(
+            Kind::Period,
+            plan.lessons,
+            [start, months_on(start, 1)],
+            None,
+        );
+        self.subscriptions.push(Subscription {
+            status: "active",
+            terms,
+            without: Vec::new(),
+            consent: None,
+            periods: 1,
+            ticket,
+            billing: (start, 1),
+            waits_until: None,
+            cancelled: false,
+            stopped: false,
+            failures: 0,
+            retry_at: None,
+        });
+    }
+
+    /// Says whether it is an upgrade.
+    pub fn change_plan(&mut self, plan: &'static Offer) -> bool {
+        let (subscription, now) = (self.subscriptions.last().unwrap(), self.now);
+        let (terms, ticket, price) = (
+            subscription.terms,
+            &self.passes[subscription.ticket],
+            self.listing(plan).0,
+        );
+        let (start, end) = (
+            ticket.from,
+            ticket
+                .sold_until
+                .max(subscription.period_end())
+                .min(ticket.until),
+        );
+        let (rest, whole) = ((end - now).num_seconds(), (end - start).num_seconds());
+        let difference = match terms.coupon.is_some_and(|coupon| coupon.covers(plan)) {
+            true => {
+                terms.cost(plan, price, subscription.periods)
+                    - terms.cost(terms.plan, terms.price, subscription.periods)
+            }
+            false => price - terms.price,
+        };
+        let is_billed =
+            subscription.status == "active" && !subscription.cancelled && !subscription.stopped;
+        let is_upgrade = is_billed
+            && price > self.listing(terms.plan).0
+            && (start..end).contains(&now)
+            && difference * rest / whole >= 1_000;
+        if !is_upgrade {
+            let (stays, had_chosen) = (plan == terms.plan, terms.changes_plan());
+            self.running()
+                .unwrap()
+                .change_terms(|terms| match terms.next {
+                    _ if !stays && plan != terms.plan => terms.next = Some((plan, price, false)),
+                    Some(_) if terms.changes_plan() && (had_chosen || !stays) => terms.next = None,
+                    _ => {}
+                });
+            return false;
+        }
+        let below = subscription
+            .without
+            .last()
+            .map_or(subscription.ticket, |(pass, _)| *pass);
+        let lessons = ((plan.lessons - terms.plan.lessons).max(0) * rest + whole - 1) / whole;
+        self.pay(
+            plan,
+            difference * rest / whole,
+            Some(self.subscriptions.len() - 1),
+        );
+        let pass = self.grant(Kind::Upgrade, lessons, [now, end], Some(below));
+        let subscription = self.running().unwrap();
+        subscription.without.push((pass, terms));
+        subscription.terms = terms.moved_to(plan, price);
+        true
+    }
+
+    pub fn on_pass_ended(&mut self, pass: usize) {
+        let Some(subscription) = self.running() else {
+            return;
+        };
+        if subscription.ticket == pass {
+            subscription.status = "canceled";
+        } else if let Some(at) = subscription
+            .without
+            .iter()
+            .position(|(upgrade, _)| *upgrade == pass)
+        {
+            subscription.terms = subscription.without[at].1;
+            subscription.without.truncate(at);
+        }
+    }
+
+    /// The renewal waits for each package ticket that its month would run into.
+    pub fn look_at_packages(&mut self) {
+        let (Some(subscription), now) = (
+            self.subscriptions.last().filter(|last| last.is_running()),
+            self.now,
+        ) else {
+            return;
+        };
+        let paid_until = subscription
+            .period_end()
+            .max(self.passes[subscription.ticket].sold_until);
+        let mut spans: Vec<_> = self
+            .passes
+            .iter()
+            .filter(|pass| pass.kind == Kind::Package)
+            .map(|pass| {
+                (
+                    pass.from,
+                    pass.ended_at
+                        .map_or(pass.sold_until, |ended| ended.min(pass.sold_until)),
+                )
+            })
+            .collect();
+        spans.sort_unstable();
+        let mut start = paid_until;
+        for (from, until) in spans {
+            if from < until && start < until && from < months_on(start.max(now), 1) {
+                start = until;
+            }
+        }
+        let subscription = self.running().unwrap();
+        subscription.waits_until = (start > paid_until).then_some(start);
+        if start > paid_until.max(now) && subscription.status == "past_due" && !subscription.stopped
+        {
+            subscription.status = "active";
+            subscription.forgive();
+        }
+    }
+
+    /// When time alone next does something.
+    pub fn next_event(&self) -> Option<Timestamp> {
+        let subscription = self.subscriptions.last().filter(|last| last.is_running())?;
+        match subscription.next_charge() {
+            _ if subscription.cancelled => Some(subscription.period_end()),
+            None if subscription.status == "active" => Some(subscription.renews_at()),
+            charge => charge.map(|(at, ..)| at),
+        }
+    }
+
+    pub fn reach_event(&mut self) {
+        let (declines, subscription) = (self.card_declines, self.running().unwrap());
+        match subscription.next_charge() {
+            _ if subscription.cancelled => subscription.status = "canceled",
+            None => subscription.status = "past_due",
+            Some((due, ..)) if declines => {
+                subscription.failures += 1;
+                subscription.status = if subscription.failures > 14 {
+                    "failed"
+                } else {
+                    "past_due"
+                };
+                subscription.retry_at = Some(due + days(1));
+            }
+            Some((_, plan, price, amount)) => self.renew(plan, price, amount),
+        }
+        self.look_at_packages();
+    }
+
+    fn renew(&mut self, plan: &'static Offer, price: i64, amount: i64) {
+        let (subscription, now) = (self.subscriptions.last().unwrap(), self.now);
+        let paid_until = self.passes[subscription.ticket].sold_until;
+        let start = subscription.renews_at().max(paid_until);
+        let (start, billing) = match subscription.waits_until {
+            _ if days_between(start, now) > 3 => (now, (now, 1)),
+            Some(_) => (start, (start, 1)),
+            None => (start, (subscription.billing.0, subscription.billing.1 + 1)),
+        };
+        let is_billed_early = subscription.period_end() < start;
+        let end = if is_billed_early {
+            months_on(start, 1)
+        } else {
+            months_on(billing.0, billing.1)
+        };
+        self.pay(plan, amount, Some(self.subscriptions.len() - 1));
+        let ticket = self.grant(Kind::Period, plan.lessons, [start, end], None);
+        let subscription = self.running().unwrap();
+        if subscription
+            .terms
+            .next
+            .is_some_and(|(next, at, _)| (next, at) == (plan, price))
+        {
+            subscription.terms = subscription.terms.moved_to(plan, price);
+        }
+        (
+            subscription.status,
+            subscription.ticket,
+            subscription.billing,
+            subscription.consent,
+        ) = ("active", ticket, billing, None);
+        subscription.periods += 1;
+        subscription.without.clear();
+        subscription.forgive();
+    }
+}

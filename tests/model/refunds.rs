@@ -1,0 +1,199 @@
+//! What the model's policies give back.
+
+use super::learner::{Kind, Learner, Pass, days_between};
+
+/// So many out of so many.
+type Share = (i64, i64);
+
+fn further(one: Share, other: Share) -> Share {
+    if one.0 * other.1 > other.0 * one.1 {
+        one
+    } else {
+        other
+    }
+}
+
+fn rounded_up((some, of): Share) -> i64 {
+    (some + of - 1) / of
+}
+
+impl Learner {
+    fn is_over(&self, pass: &Pass) -> bool {
+        pass.ended_at.is_some() || pass.sold_until <= self.now
+    }
+
+    fn by_days(&self, pass: &Pass) -> Share {
+        match self.is_over(pass) {
+            true => (1, 1),
+            false => (
+                (self.now - pass.from).num_days().max(0),
+                (pass.sold_until - pass.from).num_days().max(1),
+            ),
+        }
+    }
+
+    /// The ticket's period and all upgrades on that, split into those that are `leaving` and the rest.
+    fn pool(&self, ticket: usize, leaving: &[usize]) -> (Vec<usize>, Vec<usize>) {
+        let period = std::iter::successors(Some(ticket), |&at| self.passes[at].rests_on)
+            .last()
+            .unwrap();
+        let tickets = self
+            .with_all_above(period)
+            .into_iter()
+            .filter(|&at| self.passes[at].kind != Kind::Extension);
+        tickets.partition(|at| leaving.contains(at))
+    }
+
+    fn by_lessons(&self, at: usize, leaving: &[usize]) -> Share {
+        let pass = &self.passes[at];
+        if pass.kind == Kind::Extension {
+            let ticket = &self.passes[pass.rests_on.unwrap()];
+            let then = ticket.at(pass.from);
+            let taken = (ticket.at(self.now).taken - then.taken).max(0);
+            return (taken, then.left.max(taken));
+        }
+        let (going, staying) = self.pool(at, leaving);
+        let bought_at = self.orders[self.passes[going[0]].order].paid_at;
+        let before = |ticket: &Pass, stays| {
+            if stays {
+                ticket.used(bought_at).min(ticket.used(self.now))
+            } else {
+                0
+            }
+        };
+        going
+            .iter()
+            .chain(&staying)
+            .fold((0, 0), |(used, sold), at| {
+                let ticket = &self.passes[*at];
+                let before = before(ticket, staying.contains(at));
+                (
+                    used + ticket.used(self.now) - before,
+                    sold + ticket.sold - before,
+                )
+            })
+    }
+
+    fn used(&self, at: usize, leaving: &[usize]) -> Share {
+        let pass = &self.passes[at];
+        match self.by_lessons(at, leaving) {
+            _ if self.is_over(pass) => (1, 1),
+            (_, 0) => self.by_days(pass),
+            lessons if pass.sold == 0 => further(lessons, self.by_days(pass)),
+            lessons => lessons,
+        }
+    }
+
+    /// What the table leaves of a month.
+    fn by_table(&self, at: usize, leaving: &[usize]) -> Share {
+        match further(self.used(at, leaving), self.by_days(&self.passes[at])) {
+            (0, _) => (1, 1),
+            (used, of) if used * 3 < of => (2, 3),
+            (used, of) if used * 2 < of => (1, 2),
+            _ => (0, 1),
+        }
+    }
+
+    fn value(&self, order: usize, policy: &str, leaving: &[usize]) -> i64 {
+        let (own, order) = (self.find(|pass| pass.order == order), &self.orders[order]);
+        let (left, is_new) = (
+            order.paid - order.returned,
+            days_between(order.paid_at, self.now) <= 7,
+        );
+        let untouched =
+            |&at: &usize| !self.is_over(&self.passes[at]) && self.by_lessons(at, leaving).0 == 0;
+        let worth = |&at: &usize| {
+            let (used, of) = self.used(at, leaving);
+            let (kept, of) = if policy == "tuition" {
+                self.by_table(at, leaving)
+            } else {
+                (of - used, of)
+            };
+            rounded_up((left * kept, of))
+        };
+        match policy {
+            "course" => {
+                let (used, of) = self.used(own[0], leaving);
+                if is_new && used * 10 < of { left } else { 0 }
+            }
+            "lessons" if is_new && own.iter().all(untouched) => left,
+            _ => rounded_up((own.iter().map(worth).sum(), own.len().try_into().unwrap())),
+        }
+    }
+
+    fn leaving_with(&self, order: usize) -> Vec<usize> {
+        self.find(|pass| pass.order == order)
+            .into_iter()
+            .flat_map(|at| self.with_all_above(at))
+            .collect()
+    }
+
+    /// The order's own amount and then each linked order's. Empty if nothing goes back.
+    pub fn quote(&self, order: usize) -> Vec<(usize, i64)> {
+        if self
+            .find(|pass| pass.order == order && pass.ended_at.is_none())
+            .is_empty()
+        {
+            return Vec::new();
+        }
+        let leaving = self.leaving_with(order);
+        let own = self.value(order, self.orders[order].offer.policy, &leaving);
+        let mut linked: Vec<_> = leaving
+            .iter()
+            .map(|&at| self.passes[at].order)
+            .filter(|&other| other != order)
+            .collect();
+        linked.sort_unstable();
+        let linked = linked
+            .into_iter()
+            .map(|other| (other, self.value(other, "remote", &leaving)));
+        [(order, own)]
+            .into_iter()
+            .chain(linked)
+            .filter(|_| own > 0)
+            .collect()
+    }
+
+    pub fn refund_by_policy(&mut self, order: usize) {
+        let (quote, leaving) = (self.quote(order), self.leaving_with(order));
+        if self.passes[leaving[0]].kind == Kind::Upgrade {
+            self.share_out_the_lessons(&leaving);
+        }
+        for (order, amount) in quote {
+            self.orders[order].returned += amount;
+        }
+        self.end_order(order);
+    }
+
+    /// The tickets that stay bear whatever use the upgrade's refund has not charged for.
+    fn share_out_the_lessons(&mut self, leaving: &[usize]) {
+        let ((going, staying), (used, of), now) = (
+            self.pool(leaving[0], leaving),
+            self.by_lessons(leaving[0], leaving),
+            self.now,
+        );
+        let sum = |figure: &dyn Fn(&Pass) -> i64| {
+            going
+                .iter()
+                .map(|&at| figure(&self.passes[at]))
+                .sum::<i64>()
+        };
+        let mut owed = if of == 0 {
+            0
+        } else {
+            sum(&|pass| pass.used(now)) - rounded_up((sum(&|pass| pass.sold) * used, of))
+        };
+        for at in staying {
+            let ticket = &mut self.passes[at];
+            let taken = owed.clamp(-ticket.used(now), ticket.sold - ticket.used(now));
+            ticket.change(now, |lessons| lessons.left -= taken);
+            owed -= taken;
+        }
+    }
+
+    pub fn end_order(&mut self, order: usize) {
+        for pass in self.find(|pass| pass.order == order) {
+            self.end(pass);
+        }
+    }
+}
