@@ -67,12 +67,12 @@ mod tests {
     }
 
     #[test]
-    fn a_renewal_that_is_months_late_buys_the_period_that_it_was_paid_in() {
+    fn a_late_renewal_starts_when_it_was_paid_and_not_when_we_heard() {
         let mut facts = paid("billing");
         facts.now = day("2027-04-02");
         assert_eq!(
             Billing.plan(&facts).unwrap()[0].valid_from,
-            Some(day("2027-03-31"))
+            Some(day("2027-04-02"))
         );
         crate::rules::sample::payment(&mut facts).paid_at = Some(day("2027-01-31"));
         assert_eq!(

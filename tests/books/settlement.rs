@@ -248,7 +248,11 @@ fn a_forgotten_payout_of_another_amount_cannot_be_retried_into_a_second_one() {
     shop.pass_days(2);
     shop.kill();
     shop.db.restore(&backup);
-    shop.db.run("UPDATE sellers SET platform_fee_bp = 0");
+    shop.db.run(
+        "UPDATE sellers SET platform_fee_bp = 0;
+         INSERT INTO seller_terms (seller_id, gateway_fee_bp, platform_fee_bp, at, actor)
+         SELECT id, gateway_fee_bp, 0, updated_at, updated_by FROM sellers",
+    );
     shop.restart();
     shop.pass(days(16));
     shop.pass_days(3);

@@ -136,12 +136,12 @@ fn an_extension_paid_after_its_enrollment_was_revoked_goes_back() {
 }
 
 #[test]
-fn an_extension_whose_enrollment_is_refunded_is_shown_to_an_operator() {
+fn an_extension_whose_enrollment_is_cancelled_at_the_gateway_is_shown_to_an_operator() {
     let shop = Shop::open();
     enrolled(&shop);
     let course = shop.api.list("/v1/orders").remove(0);
     let extension = shop.buy("week");
-    shop.refund(&course, json!({})).ok();
+    shop.sandbox.on_payment(&course, "cancel", json!({}));
     shop.settle();
     shop.sandbox
         .assert_one_alert(&["access_orphaned", id(&extension)]);
