@@ -57,12 +57,18 @@ fn already_owned(facts: &Facts, product: &Product) -> Option<Failure> {
                     subject: product.subject_or_id().to_owned(),
                 })
         }
-        LUMP_SUM => facts
-            .subscription_to(product)
-            .is_some_and(|running| running.status == SubscriptionStatus::PastDue)
-            .then(|| Failure::SubjectPastDue {
-                subject: product.subject_or_id().to_owned(),
-            }),
+        LUMP_SUM => {
+            let (running, subject) = (
+                facts.subscription_to(product)?,
+                product.subject_or_id().to_owned(),
+            );
+            if running.status == SubscriptionStatus::PastDue {
+                return Some(Failure::SubjectPastDue { subject });
+            }
+            // Another system's renewal cannot be made to wait for the package.
+            (running.billed_externally && !running.cancel_at_period_end)
+                .then_some(Failure::SubjectBilledElsewhere { subject })
+        }
         // An enrollment that has expired is not brought back beside a newer one.
         EXTENSION => {
             let extended = facts

@@ -63,6 +63,16 @@ impl History {
         self.lessons_sold - (self.lessons_left(time) - added).clamp(0, self.lessons_sold)
     }
 
+    /// Whether it has fewer lessons left than were sold and added.
+    pub(crate) fn has_room(&self) -> bool {
+        self.lessons_used(LATEST) > 0
+    }
+
+    /// Negative if it bears lessons that were taken on another ticket.
+    pub(crate) fn lessons_pooled(&self) -> i64 {
+        self.sum(LATEST, |kind| kind == ChangeKind::LessonsPooled)
+    }
+
     /// Those that the learner took, less those given back.
     pub(crate) fn lessons_taken(&self, time: Timestamp) -> i64 {
         -self.sum(time, |kind| {

@@ -18,8 +18,8 @@ text_enum! {
         /// The bank reversed a deposit that had been used or refunded.
         DepositReversed = "deposit_reversed" => ["입금 취소", "deposit reversed"],
         /// What a paid grant rests on or follows was revoked.
-        AccessOrphaned = "access_orphaned" => ["대상 없는 이용 권한", "access orphaned"],
-        /// Release 0.1 sold a learner the same days twice.
+        AccessOrphaned = "access_orphaned" => ["원래 이용 권한이 회수된 주문", "access orphaned"],
+        /// Release 0.1, or another billing system, sold a learner the same days twice.
         PaidTwice = "paid_twice" => ["같은 기간 이중 결제", "paid twice"],
         /// A subscription's payment was disputed or charged back, so nothing more is charged.
         BillingStopped = "billing_stopped" => ["정기결제 중단", "billing stopped"],

@@ -1,7 +1,8 @@
 //! How much of a grant is used up, given its history and what it rests on.
 //!
 //! An upgrade rests on its period's ticket or on the upgrade before, and an extension on what it
-//! extends. A period and its upgrades are a *pool*: a lesson taken on any of them counts against all.
+//! extends. A period and its upgrades are a *pool*: a lesson taken on any of them counts against all
+//! that had been bought by then.
 
 use super::access::GrantKind;
 use super::calendar::Timestamp;
@@ -58,7 +59,7 @@ impl Usage {
         let counted = match grant.kind {
             GrantKind::Enrollment => Some((grant.history.progress(LATEST), 100)),
             GrantKind::Extension => self.used_during(grant),
-            _ => self.pool(grant, leaving).used(),
+            _ => self.pool(grant).charged_to(grant, leaving),
         };
         Some(Part {
             valid_from: grant.revoked_at.unwrap_or(grant.valid_from),
@@ -86,64 +87,118 @@ impl Usage {
         (of > 0).then_some((used.max(0), of))
     }
 
-    fn pool<'a>(&'a self, ticket: &'a Sold, leaving: &[String]) -> Pool<'a> {
+    fn pool<'a>(&'a self, ticket: &'a Sold) -> Pool<'a> {
         let period = self.down_from(ticket).last().unwrap_or(ticket);
         let mut upgrades = self.resting_on(std::slice::from_ref(&period.id));
         upgrades.retain(|grant| grant.kind == GrantKind::Ticket);
-        let tickets = [period].into_iter().chain(upgrades);
-        let (leaving, staying) = tickets.partition(|ticket| leaving.contains(&ticket.id));
-        Pool { leaving, staying }
+        Pool { period, upgrades }
     }
 
-    /// How the lessons left on each ticket must change so that, when the upgrade `id` goes back
-    /// without its period, the tickets that stay hold just the lessons that stay paid for.
+    /// How the lessons left in the pool of ticket `id` must change, so that each upgrade that is
+    /// `leaving` bears the lessons that it stays paid for, and the other tickets bear the rest.
     pub(crate) fn lessons_to_move(&self, id: &str, leaving: &[String]) -> Vec<(&str, i64)> {
-        let Some(pool) = self.find(id).map(|ticket| self.pool(ticket, leaving)) else {
+        let Some(pool) = self.find(id).map(|ticket| self.pool(ticket)) else {
             return Vec::new();
         };
-        let Some((used, of)) = pool.used() else {
-            return Vec::new();
+        let is_going = |ticket: &&Sold| ticket.id != pool.period.id && leaving.contains(&ticket.id);
+        let (going, others): (Vec<_>, Vec<_>) = pool.tickets().partition(is_going);
+        let excess =
+            |ticket: &Sold| ticket.history.lessons_used(LATEST) - pool.whole_lessons(ticket);
+        let mut moves: Vec<_> = going
+            .into_iter()
+            .map(|ticket| (ticket.id.as_str(), excess(ticket)))
+            .collect();
+        let total: i64 = moves.iter().map(|(_, change)| change).sum();
+        moves.retain(|&(_, change)| change != 0);
+        [moves, spread(&others, -total)].concat()
+    }
+
+    /// The ticket that a lesson of ticket `id` goes back to: its own, unless a refund has moved the
+    /// use to another of its pool. `None` if no ticket has room for it.
+    pub(crate) fn takes_lesson_back(&self, id: &str) -> Option<&str> {
+        let own = self.find(id)?;
+        let has_room = |ticket: &&Sold| ticket.history.has_room();
+        let in_force = Some(own)
+            .filter(|own| own.revoked_at.is_none())
+            .filter(has_room);
+        let bears_it =
+            |ticket: &&Sold| ticket.revoked_at.is_none() && ticket.history.lessons_pooled() < 0;
+        let bearer = self.pool(own).tickets().filter(bears_it).find(has_room);
+        let taker = in_force.or(bearer).or(Some(own).filter(has_room))?;
+        Some(&taker.id)
+    }
+}
+
+/// Keeps a share's terms small enough to multiply with any amount.
+const FINEST_SHARE: i64 = 1_000_000;
+
+struct Pool<'a> {
+    period: &'a Sold,
+    /// Those in force, oldest first.
+    upgrades: Vec<&'a Sold>,
+}
+
+impl<'a> Pool<'a> {
+    fn tickets(&self) -> impl Iterator<Item = &'a Sold> + use<'a> {
+        [self.period].into_iter().chain(self.upgrades.clone())
+    }
+
+    /// The share of `ticket` that its refund keeps. While the period stays that is a number of whole
+    /// lessons, because the period's ticket must bear the others.
+    fn charged_to(&self, ticket: &Sold, leaving: &[String]) -> Option<(i64, i64)> {
+        match ticket.history.lessons_sold {
+            sold @ 1.. if ticket.id != self.period.id && !leaving.contains(&self.period.id) => {
+                Some((self.whole_lessons(ticket), sold))
+            }
+            _ => self.share_used(ticket),
+        }
+    }
+
+    /// Rounded down, so that the refund is rounded up.
+    fn whole_lessons(&self, ticket: &Sold) -> i64 {
+        self.share_used(ticket)
+            .map_or(0, |(used, of)| ticket.history.lessons_sold * used / of)
+    }
+
+    /// Each purchase starts a stage. A stage's lessons use up the same share of what was then left
+    /// of every ticket, so a later upgrade cannot make earlier lessons cheaper.
+    fn share_used(&self, ticket: &Sold) -> Option<(i64, i64)> {
+        let used_by = |time| {
+            self.tickets()
+                .map(|ticket| ticket.history.lessons_used(time))
+                .sum::<i64>()
         };
-        let sold: i64 = pool
-            .leaving
-            .iter()
+        let mut sold: i64 = self
+            .tickets()
             .map(|ticket| ticket.history.lessons_sold)
             .sum();
-        let own: i64 = pool
-            .leaving
-            .iter()
-            .map(|ticket| ticket.history.lessons_used(LATEST))
-            .sum();
-        // Their share of the use is rounded up, which leaves the learner the odd lesson.
-        let excess = own - (sold * used + of - 1) / of;
-        [
-            spread(&pool.leaving, excess),
-            spread(&pool.staying, -excess),
-        ]
-        .concat()
+        let (mut used, mut unused) = (used_by(LATEST), None::<(i64, i64)>);
+        for stage in self.upgrades.iter().rev().chain([&self.period]) {
+            // A lesson that has since been given back was never taken.
+            let earlier = used_by(stage.created_at)
+                .min(used)
+                .min(sold - stage.history.lessons_sold);
+            let (left, of) = (sold - used, sold - earlier);
+            unused = match unused {
+                _ if of == 0 => unused,
+                Some(_) if left == of => unused,
+                Some((some, all)) if some < all => Some(coarsened(some * left, all * of)),
+                _ => Some((left, of)),
+            };
+            if stage.id == ticket.id {
+                break;
+            }
+            (used, sold) = (earlier, sold - stage.history.lessons_sold);
+        }
+        unused.map(|(left, of)| (of - left, of))
     }
 }
 
-/// The tickets of a period and its upgrades, by whether a refund ends them.
-struct Pool<'a> {
-    leaving: Vec<&'a Sold>,
-    staying: Vec<&'a Sold>,
-}
-
-impl Pool<'_> {
-    /// Lessons that were taken before an upgrade was bought do not count against it alone.
-    fn used(&self) -> Option<(i64, i64)> {
-        let bought_at = self.leaving.iter().map(|ticket| ticket.created_at).min()?;
-        let used_by = |ticket: &Sold, time| ticket.history.lessons_used(time);
-        let earlier: i64 = self
-            .staying
-            .iter()
-            .map(|ticket| used_by(ticket, bought_at).min(used_by(ticket, LATEST)))
-            .sum();
-        let all = || self.leaving.iter().chain(&self.staying);
-        let used = all().map(|ticket| used_by(ticket, LATEST)).sum::<i64>() - earlier;
-        let sold = all().map(|ticket| ticket.history.lessons_sold).sum::<i64>() - earlier;
-        (sold > 0).then_some((used, sold))
+const fn coarsened(some: i64, of: i64) -> (i64, i64) {
+    if of <= FINEST_SHARE {
+        (some, of)
+    } else {
+        ((some * FINEST_SHARE + of - 1) / of, FINEST_SHARE)
     }
 }
 

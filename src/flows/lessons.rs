@@ -9,7 +9,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::grant_history::ChangeKind;
 use crate::domain::messages::{Failure, Note};
 use crate::domain::named_ids::{LearnerId, LessonId, ProductId};
-use crate::steps::access::history;
+use crate::steps::access::{self, history};
 use crate::steps::lock_learner;
 use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, lesson_use};
@@ -38,14 +38,18 @@ pub(crate) async fn set_used(
         check_usable(&ticket, tx.now)?;
         check_not_taken(&tx, &ticket, lesson_id).await?;
     }
-    // Pooling can have given the lesson back already.
-    let room = ticket.lessons - ticket.lessons_left;
-    let (kind, change) = if used {
-        (ChangeKind::LessonUsed, -1)
+    if used {
+        history::change_lessons(
+            &tx,
+            &mut ticket,
+            ChangeKind::LessonUsed,
+            -1,
+            Some(lesson_id),
+        )
+        .await?;
     } else {
-        (ChangeKind::LessonGivenBack, room.min(1))
-    };
-    history::change_lessons(&tx, &mut ticket, kind, change, Some(lesson_id)).await?;
+        give_back(&mut tx, &mut ticket, lesson_id).await?;
+    }
     tx.update(&ticket).await?;
     let row = lesson_use::Model {
         ticket_id: ticket_id.to_owned(),
@@ -79,6 +83,28 @@ pub(crate) async fn set_used(
     let answer = Ticket::new(&ticket, tx.now);
     tx.commit().await?;
     Ok(answer)
+}
+
+/// The caller writes `ticket`.
+async fn give_back(tx: &mut Tx, ticket: &mut grant::Model, lesson_id: &str) -> Result<(), Error> {
+    let owned = queries::grants(tx.db(), &ticket.learner_id).await?;
+    let usage = history::usage(tx, &owned).await?;
+    let taker = usage.takes_lesson_back(&ticket.id);
+    history::change_lessons(
+        tx,
+        ticket,
+        ChangeKind::LessonGivenBack,
+        taker.is_some().into(),
+        Some(lesson_id),
+    )
+    .await?;
+    if let Some(id) = taker.filter(|&id| id != ticket.id) {
+        let mut other = queries::grant(tx.db(), id).await?;
+        history::change_lessons(tx, ticket, ChangeKind::LessonsPooled, -1, None).await?;
+        history::change_lessons(tx, &mut other, ChangeKind::LessonsPooled, 1, None).await?;
+        access::update(tx, &other).await?;
+    }
+    Ok(())
 }
 
 /// Sets the progress of the learner's latest enrollment in `product_id`.

@@ -128,6 +128,7 @@ pub struct Subscription {
     /// The ticket that an upgrade would rest on: the current period's, or its latest upgrade's.
     pub(crate) top_ticket_id: Option<String>,
     pub(crate) billing_stopped: bool,
+    pub(crate) billed_externally: bool,
     pub(crate) current_period: Range<Timestamp>,
     pub(crate) cancel_at_period_end: bool,
     pub(crate) lessons: u16,

@@ -88,8 +88,8 @@ pub(crate) fn subscription() -> Subscription {
         },
         top_ticket_id: Some("held1".into()),
         billing_stopped: false,
+        billed_externally: false,
         periods_paid: 1,
-
         current_period: day("2026-12-31")..day("2027-01-31"),
         cancel_at_period_end: false,
         lessons: 8,

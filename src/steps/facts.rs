@@ -166,6 +166,7 @@ fn subscribed(row: subscription::Model, grants: &[grant::Model]) -> Subscription
         id: row.id,
         status: row.status,
         billing_stopped: row.billing_stopped,
+        billed_externally: row.billed_externally,
         cancel_at_period_end: row.cancel_at_period_end,
         lessons: row.product.lessons,
         periods_paid: row.periods_paid,

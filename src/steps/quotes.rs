@@ -8,7 +8,7 @@ use crate::domain::messages::{Failure, GoesWith, KindName};
 use crate::domain::money::Money;
 use crate::domain::payment::{Decision, Method};
 use crate::domain::policy::{Purchase, Quote, RefundPolicy};
-use crate::domain::product::Product;
+use crate::domain::product::{Product, order_type};
 use crate::domain::refund::RefundStatus;
 use crate::domain::usage::Usage;
 use crate::store::entities::{grant, order, order_item, payment, refund};
@@ -36,7 +36,7 @@ pub(crate) struct Linked {
 
 impl Linked {
     /// What someone who is about to refund its base is told.
-    pub(crate) fn message(&self) -> GoesWith {
+    fn message(&self) -> GoesWith {
         let (kind, name) = (
             KindName(self.order.order_type.clone()),
             self.product.name.clone(),
@@ -53,6 +53,28 @@ impl Linked {
 }
 
 impl ItemQuote {
+    /// What someone who is about to refund this item of `order` by policy is told.
+    pub(crate) fn consequences(&self, order: &order::Model) -> Vec<GoesWith> {
+        let mut all: Vec<_> = self.linked.iter().map(Linked::message).collect();
+        let further: i64 = self
+            .linked
+            .iter()
+            .flat_map(|linked| &linked.quote)
+            .map(|quote| quote.amount)
+            .sum();
+        if let Some(own) = self.quote.as_ref().ok().filter(|_| further > 0) {
+            all.push(GoesWith::Total {
+                amount: Money::new(own.amount + further, order.currency),
+            });
+        }
+        if order.order_type == order_type::UPGRADE {
+            all.push(GoesWith::UndoesUpgrade);
+        } else if order.subscription_id.is_some() {
+            all.push(GoesWith::EndsSubscription);
+        }
+        all
+    }
+
     /// Whether a refund by policy returns any money that came by virtual account, beside its own.
     pub(crate) fn links_a_deposit(&self) -> bool {
         self.linked
@@ -123,8 +145,10 @@ pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQu
                 item.product.refund_policy.quote(&purchase, tx.now)
             }
         });
-        let upgrades = granted.iter().filter(|grant| grant.is_upgrade());
-        let moves = upgrades.flat_map(|ticket| usage.lessons_to_move(&ticket.id, &leaving));
+        let tickets = granted
+            .iter()
+            .filter(|grant| grant.kind == GrantKind::Ticket);
+        let moves = tickets.flat_map(|ticket| usage.lessons_to_move(&ticket.id, &leaving));
         quotes.push(ItemQuote {
             item: item.clone(),
             left: share.amount,

@@ -351,9 +351,7 @@ fn give_back(play: &mut Play) -> Option<String> {
             ticket.lesson_ids.pop()?
         ))
         .ok();
-    ticket.change(play.model.now, |lessons| {
-        (lessons.left, lessons.taken) = (lessons.left + 1, lessons.taken - 1)
-    });
+    play.model.give_lesson_back(at);
     Some(format!("on pass {at}"))
 }
 

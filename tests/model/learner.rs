@@ -37,6 +37,8 @@ pub struct Lessons {
     pub taken: i64,
     /// By support, less those that it removed.
     pub added: i64,
+    /// For other tickets of its pool.
+    pub borne: i64,
 }
 
 pub struct Pass {

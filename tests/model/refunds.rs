@@ -32,16 +32,53 @@ impl Learner {
         }
     }
 
-    /// The ticket's period and all upgrades on that, split into those that are `leaving` and the rest.
-    fn pool(&self, ticket: usize, leaving: &[usize]) -> (Vec<usize>, Vec<usize>) {
+    /// The ticket's period, and then all upgrades on that.
+    fn pool(&self, ticket: usize) -> Vec<usize> {
         let period = std::iter::successors(Some(ticket), |&at| self.passes[at].rests_on)
             .last()
             .unwrap();
-        let tickets = self
-            .with_all_above(period)
-            .into_iter()
-            .filter(|&at| self.passes[at].kind != Kind::Extension);
-        tickets.partition(|at| leaving.contains(at))
+        let mut tickets = self.with_all_above(period);
+        tickets.retain(|&at| self.passes[at].kind != Kind::Extension);
+        tickets
+    }
+
+    /// From its purchase on, each lesson takes an equal part of all that is left in the pool.
+    fn by_pool(&self, at: usize) -> Share {
+        let pool = self.pool(at);
+        let sold = |count: usize| {
+            pool[..count]
+                .iter()
+                .map(|&at| self.passes[at].sold)
+                .sum::<i64>()
+        };
+        let used = |time| {
+            pool.iter()
+                .map(|&at| self.passes[at].used(time))
+                .sum::<i64>()
+        };
+        // What was used while there were `count` tickets or fewer.
+        let used_with = |count: usize| {
+            let later = pool[count..]
+                .iter()
+                .map(|&at| used(self.orders[self.passes[at].order].paid_at));
+            later.fold(used(self.now).min(sold(count)), Ord::min)
+        };
+        let first = pool.iter().position(|&other| other == at).unwrap_or(0);
+        let stages = (first + 1..=pool.len()).map(|count| {
+            (
+                sold(count) - used_with(count),
+                sold(count) - used_with(count - 1),
+            )
+        });
+        let unused = stages
+            .filter(|&(_, of)| of > 0)
+            .reduce(|one, other| (one.0 * other.0, one.1 * other.1));
+        unused.map_or((0, 0), |(left, of)| (of - left, of))
+    }
+
+    fn whole_lessons(&self, at: usize) -> i64 {
+        let (used, of) = self.by_pool(at);
+        self.passes[at].sold * used / of.max(1)
     }
 
     fn by_lessons(&self, at: usize, leaving: &[usize]) -> Share {
@@ -52,26 +89,10 @@ impl Learner {
             let taken = (ticket.at(self.now).taken - then.taken).max(0);
             return (taken, then.left.max(taken));
         }
-        let (going, staying) = self.pool(at, leaving);
-        let bought_at = self.orders[self.passes[going[0]].order].paid_at;
-        let before = |ticket: &Pass, stays| {
-            if stays {
-                ticket.used(bought_at).min(ticket.used(self.now))
-            } else {
-                0
-            }
-        };
-        going
-            .iter()
-            .chain(&staying)
-            .fold((0, 0), |(used, sold), at| {
-                let ticket = &self.passes[*at];
-                let before = before(ticket, staying.contains(at));
-                (
-                    used + ticket.used(self.now) - before,
-                    sold + ticket.sold - before,
-                )
-            })
+        if pass.kind == Kind::Upgrade && pass.sold > 0 && !leaving.contains(&self.pool(at)[0]) {
+            return (self.whole_lessons(at), pass.sold);
+        }
+        self.by_pool(at)
     }
 
     fn used(&self, at: usize, leaving: &[usize]) -> Share {
@@ -167,27 +188,44 @@ impl Learner {
 
     /// The tickets that stay bear whatever use the upgrade's refund has not charged for.
     fn share_out_the_lessons(&mut self, leaving: &[usize]) {
-        let ((going, staying), (used, of), now) = (
-            self.pool(leaving[0], leaving),
-            self.by_lessons(leaving[0], leaving),
-            self.now,
-        );
-        let sum = |figure: &dyn Fn(&Pass) -> i64| {
-            going
-                .iter()
-                .map(|&at| figure(&self.passes[at]))
-                .sum::<i64>()
-        };
-        let mut owed = if of == 0 {
-            0
-        } else {
-            sum(&|pass| pass.used(now)) - rounded_up((sum(&|pass| pass.sold) * used, of))
-        };
+        let (going, staying): (Vec<_>, Vec<_>) = self
+            .pool(leaving[0])
+            .into_iter()
+            .partition(|at| leaving.contains(at));
+        let now = self.now;
+        let mut owed: i64 = going
+            .iter()
+            .map(|&at| self.passes[at].used(now) - self.whole_lessons(at))
+            .sum();
         for at in staying {
             let ticket = &mut self.passes[at];
             let taken = owed.clamp(-ticket.used(now), ticket.sold - ticket.used(now));
-            ticket.change(now, |lessons| lessons.left -= taken);
+            ticket.change(now, |lessons| {
+                (lessons.left, lessons.borne) = (lessons.left - taken, lessons.borne + taken)
+            });
             owed -= taken;
+        }
+    }
+
+    /// If its own ticket is full, it goes to one that has borne lessons for another.
+    pub fn give_lesson_back(&mut self, at: usize) {
+        let now = self.now;
+        let bears = |&other: &usize| {
+            self.passes[other].at(now).borne > 0 && self.passes[other].used(now) > 0
+        };
+        let bearer = self
+            .pool(at)
+            .into_iter()
+            .find(bears)
+            .filter(|_| self.passes[at].used(now) == 0);
+        self.passes[at].change(now, |lessons| {
+            (lessons.left, lessons.taken) = (lessons.left + 1, lessons.taken - 1);
+            lessons.borne += i64::from(bearer.is_some());
+        });
+        if let Some(other) = bearer {
+            self.passes[other].change(now, |lessons| {
+                (lessons.left, lessons.borne) = (lessons.left + 1, lessons.borne - 1)
+            });
         }
     }
 

@@ -239,7 +239,7 @@ fn one_unassigned_cancel_makes_room_for_another_and_the_console_assigns_both() {
     );
     support.act(
         "/console/incidents",
-        "assign_cancel",
+        "split_cancel",
         &[("note", "보상"), ("item_amounts", "0 / 30,000")],
     );
     assert_eq!(

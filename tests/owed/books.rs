@@ -188,3 +188,49 @@ fn a_month_that_has_ended_keeps_its_figures_and_lists_later_records_apart() {
     );
     assert_eq!(report("05")["about_earlier_months"], json!(later));
 }
+
+#[test]
+fn a_transfer_that_was_made_before_a_set_off_is_recorded_and_deducted_later() {
+    let shop = marketplace(0, false);
+    let order = shop.sell("portone", "kim");
+    shop.pass_days(2);
+    shop.give_back(&order);
+    assert_eq!(amounts_on_the_sheet(&shop), [""; 0]);
+    let path = format!("/v1/statements/{}/transfer", id(&shop.statements("kim")[0]));
+    let record = |won: i64| {
+        shop.api
+            .post(&path, json!({ "reference": "T1", "amount": won }))
+    };
+    assert_eq!(record(100_001).problem(), "422 invalid_field amount");
+    assert_eq!(record(100_000).ok(), record(100_000).ok());
+    assert!(shop.db.balances().contains(&"seller:kim 100000".to_owned()));
+
+    shop.pass_days(1);
+    shop.sell("portone", "kim");
+    shop.sell("portone", "kim");
+    shop.pass_days(4);
+    assert_eq!(amounts_on_the_sheet(&shop), ["100000"]);
+}
+
+#[test]
+fn a_payout_that_a_backup_has_forgotten_is_found_although_its_sale_is_refunded() {
+    let shop = marketplace(0, true);
+    let order = shop.sell("toss", "kim");
+    shop.pass_days(1);
+    shop.kill();
+    let backup = shop.db.back_up();
+    shop.restart();
+    shop.pass_days(2);
+    shop.kill();
+    shop.db.restore(&backup);
+    shop.sandbox.outage("toss.list_payouts");
+    shop.restart();
+    shop.pass(seconds(1));
+    shop.give_back(&order);
+    shop.api.post("/v1/statements", json!({})).ok();
+    assert_eq!(statements(&shop)[0], json!(["carried", 0, 100_000, 0]));
+    shop.sandbox.mend();
+    shop.pass_days(2);
+    assert_eq!(statements(&shop)[0], json!(["paid", 0, 0, 100_000]));
+    assert!(shop.db.balances().contains(&"seller:kim 100000".to_owned()));
+}

@@ -181,3 +181,53 @@ fn a_renewal_takes_its_product_s_tax_status_and_seller_and_keeps_its_price_and_l
         ]
     );
 }
+
+#[test]
+fn a_billing_date_that_was_moved_behind_a_package_comes_back_with_its_refund() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    let package = shop.buy("half-year");
+    let at = time(&shop.subscription()["next_charge"]["at"]) + days(3);
+    shop.on_subscription("billing-date", json!({ "at": at, "reason": "급여일" }))
+        .ok();
+    assert_eq!(shop.terms(), "monthly, then monthly on 11-04 for 39000");
+    assert_eq!(shop.give_back(&package), 199_000);
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 39000");
+}
+
+#[test]
+fn another_billing_system_is_told_of_a_package_s_days_and_a_person_hears_if_it_charges_them() {
+    let shop = shop_in_april();
+    let subscriber = shop.old_subscriber("c1", "portone", 19);
+    assert_eq!(shop.import(&[subscriber.row()]).0, 0);
+    assert_eq!(
+        shop.try_order("half-year", json!({})).problem(),
+        "409 already_owned"
+    );
+    assert_eq!(shop.run("billing activate", &[]).0, 0);
+    let package = shop.buy("half-year");
+
+    assert_eq!(shop.run("billing pause", &[]).0, 0);
+    let path = format!("{}.csv", shop.file("export", ""));
+    assert_eq!(shop.run("export subscriptions", &[&path]).0, 0);
+    let year = shop.now().year();
+    assert!(
+        std::fs::read_to_string(&path)
+            .unwrap()
+            .contains(&format!(",{year}-10-20,"))
+    );
+    assert_eq!(
+        shop.run("import subscriptions", &[&path]).1,
+        "import: 0 new, 0 updated, 1 unchanged\n"
+    );
+
+    let renewed = with(
+        &subscriber.row(),
+        json!({ "paid_through": format!("{year}-05-20") }),
+    );
+    assert_eq!(shop.import(&[renewed]).0, 0);
+    assert_eq!(
+        fields(&shop.incidents()[0], ["cause", "order_id"]),
+        json!(["paid_twice", package["id"]])
+    );
+}

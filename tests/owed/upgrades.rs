@@ -241,3 +241,82 @@ fn neither_a_renewal_nor_another_change_overtakes_an_upgrade_s_refund() {
     shop.retry_incident("refund_stalled");
     assert_eq!(shop.renew()["amount"], 39_000);
 }
+
+#[test]
+fn an_upgrade_makes_no_used_lesson_refundable() {
+    let shop = shop_in_april();
+    let period = shop.join(json!({}));
+    shop.take_lessons(&shop.held("tickets")[0], 4);
+    shop.upgrade_to("plus");
+    let amounts = || fields(&shop.quote(&period), ["amount", "linked/0/amount"]);
+    assert_eq!(amounts(), json!([19_500, 19_999]));
+    // Half of the 12 that were left.
+    shop.take_lessons(&shop.held("tickets")[1], 6);
+    assert_eq!(amounts(), json!([9_750, 10_000]));
+}
+
+#[test]
+fn upgrading_and_refunding_again_and_again_gives_no_lesson_away() {
+    let shop = shop_in_april();
+    let period = shop.join(json!({}));
+    shop.pass(days(27));
+    for _ in 0..3 {
+        let upgrade = shop.upgrade_to("plus");
+        let ticket = shop.held("tickets").pop().unwrap();
+        assert_eq!(ticket["lessons"], 1);
+        shop.take_lessons(&ticket, 1);
+        assert_eq!(shop.give_back(&upgrade), 1_999);
+    }
+    assert_eq!(shop.quote(&period)["amount"], 39_000 * 5 / 8);
+}
+
+/// Asks for a refund that the gateway refuses, and withdraws it.
+fn withdraw_a_refund(shop: &Shop, order: &Value) {
+    shop.sandbox.fault_with(
+        "portone.cancel",
+        "decline",
+        json!({ "order_id": order["id"] }),
+    );
+    shop.give_back(order);
+    shop.on_refund(
+        &shop.refunds(order)[0],
+        "withdraw",
+        json!({ "reason": "합의" }),
+    )
+    .ok();
+}
+
+#[test]
+fn a_period_bears_its_share_when_only_its_upgrade_s_refund_goes_through() {
+    let shop = shop_in_april();
+    let period = shop.join(json!({}));
+    shop.upgrade_to("plus");
+    shop.take_lessons(&shop.held("tickets")[1], 8);
+    withdraw_a_refund(&shop, &period);
+    assert_eq!(shop.held("tickets")[0]["lessons_left"], 4);
+    assert_eq!(shop.give_back(&period), 19_500);
+    assert_eq!(shop.takings().1, 19_500 + 9_999);
+}
+
+#[test]
+fn a_lesson_that_is_given_back_finds_the_ticket_that_has_borne_it() {
+    for is_withdrawn in [true, false] {
+        let shop = shop_in_april();
+        let period = shop.join(json!({}));
+        let upgrade = shop.upgrade_to("plus");
+        let ticket = shop.held("tickets").pop().unwrap();
+        shop.take_lessons(&ticket, 8);
+        if is_withdrawn {
+            withdraw_a_refund(&shop, &upgrade);
+        } else {
+            shop.give_back(&upgrade);
+        }
+        for number in 0..8 {
+            shop.api
+                .delete(&format!("/v1/tickets/{}/lessons/{0}-{number}", id(&ticket)))
+                .ok();
+        }
+        assert_eq!(each(&shop.held("tickets"), "lessons_left"), json!([8, 8]));
+        assert_eq!(shop.quote(&period)["amount"], 39_000);
+    }
+}

@@ -57,6 +57,7 @@ messages! {
         EnrolledAlready { product_id: String } as Code::AlreadyOwned => ["이미 수강 중인 강의입니다(`{product_id}`)", "the learner is already enrolled in `{product_id}`"],
         HadTrial { product_id: String } as Code::AlreadyOwned => ["이미 받은 체험 수업입니다(`{product_id}`)", "the learner has had the trial `{product_id}`"],
         SubscribedAlready { subject: String } as Code::AlreadyOwned => ["이미 구독 중인 과목입니다(`{subject}`)", "the learner already subscribes to `{subject}`"],
+        SubjectBilledElsewhere { subject: String } as Code::AlreadyOwned => ["같은 과목(`{subject}`)의 구독이 이전 결제 시스템에서 결제되고 있어 기간이 겹칩니다. 고객센터로 문의해 주세요", "another system bills the learner's subscription to `{subject}`, and would charge for the same days; activate or cancel it first"],
         SubjectPastDue { subject: String } as Code::AlreadyOwned => ["같은 과목(`{subject}`)의 구독이 미납 중입니다. 먼저 결제하거나 해지해 주세요", "the learner's subscription to `{subject}` is past due; pay or cancel it first"],
 
         // Orders and payments
@@ -138,7 +139,7 @@ messages! {
         PayoutFailed { words: String } as Code::PayoutFailed => ["{words}", "{words}"],
         PayoutDiffers { paid: Money } as Code::PayoutDiffers => ["이 정산서로 이미 지급한 금액({paid})이 있습니다. 백업을 복원한 뒤에 생길 수 있는 일입니다", "it already has a payout of {paid} for this statement, as after a restore"],
         PaidOtherwise as Code::StatementNotPayable => ["토스페이먼츠가 이미 지급했습니다. 차액만 정리하고 이체로 기록해 주세요", "Toss has a payout for it already; settle the difference and record a transfer"],
-        BalanceShort as Code::StatementNotPayable => ["정산서를 만든 뒤 환불이 생겨 판매자의 잔액이 이 금액보다 적습니다. ‘정산서 만들기’로 금액을 다시 계산해 주세요", "refunds have since taken the seller's balance below this amount; POST /v1/statements to set them off"],
+        BalanceShort as Code::StatementNotPayable => ["정산서를 만든 뒤 환불이 생겨 판매자의 잔액이 이 금액보다 적습니다. ‘정산서 만들기’로 금액을 다시 계산해 주세요. 이미 이체했다면 이체한 금액을 함께 입력해 주세요", "refunds have since taken the seller's balance below this amount; POST /v1/statements to set them off, or send the `amount` if you have transferred it already"],
         NotPayable { status: StatementStatus } as Code::StatementNotPayable => ["‘{status}’ 상태인 정산서입니다", "the statement is {status}"],
     }
 }

@@ -43,14 +43,17 @@ messages! {
             "This order was to follow {revoked_id}, which has been revoked. See that the learner gets what it paid for, or refund it."
         ],
         EndedWithBase { revoked_id: String, kept: Money } as Cause::AccessOrphaned => [
-            "이 주문의 바탕이 되는 이용 권한({revoked_id})이 회수되어 이 주문의 이용 권한도 함께 회수했습니다. 결제 금액 {kept}은 환불되지 않았습니다. 환불할지 정해 주세요.",
+            "이 주문으로 연장하거나 변경한 원래 이용 권한({revoked_id})이 회수되어 이 주문의 이용 권한도 함께 회수했습니다. 결제 금액 {kept}은 환불되지 않았습니다. 환불할지 정해 주세요.",
             "This order rests on {revoked_id}, which has ended, so its access has ended too. We still hold {kept} for it. Decide whether to refund that."],
         RestsOnEnded { revoked_id: String } as Cause::AccessOrphaned => [
-            "이 주문의 바탕이 되는 이용 권한({revoked_id})이 회수되었는데, 이 주문의 이용 권한은 남아 있습니다. 환불하거나 회수해 주세요.",
+            "이 주문으로 연장하거나 변경한 원래 이용 권한({revoked_id})이 회수되었는데, 이 주문의 이용 권한은 남아 있습니다. 환불하거나 회수해 주세요.",
             "This order rests on {revoked_id}, which has ended. Its own access is still in force. Refund it, or revoke it."],
         PaidTwice { other_order_id: String } as Cause::PaidTwice => [
             "이 주문과 다른 주문({other_order_id})의 이용 기간이 겹칩니다. 한쪽을 환불하거나 겹친 날만큼 연장해 주세요.",
             "This order and order {other_order_id} paid for some of the same days. Refund one of them, or give the days back."],
+        ImportedBesidePackage { from: NaiveDate } as Cause::PaidTwice => [
+            "이 패키지 수강권의 기간에 다른 결제 시스템도 같은 과목의 구독료({from}부터)를 받았습니다. 한쪽을 환불하거나 겹친 날만큼 연장해 주세요.",
+            "The other billing system has charged for a period from {from}, some of whose days this package covers. Refund one of them, or give the days back."],
         ChargedBack { subscription_id: String, customer_id: String, amount: Money } as Cause::BillingStopped => [
             "고객 {customer_id}의 구독({subscription_id}) 결제 {amount}에 이의 제기나 강제 취소(차지백)가 있어 더 결제하지 않습니다. 고객에게 확인한 뒤, 구독이 남아 있다면 ‘지금 결제’로 다시 시작하거나 해지해 주세요.",
             "A payment of {amount} for {subscription_id} of customer {customer_id} was disputed or charged back, so nothing more is charged. Ask the customer. If it still runs, call its `pay` route or cancel it."],

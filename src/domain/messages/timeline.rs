@@ -122,7 +122,7 @@ messages! {
         QuotedAsLinked { order_id: OrderId, arithmetic: Arithmetic } as Kind::RefundQuoted => ["주문 {order_id}의 환불에 따라 함께 환불: {arithmetic}", "it goes back with order {order_id}: {arithmetic}"],
         CancelAssigned { id: String, amount: Money, product_id: String } as Kind::RefundAssigned => ["부분 취소({id}) 가운데 {amount}은 {product_id}의 몫입니다", "{amount} of {id} was for {product_id}"],
         RefundOpened { id: String, amount: Money, reason: RefundReason } as Kind::RefundOpened => ["{amount}(환불 번호 {id}). 사유: {reason}", "{id} of {amount}: {reason}"],
-        RefundSent { id: String, attempt: i32 } as Kind::RefundSent => ["결제사에 {attempt}번째 요청을 보냈습니다(환불 번호 {id})", "{id}, attempt {attempt}"],
+        RefundSent { id: String, attempt: i32 } as Kind::RefundSent => ["결제사에 환불을 요청했습니다({attempt}회째, 환불 번호 {id})", "{id}, attempt {attempt}"],
         RefundPutOff { id: String, words: String } as Kind::Request => ["환불({id})을 나중에 다시 요청합니다: {words}", "{id} is put off: {words}"],
         RefundUnknown { id: String, error: ErrorCause } as Kind::Request => ["환불({id})의 결과를 알 수 없습니다. {error}", "the result of {id} is unknown: {error}"],
         RefundAccepted { id: String, cancel_id: String } as Kind::RefundAccepted => ["결제사가 환불({id})을 접수했습니다(취소 번호 {cancel_id})", "{id} is cancel {cancel_id} at the gateway"],
@@ -174,7 +174,7 @@ messages! {
         Failed { why: Failure } => ["{why}", "{why}"],
         GrantFailed { error: ErrorCause } => ["이용 권한을 지급하지 못했습니다. {error}", "it could not be granted: {error}"],
         GivenUp { reason: String } => ["보류한 결제를 담당자가 환불했습니다. 사유: {reason}", "an operator gave up on granting it: {reason}"],
-        MoneyReturned => ["고객에게 돈을 돌려주었습니다", "the money has gone back"],
+        MoneyReturned => ["결제 금액이 고객에게 돌아갔습니다", "the money has gone back"],
         DepositReversed => ["은행이 입금을 취소했습니다", "the bank reversed the deposit"],
     }
 }

@@ -117,10 +117,12 @@ pub(super) async fn set_extension_target(
             "is required: the learner holds several subjects that this could extend",
         ));
     }
+    // Of a period and its upgrade, which end together, the period.
     item.extends = named.or_else(|| {
         Some(
             suitable
                 .into_iter()
+                .rev()
                 .max_by_key(|owned| owned.valid_until)?
                 .id,
         )

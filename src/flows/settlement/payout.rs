@@ -33,10 +33,13 @@ const OVERDUE_AFTER: TimeDelta = TimeDelta::days(3);
 
 pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     let (statement, now) = (find(app, id).await?, app.store.now());
-    if !matches!(
-        statement.status,
-        StatementStatus::Due | StatementStatus::Sending
-    ) {
+    let is_set_off = statement.status == StatementStatus::Carried && statement.set_off > 0;
+    if !is_set_off
+        && !matches!(
+            statement.status,
+            StatementStatus::Due | StatementStatus::Sending
+        )
+    {
         return Ok(Next::Done);
     }
     let toss = app.gateways.payouts()?;
@@ -65,14 +68,23 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         return Ok(Next::At(at_hour(today, HOURS.start)));
     }
 
-    let (tx, mut locked) = lock(app, &Actor::System, id).await?;
+    // This database may be a backup that has forgotten the payout.
+    if statement.sent_at.is_none()
+        && let Some(payout) = toss.find(None, &name, since).await?
+    {
+        return adopt(app, &statement, payout).await;
+    } else if is_set_off {
+        return Ok(Next::Done);
+    }
+
+    let (mut tx, mut locked) = lock(app, &Actor::System, id).await?;
     let seller = seller::Entity::find_by_id(&locked.seller_id)
         .one(tx.db())
         .await?;
     let unchanged = (locked.status, locked.attempt) == (statement.status, statement.attempt);
     let mut blocked = false;
     if locked.status == StatementStatus::Due {
-        let payable = set_off::apply(&tx, &locked.seller_id)
+        let payable = set_off::apply(&mut tx, &locked.seller_id)
             .await?
             .into_iter()
             .find(|payable| payable.id == id);
@@ -97,12 +109,6 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     (locked.status, locked.sent_at) = (StatementStatus::Sending, locked.sent_at.or(Some(now)));
     tx.update(&locked).await?;
     tx.commit().await?;
-    // This database may be a backup that has forgotten the payout.
-    if statement.sent_at.is_none()
-        && let Some(payout) = toss.find(None, &name, since).await?
-    {
-        return follow(app, &locked, payout).await;
-    }
     match toss.request(&name, &destination, locked.amount).await {
         Outcome::Done(payout) => follow(app, &locked, payout).await,
         // Its error codes are unconfirmed, and one of them may mean "already made".
@@ -112,6 +118,28 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         },
         Outcome::Unknown(error) => Err(error.into()),
     }
+}
+
+/// Follows a payout that Toss has, of a statement that is not on record as sent.
+async fn adopt(app: &App, unsent: &statement::Model, payout: Payout) -> Result<Next, Error> {
+    let (tx, locked) = lock(app, &Actor::System, &unsent.id).await?;
+    let has_failed = matches!(payout.state, PayoutState::Failed(_));
+    if (locked.status, locked.attempt) != (unsent.status, unsent.attempt) {
+        return Ok(Next::At(tx.now));
+    } else if has_failed && locked.status == StatementStatus::Carried {
+        return Ok(Next::Done);
+    }
+    let paid = payout.won.unwrap_or(locked.amount + locked.set_off);
+    let sent = statement::Model {
+        status: StatementStatus::Sending,
+        sent_at: Some(tx.now),
+        ..set_off::undone(&locked, paid)
+            .filter(|_| !has_failed)
+            .unwrap_or(locked)
+    };
+    tx.update(&sent).await?;
+    tx.commit().await?;
+    follow(app, &sent, payout).await
 }
 
 async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Next, Error> {

@@ -7,12 +7,13 @@ use crate::domain::money::Currency;
 use crate::domain::refund::RefundStatus;
 use crate::domain::statement::StatementStatus;
 use crate::flows::Error;
-use crate::store::entities::{refund, statement};
+use crate::store::entities::{refund, seller, statement};
+use crate::store::job::Job;
 use crate::store::{Tx, ledger, queries};
 
 /// Lowers the seller's due statements to what their balance covers, and gives those that can be
 /// paid now. The others wait for a pending refund, which may yet fail.
-pub(super) async fn apply(tx: &Tx, seller_id: &str) -> Result<Vec<statement::Model>, Error> {
+pub(super) async fn apply(tx: &mut Tx, seller_id: &str) -> Result<Vec<statement::Model>, Error> {
     let statuses = [
         StatementStatus::Due,
         StatementStatus::Exported,
@@ -44,6 +45,7 @@ pub(super) async fn apply(tx: &Tx, seller_id: &str) -> Result<Vec<statement::Mod
                 (statement.amount - short, statement.set_off + short);
             if statement.amount == 0 {
                 statement.status = StatementStatus::Carried;
+                ask_toss_about(tx, &statement).await?;
             }
             tx.update(&statement).await?;
         }
@@ -53,6 +55,30 @@ pub(super) async fn apply(tx: &Tx, seller_id: &str) -> Result<Vec<statement::Mod
         }
     }
     Ok(payable)
+}
+
+/// Takes back as much of the set-off as makes the statement come to `paid`, for money that left
+/// before it. Later statements deduct the difference. `None` if it never came to that much.
+pub(super) fn undone(statement: &statement::Model, paid: i64) -> Option<statement::Model> {
+    let set_off = statement.amount + statement.set_off - paid;
+    (paid > 0 && (0..=statement.set_off).contains(&set_off)).then(|| statement::Model {
+        amount: paid,
+        set_off,
+        ..statement.clone()
+    })
+}
+
+/// This database may be a backup that has forgotten the statement's payout.
+async fn ask_toss_about(tx: &mut Tx, statement: &statement::Model) -> Result<(), Error> {
+    let seller = seller::Entity::find_by_id(&statement.seller_id)
+        .one(tx.db())
+        .await?;
+    if seller.is_some_and(|seller| seller.toss_seller_id.is_some()) {
+        tx.enqueue_now(Job::Payout {
+            id: statement.id.clone(),
+        });
+    }
+    Ok(())
 }
 
 /// The seller's share of them, in won.

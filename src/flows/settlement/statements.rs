@@ -127,7 +127,7 @@ pub(super) async fn create_statement(
         made.push(last.insert(statement).clone());
     }
     tx.post_now().await?;
-    set_off::apply(&tx, &seller.id).await?;
+    set_off::apply(&mut tx, &seller.id).await?;
     for statement in &mut made {
         *statement = statement::Entity::find_by_id(&statement.id)
             .one(tx.db())

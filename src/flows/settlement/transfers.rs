@@ -9,7 +9,7 @@ use super::{finish, lock};
 use crate::domain::actor::Actor;
 use crate::domain::bank::BankAccount;
 use crate::domain::ledger::Account;
-use crate::domain::messages::Failure;
+use crate::domain::messages::{Complaint, Failure};
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error};
 use crate::sheets::write;
@@ -42,7 +42,7 @@ pub(crate) async fn export(
 
 /// Each statement is on one sheet only, so that two exports cannot pay it twice.
 async fn take_due(app: &App, actor: &Actor, request: &Idempotency) -> Result<String, Error> {
-    let tx = super::begin(app, actor).await?;
+    let mut tx = super::begin(app, actor).await?;
     if let Some(answer) = app.replay(&tx, request).await? {
         return Ok(answer);
     }
@@ -54,7 +54,7 @@ async fn take_due(app: &App, actor: &Actor, request: &Idempotency) -> Result<Str
         .order_by_asc(statement::Column::SellerId);
     let (mut payable, mut rows) = (Vec::new(), Vec::new());
     for seller_id in sellers.into_tuple::<String>().all(tx.db()).await? {
-        payable.extend(set_off::apply(&tx, &seller_id).await?);
+        payable.extend(set_off::apply(&mut tx, &seller_id).await?);
     }
     for statement in payable {
         let seller = seller::Entity::find_by_id(&statement.seller_id)
@@ -91,16 +91,24 @@ async fn take_due(app: &App, actor: &Actor, request: &Idempotency) -> Result<Str
     app.commit_with_answer(tx, request, rows).await
 }
 
-/// Safe to repeat.
+/// Safe to repeat. With an `amount` it records money that has left, whatever the seller's balance.
 pub(crate) async fn record(
     app: &App,
     actor: &Actor,
     id: &str,
     reference: String,
+    amount: Option<i64>,
 ) -> Result<(), Error> {
-    let (tx, statement) = lock(app, actor, id).await?;
-    if statement.status == StatementStatus::Due
-        && !set_off::apply(&tx, &statement.seller_id)
+    let (mut tx, mut statement) = lock(app, actor, id).await?;
+    if let Some(paid) = amount.filter(|_| statement.status != StatementStatus::Paid) {
+        let (least, most) = (
+            statement.amount.max(1).to_string(),
+            (statement.amount + statement.set_off).to_string(),
+        );
+        statement = set_off::undone(&statement, paid)
+            .ok_or_else(|| Error::invalid("amount", Complaint::OutOfRange { least, most }))?;
+    } else if statement.status == StatementStatus::Due
+        && !set_off::apply(&mut tx, &statement.seller_id)
             .await?
             .iter()
             .any(|payable| (&payable.id, payable.amount) == (&statement.id, statement.amount))
@@ -111,7 +119,15 @@ pub(crate) async fn record(
         StatementStatus::Due | StatementStatus::Exported | StatementStatus::Failed => {
             finish(tx, statement, Account::Bank, reference).await
         }
-        StatementStatus::Paid if statement.reference == Some(reference) => Ok(()),
+        StatementStatus::Carried if amount.is_some() => {
+            finish(tx, statement, Account::Bank, reference).await
+        }
+        StatementStatus::Paid
+            if statement.reference == Some(reference)
+                && amount.is_none_or(|paid| paid == statement.amount) =>
+        {
+            Ok(())
+        }
         status => Err(Error::Conflict(Failure::NotPayable { status })),
     }
 }

@@ -13,6 +13,7 @@ text_enum! {
         Resend = "resend" => ["다시 보내기", "Resend"],
         Resolve = "resolve" => ["해결 처리", "Resolve"],
         AssignCancel = "assign_cancel" => ["취소 상품 지정", "Assign the cancel"],
+        SplitCancel = "split_cancel" => ["취소 금액 나누기", "Split the cancel"],
         Refund = "refund" => ["환불", "Refund"],
         RefundByPolicy = "refund_by_policy" => ["정책대로 환불", "Refund by policy"],
         RefundHeld = "refund_held" => ["환불", "Refund"],
@@ -75,8 +76,10 @@ impl Action {
         use Action::*;
         match self {
             ChangePassword | LogOut => true,
-            Sync | RetrySync | RetryGrant | RetryJob | Resend | Resolve | AssignCancel | Refund
-            | RefundByPolicy | RefundHeld | RetryRefund => !matches!(role, Role::Viewer),
+            Sync | RetrySync | RetryGrant | RetryJob | Resend | Resolve | AssignCancel
+            | SplitCancel | Refund | RefundByPolicy | RefundHeld | RetryRefund => {
+                !matches!(role, Role::Viewer)
+            }
             FailOrder | Give | Extend | Revoke | Adjust | MoveBooking | MoveBillingDate
             | Cancel | UndoCancel | Pause | Resume | PayNow | Erase => {
                 matches!(role, Role::Support | Role::Admin)
@@ -97,11 +100,8 @@ impl Action {
             RefundHeld | WithdrawRefund | Revoke | Erase | Cancel | UndoCancel | Pause | Resume
             | PayNow | RetryStatement => &[REASON],
             Resolve => &[(Word::Note, Text, true)],
-            AssignCancel => &[
-                (Word::ProductId, Fixed, false),
-                (Word::ItemAmounts, Text, false),
-                (Word::Note, Text, true),
-            ],
+            AssignCancel => &[(Word::ProductId, Fixed, true), (Word::Note, Text, true)],
+            SplitCancel => &[(Word::ItemAmounts, Text, true), (Word::Note, Text, true)],
             Refund => &[
                 AMOUNT,
                 REASON,
@@ -116,7 +116,8 @@ impl Action {
                 ACCOUNT,
             ],
             RetryRefund => &[ACCOUNT],
-            RecordTransfer | PayStatement => &[REFERENCE],
+            RecordTransfer => &[REFERENCE],
+            PayStatement => &[REFERENCE, (Word::Amount, Number, false)],
             OfflinePayment => &[AMOUNT, REFERENCE, REASON],
             FailOrder => &[REFERENCE, REASON],
             Give => &[

@@ -14,6 +14,7 @@ use crate::flows::settlement::{self, payout, statements};
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word};
 use crate::store::entities::{reconciliation, statement};
+use serde_json::json;
 
 pub(super) async fn reconciliation(visit: Visit, Params(listing): Params<Listing>) -> Page {
     let by = [
@@ -62,13 +63,22 @@ pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) 
 pub(super) fn statement_buttons(visit: &Visit, statement: &statement::Model) -> Markup {
     let actions: &[Action] = match statement.status {
         StatementStatus::Due => &[Action::PayStatement],
+        StatementStatus::Carried if statement.set_off > 0 => &[Action::PayStatement],
         StatementStatus::Failed if payout::was_paid_otherwise(statement) => &[Action::PayStatement],
         StatementStatus::Exported | StatementStatus::Failed => {
             &[Action::PayStatement, Action::RetryStatement]
         }
         _ => &[],
     };
-    html! { @for &action in actions { (visit.form(action, &statement.id)) } }
+    let hint = visit.lang.t(
+        "이 정산서의 금액과 다르게 이미 이체했을 때만 금액을 입력하세요.",
+        "Give an amount only if you have already transferred another than this statement's.",
+    );
+    html! {
+        @for &action in actions {
+            (visit.filled_form(action, &visit.lang.label(action), Some(&statement.id), &json!({ "hints": (action == Action::PayStatement).then_some([hint]) })))
+        }
+    }
 }
 
 pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
@@ -80,6 +90,7 @@ pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
         (Word::GatewayFee, -statement.gateway_fee),
         (Word::PlatformFee, -statement.platform_fee),
         (Word::CarriedIn, statement.carried_in),
+        (Word::SetOff, -statement.set_off),
     ];
     let body = html! {
         div.actions { (statement_buttons(&visit, &statement)) }

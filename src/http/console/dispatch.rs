@@ -61,13 +61,13 @@ impl Request<'_> {
             Action::Resolve => {
                 flows::incidents::resolve(app, actor, id, form.text("note")?, None).await?
             }
-            Action::AssignCancel => {
+            Action::AssignCancel | Action::SplitCancel => {
                 flows::incidents::resolve(
                     app,
                     actor,
                     id,
                     form.text("note")?,
-                    Some(self.assignment()?),
+                    Some(self.assignment(action)?),
                 )
                 .await?
             }
@@ -170,7 +170,10 @@ impl Request<'_> {
             }
             Action::Settle => drop(settlement::settle(app, actor).await?),
             Action::ExportSheet => return transfers::export(app, actor, &once()?).await.map(Some),
-            Action::PayStatement => transfers::record(app, actor, id, reference()?).await?,
+            Action::PayStatement => {
+                let amount = form.get("amount").map(|_| self.amount()).transpose()?;
+                transfers::record(app, actor, id, reference()?, amount).await?
+            }
             Action::RetryStatement => payout::retry(app, actor, id).await?,
             Action::ChangePassword => {
                 let operator = sessions::check_password(
@@ -236,12 +239,13 @@ impl Request<'_> {
     }
 
     /// One product, or an amount for each item with slashes between.
-    fn assignment(&self) -> Result<Assignment, Error> {
-        let Some(amounts) = self.form.get("item_amounts") else {
+    fn assignment(&self, action: Action) -> Result<Assignment, Error> {
+        if action == Action::AssignCancel {
             return Ok(Assignment::Product(
                 self.form.text("product_id")?.to_owned(),
             ));
-        };
+        }
+        let amounts = self.form.text("item_amounts")?;
         let parsed: Result<_, _> = amounts
             .split('/')
             .map(|amount| amount.replace(',', "").trim().parse())

@@ -9,13 +9,14 @@ use super::books::statement_buttons;
 use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Role;
 use crate::domain::incident::{IncidentAction, IncidentCause};
 use crate::domain::messages::ActorName;
 use crate::http::extract::Params;
 use crate::http::pages::{Page, Word};
 use crate::store::entities::incident::{Column, Entity, Model};
-use crate::store::entities::{order_item, statement};
+use crate::store::entities::{order_item, statement, subscription};
 use crate::store::queries;
 
 /// Closing a discrepancy lets a seller's money go.
@@ -69,9 +70,17 @@ pub(super) async fn cards(visit: &Visit, incidents: &[Model]) -> Page {
         cancels.filter_map(|incident| incident.order_id.as_ref()),
     )
     .await?;
-    Ok(
-        html! { @for incident in incidents { (card(visit, incident, statements.iter().find(|statement| statement.id == incident.subject), &items)) } },
-    )
+    let running = subscription::Entity::find()
+        .filter(subscription::Column::Id.is_in(incidents.iter().map(|incident| &incident.subject)))
+        .filter(subscription::Column::Status.is_in(SubscriptionStatus::running()))
+        .all(visit.app.store.reader())
+        .await?;
+    Ok(html! {
+        @for incident in incidents {
+            @let statement = statements.iter().find(|statement| statement.id == incident.subject);
+            (card(visit, incident, statement, &items, running.iter().any(|running| running.id == incident.subject)))
+        }
+    })
 }
 
 fn card(
@@ -79,6 +88,7 @@ fn card(
     incident: &Model,
     statement: Option<&statement::Model>,
     items: &[order_item::Model],
+    can_pay: bool,
 ) -> Markup {
     let status = if incident.resolved_at.is_some() {
         Word::Resolved
@@ -99,6 +109,7 @@ fn card(
                 div.actions {
                     @if let Some(statement) = statement { (statement_buttons(visit, statement)) }
                     (assign_buttons(visit, incident, items))
+                    @if can_pay && [IncidentCause::RenewalFailed, IncidentCause::BillingStopped].contains(&incident.cause) { (visit.form(Action::PayNow, &incident.subject)) }
                     (buttons(visit, incident))
                 }
             }
@@ -106,7 +117,7 @@ fn card(
     }
 }
 
-/// For a partial cancel of an order with several items, one for each.
+/// For a partial cancel of an order with several items, one for each, and one to split it.
 fn assign_buttons(visit: &Visit, incident: &Model, items: &[order_item::Model]) -> Markup {
     let is_its = |item: &&order_item::Model| {
         incident.cause == IncidentCause::PartialCancel
@@ -117,6 +128,10 @@ fn assign_buttons(visit: &Visit, incident: &Model, items: &[order_item::Model]) 
         @for item in items.iter().filter(|_| items.len() > 1) {
             @let label = format!("{}: {}", visit.lang.label(Action::AssignCancel), item.product.name);
             (visit.filled_form(Action::AssignCancel, &label, Some(&incident.id), &json!({ "product_id": item.product.id })))
+        }
+        @if items.len() > 1 {
+            @let order = items.iter().map(|item| item.product.name.as_str()).collect::<Vec<_>>().join(" / ");
+            (visit.filled_form(Action::SplitCancel, &visit.lang.label(Action::SplitCancel), Some(&incident.id), &json!({ "hints": [order] })))
         }
     }
 }
@@ -136,11 +151,7 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
                 (visit.form(Action::WithdrawRefund, subject))
             }
             IncidentAction::Review => {
-                @match cause {
-                    IncidentCause::EventsUndelivered | IncidentCause::NoticesRefused => (visit.form(Action::Resend, id)),
-                    IncidentCause::RenewalFailed | IncidentCause::BillingStopped if subject.starts_with("sub_") => (visit.form(Action::PayNow, subject)),
-                    _ => {}
-                }
+                @if [IncidentCause::EventsUndelivered, IncidentCause::NoticesRefused].contains(cause) { (visit.form(Action::Resend, id)) }
                 @if may_resolve(visit.operator.role, *cause) { (visit.form(Action::Resolve, id)) }
             }
         }

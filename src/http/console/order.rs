@@ -96,7 +96,7 @@ async fn actions(visit: &Visit, order: &Model) -> Page {
         @for quoted in &quotes {
             @if let Some(quote) = quoted.quote.as_ref().ok().filter(|quote| quote.amount > 0) {
                 @let product = &quoted.item.product;
-                @let values = json!({ "amount": quote.amount, "detail": quote.arithmetic.say(lang), "product_id": product.id, "bank_account": bank_account || quoted.links_a_deposit(), "hints": quoted.linked.iter().map(|linked| lang.label(linked.message())).collect::<Vec<_>>() });
+                @let values = json!({ "amount": quote.amount, "detail": quote.arithmetic.say(lang), "product_id": product.id, "bank_account": bank_account || quoted.links_a_deposit(), "hints": quoted.consequences(order).into_iter().map(|also| lang.label(also)).collect::<Vec<_>>() });
                 (visit.filled_form(Action::RefundByPolicy, &format!("{}: {}", lang.label(Action::RefundByPolicy), product.name), Some(id), &values))
             }
         }

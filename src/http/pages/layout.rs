@@ -8,6 +8,7 @@ use crate::domain::ids::new_id;
 use crate::domain::language::{Lang, Phrase};
 use crate::domain::money::Money;
 use crate::domain::payment::Method;
+use crate::domain::product::order_type;
 use crate::http::pages::Word;
 use crate::http::problem::Problem;
 use crate::store::entities::{order, order_item, payment_method};
@@ -99,13 +100,18 @@ pub(in crate::http) fn bill(
     items: &[order_item::Model],
 ) -> Markup {
     let money = |minor| lang.money(Money::new(minor, order.currency));
-    let discount: i64 = items
-        .iter()
-        .map(|item| item.product.price - item.amount)
-        .sum();
+    let is_upgrade = order.order_type == order_type::UPGRADE;
+    let price = |item: &order_item::Model| {
+        if is_upgrade {
+            item.amount
+        } else {
+            item.product.price
+        }
+    };
+    let discount: i64 = items.iter().map(|item| price(item) - item.amount).sum();
     html! {
         dl.bill {
-            @for item in items { dt { (item.product.name) } dd { (money(item.product.price)) } }
+            @for item in items { dt { (item.product.name) @if is_upgrade { " (" (lang.label(Word::UpgradeDifference)) ")" } } dd { (money(price(item))) } }
             @if discount > 0 { dt { (lang.label(Word::Discount)) } dd { (money(-discount)) } }
             dt.total { (lang.t("합계", "Total")) } dd.total { (money(order.amount)) }
             @if let Some(months) = order.installment_months { dt { (lang.label(Word::Installments)) } dd { (lang.months(months)) } }

@@ -113,7 +113,7 @@ pub(in crate::steps) async fn on_ticket_ended(
     ticket: &grant::Model,
 ) -> Result<(), StoreError> {
     let Some(id) = &ticket.subscription_id else {
-        return Ok(());
+        return bring_billing_date_back(tx, ticket).await;
     };
     let mut subscription = queries::subscription(tx.db(), id).await?;
     let current = queries::current_ticket(tx.db(), &subscription).await?;
@@ -127,6 +127,32 @@ pub(in crate::steps) async fn on_ticket_ended(
         }
         _ => end(tx, &mut subscription).await,
     }
+}
+
+/// A billing date that support had moved to the end of a package returns to the end of the
+/// subscription's own ticket when the package goes.
+async fn bring_billing_date_back(tx: &mut Tx, ticket: &grant::Model) -> Result<(), StoreError> {
+    if !ticket.package {
+        return Ok(());
+    }
+    for mut subscription in queries::subscriptions(tx.db(), &ticket.learner_id).await? {
+        let date = Some(subscription.current_period_end);
+        if subscription.status.has_ended()
+            || subscription.product.subject_or_id() != ticket.subject
+            || !(ticket.sold_end()..=ticket.valid_until).contains(&date)
+        {
+            continue;
+        }
+        let own = queries::current_ticket(tx.db(), &subscription).await?;
+        if let Some(end) = own
+            .and_then(|own| own.valid_until)
+            .filter(|&end| Some(end) < date)
+        {
+            subscription.restart_period(end);
+            save_change(tx, &mut subscription, EventType::SubscriptionUpdated, None).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Its paid ticket runs on.

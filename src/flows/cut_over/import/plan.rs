@@ -64,9 +64,11 @@ pub(super) async fn plan(
     let latest = theirs
         .into_iter()
         .max_by_key(|other| (!other.status.has_ended(), other.current_period_end));
-    let is_news = latest
-        .as_ref()
-        .is_none_or(|known| day_of(known.current_period_end) < row.renews_on);
+    // The export gives the end of a package that the renewal waits for.
+    let is_news = latest.as_ref().is_none_or(|known| {
+        day_of(known.current_period_end) < row.renews_on
+            && day_of(known.renews_at()) != row.renews_on
+    });
     // The old system does not know of a cancel that was made here, and goes on charging.
     let cancelled_here = latest
         .as_ref()

@@ -9,11 +9,11 @@ use super::{Checked, Claim, Effect, Importable, REASON, person};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::day_of;
 use crate::domain::event::EventType;
-use crate::domain::messages::Note;
+use crate::domain::messages::{Incident, Note};
 use crate::domain::terms::TermsCause;
 use crate::flows::{App, Error};
 use crate::sheets::import::SubscriptionRow;
-use crate::steps::{access, subscriptions};
+use crate::steps::{access, incidents, subscriptions};
 use crate::store::entities::subscription::Model;
 use crate::store::entities::{customer, grant};
 use crate::store::{Tx, queries, resources};
@@ -148,6 +148,7 @@ impl Importable for SubscriptionRow {
                 resources::Entitlement::new(&ticket, tx.now),
             );
             access::history::insert_as_found(tx, &ticket).await?;
+            report_packages_beside(tx, &ticket).await?;
         } else if let Some(mut ticket) = queries::current_ticket(tx.db(), &subscription).await?
             && ticket.valid_until < Some(subscription.current_period_end)
         {
@@ -166,6 +167,23 @@ impl Importable for SubscriptionRow {
             .await?;
         Ok(effect)
     }
+}
+
+/// The other system cannot know of a package that was bought here, and charges for its days too.
+async fn report_packages_beside(tx: &mut Tx, period: &grant::Model) -> Result<(), Error> {
+    for ticket in queries::grants(tx.db(), &period.learner_id).await? {
+        let is_beside = ticket.package
+            && ticket.revoked_at.is_none()
+            && ticket.subject == period.subject
+            && ticket.shares_days_with(period);
+        if let Some(order_id) = ticket.order_id.filter(|_| is_beside) {
+            let incident = Incident::ImportedBesidePackage {
+                from: day_of(period.valid_from),
+            };
+            incidents::open(tx, order_id.as_str(), Some(&order_id), incident).await?;
+        }
+    }
+    Ok(())
 }
 
 fn ticket(

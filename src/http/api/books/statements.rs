@@ -6,6 +6,7 @@ use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Format, FormatQuery, table};
+use crate::domain::money::MAX_AMOUNT;
 use crate::domain::statement::StatementStatus;
 use crate::flows::settlement::statements::{self, StatementLine};
 use crate::flows::settlement::{self, payout, transfers};
@@ -43,6 +44,9 @@ pub(super) struct ItemisedStatement {
 pub(super) struct StatementTransfer {
     /// What finds it on your bank statement.
     reference: String,
+    /// What you transferred, if refunds have since lowered the seller's balance or the statement.
+    /// The next statements deduct what was paid too much.
+    amount: Option<i64>,
 }
 
 /// List sellers' statements
@@ -146,7 +150,16 @@ pub(super) async fn record_statement_transfer(
     Body(body): Body<StatementTransfer>,
 ) -> Answer<Statement> {
     fields::line("reference", &body.reference, 255)?;
-    transfers::record(&app, &key.actor, &id, body.reference).await?;
+    transfers::record(
+        &app,
+        &key.actor,
+        &id,
+        body.reference,
+        body.amount
+            .map(|won| fields::within("amount", won, 1..=MAX_AMOUNT))
+            .transpose()?,
+    )
+    .await?;
     Ok(Json(settlement::find(&app, &id).await?.into()))
 }
 

@@ -11,7 +11,6 @@ use crate::domain::messages::{ErrorCode, Failure};
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::payment::Method;
 use crate::domain::policy::RefundPolicy;
-use crate::domain::product::order_type;
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::{App, Error};
 use crate::http::State;
@@ -64,9 +63,7 @@ pub(super) async fn show(
                     Ok(quote) if quote.amount > 0 => {
                         dl.bill { dt { (lang.t("지금 환불하면", "If you refund now")) } dd { strong { (lang.money(Money::new(quote.amount, order.currency))) } } }
                         p.hint { (rule(lang, quoted.item.product.refund_policy)) br; (quote.arithmetic.say(lang)) }
-                        @for linked in &quoted.linked {
-                            p.hint { (lang.label(linked.message())) }
-                        }
+                        @for also in quoted.consequences(&order) { p.hint { (lang.label(also)) } }
                         details {
                             summary.button.wide { (lang.t("환불 요청", "Ask for a refund")) }
                             form method="post" {
@@ -74,9 +71,6 @@ pub(super) async fn show(
                                 input type="hidden" name="product_id" value=(quoted.item.product.id);
                                 input type="hidden" name="amount" value=(quote.amount);
                                 p.hint { (lang.t("환불하면 이 상품을 더 이용할 수 없습니다.", "Your access to it ends with the refund.")) }
-                                @if order.subscription_id.is_some() && order.order_type != order_type::UPGRADE {
-                                    p.hint { (lang.t("이번 이용 기간을 환불하면 구독도 함께 해지됩니다.", "Refunding the current period also ends the subscription.")) }
-                                }
                                 @if needs_account || quoted.links_a_deposit() { (layout::bank_account_fields(lang, true)) }
                                 button.wide.danger { (lang.t("환불하기", "Yes, refund it")) }
                             }
