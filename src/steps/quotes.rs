@@ -95,7 +95,7 @@ pub(crate) fn refundable(locked: &LockedOrder) -> Result<payment::Model, Failure
     locked
         .payment_that_is(Decision::Granted)
         .cloned()
-        .ok_or_else(|| match locked.order.paid_at {
+        .ok_or(match locked.order.paid_at {
             Some(_) => Failure::CostNothing,
             None => Failure::NotPaid {
                 status: locked.order.status,

@@ -191,9 +191,7 @@ fn reason_to_stall(
         if payment.method == Method::VirtualAccount && refund.sealed_account.is_none() {
             Failure::AccountNeeded
         } else if untried && refund.created_at - payment.paid_at > TimeDelta::days(window.into()) {
-            Failure::TooOldToCancel {
-                days: window.into(),
-            }
+            Failure::TooOldToCancel { days: window }
         } else if refund.sent_at.is_some_and(|sent| {
             deadline <= app.store.now() && sent + UNANSWERED_FOR <= app.store.now()
         }) {
