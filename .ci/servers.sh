@@ -40,8 +40,10 @@ as_postgres() {
 stop_servers() {
   [[ ! -f $SCRATCH/redis.pid ]] || kill "$(<"$SCRATCH/redis.pid")"
   ! mountpoint -q "$SCRATCH/disk" || as_root umount "$SCRATCH/disk"
-  [[ ! -f $SCRATCH/postgres/data/postmaster.pid ]] ||
-    as_postgres pg_ctl -D "$SCRATCH/postgres/data" -m immediate -s stop
+  local folder
+  for folder in "$SCRATCH"/postgres/{data,standby}; do
+    [[ ! -f $folder/postmaster.pid ]] || as_postgres pg_ctl -D "$folder" -m immediate -s stop
+  done
   rm -rf "$SCRATCH"
 }
 
@@ -52,9 +54,15 @@ start_postgres() {
   mkdir "$home"
   ((EUID != 0)) || chown postgres "$home"
   as_postgres initdb -D "$home/data" -U postgres -A trust -E UTF8 --locale=C >/dev/null
-  as_postgres pg_ctl -D "$home/data" -l "$home/log" -s -w start \
-    -o "-p $port -k $home -c listen_addresses=127.0.0.1 -c max_connections=300 ${POSTGRES_OPTIONS:-}"
+  launch_postgres data "$port"
   export POSTGRES_URL=postgres://postgres@127.0.0.1:$port/postgres
+}
+
+# The name of its folder, and its port.
+launch_postgres() {
+  local home=$SCRATCH/postgres
+  as_postgres pg_ctl -D "$home/$1" -l "$home/log" -s -w start \
+    -o "-p $2 -k $home -c listen_addresses=127.0.0.1 -c max_connections=300 ${POSTGRES_OPTIONS:-}"
 }
 
 start_redis() {
@@ -75,7 +83,7 @@ launch_redis() {
   timeout 10 sh -c "until redis-cli -u $REDIS_URL ping >/dev/null 2>&1; do sleep 0.1; done"
 }
 
-# tests/operations/crashes.rs calls these three.
+# tests/operations/crashes.rs calls these four.
 restart_redis() {
   redis-cli -u "$REDIS_URL" shutdown nosave
   sleep 1
@@ -90,6 +98,26 @@ flush_redis() {
 crash_postgres() {
   as_postgres pg_ctl -D "$SCRATCH/postgres/data" -l "$SCRATCH/postgres/log" -m immediate -s -w restart
 }
+
+# Starts a synchronous streaming standby, and kills the primary. The standby takes over its port,
+# read-only at first, and is then promoted.
+fail_over_postgres() (
+  set -e
+  local home=$SCRATCH/postgres port=${POSTGRES_URL##*:}
+  as_postgres pg_basebackup -d "$POSTGRES_URL" -D "$home/standby" -R -c fast --no-sync
+  launch_postgres standby "$(free_port)"
+  psql -qAt "$POSTGRES_URL" -c "ALTER SYSTEM SET synchronous_standby_names = '*'" -c 'SELECT pg_reload_conf()' >/dev/null
+  # This commit returns once the standby has it, and so all before it.
+  timeout 60 sh -c "until psql -At $POSTGRES_URL -c 'SELECT sync_state FROM pg_stat_replication' | grep -qx sync; do sleep 0.1; done"
+  psql -qAt "$POSTGRES_URL" -c "COMMENT ON DATABASE postgres IS 'failing over'"
+  as_postgres pg_ctl -D "$home/data" -m immediate -s stop
+  as_postgres pg_ctl -D "$home/standby" -m fast -s stop
+  rm -r "$home/data"
+  mv "$home/standby" "$home/data"
+  launch_postgres data "${port%/*}"
+  sleep 2
+  as_postgres pg_ctl -D "$home/data" -s -w promote
+)
 
 # Sets SCRATCH, POSTGRES_URL, REDIS_URL and REDISS_URL.
 start_servers() {

@@ -11,27 +11,20 @@ mod m0008_contracts;
 mod m0009_messages;
 mod m0010_history;
 
-use sea_orm::{ConnectionTrait, DbBackend, DbErr};
-use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
+use sea_orm::DbBackend;
 
-pub(crate) struct Migrator;
-
-impl MigratorTrait for Migrator {
-    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![
-            Box::new(m0001_catalog::MIGRATION),
-            Box::new(m0002_orders::MIGRATION),
-            Box::new(m0003_access::MIGRATION),
-            Box::new(m0004_books::MIGRATION),
-            Box::new(m0005_work::MIGRATION),
-            Box::new(m0006_console::MIGRATION),
-            Box::new(m0007_domestic_phones::MIGRATION),
-            Box::new(m0008_contracts::MIGRATION),
-            Box::new(m0009_messages::MIGRATION),
-            Box::new(m0010_history::MIGRATION),
-        ]
-    }
-}
+pub(crate) const ALL: &[Migration] = &[
+    m0001_catalog::MIGRATION,
+    m0002_orders::MIGRATION,
+    m0003_access::MIGRATION,
+    m0004_books::MIGRATION,
+    m0005_work::MIGRATION,
+    m0006_console::MIGRATION,
+    m0007_domestic_phones::MIGRATION,
+    m0008_contracts::MIGRATION,
+    m0009_messages::MIGRATION,
+    m0010_history::MIGRATION,
+];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.
 const DIALECT: [[&str; 3]; 3] = [
@@ -45,23 +38,16 @@ const DIALECT: [[&str; 3]; 3] = [
 ];
 
 /// SQL that both databases read, once the words of [`DIALECT`] are spelled out for each.
-struct Migration {
-    name: &'static str,
+pub(crate) struct Migration {
+    pub name: &'static str,
     sql: &'static str,
     /// Tables in which triggers refuse every change to a row that has been written.
     append_only: &'static [&'static str],
 }
 
-impl MigrationName for Migration {
-    fn name(&self) -> &str {
-        self.name
-    }
-}
-
-#[async_trait::async_trait]
-impl MigrationTrait for Migration {
-    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        let postgres = manager.get_database_backend() == DbBackend::Postgres;
+impl Migration {
+    pub(crate) fn sql_for(&self, backend: DbBackend) -> String {
+        let postgres = backend == DbBackend::Postgres;
         let mut sql = self.sql.to_owned();
         for [word, on_postgres, on_sqlite] in DIALECT {
             sql = sql.replace(word, if postgres { on_postgres } else { on_sqlite });
@@ -73,11 +59,7 @@ impl MigrationTrait for Migration {
                 sqlite_guard(table)
             };
         }
-        manager
-            .get_connection()
-            .execute_unprepared(&sql)
-            .await
-            .map(drop)
+        sql
     }
 }
 

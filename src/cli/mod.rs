@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::{Config, ConfigError};
 use crate::flows::StartError;
-use crate::store::{OpenError, StoreError};
+use crate::store::{OpenError, StoreError, deadline};
 
 /// What `init` writes, and every command reads if it is there.
 const USUAL_CONFIG: &str = "hanbeon.toml";
@@ -145,12 +145,13 @@ pub fn run() -> ExitCode {
             Command::Sandbox(args) => sandbox::run(args).await,
         }
     };
+    // A server's requests and jobs are tasks of their own, and so keep the usual deadline.
     let outcome = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_stack_size(STACK_BYTES)
         .build()
         .map_err(CliError::from)
-        .and_then(|runtime| runtime.block_on(run));
+        .and_then(|runtime| runtime.block_on(deadline::allow(deadline::COMMAND, run)));
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(COULD_NOT_RUN)

@@ -68,7 +68,13 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
 
 /// A client that hangs up cancels its handler, so anything that writes runs on a task of its own.
 async fn run_to_the_end(app: State, request: Request, next: Next) -> Response {
-    if let Err(error) = app.store.follow_test_clock().await {
+    let is_usable = async {
+        app.store.check_not_outdated()?;
+        app.store.follow_test_clock().await
+    };
+    if request.uri().path() != "/healthz"
+        && let Err(error) = is_usable.await
+    {
         return Problem::from(error).into_response();
     }
     if request.method().is_safe() {

@@ -104,7 +104,9 @@ impl From<Error> for Problem {
                     ..problem
                 }
             }
-            Error::Busy => Self::new(StatusCode::SERVICE_UNAVAILABLE, ErrorCode::Busy, detail),
+            Error::Busy | Error::Store(StoreError::Locked) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, ErrorCode::Busy, detail)
+            }
             Error::RouteDown(wait) => Self {
                 retry_after_seconds: wait.num_seconds() + 1,
                 ..Self::new(
@@ -126,6 +128,11 @@ impl From<Error> for Problem {
                 StatusCode::SERVICE_UNAVAILABLE,
                 ErrorCode::GatewayUnavailable,
                 "the call to the gateway failed; try again. The server's log has the cause",
+            ),
+            Error::Store(StoreError::ReadOnly | StoreError::Outdated(_)) => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                ErrorCode::DatabaseUnavailable,
+                detail,
             ),
             Error::Store(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,

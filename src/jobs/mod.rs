@@ -15,11 +15,12 @@ use crate::flows::{
     App, Error, Next, books, cards, checkout, notices, notify, publish, recovery, refunds,
     settlement, subscriptions,
 };
-use crate::store::StoreError;
 use crate::store::job::{Job, Task};
+use crate::store::{StoreError, deadline};
 
 /// How soon an event is handed to its destinations.
 const FAN_OUT_EVERY: Duration = Duration::from_millis(200);
+const WATCH_EVERY: Duration = Duration::from_secs(1);
 const DRAIN_POLL: Duration = Duration::from_millis(10);
 const DRAIN_LIMIT: Duration = Duration::from_secs(120);
 
@@ -39,6 +40,7 @@ pub(crate) async fn start(app: &Arc<App>, stop: &CancellationToken) -> Result<()
     }
     app.tasks
         .spawn(keep_fanning_out(Arc::clone(app), stop.clone()));
+    app.tasks.spawn(keep_watch(Arc::clone(app), stop.clone()));
     Ok(())
 }
 
@@ -51,6 +53,18 @@ async fn keep_fanning_out(app: Arc<App>, stop: CancellationToken) {
         if !fanned.unwrap_or(false) {
             stop.run_until_cancelled(tokio::time::sleep(FAN_OUT_EVERY))
                 .await;
+        }
+    }
+}
+
+async fn keep_watch(app: Arc<App>, stop: CancellationToken) {
+    while stop
+        .run_until_cancelled(tokio::time::sleep(WATCH_EVERY))
+        .await
+        .is_some()
+    {
+        if let Err(error) = app.store.notice_newer_schema().await {
+            tracing::warn!(%error, "cannot use the database");
         }
     }
 }
@@ -89,7 +103,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
             since,
         } => publish::deliver(app, endpoint, event_id, *since).await,
         Job::Kafka => publish::to_kafka(app).await,
-        Job::CloseDay => books::close_day(app).await,
+        Job::CloseDay => deadline::allow(deadline::BOOKS, books::close_day(app)).await,
         Job::Settle => settlement::daily(app).await,
         Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,

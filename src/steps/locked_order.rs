@@ -3,7 +3,7 @@
 //! Locks are taken in one order: the learner, then the order. The learner's row stands for their
 //! subscriptions and grants too, so two orders of one learner are never decided at once.
 
-use sea_orm::sea_query::LockType;
+use sea_orm::sea_query::{LockBehavior, LockType};
 use sea_orm::{ColumnTrait, EntityTrait, Iterable, ModelTrait, QueryFilter, QuerySelect};
 
 use crate::domain::ledger::Share;
@@ -28,10 +28,16 @@ pub(crate) struct LockedOrder {
 /// `None` if there is no such customer.
 pub(crate) async fn lock_learner(tx: &Tx, id: &str) -> Result<Option<customer::Model>, StoreError> {
     // Unlike FOR UPDATE, this lets other transactions insert rows that refer to the learner.
-    Ok(customer::Entity::find_by_id(id)
-        .lock(LockType::NoKeyUpdate)
-        .one(tx.db())
-        .await?)
+    let (row, how) = (customer::Entity::find_by_id(id), LockType::NoKeyUpdate);
+    let lock = async |may_wait| {
+        let row = if may_wait {
+            row.lock(how)
+        } else {
+            row.lock_with_behavior(how, LockBehavior::Nowait)
+        };
+        Ok(row.one(tx.db()).await?)
+    };
+    tx.locking_learner(id, lock).await
 }
 
 impl LockedOrder {

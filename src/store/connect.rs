@@ -1,26 +1,25 @@
 //! Opens SQLite or PostgreSQL, and brings the schema up to date.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
-use sea_orm::{ConnectOptions, Database, DatabaseConnection, DbErr};
-use sea_orm_migration::{MigratorTrait, SchemaManager};
+use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+use sea_orm::{ConnectOptions, DbErr};
 
 use super::clock::Clock;
+use super::database::Database;
 use super::entities::setting;
 use super::job::Lane;
+use super::postgres::Pool;
 use super::queue::LaneNotifiers;
 use super::tx::Settings;
-use super::{Store, StoreError, settings, sql};
+use super::{Store, StoreError, settings};
 use crate::config::{Config, Mode};
 use crate::domain::actor::Actor;
-use crate::migrations::Migrator;
 
 /// How long to wait for a connection, or for SQLite's write lock, before answering 503.
-const CONNECTION_TIMEOUT: Duration = Duration::from_secs(5);
-/// A connection that has just been used is not asked whether it is alive.
-const TRUSTED_FOR: Duration = Duration::from_millis(100);
+pub(super) const CONNECTION_TIMEOUT: Duration = Duration::from_secs(5);
 const MODE_SETTING: &str = "mode";
 
 #[derive(Debug, thiserror::Error)]
@@ -28,13 +27,9 @@ pub(crate) enum OpenError {
     #[error(
         "cannot open the database that `database_url` names: {0}. A SQLite file's folder must exist, and only `serve` creates the file"
     )]
-    Connect(DbErr),
+    Connect(Box<dyn std::error::Error + Send + Sync>),
     #[error("cannot migrate the database: {0}")]
     Migrate(DbErr),
-    #[error(
-        "a newer hanbeon has migrated this database ({0}), and it was left as it is. Run that version, or restore the backup from before the upgrade"
-    )]
-    Ahead(String),
     #[error(
         "the database's schema is older than this version; run `hanbeon serve` once to migrate it"
     )]
@@ -51,11 +46,11 @@ impl Store {
     /// Opens the database for serving: creates it if need be, and migrates it.
     pub(crate) async fn open(config: &Config) -> Result<Self, OpenError> {
         let store = Self::connect(config, true).await?;
+        store.migrate().await.map_err(|error| match error {
+            StoreError::Database(error) => OpenError::Migrate(error),
+            other => other.into(),
+        })?;
         let tx = store.begin(&Actor::System).await?;
-        tx.lock_named("migrate").await?;
-        let db = tx.db().unjoined();
-        refuse_newer(&SchemaManager::new(db)).await?;
-        Migrator::up(db, None).await.map_err(OpenError::Migrate)?;
         let mode = setting::Model {
             name: MODE_SETTING.to_owned(),
             value: config.mode.to_string(),
@@ -68,11 +63,7 @@ impl Store {
     /// Opens a database that a server has set up, and changes nothing in it.
     pub(crate) async fn open_existing(config: &Config) -> Result<Self, OpenError> {
         let store = Self::connect(config, false).await?;
-        refuse_newer(&SchemaManager::new(&store.reader)).await?;
-        let pending = Migrator::get_pending_migrations_read_only(&store.reader)
-            .await
-            .map_err(OpenError::Migrate)?;
-        if !pending.is_empty() {
+        if !store.is_migrated().await? {
             return Err(OpenError::Behind);
         }
         store.ready(config.mode).await
@@ -87,16 +78,7 @@ impl Store {
     }
 
     async fn connect(config: &Config, create: bool) -> Result<Self, OpenError> {
-        let url = config.database_url.expose();
-        let (writer, reader) = if url.starts_with("sqlite:") {
-            (
-                pool(url, 1, create).await?,
-                pool(url, config.database_connections, false).await?,
-            )
-        } else {
-            let shared = pool(url, config.database_connections, create).await?;
-            (shared.clone(), shared)
-        };
+        let (writer, reader) = pools(config, create).await.map_err(OpenError::Connect)?;
         let lanes: Vec<_> = Lane::all(config).collect();
         Ok(Self {
             writer,
@@ -104,6 +86,8 @@ impl Store {
             clock: Clock::new(config.mode),
             lane_notifiers: Arc::new(LaneNotifiers::new(&lanes)),
             lanes,
+            learner_queues: Arc::default(),
+            unknown_migration: OnceLock::new(),
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),
@@ -114,45 +98,68 @@ impl Store {
     }
 }
 
-async fn refuse_newer(schema: &SchemaManager<'_>) -> Result<(), OpenError> {
-    if !schema
-        .has_table("seaql_migrations")
-        .await
-        .map_err(OpenError::Migrate)?
-    {
-        return Ok(());
+/// The writer's and the reader's.
+async fn pools(
+    config: &Config,
+    create: bool,
+) -> Result<(Database, Database), Box<dyn std::error::Error + Send + Sync>> {
+    let (url, size) = (config.database_url.expose(), config.database_connections);
+    if !url.starts_with("sqlite:") {
+        let shared = Database::Postgres(Pool::connect(url, size).await?);
+        return Ok((shared.clone(), shared));
     }
-    let applied: Vec<sql::Id> = sql::rows(
-        schema.get_connection(),
-        "SELECT version AS id FROM seaql_migrations",
-        [],
-    )
-    .await?;
-    let known = Migrator::migrations();
-    let unknown = applied
-        .into_iter()
-        .find(|row| known.iter().all(|migration| migration.name() != row.id));
-    unknown.map_or(Ok(()), |row| Err(OpenError::Ahead(row.id)))
+    if create {
+        make_private(url.parse::<SqliteConnectOptions>()?.get_filename())?;
+    }
+    Ok((
+        sqlite(url, 1, create).await?,
+        sqlite(url, size, false).await?,
+    ))
 }
 
-async fn pool(url: &str, size: u32, create: bool) -> Result<DatabaseConnection, OpenError> {
-    // Parsed here first, because sea-orm's own complaint would quote the URL with its password.
-    url::Url::parse(url).map_err(|error| OpenError::Connect(DbErr::Custom(error.to_string())))?;
+/// Creates SQLite's file if need be, and leaves it and its journals to their owner alone. A new
+/// journal gets the file's permissions.
+#[cfg(unix)]
+fn make_private(file: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+
+    std::fs::File::options()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(file)?;
+    for suffix in ["", "-wal", "-shm"] {
+        let mut path = file.canonicalize()?.into_os_string();
+        path.push(suffix);
+        if let Err(error) = std::fs::set_permissions(&path, PermissionsExt::from_mode(0o600))
+            && error.kind() != std::io::ErrorKind::NotFound
+        {
+            tracing::warn!(path = %path.display(), %error, "cannot make the database's file private");
+        }
+    }
+    Ok(())
+}
+
+/// The file takes its folder's permissions.
+#[cfg(not(unix))]
+fn make_private(_: &Path) -> std::io::Result<()> {
+    Ok(())
+}
+
+async fn sqlite(url: &str, size: u32, create: bool) -> Result<Database, DbErr> {
     let mut options = ConnectOptions::new(url);
     options
         .max_connections(size)
         .acquire_timeout(CONNECTION_TIMEOUT)
-        .test_before_acquire_if_idle_for(TRUSTED_FOR)
+        .test_before_acquire(false)
         .sqlx_logging(false)
         .map_sqlx_sqlite_opts(move |sqlite| {
             (sqlite.create_if_missing(create))
                 .journal_mode(SqliteJournalMode::Wal)
                 .synchronous(SqliteSynchronous::Full)
                 .busy_timeout(CONNECTION_TIMEOUT)
-        })
-        // A process that hangs or vanishes inside a transaction must let go of its rows.
-        .map_sqlx_postgres_opts(|postgres| {
-            postgres.options([("idle_in_transaction_session_timeout", "30s")])
         });
-    Database::connect(options).await.map_err(OpenError::Connect)
+    sea_orm::Database::connect(options)
+        .await
+        .map(Database::Sqlite)
 }

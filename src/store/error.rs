@@ -1,6 +1,6 @@
 //! Tells a database that refuses a write from one that cannot be reached.
 
-use sea_orm::sqlx::error::Error as SqlxError;
+use sea_orm::sqlx::error::DatabaseError;
 use sea_orm::sqlx::sqlite::SqliteError;
 use sea_orm::{DbErr, RuntimeErr};
 
@@ -16,6 +16,14 @@ pub(crate) enum StoreError {
         "a stored secret does not open with any of `encryption_keys`; put back the key that sealed it"
     )]
     Sealed,
+    #[error("another transaction keeps this learner locked")]
+    Locked,
+    #[error("the database is read-only")]
+    ReadOnly,
+    #[error(
+        "a newer hanbeon has migrated this database ({0}), and it was left as it is. Run that version, or restore the backup from before the upgrade"
+    )]
+    Outdated(String),
 }
 
 impl StoreError {
@@ -26,13 +34,7 @@ impl StoreError {
         const SQLITE_CONSTRAINT: u32 = 19;
         const POSTGRES_DATA_CONSTRAINT_OR_RAISE: [&str; 3] = ["22", "23", "P0"];
 
-        let Self::Database(
-            DbErr::Exec(RuntimeErr::SqlxError(error)) | DbErr::Query(RuntimeErr::SqlxError(error)),
-        ) = self
-        else {
-            return false;
-        };
-        let SqlxError::Database(error) = &**error else {
+        let Some(error) = self.answer() else {
             return false;
         };
         let code = error.code().unwrap_or_default();
@@ -43,6 +45,24 @@ impl StoreError {
             POSTGRES_DATA_CONSTRAINT_OR_RAISE
                 .iter()
                 .any(|class| code.starts_with(class))
+        }
+    }
+
+    pub(super) fn is_lock_timeout(&self) -> bool {
+        const POSTGRES_LOCK_NOT_AVAILABLE: &str = "55P03";
+        self.answer()
+            .and_then(DatabaseError::code)
+            .is_some_and(|code| code == POSTGRES_LOCK_NOT_AVAILABLE)
+    }
+
+    /// The error that the database itself gave to a statement.
+    fn answer(&self) -> Option<&(dyn DatabaseError + 'static)> {
+        match self {
+            Self::Database(
+                DbErr::Exec(RuntimeErr::SqlxError(error))
+                | DbErr::Query(RuntimeErr::SqlxError(error)),
+            ) => error.as_database_error(),
+            _ => None,
         }
     }
 }

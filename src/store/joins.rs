@@ -53,19 +53,27 @@ pub(crate) async fn lock_order_with_learner(
     tx: &Tx,
     order: &order::Model,
 ) -> Result<Option<OrderWith>, StoreError> {
-    let (lock_learner, lock_order) = match tx.db().get_database_backend() {
-        DbBackend::Postgres => ("FOR NO KEY UPDATE", "FOR NO KEY UPDATE OF o"),
-        _ => ("", ""),
+    let lock = async |may_wait| {
+        let (lock_learner, lock_order) = match tx.db().get_database_backend() {
+            DbBackend::Postgres if may_wait => ("FOR NO KEY UPDATE", "FOR NO KEY UPDATE OF o"),
+            DbBackend::Postgres => ("FOR NO KEY UPDATE NOWAIT", "FOR NO KEY UPDATE OF o NOWAIT"),
+            _ => ("", ""),
+        };
+        let sql = format!(
+            "SELECT {} FROM (SELECT * FROM customers WHERE id = ? {lock_learner}) c
+             CROSS JOIN orders o
+             LEFT JOIN order_items i ON i.order_id = o.id
+             WHERE o.id = ? {lock_order}",
+            *ORDER_WITH
+        );
+        fetch(
+            tx.db(),
+            &sql,
+            [(&order.learner_id).into(), (&order.id).into()],
+        )
+        .await
     };
-    let sql = format!(
-        "SELECT {} FROM (SELECT * FROM customers WHERE id = ? {lock_learner}) c
-         CROSS JOIN orders o
-         LEFT JOIN order_items i ON i.order_id = o.id
-         WHERE o.id = ? {lock_order}",
-        *ORDER_WITH
-    );
-    let ids = [(&order.learner_id).into(), (&order.id).into()];
-    order_with(&fetch(tx.db(), &sql, ids).await?)
+    order_with(&tx.locking_learner(&order.learner_id, lock).await?)
 }
 
 fn order_with(rows: &[QueryResult]) -> Result<Option<OrderWith>, StoreError> {

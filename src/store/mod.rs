@@ -5,32 +5,37 @@ pub(crate) mod cipher;
 pub(crate) mod clock;
 mod columns;
 mod connect;
+mod database;
+pub(crate) mod deadline;
 pub(crate) mod entities;
 mod error;
 pub(crate) mod events;
 pub(crate) mod job;
 pub(crate) mod joins;
+mod learner_queues;
 pub(crate) mod ledger;
 pub(crate) mod lock;
 pub(crate) mod marks;
 pub(crate) mod month_end;
 pub(crate) mod overview;
+mod postgres;
 pub(crate) mod queries;
 pub(crate) mod queue;
 mod redis_lock;
 pub(crate) mod resources;
 mod rotation;
+mod schema;
 pub(crate) mod scratch;
 pub(crate) mod settings;
 pub(crate) mod sql;
 mod tx;
 mod writes;
 
-use std::sync::Arc;
-
-use sea_orm::{DatabaseConnection, SqliteTransactionMode, TransactionOptions, TransactionTrait};
+use std::sync::{Arc, OnceLock};
 
 use self::clock::Clock;
+use self::database::Database;
+use self::learner_queues::LearnerQueues;
 use self::queue::LaneNotifiers;
 use self::tx::Settings;
 use crate::domain::actor::Actor;
@@ -42,12 +47,14 @@ pub(crate) use tx::Tx;
 
 pub(crate) struct Store {
     /// On SQLite a single connection, which makes every write wait its turn.
-    writer: DatabaseConnection,
-    reader: DatabaseConnection,
+    writer: Database,
+    reader: Database,
     clock: Clock,
     pub lanes: Vec<job::Lane>,
     settings: Arc<Settings>,
     lane_notifiers: Arc<LaneNotifiers>,
+    learner_queues: Arc<LearnerQueues>,
+    unknown_migration: OnceLock<String>,
 }
 
 impl Store {
@@ -56,29 +63,30 @@ impl Store {
     }
 
     /// For reads outside a transaction.
-    pub(crate) const fn reader(&self) -> &DatabaseConnection {
+    pub(crate) const fn reader(&self) -> &Database {
         &self.reader
     }
 
     pub(crate) async fn begin(&self, actor: &Actor) -> Result<Tx, StoreError> {
-        // A deferred SQLite transaction that reads and then writes fails under contention.
-        let options = TransactionOptions {
-            sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
-            ..TransactionOptions::default()
-        };
-        let inner = self.writer.begin_with_options(options).await?;
-        Ok(Tx::new(
-            inner,
-            self.now(),
-            actor.clone(),
-            Arc::clone(&self.settings),
-            Arc::clone(&self.lane_notifiers),
-        ))
+        self.check_not_outdated()?;
+        Ok(Tx::new(self.writer.begin().await?, self, actor.clone()))
     }
 
-    /// Closing checkpoints SQLite's write-ahead log into the database file.
+    /// An error unless the database answers, is this version's and takes writes.
+    pub(crate) async fn check_writable(&self) -> Result<(), StoreError> {
+        self.notice_newer_schema().await?;
+        let read_only = "SELECT CASE current_setting('transaction_read_only') WHEN 'on' THEN 1 END";
+        if let Database::Postgres(pool) = &self.writer
+            && sql::sum(&self.writer, read_only, []).await? > 0
+        {
+            pool.discard_all();
+            return Err(StoreError::ReadOnly);
+        }
+        Ok(())
+    }
+
     pub(crate) async fn close(&self) -> Result<(), StoreError> {
-        self.reader.close_by_ref().await?;
-        Ok(self.writer.close_by_ref().await?)
+        self.reader.close().await?;
+        Ok(self.writer.close().await?)
     }
 }

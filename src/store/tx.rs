@@ -9,16 +9,18 @@ use std::sync::Arc;
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{
-    ActiveModelTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityName, EntityTrait,
-    IntoActiveModel, ModelTrait, QueryTrait, UpdateMany,
+    ActiveModelTrait, ConnectionTrait, DbBackend, EntityName, EntityTrait, IntoActiveModel,
+    ModelTrait, QueryTrait, UpdateMany,
 };
 use serde::Serialize;
 
+use super::database::Transaction;
 use super::entities::{event, ledger_entry, payment, timeline};
 use super::job::Job;
+use super::learner_queues::LearnerQueues;
 use super::queue::{self, LaneNotifiers};
 use super::writes::{Write, Writer};
-use super::{StoreError, sql};
+use super::{Store, StoreError, sql};
 use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -58,6 +60,7 @@ pub(crate) struct Tx {
     entries: Vec<ledger_entry::ActiveModel>,
     jobs: BTreeMap<String, (Job, Timestamp)>,
     lane_notifiers: Arc<LaneNotifiers>,
+    learner_queues: Arc<LearnerQueues>,
 }
 
 /// What a posting is about.
@@ -72,23 +75,18 @@ enum Source<'a> {
 type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
 
 impl Tx {
-    pub(super) fn new(
-        inner: DatabaseTransaction,
-        now: Timestamp,
-        actor: Actor,
-        settings: Arc<Settings>,
-        lane_notifiers: Arc<LaneNotifiers>,
-    ) -> Self {
+    pub(super) fn new(inner: Transaction, store: &Store, actor: Actor) -> Self {
         Self {
             inner: Writer::new(inner),
-            now,
+            now: store.now(),
             actor,
-            settings,
+            settings: Arc::clone(&store.settings),
             timeline: Vec::new(),
             events: Vec::new(),
             entries: Vec::new(),
             jobs: BTreeMap::new(),
-            lane_notifiers,
+            lane_notifiers: Arc::clone(&store.lane_notifiers),
+            learner_queues: Arc::clone(&store.learner_queues),
         }
     }
 
@@ -113,6 +111,21 @@ impl Tx {
             sql::run(&self.inner, lock, [name.into()]).await?;
         }
         Ok(())
+    }
+
+    /// Runs `lock`, a statement that locks the learner's row. It is told whether it may wait for it.
+    pub(crate) async fn locking_learner<T, F>(
+        &self,
+        id: &str,
+        lock: impl FnOnce(bool) -> F,
+    ) -> Result<T, StoreError>
+    where
+        F: Future<Output = Result<T, StoreError>>,
+    {
+        match self.inner.get_database_backend() {
+            DbBackend::Postgres => self.learner_queues.wait(id, lock).await,
+            _ => lock(true).await,
+        }
     }
 
     /// Inserts `rows` with one statement.

@@ -10,9 +10,9 @@ use sea_orm::sea_query::{
     CommonTableExpression, DeleteStatement, Expr, InsertStatement, Query, UpdateStatement,
     WithClause,
 };
-use sea_orm::{
-    ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, ExecResult, QueryResult, Statement,
-};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, ExecResult, QueryResult, Statement};
+
+use super::database::Transaction;
 
 /// Keeps a joined statement well under PostgreSQL's 65,535 parameters.
 const MAX_JOINED_ROWS: usize = 100;
@@ -28,14 +28,14 @@ pub(super) enum Write {
 }
 
 pub(crate) struct Writer {
-    inner: DatabaseTransaction,
+    inner: Transaction,
     joins: bool,
     /// At most one write a table: the parts of a statement do not see each other's rows.
     queued: Mutex<Vec<(&'static str, Write)>>,
 }
 
 impl Writer {
-    pub(super) fn new(inner: DatabaseTransaction) -> Self {
+    pub(super) fn new(inner: Transaction) -> Self {
         Self {
             joins: inner.get_database_backend() == DbBackend::Postgres,
             inner,
@@ -45,11 +45,6 @@ impl Writer {
 
     pub(super) const fn stop_joining(&mut self) {
         self.joins = false;
-    }
-
-    /// For the migrator, which takes nothing else.
-    pub(super) const fn unjoined(&self) -> &DatabaseTransaction {
-        &self.inner
     }
 
     pub(super) async fn write(&self, table: &'static str, write: Write) -> Result<(), DbErr> {

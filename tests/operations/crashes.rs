@@ -166,6 +166,8 @@ fn two_processes_on_postgresql_and_redis() {
             ("Redis stopped", &|| run_script("restart_redis")),
             ("Redis flushed", &|| run_script("flush_redis")),
             ("PostgreSQL crashed", &|| run_script("crash_postgres")),
+            ("connections silenced", &|| shop.db.silence()),
+            ("failover", &|| run_script("fail_over_postgres")),
         ],
     );
 }

@@ -5,6 +5,7 @@ mod compatibility;
 mod crashes;
 mod doctor;
 mod jobs;
+mod postgres;
 mod production;
 mod redis;
 mod restore;

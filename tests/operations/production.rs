@@ -265,3 +265,28 @@ fn after_a_rotation_everything_works_without_the_old_key() {
         (answer, &json!("paid"))
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn sqlite_s_files_are_private_whether_they_are_new_or_not() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let shop = Shop::open();
+    let files = ["", "-wal", "-shm"].map(|suffix| folder.path().join(format!("new.db{suffix}")));
+    shop.edit_config(|config| {
+        config["database_url"] = format!("sqlite://{}", files[0].display()).into()
+    });
+    for _ in 0..2 {
+        shop.restart();
+        for file in &files {
+            assert_eq!(
+                file.metadata().unwrap().permissions().mode() & 0o777,
+                0o600,
+                "{}",
+                file.display()
+            );
+            std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap();
+        }
+    }
+}

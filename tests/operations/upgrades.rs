@@ -212,3 +212,23 @@ fn a_database_from_a_newer_version_is_refused_by_every_command() {
         );
     }
 }
+
+#[test]
+fn a_running_server_stops_working_once_a_newer_version_has_migrated() {
+    let shop = Shop::open();
+    shop.db
+        .run("INSERT INTO seaql_migrations VALUES ('m9999_future', 0)");
+    until(|| shop.api.get("/v1/orders").status == 503);
+    for reply in [shop.try_order("rust", json!({})), shop.api.get("/readyz")] {
+        assert!(
+            reply.status == 503 && reply.text.contains("a newer hanbeon"),
+            "{reply:?}"
+        );
+    }
+    assert_eq!(
+        (shop.api.get("/healthz").status, shop.db.count("orders")),
+        (200, 0)
+    );
+    shop.db
+        .run("DELETE FROM seaql_migrations WHERE version = 'm9999_future'");
+}

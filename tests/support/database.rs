@@ -135,6 +135,25 @@ impl Database {
         self.postgres.as_ref().unwrap().proxy.cut_after("COMMIT");
     }
 
+    /// The service's open connections to PostgreSQL carry nothing more, and neither end is told.
+    pub fn silence(&self) {
+        self.postgres.as_ref().unwrap().proxy.silence();
+    }
+
+    /// Ends the service's connections to PostgreSQL. Those that it opens from now on take no writes.
+    pub fn reconnect_read_only(&self) {
+        self.set_read_only("on");
+        self.during_outage(|| ());
+    }
+
+    /// For connections that are opened from now on.
+    pub fn set_read_only(&self, on_or_off: &str) {
+        let name = &self.postgres.as_ref().unwrap().name;
+        self.on_server(&format!(
+            "ALTER DATABASE {name} SET default_transaction_read_only = {on_or_off}"
+        ));
+    }
+
     pub fn count(&self, table: &str) -> usize {
         self.column(&format!("SELECT CAST(COUNT(*) AS TEXT) FROM {table}"))[0]
             .parse()

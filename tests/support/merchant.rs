@@ -8,7 +8,7 @@ use super::shop::PHONE;
 use super::{Http, Reply, Shop, Value, each, id, json, text, time, with};
 
 impl Shop {
-    pub(super) fn stock(&self) {
+    pub fn stock(&self) {
         self.product("rust", json!({ "kind": "course", "price": 100_000 }));
         self.product("sql", json!({ "kind": "course", "price": 50_000 }));
         self.product(

@@ -1,6 +1,6 @@
 //! A TCP proxy that a test can cut, or point at restarted servers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, Weak};
@@ -17,6 +17,8 @@ struct State {
     targets: Vec<String>,
     open: HashMap<usize, TcpStream>,
     cut_after: Option<&'static [u8]>,
+    /// Connections that stay open at both ends, and carry nothing.
+    silent: HashSet<usize>,
 }
 
 impl Proxy {
@@ -83,6 +85,12 @@ impl Proxy {
         }
     }
 
+    /// As a firewall that has forgotten them. New connections work.
+    pub fn silence(&self) {
+        let mut state = self.state.lock().unwrap();
+        state.silent = state.open.keys().copied().collect();
+    }
+
     /// Waits for a client to send `word`. The server gets it, and that client never hears back.
     pub fn cut_after(&self, word: &'static str) {
         self.state.lock().unwrap().cut_after = Some(word.as_bytes());
@@ -110,7 +118,15 @@ fn pump(
     to.set_nodelay(true).ok();
     spawn(move || {
         let mut buffer = [0; 16 * 1024];
+        let is_silent = || {
+            state
+                .upgrade()
+                .is_some_and(|state| state.lock().unwrap().silent.contains(&number))
+        };
         while let Ok(count @ 1..) = from.read(&mut buffer) {
+            if is_silent() {
+                continue;
+            }
             let is_in_it = |word: &mut &[u8]| {
                 is_client
                     && buffer[..count]
@@ -126,6 +142,9 @@ fn pump(
             if to.write_all(&buffer[..count]).is_err() || cuts {
                 break;
             }
+        }
+        if is_silent() {
+            return;
         }
         to.shutdown(Shutdown::Both).ok();
         state

@@ -25,7 +25,7 @@ use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
 use crate::store::entities::reconciliation;
-use crate::store::{queries, sql};
+use crate::store::{deadline, queries, sql};
 
 pub(crate) use self::verdict::Finding;
 
@@ -100,7 +100,13 @@ pub(crate) async fn day(
         }
         Ok(outcome)
     };
-    record(app, GATEWAYS, Some(day), Box::pin(work).await).await
+    record(
+        app,
+        GATEWAYS,
+        Some(day),
+        deadline::allow(deadline::BOOKS, work).await,
+    )
+    .await
 }
 
 /// Compares a settlement file that [`settlement::check`] has found sound.

@@ -18,7 +18,7 @@ use crate::domain::messages::{Incident, Resolution};
 use crate::domain::statement::StatementStatus;
 use crate::steps::incidents;
 use crate::store::entities::{seller, statement};
-use crate::store::{Tx, queries, resources};
+use crate::store::{Tx, deadline, queries, resources};
 
 /// In Seoul: after the night's reconciliation, and within Toss's hours for a same-day payout.
 const SETTLING_HOUR: u32 = 10;
@@ -57,7 +57,13 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     }
     let mut made = Vec::new();
     for seller in sellers {
-        made.extend(statements::create_statement(app, actor, &seller, last_due_day).await?);
+        made.extend(
+            deadline::allow(
+                deadline::BOOKS,
+                statements::create_statement(app, actor, &seller, last_due_day),
+            )
+            .await?,
+        );
     }
     Ok(made)
 }

@@ -11,11 +11,11 @@ use crate::http::problem::Problem;
 
 /// Check readiness
 ///
-/// 200 when the database answers. Redis and the gateways do not count: the service works, or waits,
+/// 200 when the database takes writes. Redis and the gateways do not count: the service works, or waits,
 /// without them.
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = 200, description = "Ready")))]
 pub(super) async fn readiness(app: State) -> Result<(), Problem> {
-    Ok(app.store.reader().ping().await?)
+    Ok(app.store.check_writable().await?)
 }
 
 /// One way to take a payment.

@@ -5,7 +5,9 @@ mod ledger;
 mod reports;
 mod statements;
 
+use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use chrono::{Datelike, NaiveDate};
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,7 @@ use utoipa_axum::routes;
 use crate::flows::Error;
 use crate::http::Routes;
 use crate::sheets::write;
+use crate::store::deadline;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -30,6 +33,9 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(statements::export_transfer_sheet))
         .routes(routes!(holidays::list_holidays))
         .routes(routes!(holidays::put_holiday, holidays::delete_holiday))
+        .layer(from_fn(|request: Request, next: Next| {
+            deadline::allow(deadline::BOOKS, next.run(request))
+        }))
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
