@@ -10,6 +10,7 @@ mod m0007_domestic_phones;
 mod m0008_contracts;
 mod m0009_messages;
 mod m0010_history;
+mod m0011_growth;
 
 use sea_orm::DbBackend;
 
@@ -24,6 +25,7 @@ pub(crate) const ALL: &[Migration] = &[
     m0008_contracts::MIGRATION,
     m0009_messages::MIGRATION,
     m0010_history::MIGRATION,
+    m0011_growth::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.

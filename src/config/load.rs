@@ -162,6 +162,12 @@ pub(super) fn number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, 
     number.ok_or_else(|| D::Error::custom("expected a whole number above 0"))
 }
 
+pub(super) fn some_number<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<u32>, D::Error> {
+    number(deserializer).map(Some)
+}
+
 pub(super) fn secret_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Secret, D::Error> {
     let url = url::Url::deserialize(deserializer)?;
     check::web_address(&url).map_err(D::Error::custom)?;

@@ -9,7 +9,7 @@ mod subscriptions;
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use load::{number, secret_url};
+use load::{number, secret_url, some_number};
 use serde::Deserialize;
 use url::Url;
 
@@ -46,6 +46,12 @@ pub(crate) struct Config {
     /// A refund of an older payment waits for a person.
     #[serde(default = "default::<90>", deserialize_with = "number")]
     pub cancel_window_days: u32,
+    /// How long a connection stays open between two requests.
+    #[serde(default = "default::<75>", deserialize_with = "number")]
+    pub idle_timeout_seconds: u32,
+    /// Without it, everything is kept.
+    #[serde(default, deserialize_with = "some_number")]
+    pub retention_days: Option<u32>,
     /// The names of the routes that new orders take, in order of preference.
     pub routes: Option<Vec<String>>,
     /// Payment ids that begin with one of these are another system's.

@@ -44,6 +44,16 @@ text_enum! {
         PayoutFailed = "payout_failed" => ["정산금 지급 실패", "payout failed"],
         HolidaysRunOut = "holidays_run_out" => ["휴무일 등록 필요", "holidays run out"],
         EventsUndelivered = "events_undelivered" => ["이벤트 미전달", "events undelivered"],
+        /// An endpoint has taken no event for an hour.
+        EndpointDown = "endpoint_down" => ["연동 서버 장애", "endpoint down"],
+        /// A route declines far more renewals than cards alone would explain.
+        DeclineSurge = "decline_surge" => ["정기결제 거절 급증", "renewals declined"],
+        /// They are for an endpoint or for Kafka, which no process is configured with.
+        JobsStranded = "jobs_stranded" => ["실행되지 않는 작업", "jobs stranded"],
+        /// Sellers' sales that no gateway has confirmed, and that so cannot be paid out.
+        SalesUnreconciled = "sales_unreconciled" => ["대사되지 않은 매출", "sales unreconciled"],
+        EncryptionKeyMissing = "encryption_key_missing" => ["암호화 키 없음", "encryption key missing"],
+        RowUnreadable = "row_unreadable" => ["읽을 수 없는 데이터", "row unreadable"],
         JobFailed = "job_failed" => ["작업 실패", "job failed"],
     }
 }
@@ -86,6 +96,12 @@ impl IncidentCause {
             | Self::HolidaysRunOut
             | Self::EventsUndelivered
             | Self::NoticesRefused
+            | Self::EndpointDown
+            | Self::DeclineSurge
+            | Self::JobsStranded
+            | Self::SalesUnreconciled
+            | Self::EncryptionKeyMissing
+            | Self::RowUnreadable
             | Self::AccessOrphaned
             | Self::PaidTwice
             | Self::BillingStopped
@@ -111,6 +127,7 @@ impl IncidentCause {
                 | Self::RefundedTwice
                 | Self::Discrepancy
                 | Self::HolidaysRunOut
+                | Self::RowUnreadable
         )
     }
 }

@@ -32,6 +32,7 @@ pub(crate) mod renewal;
 pub(crate) mod report;
 pub(crate) mod secret;
 pub(crate) mod statement;
+pub(crate) mod surge;
 pub(crate) mod tax;
 pub(crate) mod terms;
 pub(crate) mod text;

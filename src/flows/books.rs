@@ -1,28 +1,30 @@
 //! Closes each day: its snapshot, then its reconciliation. Days that were missed are caught up.
 
 use chrono::{NaiveDate, TimeDelta};
-use sea_orm::{EntityTrait, QueryOrder};
+use sea_orm::{ColumnTrait, EntityTrait, QueryOrder, QuerySelect};
 
 use super::{App, Error, Next, reconcile};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{at_hour, day_of, whole_day};
 use crate::domain::messages::Incident;
-use crate::store::entities::order;
+use crate::store::entities::{job, order};
+use crate::store::job::Job;
 use crate::store::{ledger, settings};
 
 /// In Seoul, on the next day. By then every commit of the day is long in.
 const CLOSING_HOUR: u32 = 24 + 2;
-const RECONCILED_THROUGH: &str = "reconciled_through";
+pub(super) const RECONCILED_THROUGH: &str = "reconciled_through";
+const FURTHEST_AHEAD: TimeDelta = TimeDelta::days(100 * 366);
 
 /// One job row does this, so it runs once however many processes there are.
 pub(crate) async fn close_day(app: &App) -> Result<Next, Error> {
     let (db, now) = (app.store.reader(), app.store.now());
     let open_day = day_of(now - TimeDelta::hours((CLOSING_HOUR - 24).into()));
-    let first_order = order::Entity::find()
-        .order_by_asc(order::Column::CreatedAt)
-        .one(db)
-        .await?;
-    let first_day = first_order.map_or(open_day, |order| day_of(order.created_at));
+    let created = order::Entity::find()
+        .select_only()
+        .column(order::Column::CreatedAt)
+        .order_by_asc(order::Column::CreatedAt);
+    let first_day = created.into_tuple().one(db).await?.map_or(open_day, day_of);
     // First, so that a gateway's outage does not hold them up.
     take_snapshots(app, first_day, open_day).await?;
 
@@ -38,6 +40,27 @@ pub(crate) async fn close_day(app: &App) -> Result<Next, Error> {
     settings::set(tx.db(), RECONCILED_THROUGH, day).await?;
     tx.commit().await?;
     Ok(Next::At(now))
+}
+
+/// A clock that ran ahead has closed days that are not over. They are closed again in their time.
+pub(super) async fn reopen_days_to_come(app: &App) -> Result<(), Error> {
+    let (db, now) = (app.store.reader(), app.store.now());
+    let reconciled = settings::get::<NaiveDate>(db, RECONCILED_THROUGH).await?;
+    let is_reconciled_early = reconciled >= Some(day_of(now));
+    if !is_reconciled_early && ledger::last_snapshot(db, now + FURTHEST_AHEAD).await? <= Some(now) {
+        return Ok(());
+    }
+    tracing::warn!("the clock has run ahead, and today's books were closed too early");
+    let tx = app.store.begin(&Actor::System).await?;
+    ledger::drop_snapshots_after(tx.db(), now).await?;
+    if let Some(yesterday) = day_of(now).pred_opt().filter(|_| is_reconciled_early) {
+        settings::set(tx.db(), RECONCILED_THROUGH, yesterday).await?;
+    }
+    tx.commit().await?;
+    Ok(app
+        .store
+        .make_due(job::Column::Key.is_in([Job::CloseDay.key(), Job::Settle.key()]))
+        .await?)
 }
 
 async fn take_snapshots(app: &App, first_day: NaiveDate, open_day: NaiveDate) -> Result<(), Error> {

@@ -14,6 +14,7 @@ use crate::steps::{LockedOrder, incidents, orders, partial_cancels, payments};
 use crate::store::entities::{incident, job, order_item};
 use crate::store::job::Lane;
 use crate::store::{Tx, queries};
+use sea_orm::QueryFilter;
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<incident::Model, Error> {
     incident::Entity::find_by_id(id)
@@ -87,7 +88,7 @@ pub(crate) async fn refund_held(
 pub(crate) async fn resend(app: &App, id: &str) -> Result<(), Error> {
     let incident = find(app, id).await?;
     let waiting = match incident.cause {
-        IncidentCause::EventsUndelivered => {
+        IncidentCause::EventsUndelivered | IncidentCause::EndpointDown => {
             job::Column::Lane.eq(Lane::Endpoint(incident.subject).name())
         }
         IncidentCause::NoticesRefused => {
@@ -135,6 +136,20 @@ pub(crate) async fn resolve(
         None => None,
     };
     let mut tx = app.store.begin(actor).await?;
+    if incident.cause == IncidentCause::JobsStranded {
+        let stranded = job::Column::Lane.eq(&incident.subject);
+        let is_served = app
+            .store
+            .lanes
+            .iter()
+            .any(|lane| lane.name() == incident.subject);
+        if !is_served {
+            job::Entity::delete_many()
+                .filter(stranded)
+                .exec(tx.db())
+                .await?;
+        }
+    }
     if let Some(order) = order {
         let mut locked = LockedOrder::lock(&tx, &order).await?;
         if incident::Entity::find_by_id(id)

@@ -1,38 +1,30 @@
 //! Sends events to the merchant's endpoints and to Kafka. Each destination has a cursor in the log.
 
-use chrono::TimeDelta;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, QueryFilter};
 
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
-use crate::domain::calendar::Timestamp;
-use crate::domain::incident::IncidentCause;
-use crate::domain::messages::{Incident, Resolution};
 use crate::notifiers::endpoint::Endpoint;
-use crate::steps::incidents;
-use crate::store::entities::{event, setting};
+use crate::store::entities::setting;
 use crate::store::job::Job;
 use crate::store::resources::Event;
 use crate::store::{StoreError, settings};
 
 const BATCH: u64 = 500;
 const KAFKA_CURSOR: &str = "cursor:kafka";
-const INCIDENT_AFTER: TimeDelta = TimeDelta::days(3);
-const SHORTEST_WAIT: TimeDelta = TimeDelta::seconds(5);
-const LONGEST_WAIT: TimeDelta = TimeDelta::hours(4);
 
 fn cursor_of(endpoint: &Endpoint) -> String {
     format!("cursor:endpoint:{}", endpoint.name)
 }
 
+fn cursors(app: &App) -> Vec<String> {
+    let kafka = app.kafka.as_ref().map(|_| KAFKA_CURSOR.to_owned());
+    app.endpoints.iter().map(cursor_of).chain(kafka).collect()
+}
+
 /// A new destination gets the events from now on.
 pub(crate) async fn begin(app: &App) -> Result<(), StoreError> {
-    for cursor in app
-        .endpoints
-        .iter()
-        .map(cursor_of)
-        .chain(app.kafka.as_ref().map(|_| KAFKA_CURSOR.to_owned()))
-    {
+    for cursor in cursors(app) {
         if settings::get::<i64>(app.store.reader(), &cursor)
             .await?
             .is_none()
@@ -66,19 +58,11 @@ pub(crate) async fn fan_out(app: &App) -> Result<bool, StoreError> {
         else {
             continue;
         };
-        let events = app.store.events_from(position, BATCH).await?;
+        let (events, reached) = app.store.events_from(position, BATCH).await?;
         let mut tx = app.store.begin(&Actor::System).await?;
         tx.lock_named(&cursor).await?;
         if settings::get(tx.db(), &cursor).await? == Some(position) {
-            settings::set(
-                tx.db(),
-                &cursor,
-                events
-                    .last()
-                    .and_then(|event| event.position)
-                    .unwrap_or(position),
-            )
-            .await?;
+            settings::set(tx.db(), &cursor, reached).await?;
             for event in events
                 .into_iter()
                 .filter(|event| endpoint.wants(&event.event_type))
@@ -108,58 +92,17 @@ pub(crate) async fn fan_out(app: &App) -> Result<bool, StoreError> {
     Ok(fanned)
 }
 
-/// After three days of failing it is an incident, and is still tried.
-pub(crate) async fn deliver(
-    app: &App,
-    name: &str,
-    event_id: &str,
-    since: Timestamp,
-) -> Result<Next, Error> {
-    let endpoint = app
-        .endpoints
-        .iter()
-        .find(|endpoint| endpoint.name == name)
-        .ok_or(Error::NotFound("endpoint"))?;
-    let row = event::Entity::find()
-        .filter(event::Column::Id.eq(event_id))
-        .one(app.store.reader())
-        .await?;
-    let now = app.store.now();
-    let overdue = now - since >= INCIDENT_AFTER;
-    match endpoint
-        .post(&row.ok_or(StoreError::Missing("event"))?.into())
-        .await
-    {
-        Ok(()) if overdue => {
-            let tx = app.store.begin(&Actor::System).await?;
-            incidents::resolve(
-                &tx,
-                &[IncidentCause::EventsUndelivered],
-                name,
-                &Resolution::EndpointAnswers,
-            )
-            .await?;
-            tx.commit().await?;
-            Ok(Next::Done)
-        }
-        Ok(()) => Ok(Next::Done),
-        Err(error) => {
-            tracing::warn!(endpoint = name, event_id, %error, "an event was not delivered");
-            if overdue {
-                app.report(
-                    name,
-                    Incident::EventsUndelivered {
-                        event_id: event_id.to_owned(),
-                        detail: error.to_string(),
-                    },
-                )
-                .await?;
-            }
-            Ok(Next::At(
-                now + (now - since).clamp(SHORTEST_WAIT, LONGEST_WAIT),
-            ))
-        }
+/// How far every destination has come in the log.
+pub(super) async fn slowest_cursor(app: &App) -> Result<i64, StoreError> {
+    let mut slowest = i64::MAX;
+    for cursor in cursors(app) {
+        slowest = slowest.min(
+            settings::get(app.store.reader(), &cursor)
+                .await?
+                .unwrap_or(0),
+        );
     }
+    Ok(slowest)
 }
 
 /// The job's lease makes this the only publisher.
@@ -168,10 +111,10 @@ pub(crate) async fn to_kafka(app: &App) -> Result<Next, Error> {
     let position = settings::get(app.store.reader(), KAFKA_CURSOR)
         .await?
         .unwrap_or(0);
-    let rows = app.store.events_from(position, BATCH).await?;
-    let Some(end) = rows.last().and_then(|event| event.position) else {
+    let (rows, end) = app.store.events_from(position, BATCH).await?;
+    if end <= position {
         return Ok(Next::Done);
-    };
+    }
     kafka
         .publish(&rows.into_iter().map(Event::from).collect::<Vec<_>>())
         .await?;

@@ -185,6 +185,8 @@ pub(crate) struct Schedule {
     pub id: String,
     pub payment_id: String,
     pub at: Timestamp,
+    /// `None` if it cannot be read.
+    pub amount: Option<i64>,
     pub state: ScheduleState,
 }
 

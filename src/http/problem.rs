@@ -134,6 +134,11 @@ impl From<Error> for Problem {
                 ErrorCode::DatabaseUnavailable,
                 detail,
             ),
+            Error::Store(StoreError::Sealed) => hidden(
+                StatusCode::SERVICE_UNAVAILABLE,
+                ErrorCode::EncryptionKeyMissing,
+                &detail,
+            ),
             Error::Store(_) => hidden(
                 StatusCode::SERVICE_UNAVAILABLE,
                 ErrorCode::DatabaseUnavailable,

@@ -25,6 +25,7 @@ use crate::store::queue::LEASE;
 /// With the back-off, about an hour and a half of failing.
 const MAX_ATTEMPTS: i32 = 12;
 const AFTER_GIVING_UP: TimeDelta = TimeDelta::hours(1);
+const WITHOUT_A_KEY: TimeDelta = TimeDelta::minutes(10);
 
 #[tracing::instrument(name = "job", skip_all, fields(key = row.key))]
 pub(super) async fn attempt(app: Arc<App>, row: Model) {
@@ -47,6 +48,18 @@ pub(super) async fn attempt(app: Arc<App>, row: Model) {
                 app.store
                     .postpone(&row, app.store.now() + wait, row.failures)
                     .await
+            }
+            Some(Err(Error::Store(StoreError::Sealed))) => wait_for_key(&app, &row).await,
+            // A row that cannot be read stays so.
+            Some(Err(Error::Store(error))) if error.is_unreadable() => {
+                fail(
+                    &app,
+                    &row,
+                    Some(job),
+                    (&Error::Store(error)).into(),
+                    MAX_ATTEMPTS,
+                )
+                .await
             }
             // Slack will say the same until someone mends the webhook.
             Some(Err(error @ Error::Slack(SlackError::Refused(_)))) => {
@@ -104,6 +117,22 @@ async fn succeed(app: &App, row: &Model, next: Next) -> Result<(), StoreError> {
         Next::Done => app.store.finish(row).await,
         Next::At(at) => app.store.postpone(row, at, 0).await,
     }
+}
+
+/// One incident tells of all jobs that lack an encryption key.
+async fn wait_for_key(app: &App, row: &Model) -> Result<(), StoreError> {
+    let mut tx = app.store.begin(&Actor::System).await?;
+    incidents::open(
+        &mut tx,
+        "encryption_keys",
+        None,
+        Incident::EncryptionKeyMissing,
+    )
+    .await?;
+    tx.commit().await?;
+    app.store
+        .postpone(row, app.store.now() + jittered(WITHOUT_A_KEY), row.failures)
+        .await
 }
 
 async fn fail(

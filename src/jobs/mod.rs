@@ -12,15 +12,15 @@ use tokio_util::sync::CancellationToken;
 use crate::domain::actor::Actor;
 use crate::flows::sync::sync;
 use crate::flows::{
-    App, Error, Next, books, cards, checkout, notices, notify, publish, recovery, refunds,
-    settlement, subscriptions,
+    App, Error, Next, books, cards, checkout, cut_over, deliver, notices, notify, publish,
+    recovery, refunds, retention, settlement, subscriptions, watchdog,
 };
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, deadline};
 
 /// How soon an event is handed to its destinations.
 const FAN_OUT_EVERY: Duration = Duration::from_millis(200);
-const WATCH_EVERY: Duration = Duration::from_secs(1);
+const SECONDS_BETWEEN_WORK_CHECKS: u8 = 60;
 const DRAIN_POLL: Duration = Duration::from_millis(10);
 const DRAIN_LIMIT: Duration = Duration::from_secs(120);
 
@@ -28,10 +28,12 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(120);
 pub(crate) async fn start(app: &Arc<App>, stop: &CancellationToken) -> Result<(), StoreError> {
     crate::flows::metrics::start();
     publish::begin(app).await?;
-    if app.config.books.daily {
+    let books = [Job::CloseDay, Job::Settle]
+        .into_iter()
+        .filter(|_| app.config.books.daily);
+    for daily in books.chain(app.config.retention_days.map(|_| Job::Retention)) {
         let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue_now(Job::CloseDay);
-        tx.enqueue_now(Job::Settle);
+        tx.enqueue_now(daily);
         tx.commit().await?;
     }
     for lane in &app.store.lanes {
@@ -58,19 +60,27 @@ async fn keep_fanning_out(app: Arc<App>, stop: CancellationToken) {
 }
 
 async fn keep_watch(app: Arc<App>, stop: CancellationToken) {
-    while stop
-        .run_until_cancelled(tokio::time::sleep(WATCH_EVERY))
-        .await
-        .is_some()
-    {
-        if let Err(error) = app.store.notice_newer_schema().await {
-            tracing::warn!(%error, "cannot use the database");
+    for second in (0..SECONDS_BETWEEN_WORK_CHECKS).cycle() {
+        let checks = async {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            watchdog::check_database(&app).await?;
+            if second == 0 {
+                watchdog::check_work(&app).await
+            } else {
+                Ok(())
+            }
+        };
+        match stop.run_until_cancelled(checks).await {
+            None => break,
+            Some(Err(error)) => tracing::warn!(%error, "the watchdog cannot use the database"),
+            Some(Ok(())) => {}
         }
     }
 }
 
 /// Waits until no job is running or due, in any process.
 pub(crate) async fn drain(app: &App) -> Result<(), Error> {
+    watchdog::check_work(app).await?;
     app.store.wake_workers();
     let drained = async {
         while app.store.has_due_jobs().await?
@@ -95,16 +105,21 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
     }
     match job {
         Job::Alert {
-            text, data, link, ..
-        } => notify::alert(app, text, data.as_ref(), link.as_deref()).await,
+            id,
+            text,
+            data,
+            link,
+        } => notify::alert(app, id, text, data.as_ref(), link.as_deref()).await,
         Job::Deliver {
             endpoint,
             event_id,
             since,
-        } => publish::deliver(app, endpoint, event_id, *since).await,
+        } => deliver::deliver(app, endpoint, event_id, *since).await,
         Job::Kafka => publish::to_kafka(app).await,
         Job::CloseDay => deadline::allow(deadline::BOOKS, books::close_day(app)).await,
         Job::Settle => settlement::daily(app).await,
+        Job::Retention => deadline::allow(deadline::BOOKS, retention::delete_old_rows(app)).await,
+        Job::Activate { customer_id } => cut_over::activate::finish(app, customer_id).await,
         Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,
         Job::Subscription { id } => subscriptions::calendar::apply_due_changes(app, id).await,

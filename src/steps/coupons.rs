@@ -10,7 +10,7 @@ use crate::domain::coupon::Coupon;
 use crate::domain::messages::Failure;
 use crate::domain::order::OrderStatus;
 use crate::store::entities::{coupon, order};
-use crate::store::{StoreError, Tx};
+use crate::store::{StoreError, Tx, sql};
 
 /// The orders that hold a redemption of `code`: open ones, and those that were granted. A
 /// subscription holds one, by its first order.
@@ -34,19 +34,41 @@ pub(crate) async fn reserve(
             .one(tx.db())
             .await?;
     }
-    let all = redemptions(&coupon.code);
-    let theirs = all
-        .clone()
-        .filter(order::Column::CustomerId.eq(customer_id));
-    for (limit, counted, refusal) in [
-        (coupon.max_per_customer, theirs, Failure::CouponUsed),
-        (coupon.max_redemptions, all, Failure::CouponExhausted),
-    ] {
-        if let Some(limit) = limit
-            && counted.count(tx.db()).await? >= limit.into()
-        {
-            return Ok(Some(refusal));
-        }
+    let theirs = redemptions(&coupon.code).filter(order::Column::CustomerId.eq(customer_id));
+    if let Some(limit) = coupon.max_per_customer
+        && theirs.count(tx.db()).await? >= limit.into()
+    {
+        return Ok(Some(Failure::CouponUsed));
+    }
+    if let Some(limit) = coupon.max_redemptions
+        && kept_count(tx, &coupon.code).await? >= limit.into()
+    {
+        return Ok(Some(Failure::CouponExhausted));
     }
     Ok(None)
+}
+
+/// The orders are counted once. From then on [`count`] keeps the number.
+async fn kept_count(tx: &Tx, code: &str) -> Result<i64, StoreError> {
+    let kept = "COALESCE((SELECT redemptions FROM coupon_counts WHERE code = ?), -1)";
+    if let kept @ 0.. = sql::sum(tx.db(), kept, [code.into()]).await? {
+        return Ok(kept);
+    }
+    let counted = i64::try_from(redemptions(code).count(tx.db()).await?).unwrap_or(i64::MAX);
+    let keep = "INSERT INTO coupon_counts (code, redemptions) VALUES (?, ?) ON CONFLICT (code) DO UPDATE SET redemptions = excluded.redemptions";
+    sql::run(tx.db(), keep, [code.into(), counted.into()]).await?;
+    Ok(counted)
+}
+
+/// Records that `order` has taken its coupon's redemption, with a `change` of 1, or given it back.
+pub(super) async fn count(tx: &Tx, order: &order::Model, change: i64) -> Result<(), StoreError> {
+    let Some(code) = order
+        .coupon
+        .as_ref()
+        .filter(|_| order.period.is_none() && change != 0)
+    else {
+        return Ok(());
+    };
+    let update = "UPDATE coupon_counts SET redemptions = redemptions + ? WHERE code = ?";
+    sql::run(tx.db(), update, [change.into(), code.into()]).await
 }

@@ -17,7 +17,7 @@ pub(crate) fn alert(tx: &mut Tx, alert: &Alert, order_id: Option<&OrderId>) {
     let page = order_id.map_or_else(|| "incidents".to_owned(), |id| format!("orders/{id}"));
     let (text, data) = messages::stored(alert);
     tx.enqueue_now(Job::Alert {
-        id: new_id("al"),
+        id: format!("{}:{}", alert.cause(), new_id("al")),
         text,
         data: Some(data),
         link: Some(format!("{}/{page}", tx.settings.console_url)),

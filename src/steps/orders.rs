@@ -14,6 +14,7 @@ use crate::domain::named_ids::{CustomerId, LearnerId};
 use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::Decision;
 use crate::domain::product::Product;
+use crate::steps::coupons;
 use crate::store::entities::{order, order_item, refund};
 use crate::store::job::Task;
 use crate::store::{StoreError, Tx};
@@ -102,6 +103,7 @@ pub(crate) async fn open(
 ) -> Result<(), StoreError> {
     tx.insert([order.clone()]).await?;
     tx.insert(items.to_vec()).await?;
+    coupons::count(tx, order, 1).await?;
     tx.note(
         &order.id,
         &Note::Created {
@@ -154,6 +156,10 @@ pub(crate) async fn advance(
         )
         .await?;
     }
+    let was_granted = order.paid_at.is_some() && change != Change::Grant;
+    let redeemed = i64::from(next.is_open() || order.paid_at.is_some())
+        - i64::from(before.is_open() || was_granted || before == OrderStatus::Paid);
+    coupons::count(tx, order, redeemed).await?;
     let ends_ungranted =
         before.is_open() && matches!(next, OrderStatus::Failed | OrderStatus::Refunding);
     if ends_ungranted && order.period.is_some() {

@@ -84,8 +84,18 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     ),
     (
         "the last snapshot disagrees with the entries",
-        "SELECT s.account AS id FROM snapshots s WHERE s.until = (SELECT MAX(until) FROM snapshots) AND s.balance <> (
-            SELECT COALESCE(SUM(e.amount), 0) FROM ledger_entries e WHERE e.account = s.account AND e.currency = s.currency AND e.posted_at < s.until)",
+        "SELECT account AS id FROM (
+             SELECT account, currency, balance AS amount, 1 AS is_kept FROM snapshots WHERE until = (SELECT MAX(until) FROM snapshots)
+             UNION ALL SELECT account, currency, -amount, 0 FROM ledger_entries WHERE posted_at < (SELECT MAX(until) FROM snapshots)
+         ) AS parts GROUP BY account, currency HAVING SUM(amount) <> 0 AND MAX(is_kept) = 1",
+    ),
+    (
+        "a seller's entry is not either on a statement or waiting for one",
+        "SELECT e.posting_id AS id FROM ledger_entries e
+         LEFT JOIN statement_lines l ON l.entry_id = e.id
+         LEFT JOIN unsettled_postings u ON u.account = e.account AND u.posting_id = e.posting_id
+         WHERE e.account LIKE 'seller:%' AND e.currency = 'KRW' AND e.payment_id IS NOT NULL
+           AND (l.entry_id IS NULL) = (u.account IS NULL)",
     ),
     (
         "a statement disagrees with its lines, or was not paid out exactly once",

@@ -36,8 +36,9 @@ impl Store {
     pub(crate) async fn follow_test_clock(&self) -> Result<(), StoreError> {
         if self.clock.mode == Mode::Test
             && let Some(offset_ms) = settings::get(&self.reader, OFFSET_SETTING).await?
+            && self.clock.offset_ms.fetch_max(offset_ms, Ordering::Relaxed) < offset_ms
         {
-            self.clock.offset_ms.fetch_max(offset_ms, Ordering::Relaxed);
+            self.restores.follow_test_clock(self.now());
         }
         Ok(())
     }

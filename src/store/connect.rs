@@ -13,7 +13,9 @@ use super::entities::setting;
 use super::job::Lane;
 use super::postgres::Pool;
 use super::queue::LaneNotifiers;
+use super::restores::Restores;
 use super::tx::Settings;
+use super::unreadable::UnreadableRows;
 use super::{Store, StoreError, settings};
 use crate::config::{Config, Mode};
 use crate::domain::actor::Actor;
@@ -74,6 +76,7 @@ impl Store {
             Some(stored) if stored != mode.as_str() => return Err(OpenError::OtherMode(stored)),
             _ => self.follow_test_clock().await?,
         }
+        self.last_possible_restore().await?;
         Ok(self)
     }
 
@@ -88,6 +91,8 @@ impl Store {
             lanes,
             learner_queues: Arc::default(),
             unknown_migration: OnceLock::new(),
+            unreadable: UnreadableRows::default(),
+            restores: Restores::default(),
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),

@@ -2,7 +2,7 @@
 
 use sea_orm::sqlx::error::DatabaseError;
 use sea_orm::sqlx::sqlite::SqliteError;
-use sea_orm::{DbErr, RuntimeErr};
+use sea_orm::{DbErr, RuntimeErr, sqlx};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StoreError {
@@ -45,6 +45,16 @@ impl StoreError {
             POSTGRES_DATA_CONSTRAINT_OR_RAISE
                 .iter()
                 .any(|class| code.starts_with(class))
+        }
+    }
+
+    /// Whether a row holds a value that this version cannot read.
+    pub(crate) fn is_unreadable(&self) -> bool {
+        match self {
+            Self::Database(DbErr::Query(RuntimeErr::SqlxError(error))) => {
+                matches!(**error, sqlx::Error::ColumnDecode { .. })
+            }
+            other => matches!(other, Self::Database(DbErr::Type(_))),
         }
     }
 

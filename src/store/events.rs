@@ -6,7 +6,7 @@
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::entities::event::{Column, Entity, Model};
-use super::{Store, StoreError};
+use super::{Store, StoreError, sql};
 use crate::domain::actor::Actor;
 
 /// The batch is larger than any page, so a page is short only at the end of the log.
@@ -42,32 +42,37 @@ impl Store {
         let Some(position) = position else {
             return Ok(None);
         };
-        Ok(Some(self.events_from(position, limit).await?))
+        Ok(Some(self.events_from(position, limit).await?.0))
     }
 
-    /// Up to `limit` numbered events after `position`.
+    /// Up to `limit` numbered events after `position`, and the position that they lead up to.
     pub(crate) async fn events_from(
         &self,
         position: i64,
         limit: u64,
-    ) -> Result<Vec<Model>, StoreError> {
+    ) -> Result<(Vec<Model>, i64), StoreError> {
+        let end = self.last_event_position().await?;
         let later = Entity::find()
-            .filter(Column::Position.gt(position))
+            .filter(Column::Position.between(position + 1, end))
             .order_by_asc(Column::Position);
-        Ok(later.limit(limit).all(&self.reader).await?)
+        let events = self.readable(later.limit(limit), Column::Id).await?;
+        let is_full = u64::try_from(events.len()) == Ok(limit);
+        let reached = events
+            .last()
+            .and_then(|last| last.position)
+            .filter(|_| is_full);
+        Ok((events, reached.unwrap_or(end)))
     }
 
     /// Numbers a batch of events, and gives the last position.
     pub(crate) async fn last_event_position(&self) -> Result<i64, StoreError> {
         self.number_events().await?;
-        let last = Entity::find()
-            .filter(Column::Position.is_not_null())
-            .order_by_desc(Column::Position);
-        Ok(last
-            .one(&self.reader)
-            .await?
-            .and_then(|event| event.position)
-            .unwrap_or(0))
+        sql::sum(
+            &self.reader,
+            "SELECT MAX(position) FROM events WHERE position IS NOT NULL",
+            [],
+        )
+        .await
     }
 
     /// Numbers every event that has been committed, and gives the last position.
@@ -82,11 +87,13 @@ impl Store {
     }
 
     async fn number_events(&self) -> Result<(), StoreError> {
-        if Entity::find()
-            .filter(Column::Position.is_null())
-            .one(&self.reader)
-            .await?
-            .is_none()
+        if sql::sum(
+            &self.reader,
+            "SELECT 1 FROM events WHERE position IS NULL LIMIT 1",
+            [],
+        )
+        .await?
+            == 0
         {
             return Ok(());
         }

@@ -17,6 +17,7 @@ pub(crate) enum Job {
         gateway: GatewayApi,
     },
     Alert {
+        /// Its cause, a colon, and what makes it unique.
         id: String,
         /// In English.
         text: String,
@@ -47,6 +48,12 @@ pub(crate) enum Job {
     CloseDay,
     /// The daily statements.
     Settle,
+    /// Deletes what `retention_days` allows.
+    Retention,
+    /// Finishes a `billing activate` that was interrupted.
+    Activate {
+        customer_id: String,
+    },
     Payout {
         id: String,
     },
@@ -150,6 +157,8 @@ impl Job {
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
             Self::Settle => "settle".to_owned(),
+            Self::Retention => "retention".to_owned(),
+            Self::Activate { customer_id } => format!("activate:{customer_id}"),
             Self::Payout { id } => format!("payout:{id}"),
             Self::Notice { id } => format!("notice:{id}"),
             Self::DeleteKey { id, .. } => format!("delete_key:{id}"),
@@ -173,7 +182,11 @@ impl Job {
             Self::Notice { .. } => Lane::Notices,
             Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),
             Self::Kafka => Lane::Kafka,
-            Self::CloseDay | Self::Settle | Self::Payout { .. } => Lane::Books,
+            Self::CloseDay
+            | Self::Settle
+            | Self::Retention
+            | Self::Activate { .. }
+            | Self::Payout { .. } => Lane::Books,
             Self::Alert { .. } => Lane::Alerts,
         }
     }

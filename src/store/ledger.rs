@@ -108,6 +108,13 @@ pub(crate) async fn take_snapshot(
     Ok(())
 }
 
+pub(crate) async fn drop_snapshots_after(
+    db: &impl ConnectionTrait,
+    time: Timestamp,
+) -> Result<(), StoreError> {
+    sql::run(db, "DELETE FROM snapshots WHERE until > ?", [time.into()]).await
+}
+
 pub(crate) async fn by_method(
     db: &impl ConnectionTrait,
     month: &Range<Timestamp>,

@@ -1,6 +1,8 @@
-//! What has been done, once, for a payment or a refund.
+//! What has been done, once, for a payment, a refund or a customer.
 
 use std::collections::HashSet;
+
+use sea_orm::ConnectionTrait;
 
 use super::sql::{self, Id, repeated};
 use super::{StoreError, Tx};
@@ -9,6 +11,8 @@ use super::{StoreError, Tx};
 pub(crate) const RECONCILED: &str = "reconciled";
 /// Its deposit has been booked.
 pub(crate) const DEPOSITED: &str = "deposited";
+/// Their old system's schedules are being revoked, and ours are not booked yet.
+pub(crate) const ACTIVATING: &str = "activating";
 
 /// Gives those of `ids` that did not have the mark.
 pub(crate) async fn set(
@@ -28,4 +32,22 @@ pub(crate) async fn set(
 pub(crate) async fn set_one(tx: &Tx, mark: String, id: &str) -> Result<(), StoreError> {
     let sql = "INSERT INTO marks (id, mark) VALUES (?, ?) ON CONFLICT DO NOTHING";
     sql::run(tx.db(), sql, [id.into(), mark.into()]).await
+}
+
+pub(crate) async fn is_set(
+    db: &impl ConnectionTrait,
+    mark: &str,
+    id: &str,
+) -> Result<bool, StoreError> {
+    let sql = "SELECT COUNT(*) FROM marks WHERE id = ? AND mark = ?";
+    Ok(sql::sum(db, sql, [id.into(), mark.into()]).await? > 0)
+}
+
+pub(crate) async fn clear(tx: &Tx, mark: &str, id: &str) -> Result<(), StoreError> {
+    sql::run(
+        tx.db(),
+        "DELETE FROM marks WHERE id = ? AND mark = ?",
+        [id.into(), mark.into()],
+    )
+    .await
 }

@@ -23,12 +23,15 @@ pub(crate) mod queries;
 pub(crate) mod queue;
 mod redis_lock;
 pub(crate) mod resources;
+mod restores;
+pub(crate) mod retention;
 mod rotation;
 mod schema;
 pub(crate) mod scratch;
 pub(crate) mod settings;
 pub(crate) mod sql;
 mod tx;
+mod unreadable;
 mod writes;
 
 use std::sync::{Arc, OnceLock};
@@ -55,6 +58,8 @@ pub(crate) struct Store {
     lane_notifiers: Arc<LaneNotifiers>,
     learner_queues: Arc<LearnerQueues>,
     unknown_migration: OnceLock<String>,
+    pub unreadable: unreadable::UnreadableRows,
+    restores: restores::Restores,
 }
 
 impl Store {

@@ -24,9 +24,9 @@ pub(crate) async fn day(db: &impl ConnectionTrait, day: NaiveDate) -> Result<Day
                COUNT(CASE WHEN decision = 'rejected' THEN 1 END) + (
                    SELECT COUNT(*) FROM orders WHERE status = 'failed' AND status_since >= ? AND status_since < ?
                       AND (asked_at IS NOT NULL OR by_schedule) AND NOT withdrawn) AS unsuccessful,
-               (SELECT CAST(COALESCE(SUM(r.amount), 0) AS BIGINT) FROM refunds r JOIN payments p ON p.id = r.payment_id
-                 WHERE r.finished_at >= ? AND r.finished_at < ? AND r.status = 'succeeded'
-                   AND r.currency = 'KRW' AND p.decision = 'granted' AND p.booked) AS refunds
+               (SELECT CAST(COALESCE(SUM(r.amount), 0) AS BIGINT) FROM refunds r
+                 WHERE r.finished_at >= ? AND r.finished_at < ? AND r.status = 'succeeded' AND r.currency = 'KRW'
+                   AND (SELECT p.decision = 'granted' AND p.booked FROM payments p WHERE p.id = r.payment_id)) AS refunds
         FROM payments WHERE paid_at >= ? AND paid_at < ? AND booked";
     let span = whole_day(day);
     let bounds = [span.start, span.end].repeat(3).into_iter().map(Into::into);

@@ -189,7 +189,7 @@ pub(crate) async fn payment_method(
 /// Up to `limit` of `rows`, newest first, from the one after the row whose id is `after`. `None`
 /// if there is no such row.
 pub(crate) async fn newest_first<E: EntityTrait>(
-    db: &impl ConnectionTrait,
+    store: &super::Store,
     mut rows: Select<E>,
     [time, id]: [E::Column; 2],
     after: Option<&str>,
@@ -197,20 +197,15 @@ pub(crate) async fn newest_first<E: EntityTrait>(
 ) -> Found<Option<Vec<E::Model>>> {
     if let Some(after) = after {
         let cursor = E::find().filter(id.eq(after)).select_only().column(time);
-        let Some(at) = cursor.into_tuple::<Timestamp>().one(db).await? else {
+        let Some(at) = cursor.into_tuple::<Timestamp>().one(store.reader()).await? else {
             return Ok(None);
         };
         rows = rows
             .filter(time.lte(at))
             .filter(time.lt(at).or(id.lt(after)));
     }
-    Ok(Some(
-        rows.order_by_desc(time)
-            .order_by_desc(id)
-            .limit(limit)
-            .all(db)
-            .await?,
-    ))
+    let page = rows.order_by_desc(time).order_by_desc(id).limit(limit);
+    store.readable(page, id).await.map(Some)
 }
 
 /// Those that the customer pays for, whoever learns.

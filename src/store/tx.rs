@@ -3,7 +3,7 @@
 //! Timeline entries, events, ledger entries and jobs are only ever appended, so they are collected
 //! and written with one INSERT a table just before the commit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use sea_orm::ActiveValue::Set;
@@ -15,7 +15,7 @@ use sea_orm::{
 use serde::Serialize;
 
 use super::database::Transaction;
-use super::entities::{event, ledger_entry, payment, timeline};
+use super::entities::{event, ledger_entry, payment, timeline, unsettled_posting};
 use super::job::Job;
 use super::learner_queues::LearnerQueues;
 use super::queue::{self, LaneNotifiers};
@@ -26,7 +26,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::ids::{OrderId, new_id};
-use crate::domain::ledger::Posting;
+use crate::domain::ledger::{Account, Posting};
 use crate::domain::messages;
 use crate::domain::messages::Note;
 use crate::domain::money::Currency;
@@ -58,6 +58,7 @@ pub(crate) struct Tx {
     timeline: Vec<timeline::ActiveModel>,
     events: Vec<event::ActiveModel>,
     entries: Vec<ledger_entry::ActiveModel>,
+    unsettled: Vec<unsettled_posting::ActiveModel>,
     jobs: BTreeMap<String, (Job, Timestamp)>,
     lane_notifiers: Arc<LaneNotifiers>,
     learner_queues: Arc<LearnerQueues>,
@@ -84,6 +85,7 @@ impl Tx {
             timeline: Vec::new(),
             events: Vec::new(),
             entries: Vec::new(),
+            unsettled: Vec::new(),
             jobs: BTreeMap::new(),
             lane_notifiers: Arc::clone(&store.lane_notifiers),
             learner_queues: Arc::clone(&store.learner_queues),
@@ -267,6 +269,19 @@ impl Tx {
             Source::Reference(reference) => (None, None, Some(reference)),
         };
         let posting_id = new_id("po");
+        if let Some(payment_id) = payment_id.filter(|_| currency == Currency::KRW) {
+            let sellers = posting
+                .lines()
+                .filter(|(account, _)| matches!(account, Account::Seller(_)));
+            let accounts: BTreeSet<_> = sellers.map(|(account, _)| account.to_string()).collect();
+            self.unsettled.extend(accounts.into_iter().map(|account| {
+                unsettled_posting::ActiveModel {
+                    account: Set(account),
+                    posting_id: Set(posting_id.clone()),
+                    payment_id: Set(payment_id.to_owned()),
+                }
+            }));
+        }
         for (account, amount) in posting.lines() {
             self.entries.push(ledger_entry::ActiveModel {
                 posting_id: Set(posting_id.clone()),
@@ -309,6 +324,7 @@ impl Tx {
         append(&self.inner, self.timeline).await?;
         append(&self.inner, self.events).await?;
         append(&self.inner, self.entries).await?;
+        append(&self.inner, self.unsettled).await?;
         queue::enqueue(&self.inner, self.jobs.into_values()).await?;
         self.inner.commit().await?;
         for lane in &lanes {

@@ -21,6 +21,7 @@ messages! {
             "결제가 자동으로 취소됩니다\n주문: {order_id}\n고객: {customer_id}\n금액: {amount}\n원인: {cause} [{code}]\n조치: 이용 권한은 지급하지 않았고, {gateway}에서 전액을 취소하고 있습니다.",
             "Payment cancelled automatically\nOrder: {order_id}\nCustomer: {customer_id}\nAmount: {amount}\nCause: {code} ({cause})\nDone: nothing was granted for this payment, and all of it is being cancelled at {gateway}."
         ],
+        MoreOfTheSame { count: usize } => ["같은 원인의 알림이 {count}건 더 있습니다. 콘솔에서 확인해 주세요.", "{count} more alerts have the same cause. See the console."],
         DayReconciled { day: NaiveDate, findings: usize, new: usize, first: Lines<Difference> } => [
             "{day} 대사 결과: 불일치 {findings}건, 그중 새 인시던트 {new}건\n{first}",
             "Reconciliation of {day}: {findings} findings, {new} of them new incidents\n{first}"
@@ -29,5 +30,19 @@ messages! {
             "정산 파일({file}) 대사 결과: 불일치 {findings}건, 그중 새 인시던트 {new}건\n{first}",
             "Reconciliation of {file}: {findings} findings, {new} of them new incidents\n{first}"
         ],
+    }
+}
+
+impl Alert {
+    /// What alerts that can be summed up have in common.
+    pub(crate) fn cause(&self) -> &str {
+        match self {
+            Self::OrderIncident { code, .. }
+            | Self::OtherIncident { code, .. }
+            | Self::PaymentCancelled { code, .. } => code,
+            Self::MoreOfTheSame { .. }
+            | Self::DayReconciled { .. }
+            | Self::FileReconciled { .. } => "reconciliation",
+        }
     }
 }

@@ -35,6 +35,7 @@ text_enum! {
         CouponExhausted = "coupon_exhausted" => ["쿠폰이 모두 소진되었습니다.", "The coupon has run out."],
         CouponExpired = "coupon_expired" => ["사용 기간이 지난 쿠폰입니다.", "The coupon has expired."],
         CouponNotApplicable = "coupon_not_applicable" => ["이 상품에는 쓸 수 없는 쿠폰입니다.", "The coupon is not for this product."],
+        EncryptionKeyMissing = "encryption_key_missing" => ["서버 설정에 문제가 있어 처리하지 못했습니다. 고객센터로 문의해 주세요.", "The server is not set up to do this. Contact support."],
         DatabaseUnavailable = "database_unavailable" => ["잠시 후 다시 시도해 주세요.", "Try again in a moment."],
         Declined = "declined" => ["카드사 또는 은행이 결제를 승인하지 않았습니다.", "The card or the bank declined the payment."],
         DepositReversed = "deposit_reversed" => ["은행이 입금을 취소했습니다.", "The bank reversed the deposit."],

@@ -126,6 +126,7 @@ messages! {
 
         // The cut-over
         PaidPeriodOver { product_id: String } as Code::NotActivated => ["{product_id}의 결제된 기간이 끝났고, 이전 시스템이 다음 기간을 결제했을 수 있습니다. 새로 내보낸 파일을 가져오거나, --overdue 옵션으로 지금 결제해 주세요", "the paid period of {product_id} is over, and the old system may have charged for the next. Import a fresh export, or pass --overdue to charge it now"],
+        OtherSchedule { payment_id: String, day: NaiveDate } as Code::NotActivated => ["이전 시스템의 결제 예약({payment_id}, {day})과 금액과 날짜가 맞는 구독이 없습니다. 그 구독을 가져오거나 파일을 고치거나, 결제사에서 예약을 취소한 뒤 다시 실행해 주세요", "the old system's schedule for {payment_id} on {day} fits no imported subscription's price and billing day. Import what it is for, correct the file, or revoke it at the gateway, and run this again"],
         OldScheduleRemains { payment_id: String } as Code::NotActivated => ["이전 시스템의 결제 예약({payment_id})이 취소되지 않았거나 다시 잡혔습니다. 이전 시스템에서 이 고객의 결제를 멈춘 뒤 다시 실행해 주세요", "the old system's schedule for {payment_id} was not revoked, or was booked again. Stop the old system's billing of this customer, and run this again"],
         OldSystemCharged { payment_id: String, day: NaiveDate } as Code::NotActivated => ["이전 시스템이 {day}에 한 결제({payment_id})가 `paid_through`에 반영되지 않은 것 같습니다. 새로 내보낸 파일을 가져온 뒤 다시 실행해 주세요", "the old system has charged {payment_id} on {day}, which `paid_through` does not seem to cover. Import a fresh export, and run this again"],
         ChangedMeanwhile as Code::NotActivated => ["실행하는 동안 구독이 바뀌었습니다. 다시 실행해 주세요", "it changed during this run; run this again"],

@@ -106,6 +106,11 @@ messages! {
             "The next renewal of {subscription_id} ({amount}) cannot be booked: {words}. Mend that before {due}, when it is due."
         ],
 
+        DeclineSurge { route: String, declined: usize, tried: usize, why: Failure } as Cause::DeclineSurge => [
+            "결제 경로 {route}에서 최근 정기결제 {tried}건 중 {declined}건이 거절되었습니다(마지막 사유: {why}). PG사에 정기결제 계약과 한도를 확인해 주세요. 해결 처리할 때까지 이 경로의 거절은 재시도 횟수에 넣지 않고, 고객에게도 알리지 않습니다.",
+            "Route {route} has declined {declined} of its last {tried} renewals, lately with: {why}. Check its billing contract and limits with the PG. Until you resolve this, its declines use up no retry and subscribers are not told."
+        ],
+
         // Routes
         ChargeRefused { gateway: GatewayApi, words: String } as Cause::RequestRefused => [
             "{gateway}에서 결제 요청을 거부했습니다: {words}. 인증 정보와 채널 설정을 확인해 주세요.",
@@ -126,6 +131,10 @@ messages! {
         SnapshotDiffers as Cause::SnapshotDiffers => [
             "일별 잔액이 원장의 합계와 맞지 않습니다. 서버 관리자에게 `snapshots` 테이블의 행을 지워 달라고 요청해 주세요. 잔액은 다시 계산됩니다.",
             "The daily balances no longer add up to the ledger's entries. Delete the rows of the `snapshots` table; they are made again."
+        ],
+        SalesUnreconciled { count: usize, order_ids: Vec<String> } as Cause::SalesUnreconciled => [
+            "판매자의 매출 {count}건을 결제사가 확인해 주지 않아 정산하지 못하고 있습니다(주문 {order_ids} 등). 결제사 관리자 페이지에서 조회해 주세요. 매일 다시 확인합니다.",
+            "No gateway has confirmed {count} of your sellers' sales, so they are not paid out. They include {order_ids}. Look them up in its console. They are asked about daily."
         ],
         HolidaysRunOut { last: NaiveDate } as Cause::HolidaysRunOut => [
             "은행 휴무일이 {last}까지만 등록되어 있습니다. 서버 관리자에게 다음 해 휴무일 등록을 요청해 주세요. 그러지 않으면 휴무일에 정산금 지급이 잡힙니다.",
@@ -152,6 +161,22 @@ messages! {
         EventsUndelivered { event_id: String, detail: String } as Cause::EventsUndelivered => [
             "연동한 서버가 3일째 이벤트({event_id} 등)를 받지 않고 있습니다(기술 정보: {detail}). 계속 다시 보내는 중입니다.",
             "For 3 days this endpoint has not taken {event_id}, and perhaps others: {detail}. They are still being tried."
+        ],
+        EndpointDown { detail: String } as Cause::EndpointDown => [
+            "연동한 서버가 한 시간째 이벤트를 받지 않고 있습니다(기술 정보: {detail}). 다시 응답하면 밀린 이벤트를 바로 보냅니다.",
+            "This endpoint has taken no event for an hour: {detail}. Its backlog goes as soon as it answers."
+        ],
+        JobsStranded { count: i64 } as Cause::JobsStranded => [
+            "이벤트 전송 작업 {count}건의 받는 곳이 서버 설정에 없습니다. 설정을 되돌리면 전송하고, 해결 처리하면 보내지 않고 지웁니다. 이벤트 자체는 남습니다.",
+            "{count} jobs wait for a destination that the configuration no longer names. Put it back to send them, or resolve this to drop them. Their events stay in GET /v1/events."
+        ],
+        EncryptionKeyMissing as Cause::EncryptionKeyMissing => [
+            "저장된 카드나 계좌를 여는 암호화 키가 서버 설정에 없습니다. 서버 관리자에게 `encryption_keys`에 예전 키를 되돌려 달라고 요청해 주세요. 그때까지 해당 결제와 환불은 실패 처리하지 않고 기다립니다.",
+            "A stored card or account does not open with any of `encryption_keys`. Put back the key that sealed it. Until then its renewals and refunds wait, and none is counted as failed."
+        ],
+        RowUnreadable { table: String, id: String } as Cause::RowUnreadable => [
+            "데이터베이스의 한 행({table}, {id})을 읽을 수 없어 목록, 이벤트 전송, 대사에서 뺐습니다. 서버 관리자에게 그 행을 고쳐 달라고 요청해 주세요.",
+            "Row {id} of `{table}` holds a value that cannot be read, so lists, events and reconciliation pass over it. Mend it in the database."
         ],
         JobFailed { key: String, error: ErrorCause } as Cause::JobFailed => [
             "자동 작업({key})이 계속 실패합니다. {error}. 매시간 다시 실행합니다.",
@@ -200,6 +225,7 @@ messages! {
         DepositReversed => ["입금이 취소됨", "the deposit was reversed"],
         RouteAnswers => ["결제 경로가 복구됨", "the route answers again"],
         EndpointAnswers => ["연동한 서버가 다시 이벤트를 받음", "the endpoint takes events again"],
+        SalesReconciled => ["결제사가 모두 확인함", "the gateways have confirmed them"],
         StatementPaid => ["정산금이 지급됨", "it was paid"],
         JobRan => ["작업이 실행됨", "the job ran"],
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 use futures_util::future::join_all;
-use sea_orm::{ColumnTrait, EntityTrait};
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryTrait};
 use serde_json::Value;
 
 use super::basket::{self, NewItem};
@@ -23,7 +24,7 @@ use crate::flows::{App, Error, links, routing};
 use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::{LockedOrder, access, coupons, facts, lock_learner, orders};
-use crate::store::entities::{customer, order};
+use crate::store::entities::{customer, order, order_item};
 use crate::store::{Tx, queries};
 
 #[derive(Clone)]
@@ -255,18 +256,17 @@ fn check_fit(app: &App, order: &order::Model, new: &NewOrder, now: Timestamp) ->
 /// The orders that `new` is to supersede: in each of the learner's scopes, one at a time can be paid.
 async fn lock_rivals(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>, Error> {
     let mut rivals = Vec::new();
-    for rival in orders::still_open(tx, order::Column::LearnerId.eq(&new.order.learner_id)).await? {
-        if rival.status == OrderStatus::Scheduled {
-            continue;
-        }
+    let in_scope = order_item::Entity::find()
+        .filter(Expr::cust("order_items.order_id = orders.id"))
+        .filter(
+            Expr::cust("order_items.product ->> 'scope'")
+                .is_in(new.items.iter().map(|item| &item.product.scope)),
+        );
+    let theirs = order::Column::LearnerId
+        .eq(&new.order.learner_id)
+        .and(order::Column::Status.ne(OrderStatus::Scheduled));
+    for rival in orders::still_open(tx, theirs.and(Expr::exists(in_scope.into_query()))).await? {
         let rival = LockedOrder::lock(tx, &rival).await?;
-        if !rival.items.iter().any(|theirs| {
-            new.items
-                .iter()
-                .any(|ours| ours.product.scope == theirs.product.scope)
-        }) {
-            continue;
-        }
         if rival.order.status == OrderStatus::Confirming {
             return Err(Error::Conflict(Failure::PaymentInProgress {
                 order_id: rival.order.id,

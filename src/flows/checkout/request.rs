@@ -57,7 +57,7 @@ pub(in crate::flows) async fn send(
     api: GatewayApi,
     reason: StatusReason,
 ) -> Result<(), Error> {
-    commit_intent(tx, &mut locked, api, reason).await?;
+    commit_intent(app, tx, &mut locked, api, reason).await?;
     let shared = Arc::clone(app);
     app.wait_or_continue(
         api,
@@ -69,11 +69,16 @@ pub(in crate::flows) async fn send(
 }
 
 pub(in crate::flows) async fn commit_intent(
+    app: &App,
     mut tx: Tx,
     locked: &mut LockedOrder,
     api: GatewayApi,
     reason: StatusReason,
 ) -> Result<(), Error> {
+    // A key that does not open must not leave an order that seems to have been charged.
+    if let Some(id) = &locked.order.payment_method_id {
+        app.billing_key(&queries::payment_method(tx.db(), id).await?)?;
+    }
     locked.order.asked_at = Some(tx.now);
     orders::advance(&mut tx, locked, Change::Ask, reason).await?;
     tx.enqueue(

@@ -1,7 +1,7 @@
 //! The cut-over: revokes an old system's schedules, and only then starts our own billing.
 //!
-//! A customer's subscriptions move together, since they may share a card. Nothing is written until
-//! the gateway shows that the old schedules are gone, so an interrupted run can simply be repeated.
+//! A customer's subscriptions move together, since they may share a card. None changes until the
+//! gateway shows that the old schedules are gone. A job finishes a customer whom a run has left between the two.
 
 use std::collections::BTreeSet;
 
@@ -13,23 +13,25 @@ use super::old_schedules::OldSchedules;
 use super::{Batch, Moved, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
-use crate::domain::calendar::day_of;
+use crate::domain::calendar::{day_of, months_after};
 use crate::domain::event::EventType;
 use crate::domain::language::Phrase;
 use crate::domain::messages::{Failure, Note};
 use crate::flows::subscriptions::schedule;
-use crate::flows::{App, Error, Progress};
+use crate::flows::{App, Error, Next, Progress};
 use crate::gateways::capabilities::{self, Schedules};
 use crate::gateways::{Schedule, ScheduleState};
 use crate::steps::{lock_learner, orders, subscriptions};
 use crate::store::entities::subscription::{Column, Model};
 use crate::store::entities::{order, payment_method};
-use crate::store::queries;
+use crate::store::job::Job;
+use crate::store::{marks, queries};
 
 const CUSTOMERS_AT_ONCE: usize = 8;
 /// An old system's charge this shortly before a period's end is taken to be for the next period.
 const CHARGED_EARLY: TimeDelta = TimeDelta::days(7);
 const LOOK_AROUND: TimeDelta = TimeDelta::days(400);
+const FINISH_AFTER: TimeDelta = TimeDelta::minutes(10);
 
 /// With `overdue`, a subscription whose paid period is over is charged at once.
 pub(crate) async fn activate(
@@ -39,32 +41,12 @@ pub(crate) async fn activate(
     progress: &dyn Progress,
 ) -> Result<Moved, Error> {
     batch.check(app).await?;
-    let (db, now) = (app.store.reader(), app.store.now());
+    let db = app.store.reader();
     let waiting = billed(true, &batch.customers)
         .order_by_asc(Column::CustomerId)
         .all(db)
         .await?;
-    let ends = || {
-        waiting
-            .iter()
-            .map(|subscription| subscription.current_period_end)
-    };
-    let first = ends().fold(now, Ord::min).max(now - LOOK_AROUND);
-    let last = ends().fold(now, Ord::max);
-    let v1_card = payment_method::Entity::find()
-        .filter(
-            payment_method::Column::Gateway.is_in(capabilities::all_that(|can| {
-                can.schedules == Schedules::OnlyListed
-            })),
-        )
-        .one(db)
-        .await?;
-    let old = OldSchedules::read(
-        app,
-        first - CHARGED_EARLY..last + LOOK_AROUND,
-        v1_card.is_some() && !waiting.is_empty(),
-    )
-    .await?;
+    let old = old_schedules(app, &waiting).await?;
 
     let customers: Vec<_> = waiting
         .chunk_by(|one, next| one.customer_id == next.customer_id)
@@ -107,6 +89,38 @@ pub(crate) async fn activate(
     Ok(moved)
 }
 
+/// The job of a customer whose old schedules may be gone. Their period may have run out since.
+pub(crate) async fn finish(app: &App, customer_id: &str) -> Result<Next, Error> {
+    let db = app.store.reader();
+    let theirs = billed(true, &[customer_id.to_owned()]).all(db).await?;
+    if marks::is_set(db, marks::ACTIVATING, customer_id).await? && !theirs.is_empty() {
+        take_over(app, &old_schedules(app, &theirs).await?, &theirs, true).await?;
+    }
+    Ok(Next::Done)
+}
+
+async fn old_schedules<'a>(app: &'a App, waiting: &[Model]) -> Result<OldSchedules<'a>, Error> {
+    let (now, ends) = (
+        app.store.now(),
+        waiting
+            .iter()
+            .map(|subscription| subscription.current_period_end),
+    );
+    let first = ends.clone().fold(now, Ord::min).max(now - LOOK_AROUND);
+    let last = ends.fold(now, Ord::max);
+    let only_listed = capabilities::all_that(|can| can.schedules == Schedules::OnlyListed);
+    let v1_card = payment_method::Entity::find()
+        .filter(payment_method::Column::Gateway.is_in(only_listed))
+        .one(app.store.reader())
+        .await?;
+    OldSchedules::read(
+        app,
+        first - CHARGED_EARLY..last + LOOK_AROUND,
+        v1_card.is_some() && !waiting.is_empty(),
+    )
+    .await
+}
+
 async fn take_over(
     app: &App,
     old: &OldSchedules<'_>,
@@ -137,6 +151,20 @@ async fn take_over(
             cards.push((card, schedules));
         }
     }
+    let mut waiting: Vec<_> = cards.iter().flat_map(|(_, schedules)| schedules).collect();
+    waiting.retain(|schedule| schedule.state == ScheduleState::Waiting);
+    check_all_are_theirs(theirs, &waiting)?;
+    if let Some(first) = theirs.first().filter(|_| !waiting.is_empty()) {
+        let mut tx = app.store.begin(&Actor::CommandLine).await?;
+        marks::set(&tx, marks::ACTIVATING, vec![&first.customer_id]).await?;
+        tx.enqueue(
+            Job::Activate {
+                customer_id: first.customer_id.clone(),
+            },
+            tx.now + FINISH_AFTER,
+        );
+        tx.commit().await?;
+    }
     for (card, schedules) in &cards {
         old.revoke(card, schedules).await?;
         let afterwards = old.on(card).await?;
@@ -151,6 +179,44 @@ async fn take_over(
         }
     }
     start_billing(app, theirs).await
+}
+
+/// Each schedule must be for a period of its own of one of `theirs`, or revoking it would end a
+/// charge that nothing here takes over.
+fn check_all_are_theirs(theirs: &[Model], waiting: &[&Schedule]) -> Result<(), Error> {
+    let mut taken = BTreeSet::new();
+    for schedule in waiting {
+        let same_price = theirs
+            .iter()
+            .filter(|subscription| schedule.amount == Some(subscription.product.price));
+        let mut periods = same_price.filter_map(|subscription| {
+            Some((&subscription.id, period_of(subscription, schedule)?))
+        });
+        if !periods.any(|period| taken.insert(period)) {
+            return Err(Error::Conflict(Failure::OtherSchedule {
+                payment_id: schedule.payment_id.clone(),
+                day: day_of(schedule.at),
+            }));
+        }
+    }
+    Ok(())
+}
+
+/// Which of its coming periods `schedule` would pay for, counted from 0. Only an active
+/// subscription has a billing day to go by.
+fn period_of(subscription: &Model, schedule: &Schedule) -> Option<u32> {
+    let months = u32::from(subscription.product.interval_months.max(1));
+    let dates = (0..).map_while(|period| {
+        Some((
+            period,
+            months_after(subscription.renews_at(), period * months)?,
+        ))
+    });
+    let (period, date) = dates
+        .take_while(|&(_, date)| date - CHARGED_EARLY <= schedule.at)
+        .last()?;
+    (subscription.status != SubscriptionStatus::Active || schedule.at <= date + CHARGED_EARLY)
+        .then_some(period)
 }
 
 fn check_not_charged(
@@ -215,6 +281,13 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
                 id: subscription.id.clone(),
             },
         );
+    }
+    if let Some(Model { customer_id, .. }) = theirs.first() {
+        marks::clear(&tx, marks::ACTIVATING, customer_id).await?;
+        tx.dequeue(&Job::Activate {
+            customer_id: customer_id.clone(),
+        })
+        .await?;
     }
     let renewals = orders::still_open(
         &tx,

@@ -4,6 +4,7 @@
 //! and an inquiry then decides. So midnight, or a refund on a later day, raises no finding.
 
 mod matching;
+mod recheck;
 mod verdict;
 
 use std::collections::HashSet;
@@ -24,9 +25,10 @@ use crate::domain::text::storable_text;
 use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
+use crate::store::deadline;
 use crate::store::entities::reconciliation;
-use crate::store::{deadline, queries, sql};
 
+pub(super) use self::recheck::recheck;
 pub(crate) use self::verdict::Finding;
 
 /// The rest are counted, and printed by the command.
@@ -152,22 +154,6 @@ pub(crate) async fn file(app: &App, file: File, progress: Progress<'_>) -> Resul
     };
     let result = work.await;
     record(app, &name, covers.map(|(_, day)| day), result).await
-}
-
-/// Asks again about sellers' sales whose discrepancy a person has closed. No list shows them twice.
-pub(super) async fn recheck(app: &App) -> Result<(), Error> {
-    let sql = "SELECT DISTINCT p.order_id AS id FROM incidents n JOIN payments p ON p.order_id = n.order_id
-        WHERE n.cause = 'discrepancy' AND n.resolved_at IS NOT NULL AND p.decision = 'granted'
-          AND NOT EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled')
-          AND EXISTS (SELECT 1 FROM ledger_entries e WHERE e.payment_id = p.id AND e.account LIKE 'seller:%')";
-    let matcher = Matcher::confirming(app).await?;
-    for row in sql::rows::<sql::Id>(app.store.reader(), sql, []).await? {
-        let Ok(id) = row.id.parse() else { continue };
-        for payment in queries::payments(app.store.reader(), &id).await? {
-            verdict::differences(app, &matcher, &id, payment.gateway).await?;
-        }
-    }
-    Ok(())
 }
 
 /// Matches what `produce` lists, a batch at a time, and gives the lines that did not match.

@@ -67,7 +67,10 @@ pub(super) async fn by_inquiry(
         .filter_map(|suspect| Some((suspect.line.order_id, suspect.api?)))
         .collect();
     for (order_id, listed_by) in asked {
-        let Some(order) = app.order_named(&order_id).await? else {
+        let Some(order) = readable_order(app, &order_id).await? else {
+            continue;
+        };
+        let Some(order) = order else {
             let reports = app.gateways.get(listed_by)?.inquire(&order_id, &[]).await?;
             if let Some(report) = reports
                 .iter()
@@ -103,7 +106,9 @@ pub(super) async fn by_statement(
     outcome: &mut Outcome,
 ) -> Result<(), Error> {
     for Suspect { api, line } in suspects {
-        let order = app.order_named(&line.order_id).await?;
+        let Some(order) = readable_order(app, &line.order_id).await? else {
+            continue;
+        };
         let (order_id, entry) = (line.order_id.clone(), line.entry);
         let mut has_payment = false;
         if let Some(order) = &order {
@@ -132,6 +137,18 @@ pub(super) async fn by_statement(
             .push(Finding::new(&id, order.is_some(), difference));
     }
     Ok(())
+}
+
+/// The order that a gateway calls `id`, if it is ours. Outermost `None` if its row cannot be read,
+/// which becomes an incident of its own.
+async fn readable_order(app: &App, id: &str) -> Result<Option<Option<order::Model>>, Error> {
+    match app.order_named(id).await {
+        Err(Error::Store(error)) if error.is_unreadable() => {
+            app.store.unreadable.add("orders", id.to_owned());
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
 }
 
 /// The API to ask about an order that `listed_by` listed. `None` for an order that went through

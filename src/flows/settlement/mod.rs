@@ -55,17 +55,20 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     {
         tracing::warn!(%error, "cannot ask again about the sales that were in doubt");
     }
-    let mut made = Vec::new();
+    // Nor must one seller's rows.
+    let (mut made, mut first_error) = (Vec::new(), None);
     for seller in sellers {
-        made.extend(
-            deadline::allow(
-                deadline::BOOKS,
-                statements::create_statement(app, actor, &seller, last_due_day),
-            )
-            .await?,
-        );
+        match deadline::allow(
+            deadline::BOOKS,
+            statements::create_statement(app, actor, &seller, last_due_day),
+        )
+        .await
+        {
+            Ok(theirs) => made.extend(theirs),
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
     }
-    Ok(made)
+    first_error.map_or(Ok(made), Err)
 }
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<statement::Model, Error> {

@@ -38,15 +38,18 @@ pub(crate) struct StatementLine {
     booked_at: Timestamp,
 }
 
-const LINES: &str = "
-    SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at, p.paid_at, p.created_at AS booked_at
-    FROM ledger_entries e JOIN payments p ON p.id = e.payment_id LEFT JOIN statement_lines l ON l.entry_id = e.id";
+const LINE: &str = "SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at, p.paid_at, p.created_at AS booked_at";
+/// Of the statement `?`.
+const SETTLED: &str = "FROM statement_lines l JOIN ledger_entries e ON e.id = l.entry_id JOIN payments p ON p.id = e.payment_id WHERE l.statement_id = ?";
+/// Of the account `?`. SQLite takes a CROSS JOIN in the order that it is written.
+const UNSETTLED: &str = "FROM unsettled_postings u CROSS JOIN ledger_entries e CROSS JOIN payments p
+    WHERE u.account = ? AND e.payment_id = u.payment_id AND e.posting_id = u.posting_id AND e.account = u.account AND p.id = u.payment_id";
 const IN_DOUBT: &str = "EXISTS (SELECT 1 FROM incidents n WHERE n.order_id = p.order_id AND n.cause = 'discrepancy' AND n.resolved_at IS NULL)";
 
 pub(crate) async fn lines(app: &App, statement_id: &str) -> Result<Vec<StatementLine>, Error> {
     Ok(sql::rows(
         app.store.reader(),
-        &format!("{LINES} WHERE l.statement_id = ? ORDER BY e.id"),
+        &format!("{LINE} {SETTLED} ORDER BY e.id"),
         [statement_id.into()],
     )
     .await?)
@@ -55,7 +58,7 @@ pub(crate) async fn lines(app: &App, statement_id: &str) -> Result<Vec<Statement
 /// Whether reconciliation has cast doubt on one of its sales since it was drawn up.
 pub(super) async fn is_in_doubt(tx: &Tx, statement_id: &str) -> Result<bool, Error> {
     let sql = format!(
-        "SELECT order_id AS id FROM ({LINES} WHERE l.statement_id = ? AND e.kind = 'sale' AND {IN_DOUBT}) AS doubted LIMIT 1"
+        "SELECT order_id AS id FROM ({LINE} {SETTLED} AND e.kind = 'sale' AND {IN_DOUBT}) AS doubted LIMIT 1"
     );
     Ok(!sql::rows::<Id>(tx.db(), &sql, [statement_id.into()])
         .await?
@@ -73,7 +76,7 @@ pub(super) async fn create_statement(
     let mut tx = begin(app, actor).await?;
     let account = Account::Seller(seller.id.clone());
     let sql = format!(
-        "{LINES} WHERE e.account LIKE 'seller:%' AND e.account = ? AND e.currency = 'KRW' AND e.posted_at < ? AND l.entry_id IS NULL AND (
+        "{LINE} {UNSETTLED} AND e.posted_at < ? AND (
             (EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled') AND NOT {IN_DOUBT})
             OR (e.amount > 0 AND EXISTS (SELECT 1 FROM ledger_entries s JOIN statement_lines sl ON sl.entry_id = s.id
                                          WHERE s.payment_id = p.id AND s.account = e.account)))
@@ -120,6 +123,15 @@ pub(super) async fn create_statement(
             )
             .await?;
         }
+        let settled = format!(
+            "DELETE FROM unsettled_postings WHERE account = ? AND posting_id IN (SELECT e.posting_id {SETTLED})"
+        );
+        sql::run(
+            tx.db(),
+            &settled,
+            [account.to_string().into(), statement.id.as_str().into()],
+        )
+        .await?;
         tx.post_about(
             &Posting::commission(&account, statement.gateway_fee, statement.platform_fee),
             &statement.id,

@@ -40,18 +40,8 @@ pub(in crate::flows) async fn charge(
             )
             .into());
         }
-        let late = renewal
-            .due_at
-            .is_some_and(|due| due + ON_TIME < app.store.now());
-        let retry = match &renewal.subscription_id {
-            Some(id) => queries::subscription(app.store.reader(), id)
-                .await?
-                .retry_at
-                .is_some(),
-            None => false,
-        };
-        if (late || retry)
-            && reports.iter().all(|report| report.stage != Stage::Captured)
+        if reports.iter().all(|report| report.stage != Stage::Captured)
+            && may_be_forgotten(app, renewal).await?
             && was_replaced(app, renewal, api).await?
         {
             return withdraw(app, renewal).await;
@@ -86,11 +76,29 @@ pub(in crate::flows) async fn charge(
             access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?
         }
         None => {
-            checkout::commit_intent(tx, &mut locked, api, StatusReason::FellDue).await?;
+            checkout::commit_intent(app, tx, &mut locked, api, StatusReason::FellDue).await?;
             return checkout::first_send(app, &locked.order, api).await;
         }
     }
     Ok(locked.commit(tx).await?)
+}
+
+/// Whether a restore can have erased this period's payment: one after the renewal was first due, or,
+/// for a card that has failed, one that erased the card which replaced it.
+async fn may_be_forgotten(app: &App, renewal: &order::Model) -> Result<bool, Error> {
+    let id = renewal
+        .subscription_id
+        .as_ref()
+        .ok_or(StoreError::Missing("subscription"))?;
+    let subscription = queries::subscription(app.store.reader(), id).await?;
+    let since = match subscription.retry_at {
+        Some(_) => subscription
+            .current_period_start
+            .min(subscription.renews_at()),
+        None if app.store.now() <= subscription.renews_at() + ON_TIME => return Ok(false),
+        None => subscription.renews_at(),
+    };
+    Ok(since <= app.store.last_possible_restore().await?)
 }
 
 /// Whether this period has been paid at another gateway or by a later charge, which only a database

@@ -13,7 +13,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::secret::Secret;
 use crate::domain::text::storable_text;
-use crate::gateways::transport::without_nulls;
+use crate::gateways::transport::{optional, without_nulls};
 use crate::gateways::{Blame, GatewayError, Outcome, Sale, Schedule, ScheduleState, Scheduling};
 
 const SCHEDULES_A_PAGE: usize = 100;
@@ -48,6 +48,8 @@ struct PaymentSchedule {
     status: String,
     payment_id: String,
     time_to_pay: Timestamp,
+    #[serde(default, deserialize_with = "optional")]
+    total_amount: Option<i64>,
 }
 
 impl From<PaymentSchedule> for Schedule {
@@ -60,6 +62,7 @@ impl From<PaymentSchedule> for Schedule {
         };
         Self {
             id: storable_text(&schedule.id),
+            amount: schedule.total_amount,
             state,
             payment_id: storable_text(&schedule.payment_id),
             at: schedule.time_to_pay,

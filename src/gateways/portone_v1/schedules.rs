@@ -12,6 +12,7 @@ use super::{API, Answer, PortOneV1};
 use crate::domain::calendar::Timestamp;
 use crate::domain::secret::Secret;
 use crate::domain::text::storable_text;
+use crate::gateways::transport::optional;
 use crate::gateways::{GatewayError, Schedule, ScheduleState};
 
 const PAGE_SIZE: u16 = 1_000;
@@ -26,6 +27,8 @@ struct Booked {
     schedule_at: i64,
     schedule_status: String,
     payment_status: Option<String>,
+    #[serde(default, deserialize_with = "optional")]
+    amount: Option<i64>,
 }
 
 impl From<Booked> for Schedule {
@@ -42,6 +45,7 @@ impl From<Booked> for Schedule {
         let id = storable_text(&booked.merchant_uid);
         Self {
             payment_id: id.clone(),
+            amount: booked.amount,
             id,
             at: Timestamp::from_timestamp(booked.schedule_at, 0).unwrap_or(Timestamp::MAX_UTC),
             state,

@@ -43,8 +43,7 @@ impl Limit {
         after: Option<&str>,
         id: impl Fn(&E::Model) -> String,
     ) -> Result<List<E::Model>, Error> {
-        let rows =
-            queries::newest_first(app.store.reader(), wanted, by, after, self.rows()).await?;
+        let rows = queries::newest_first(&app.store, wanted, by, after, self.rows()).await?;
         self.page(rows, id)
     }
 

@@ -151,7 +151,7 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
                 (visit.form(Action::WithdrawRefund, subject))
             }
             IncidentAction::Review => {
-                @if [IncidentCause::EventsUndelivered, IncidentCause::NoticesRefused].contains(cause) { (visit.form(Action::Resend, id)) }
+                @if [IncidentCause::EventsUndelivered, IncidentCause::EndpointDown, IncidentCause::NoticesRefused].contains(cause) { (visit.form(Action::Resend, id)) }
                 @if may_resolve(visit.operator.role, *cause) { (visit.form(Action::Resolve, id)) }
             }
         }

@@ -32,7 +32,7 @@ impl Listing {
         id: impl Fn(&E::Model) -> String,
     ) -> Page<(Vec<E::Model>, Markup)> {
         let rows = queries::newest_first(
-            visit.app.store.reader(),
+            &visit.app.store,
             rows,
             by,
             self.after.as_deref(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::plan::{align_schedule, backup_card, replan};
-use super::{of_order, save_change};
+use super::{of_order, save_change, surge};
 use crate::config::OptionalNotice;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
@@ -63,7 +63,11 @@ pub(in crate::steps) async fn on_renewal_failed(
     {
         EventType::SubscriptionUpdated
     } else if cards_fault {
-        count_failure(tx, &mut subscription, locked).await?
+        if surge::is_part_of_one(tx, renewal, &why).await? {
+            retry_later(tx, &mut subscription)
+        } else {
+            count_failure(tx, &mut subscription, locked).await?
+        }
     } else if why.is_ours() && tx.now > subscription.renews_at() + A_DAY {
         subscription.retry_at = Some(tx.now + A_DAY);
         let incident = Incident::RenewalRetriedDaily {
@@ -127,14 +131,6 @@ async fn count_failure(
         }
         return Ok(EventType::SubscriptionFailed);
     }
-    // From the due time, so that retries keep their hour. After downtime they do not bunch up.
-    let every = TimeDelta::hours(dunning.retry_every_hours.into());
-    let usual = subscription.renewal().regular_due() + every;
-    subscription.retry_at = Some(if usual > tx.now + every / 2 {
-        usual
-    } else {
-        tx.now + every
-    });
     for (failures, kind) in [
         (&dunning.alimtalk_on, NoticeKind::RenewalFailed),
         (&dunning.sms_on, NoticeKind::CheckCard),
@@ -143,12 +139,23 @@ async fn count_failure(
             notices::about(tx, locked, kind, tx.now).await?;
         }
     }
-    let before = std::mem::replace(&mut subscription.status, SubscriptionStatus::PastDue);
-    Ok(if before == SubscriptionStatus::PastDue {
-        EventType::SubscriptionRetryFailed
+    Ok(retry_later(tx, subscription))
+}
+
+/// Gives the event.
+fn retry_later(tx: &Tx, subscription: &mut subscription::Model) -> EventType {
+    // From the due time, so that retries keep their hour. After downtime they do not bunch up.
+    let every = TimeDelta::hours(tx.settings.dunning.retry_every_hours.into());
+    let usual = subscription.renewal().regular_due() + every;
+    subscription.retry_at = Some(if usual > tx.now + every / 2 {
+        usual
     } else {
-        EventType::SubscriptionBecamePastDue
-    })
+        tx.now + every
+    });
+    match std::mem::replace(&mut subscription.status, SubscriptionStatus::PastDue) {
+        SubscriptionStatus::PastDue => EventType::SubscriptionRetryFailed,
+        _ => EventType::SubscriptionBecamePastDue,
+    }
 }
 
 /// A payment of the subscription was disputed or charged back. Its card is not charged again until

@@ -4,6 +4,7 @@
 mod dunning;
 mod periods;
 mod plan;
+mod surge;
 mod terms;
 
 pub(super) use dunning::on_renewal_failed;

@@ -39,3 +39,4 @@ pub(crate) mod statement;
 pub(crate) mod subscription;
 pub(crate) mod subscription_terms;
 pub(crate) mod timeline;
+pub(crate) mod unsettled_posting;
