@@ -12,6 +12,13 @@ function comeBack(result) {
   location.assign(`${back}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`);
 }
 
+/** A billing key stays out of every URL. @param {string} billingKey */
+function postKey(billingKey) {
+  const carrier = Object.assign(document.createElement("form"), { method: "post", action: back });
+  carrier.append(Object.assign(document.createElement("input"), { type: "hidden", name: "billingKey", value: billingKey }));
+  document.body.appendChild(carrier).submit();
+}
+
 /** @param {any} error What an SDK threw. */
 const fail = (error) => comeBack({ code: error?.code ?? error?.name ?? "SDK_ERROR", message: error?.message });
 
@@ -20,7 +27,8 @@ async function openPortOne(checkout) {
   const request = { ...checkout, redirectUrl: back };
   const result = await (request.paymentId ? sdks.PortOne.requestPayment(request) : sdks.PortOne.requestIssueBillingKey(request));
   // On a desktop it returns its result instead of redirecting.
-  if (result) comeBack({ code: result.code, message: result.message, paymentId: request.paymentId, billingKey: result.billingKey });
+  if (result?.billingKey && !result.code) postKey(result.billingKey);
+  else if (result) comeBack({ code: result.code, message: result.message, paymentId: request.paymentId });
 }
 
 /** @param {any} checkout */

@@ -29,3 +29,21 @@ pub(crate) fn describe(error: reqwest::Error) -> String {
     let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
     root.map_or_else(|| error.to_string(), |root| format!("{error}: {root}"))
 }
+
+/// Any reply but a gateway's list is far smaller.
+pub(crate) const USUAL_REPLY_BYTES: usize = 1 << 20;
+
+/// Adds the reply's body to `body`, and says whether it ended within `limit` bytes.
+pub(crate) async fn read_up_to(
+    reply: &mut reqwest::Response,
+    body: &mut Vec<u8>,
+    limit: usize,
+) -> reqwest::Result<bool> {
+    while body.len() <= limit {
+        match reply.chunk().await? {
+            Some(chunk) => body.extend_from_slice(&chunk),
+            None => return Ok(true),
+        }
+    }
+    Ok(false)
+}

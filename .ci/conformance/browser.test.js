@@ -145,7 +145,7 @@ for (const gateway of ["portone", "toss"]) {
     await press(page, "Pay 50,000 KRW");
     await press(page, "승인 · Pay");
     await heading(page, "Payment complete");
-    assert.match(JSON.stringify(await api("GET", `/v1/orders/${placed.id}/timeline`)), /taken by kakao_pay/);
+    assert.match(JSON.stringify(await api("GET", `/v1/orders/${placed.id}/timeline`)), /taken by Kakao Pay/);
   });
 
   scene(`${gateway}: an unknown result is waited out, across a reload`, async (page) => {
@@ -237,6 +237,19 @@ scene("an SDK that did not load leaves the order payable", async (page) => {
   assert.deepEqual((await api("GET", `/v1/orders/${placed.id}/timeline`)).data.map((/** @type {any} */ line) => line.kind), ["created"]);
 });
 
+scene("a billing key that the SDK returns is posted, and is in no URL", async (page) => {
+  const placed = await order("english-monthly", { gateway: "portone" });
+  const { billingKey } = await api("POST", "/sandbox/portone/billing-keys", placed.checkout);
+  await page.addInitScript(`window.PortOne = { requestIssueBillingKey: async () => (${JSON.stringify({ billingKey })}) }`);
+  await withoutSandboxWindow(page);
+  const urls = [];
+  page.on("request", (request) => urls.push(request.url()));
+  await page.goto(placed.checkout_url);
+  await press(page, /^Pay/);
+  await heading(page, "Payment complete");
+  assert.deepEqual(urls.filter((url) => url.includes(billingKey)), []);
+});
+
 scene("what an SDK throws is shown as text, and kept on the order", async (page) => {
   const error = { code: "BadRequest", message: "<img src=x onerror=alert(1)> channelKey is not correct" };
   await page.addInitScript(`window.PortOne = { requestPayment: () => Promise.reject(${JSON.stringify(error)}) }`);
@@ -273,7 +286,7 @@ scene("going back after a payment whose result is unknown shows no pay button", 
   await press(page, "Pay 50,000 KRW");
   await press(page, "Hang");
   await heading(page, "Checking your payment");
-  await page.evaluate("history.go(-2)");
+  await page.evaluate("setTimeout(() => history.go(-2))");
   await page.waitForURL(placed.checkout_url);
   await heading(page, /Checking your payment|Payment complete/);
   assert.equal(await page.getByRole("button").count(), 0);

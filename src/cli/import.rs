@@ -27,9 +27,9 @@ pub(super) struct Args {
     /// A CSV's encoding
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     encoding: Encoding,
-    /// What separates a CSV's cells: one character, or `tab`
-    #[arg(long, default_value = ",", value_parser = delimiter)]
-    delimiter: u8,
+    /// What separates a CSV's cells: one character, or `tab`. A comma, tab or semicolon is found by itself
+    #[arg(long, value_parser = delimiter)]
+    delimiter: Option<u8>,
     /// Check every row and key, and write nothing
     #[arg(long)]
     dry_run: bool,

@@ -41,7 +41,14 @@ pub(super) async fn serve(
 ) -> Result<(), CliError> {
     jobs::start(&app, &stop).await?;
     let drained = async {
-        http::serve(listener, http::router(&app).merge(beside), &stop).await;
+        let idle_timeout = Duration::from_secs(app.config.idle_timeout_seconds.into());
+        http::serve(
+            listener,
+            http::router(&app).merge(beside),
+            idle_timeout,
+            &stop,
+        )
+        .await;
         app.tasks.close();
         app.tasks.wait().await;
         Ok(app.store.close().await?)

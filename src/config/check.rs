@@ -65,6 +65,14 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
         "order_expiry_hours",
         "must be at most 2160",
     )?;
+    // A request that is repeated after its answer has gone would be done again.
+    require(
+        config
+            .retention_days
+            .is_none_or(|days| (90..=36_500).contains(&days)),
+        "retention_days",
+        "must be from 90 to 36500",
+    )?;
     require(
         config
             .legacy_payment_prefixes

@@ -12,6 +12,8 @@ const CLIENT_TOKEN_LIFETIME: TimeDelta = TimeDelta::hours(24);
 /// A virtual account can outlast its order's expiry by a week, and its result should be seen too.
 const CHECKOUT_GRACE: TimeDelta = TimeDelta::days(14);
 
+const NEW_CARD_LIFETIME: TimeDelta = TimeDelta::hours(2);
+
 /// That of a link in a notice.
 pub(crate) const LONGEST_PORTAL_LINK: TimeDelta = TimeDelta::days(3);
 
@@ -21,6 +23,8 @@ pub(crate) enum TokenKind {
     OrderApi,
     Checkout,
     Portal,
+    /// Only saving a card that its gateway has issued to the customer.
+    NewCard,
 }
 
 impl TokenKind {
@@ -29,6 +33,7 @@ impl TokenKind {
             Self::OrderApi => "ct.",
             Self::Checkout => "co.",
             Self::Portal => "me.",
+            Self::NewCard => "nc.",
         }
     }
 
@@ -76,4 +81,9 @@ pub(crate) fn portal_url(app: &App, customer_id: &str, lifetime: TimeDelta) -> (
         )),
         expires_at,
     )
+}
+
+/// For the way back from a card's window, which may end in another browser than the portal's.
+pub(crate) fn new_card_token(app: &App, customer_id: &str) -> String {
+    TokenKind::NewCard.issue(app, customer_id, app.store.now() + NEW_CARD_LIFETIME)
 }

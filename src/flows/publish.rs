@@ -1,7 +1,5 @@
 //! Sends events to the merchant's endpoints and to Kafka. Each destination has a cursor in the log.
 
-use sea_orm::{ColumnTrait, QueryFilter};
-
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
 use crate::notifiers::endpoint::Endpoint;

@@ -16,6 +16,9 @@ use crate::domain::payment::GatewayApi;
 use crate::net;
 
 const MAX_QUEUED_CALLS: usize = 500;
+/// Several times a full page of a list.
+const MAX_REPLY_MIB: usize = 16;
+const LARGE_REPLIES_AT_ONCE: usize = 2;
 /// Bounds how late a call can leave, which an order's answer deadline relies on.
 const MAX_QUEUE_WAIT: Duration = Duration::from_secs(30);
 
@@ -25,6 +28,7 @@ pub(super) struct Transport {
     http: reqwest::Client,
     running: Semaphore,
     admitted: Semaphore,
+    large_replies: Semaphore,
 }
 
 pub(super) struct Reply {
@@ -51,6 +55,7 @@ impl Transport {
             http,
             running: Semaphore::new(running),
             admitted: Semaphore::new(running + MAX_QUEUED_CALLS),
+            large_replies: Semaphore::new(LARGE_REPLIES_AT_ONCE),
         })
     }
 
@@ -81,12 +86,26 @@ impl Transport {
             return Err(overloaded);
         };
         let unreachable = |error| GatewayError::Unreachable(self.api, net::describe(error));
-        let response = request.send().await.map_err(unreachable)?;
-        let status = response.status();
+        let (mut response, mut body) = (request.send().await.map_err(unreachable)?, Vec::new());
+        if !net::read_up_to(&mut response, &mut body, net::USUAL_REPLY_BYTES)
+            .await
+            .map_err(unreachable)?
+        {
+            let _large = self.large_replies.acquire().await;
+            if !net::read_up_to(&mut response, &mut body, MAX_REPLY_MIB << 20)
+                .await
+                .map_err(unreachable)?
+            {
+                return Err(GatewayError::Answered(
+                    self.api,
+                    format!("with more than {MAX_REPLY_MIB} MiB"),
+                ));
+            }
+        }
         Ok(Reply {
             api: self.api,
-            status,
-            body: response.bytes().await.map_err(unreachable)?.into(),
+            status: response.status(),
+            body,
         })
     }
 }

@@ -90,7 +90,12 @@ pub(super) fn read(
     };
     let headers: Option<Vec<_>> = map.columns.values().map(Place::header).collect();
     let ranges: Option<Vec<_>> = map.columns.values().map(Place::bytes).collect();
-    let delimiter = table::delimiter(map.delimiter.as_deref().unwrap_or(",")).ok();
+    let delimiter = map
+        .delimiter
+        .as_deref()
+        .map(table::delimiter)
+        .transpose()
+        .ok();
     match (headers, ranges, delimiter) {
         (Some(headers), _, Some(delimiter)) => {
             let table = Table {

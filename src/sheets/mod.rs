@@ -9,6 +9,7 @@ pub(crate) mod settlement;
 mod settlement_line;
 mod table;
 mod values;
+mod workbook_size;
 pub(crate) mod write;
 
 use std::path::PathBuf;

@@ -17,6 +17,16 @@ pub(crate) struct Row {
     pub cells: Vec<String>,
 }
 
+/// Far more than any row that a person or a PG writes.
+pub(super) const MAX_ROW_BYTES: u64 = 1 << 20;
+
+fn too_long(line: u64) -> SheetError {
+    SheetError::at(
+        line,
+        "is longer than 1 MiB. Close its double quote, or save the file as \"CSV UTF-8\"",
+    )
+}
+
 pub(super) type Each<'a> = &'a mut dyn FnMut(Row) -> Result<(), SheetError>;
 
 fn give(
@@ -70,12 +80,17 @@ pub(super) fn delimited(
         .flexible(true)
         .delimiter(delimiter)
         .terminator(csv::Terminator::Any(b'\n'))
-        .from_reader(text.chain(&b"\n"[..]));
+        .from_reader(text.chain(&b"\n"[..]).take(MAX_ROW_BYTES));
     let mut record = csv::StringRecord::new();
-    while reader
-        .read_record(&mut record)
-        .map_err(|error| SheetError::unreadable(path, error))?
-    {
+    loop {
+        let first_line = reader.position().line();
+        reader.get_mut().set_limit(MAX_ROW_BYTES);
+        let has_row = reader.read_record(&mut record);
+        if reader.get_ref().limit() == 0 {
+            return Err(too_long(first_line));
+        } else if !has_row.map_err(|error| SheetError::unreadable(path, error))? {
+            return Ok(());
+        }
         let breaks = u64::try_from(record.as_slice().lines().skip(1).count()).unwrap_or(0);
         let line = reader.position().line().saturating_sub(1 + breaks);
         if record.iter().any(|cell| {
@@ -98,21 +113,21 @@ pub(super) fn delimited(
         }
         give(each, line, record.iter())?;
     }
-    Ok(())
 }
 
 /// The first sheet. Its table of distinct texts is held in memory, and its rows are not.
 pub(super) fn workbook(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
+    super::workbook_size::check(path, open(path)?)?;
     let unreadable = |error| SheetError::unreadable(path, error);
     let mut book = Xlsx::new(BufReader::new(open(path)?)).map_err(unreadable)?;
     let first = book.sheet_names().into_iter().next().unwrap_or_default();
     let mut reader = book.worksheet_cells_reader(&first).map_err(unreadable)?;
-    let (mut line, mut cells) = (0, Vec::<String>::new());
+    let (mut line, mut cells, mut bytes) = (0, Vec::<String>::new(), 0);
     while let Some(cell) = reader.next_cell().map_err(unreadable)? {
         let (row, column) = cell.get_position();
         if u64::from(row) + 1 != line {
             give(each, line, cells.drain(..))?;
-            line = u64::from(row) + 1;
+            (line, bytes) = (u64::from(row) + 1, 0);
         }
         cells.resize(
             u16::try_from(column).unwrap_or(u16::MAX).into(),
@@ -129,6 +144,10 @@ pub(super) fn workbook(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
                 .unwrap_or_default(),
             other => calamine::Data::from(other.clone()).to_string(),
         });
+        bytes += cells.last().map_or(0, String::len);
+        if u64::try_from(bytes).is_ok_and(|bytes| bytes > MAX_ROW_BYTES) {
+            return Err(SheetError::at(line, "is longer than 1 MiB"));
+        }
     }
     give(each, line, cells.into_iter())
 }
@@ -141,8 +160,18 @@ pub(super) fn fixed_width(
     columns: &[Range<usize>],
     each: Each<'_>,
 ) -> Result<(), SheetError> {
-    for (bytes, line) in BufReader::new(open(path)?).split(b'\n').zip(1..) {
-        let bytes = bytes.map_err(|error| SheetError::unreadable(path, error))?;
+    let mut file = BufReader::new(open(path)?);
+    for line in 1.. {
+        let (mut row, mut bytes) = (file.by_ref().take(MAX_ROW_BYTES), Vec::new());
+        if row
+            .read_until(b'\n', &mut bytes)
+            .map_err(|error| SheetError::unreadable(path, error))?
+            == 0
+        {
+            break;
+        } else if row.limit() == 0 {
+            return Err(too_long(line));
+        }
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         if bytes.starts_with(prefix.as_bytes()) {
             let cell = |range: &Range<usize>| {

@@ -8,12 +8,15 @@ use super::{Encoding, SheetError};
 /// A title may stand above the header, but not for longer than this.
 const HEADER_WITHIN_ROWS: u64 = 50;
 
+const USUAL_DELIMITERS: [u8; 3] = *b",\t;";
+
 /// A delimited or xlsx file.
 #[derive(Clone)]
 pub(crate) struct Table {
     pub path: PathBuf,
     pub encoding: Encoding,
-    pub delimiter: u8,
+    /// Without one, the first of [`USUAL_DELIMITERS`] under which the header appears.
+    pub delimiter: Option<u8>,
 }
 
 /// One character, or `tab`.
@@ -34,26 +37,50 @@ pub(super) fn read(
     required: usize,
     each: Each<'_>,
 ) -> Result<Vec<String>, SheetError> {
-    let Table {
-        path,
-        encoding,
-        delimiter,
-    } = table;
+    let is_workbook = table
+        .path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"));
+    let [first, others @ ..] = USUAL_DELIMITERS;
+    let mut attempt = |delimiter| {
+        let mut lacking = columns.iter().take(required).copied().collect();
+        let result = read_by(
+            table,
+            (!is_workbook).then_some(delimiter),
+            columns,
+            &mut lacking,
+            each,
+        );
+        (lacking.len(), result)
+    };
+    // No row is given before a header is found. Without one, the attempt that came nearest says why.
+    let mut nearest = attempt(table.delimiter.unwrap_or(first));
+    for delimiter in others {
+        if nearest.0 > 0 && table.delimiter.is_none() && !is_workbook {
+            nearest = std::cmp::min_by_key(nearest, attempt(delimiter), |&(lacking, _)| lacking);
+        }
+    }
+    nearest.1
+}
+
+/// `delimiter` is `None` for a workbook. `fewest_lacking` starts as the required columns, and ends
+/// as those that the best header lacks.
+fn read_by<'a>(
+    Table { path, encoding, .. }: &Table,
+    delimiter: Option<u8>,
+    columns: &[&'a str],
+    fewest_lacking: &mut Vec<&'a str>,
+    each: Each<'_>,
+) -> Result<Vec<String>, SheetError> {
+    let (required, is_workbook) = (fewest_lacking.len(), delimiter.is_none());
     let wanted: Vec<_> = columns.iter().map(|name| plain(name)).collect();
     let mut header = None::<Header>;
-    let mut fewest_lacking = columns.iter().take(required).copied().collect::<Vec<_>>();
     let no_header = |lacking: &[&str]| {
         SheetError::File(format!(
             "no row near the top is a header with {}. The file may be empty, have other names, or need another --delimiter (in a column map, `delimiter`)",
             lacking.join(", ")
         ))
     };
-    let extension = path
-        .extension()
-        .map(|extension| extension.to_ascii_lowercase());
-    let is_workbook = extension
-        .as_ref()
-        .is_some_and(|extension| extension == "xlsx");
     let mut below_header = |row: Row| {
         let Some(Header { places, width, .. }) = &header else {
             let names: Vec<_> = row.cells.iter().map(|cell| plain(cell)).collect();
@@ -68,12 +95,12 @@ pub(super) fn read(
                 .filter(|(_, place)| place.is_none())
                 .map(|(&name, _)| name)
                 .collect();
-            if !lacking.is_empty() {
-                if lacking.len() < fewest_lacking.len() {
-                    fewest_lacking = lacking;
-                }
+            if lacking.len() < fewest_lacking.len() {
+                *fewest_lacking = lacking;
+            }
+            if !fewest_lacking.is_empty() {
                 return if row.line > HEADER_WITHIN_ROWS {
-                    Err(no_header(&fewest_lacking))
+                    Err(no_header(fewest_lacking))
                 } else {
                     Ok(())
                 };
@@ -122,18 +149,21 @@ pub(super) fn read(
                 .collect(),
         })
     };
-    match extension {
-        _ if is_workbook => workbook(path, &mut below_header)?,
-        Some(extension) if extension == "xls" => {
+    match delimiter {
+        None => workbook(path, &mut below_header)?,
+        _ if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("xls")) =>
+        {
             return Err(SheetError::File(
                 "an .xls file is the old format, or a web page. Save it as .xlsx or CSV".to_owned(),
             ));
         }
-        _ => delimited(path, *encoding, *delimiter, &mut below_header)?,
+        Some(delimiter) => delimited(path, *encoding, delimiter, &mut below_header)?,
     }
     header
         .map(|header| header.others)
-        .ok_or_else(|| no_header(&fewest_lacking))
+        .ok_or_else(|| no_header(fewest_lacking))
 }
 
 struct Header {

@@ -87,6 +87,7 @@ pub(crate) async fn grants(
     let grants = grant::Entity::find().filter(grant::Column::LearnerId.eq(learner_id));
     Ok(grants
         .order_by_asc(grant::Column::ValidFrom)
+        .order_by_asc(grant::Column::CreatedAt)
         .order_by_asc(grant::Column::Id)
         .all(db)
         .await?)

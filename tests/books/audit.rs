@@ -36,6 +36,11 @@ fn each_check_finds_its_kind_of_damage() {
             "UPDATE grants SET created_at = valid_from".into(),
             "granted twice",
         ),
+        (
+            "INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, payment_id, posted_at)
+             SELECT 'po_x', kind, 'seller:s1', currency, 1, payment_id, posted_at FROM ledger_entries LIMIT 1".into(),
+            "on a statement or waiting for one",
+        ),
         ("INSERT INTO snapshots SELECT posted_at, 'bank', 'KRW', 1 FROM ledger_entries LIMIT 1".into(), "last snapshot disagrees"),
         (
             "INSERT INTO statements (id, seller_id, number, day, status, sales, refunds, gateway_fee, platform_fee, carried_in, amount, attempt, created_at, updated_by)

@@ -159,3 +159,34 @@ fn two_confirms_and_a_webhook_race_on_the_last_redemption_and_nothing_is_cancell
     );
     assert_eq!(redemptions(&shop), 1);
 }
+
+#[test]
+fn a_cap_counts_the_orders_from_before_it_and_each_that_fails_once() {
+    let shop = Shop::open();
+    let put = |cap: Value| {
+        shop.api
+            .put(
+                "/v1/coupons/CAP",
+                json!({ "percent_off": 10, "max_redemptions": cap }),
+            )
+            .ok()
+    };
+    let order = |product| shop.try_order(product, json!({ "coupon": "CAP" }));
+    put(Value::Null);
+    let paid = shop.pay(&order("rust").ok());
+    put(json!(2));
+    let tampered = order("sql").ok();
+    assert_eq!(order("package").status, 409);
+    shop.on_order(&tampered, "abandon", json!({})).ok();
+    shop.sandbox.pay(&tampered);
+    shop.refund(&paid, json!({})).ok();
+    shop.settle();
+    order("package").ok();
+    assert_eq!(
+        (
+            order("trial").status,
+            &shop.api.get("/v1/coupons/CAP").ok()["redemptions"]
+        ),
+        (409, &json!(2))
+    );
+}

@@ -199,3 +199,24 @@ fn at_portone_only_an_inquiry_can_say_that_nothing_was_paid() {
         assert!(buyer.read(url(order)).contains(outcome));
     }
 }
+
+#[test]
+fn a_billing_key_that_is_posted_starts_the_subscription_once() {
+    let shop = Shop::open();
+    let (buyer, order) = (Visitor::of(&shop), shop.order("monthly"));
+    let page = text(&order["checkout_url"]);
+    let key = shop
+        .sandbox
+        .key_from(&buyer.open_window(page, "card", &[])["checkout"], "pc");
+    for _ in 0..2 {
+        let reply = buyer.post(&buyer.way_back(page), &[("billingKey", &key)]);
+        assert!(
+            reply.status == 303 && page.ends_with(reply.header("location")),
+            "{reply:?}"
+        );
+    }
+    assert_eq!(
+        (shop.status(&order), shop.takings()),
+        ("paid".into(), (1, 39_000))
+    );
+}

@@ -308,15 +308,10 @@ fn people_s_text_stays_text_in_pages_and_in_slack_whose_alert_links_to_the_order
         json!({ "amount": 1_000, "reason": hostile }),
     );
     shop.settle();
-    let (portal, story) = (
-        shop.api
-            .post("/v1/customers/c1/portal-link", json!({}))
-            .ok(),
-        format!("{}/console/orders/{}", shop.api.url, id(&order)),
-    );
+    let story = format!("{}/console/orders/{}", shop.api.url, id(&order));
+    pages.push(shop.in_portal("c1").read("/portal"));
     pages.extend(
         [
-            text(&portal["url"]),
             &story,
             "/console/customers/c1",
             "/console/incidents",

@@ -12,6 +12,8 @@ macro_rules! on_both_versions {
 }
 
 on_both_versions!(
+    a_schedule_for_something_else_holds_its_customer_back,
+    a_job_finishes_an_activation_that_was_interrupted,
     activation_revokes_the_old_schedule_and_only_then_books_ours,
     a_charge_made_since_the_export_holds_activation_back_until_a_fresh_one,
     the_way_back_revokes_our_schedules_and_exports_a_file_that_the_import_reads,
@@ -268,5 +270,44 @@ fn a_pause_that_is_over_is_overdue_and_an_overdue_charge_buys_a_whole_period() {
     shop.pass(minutes(1));
     assert!(
         time(&shop.held_by("m2", "subscriptions")[0]["current_period_end"]) > shop.now() + days(27)
+    );
+}
+
+fn a_schedule_for_something_else_holds_its_customer_back(kind: &'static str) {
+    // A second child's on the same day, and one in the middle of the period.
+    for days_later in [0, 15] {
+        let (shop, mut subscriber) = imported(kind);
+        subscriber.paid_through = subscriber.paid_through + Days::new(days_later);
+        shop.old_schedule(&subscriber, "old-other");
+        let (code, output) = activate(&shop);
+        assert!(
+            code == 1
+                && output.contains("c1: ")
+                && output.contains("fits no imported subscription"),
+            "{output}"
+        );
+        assert_eq!((shop.old_schedules_waiting(), shop.planned().0), (2, 0));
+    }
+    let (shop, subscriber) = imported(kind);
+    shop.import(&[with(&subscriber.row(), json!({ "price": 30_000 }))]);
+    assert_eq!((activate(&shop).0, shop.old_schedules_waiting()), (1, 1));
+}
+
+fn a_job_finishes_an_activation_that_was_interrupted(kind: &'static str) {
+    let (shop, _) = imported(kind);
+    shop.sandbox
+        .fault(&format!("{kind}.revoke_schedules"), "drop_reply");
+    assert_eq!(
+        (
+            activate(&shop).0,
+            shop.old_schedules_waiting(),
+            shop.planned().0
+        ),
+        (2, 0, 0)
+    );
+    shop.pass(minutes(11));
+    assert_eq!(
+        (shop.renew()["status"].as_str(), shop.takings()),
+        (Some("paid"), (1, 33_000))
     );
 }

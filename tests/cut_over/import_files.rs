@@ -206,3 +206,62 @@ fn files_as_korean_excel_saves_them_say_what_a_clean_one_says() {
         assert!(code == 1 && output.contains(cause), "{output}");
     }
 }
+
+#[test]
+fn tabs_semicolons_and_excel_s_unicode_text_need_no_flag() {
+    let shop = shop();
+    let row = with(
+        &shop.old_subscriber("m1", "portone", 10).row(),
+        json!({ "name": "김하나" }),
+    );
+    let csv = std::fs::read_to_string(shop.sheet(&[row])).unwrap();
+    let tabs = format!(
+        "구독자, 1월\r\n{}",
+        csv.replace(',', "\t").replace("33000", "\"33,000\"")
+    );
+    let utf_16: Vec<_> = format!("\u{feff}{tabs}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert_eq!(
+        shop.run("import subscriptions", &[&shop.file("unicode.txt", utf_16)]),
+        said("import: 1 new, 0 updated, 0 unchanged")
+    );
+    for text in [csv.clone(), tabs, csv.replace(',', ";")] {
+        assert_eq!(
+            shop.run("import subscriptions", &[&shop.file("a.csv", text)]),
+            said("import: 0 new, 0 updated, 1 unchanged")
+        );
+    }
+    let lacking = shop.file("a.csv", csv.replace(',', ";").replace("price", "cost"));
+    assert!(
+        shop.run("import subscriptions", &[&lacking])
+            .1
+            .contains("a header with price.")
+    );
+}
+
+#[test]
+fn an_endless_line_and_a_huge_table_of_texts_are_refused_by_name() {
+    let shop = shop();
+    let mut book = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    book.start_file(
+        "xl/sharedStrings.xml",
+        zip::write::SimpleFileOptions::default().compression_level(Some(1)),
+    )
+    .unwrap();
+    std::io::Write::write_all(&mut book, &b"<si><t/></si>".repeat(4_000_000)).unwrap();
+    for (file, cause) in [
+        (
+            shop.file("line.csv", ",".repeat(40_000_000)),
+            "line 1: is longer than 1 MiB",
+        ),
+        (
+            shop.file("book.xlsx", book.finish().unwrap().into_inner()),
+            "table of texts would take more than 48 MiB",
+        ),
+    ] {
+        let (code, output) = shop.run("import subscriptions", &[&file]);
+        assert!(code > 0 && output.contains(cause), "{output}");
+    }
+}

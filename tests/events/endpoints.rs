@@ -110,7 +110,8 @@ fn each_endpoint_gets_its_events_once_from_two_processes_and_a_dead_one_holds_up
 }
 
 #[test]
-fn a_redirect_is_a_failure_that_is_retried_for_three_days_and_then_an_incident() {
+fn an_endpoint_that_is_down_for_an_hour_is_an_incident_and_gets_its_backlog_at_once() {
+    // A redirect is a failure.
     let receiver = Receiver::answering(307);
     let shop = Shop::build()
         .set(
@@ -118,23 +119,25 @@ fn a_redirect_is_a_failure_that_is_retried_for_three_days_and_then_an_incident()
             &format!("[{}]", receiver.setting("app", ", types = ['order']")),
         )
         .open();
-    shop.buy("rust");
-    shop.pass(seconds(1));
-    (0..5).for_each(|_| shop.pass(hours(14)));
+    for product in ["rust", "sql"] {
+        shop.buy(product);
+        shop.pass(seconds(1));
+    }
+    shop.pass(minutes(55));
     assert!(shop.incidents().is_empty());
-    shop.pass(hours(5));
+    (0..3).for_each(|_| shop.pass(hours(5)));
     shop.sandbox
-        .assert_one_alert(&["events_undelivered", "app", "307"]);
+        .assert_one_alert(&["endpoint_down", "app", "307"]);
 
     receiver.status.store(200, Ordering::SeqCst);
-    (0..2).for_each(|_| shop.pass(hours(5)));
+    let refused = receiver.requests().len();
+    shop.pass(minutes(1));
     let requests = receiver.requests();
-    assert_eq!((requests.len(), shop.incidents().len()), (8, 0));
+    assert_eq!((requests.len() - refused, shop.incidents().len()), (2, 0));
     assert!(
         requests
             .iter()
-            .all(|request| request["line"] == "POST /events HTTP/1.1"
-                && request["body"] == requests[0]["body"])
+            .all(|request| request["line"] == "POST /events HTTP/1.1")
     );
 }
 
@@ -149,6 +152,132 @@ fn a_new_endpoint_starts_with_the_next_event() {
     shop.buy("sql");
     shop.pass(seconds(1));
     assert_eq!(each(&receiver.events(), "sequence"), json!([3, 4]));
+}
+
+#[test]
+fn one_event_that_is_refused_for_three_days_while_others_are_taken_is_an_incident() {
+    let receiver = Receiver::answering(500);
+    let shop = Shop::build()
+        .set(
+            "event_endpoints",
+            &format!("[{}]", receiver.setting("app", ", types = ['order']")),
+        )
+        .open();
+    shop.buy("rust");
+    shop.pass(seconds(1));
+    // As when it takes another event.
+    shop.db
+        .run("DELETE FROM settings WHERE name = 'outage:endpoint:app'");
+    shop.pass(days(3));
+    shop.sandbox.assert_one_alert(&["events_undelivered"]);
+    receiver.status.store(200, Ordering::SeqCst);
+    shop.pass(minutes(1));
+    assert!(shop.incidents().is_empty());
+}
+
+#[test]
+fn the_jobs_of_a_renamed_endpoint_are_an_incident_until_they_run_or_are_dropped() {
+    for is_put_back in [true, false] {
+        let receiver = Receiver::answering(500);
+        let named = |name| {
+            Shop::build().set(
+                "event_endpoints",
+                &format!("[{}]", receiver.setting(name, "")),
+            )
+        };
+        let shop = named("old").open();
+        shop.buy("rust");
+        shop.pass(seconds(1));
+        shop.redeploy(named("new"));
+        assert!(shop.try_pass(hours(2)));
+        shop.sandbox
+            .assert_one_alert(&["jobs_stranded", "endpoint:old", "2 jobs"]);
+
+        receiver.status.store(200, Ordering::SeqCst);
+        if is_put_back {
+            shop.redeploy(named("old"));
+        } else {
+            shop.api
+                .post(
+                    &format!("/v1/incidents/{}/resolve", id(&shop.incidents()[0])),
+                    json!({ "note": "이름 변경" }),
+                )
+                .ok();
+        }
+        shop.pass(minutes(1));
+        assert_eq!(
+            (
+                shop.incidents().len(),
+                shop.db.count("jobs WHERE lane = 'endpoint:old'")
+            ),
+            (0, 0)
+        );
+    }
+}
+
+#[test]
+fn an_event_that_cannot_be_read_is_an_incident_and_stops_no_other() {
+    let receiver = Receiver::answering(200);
+    let shop = Shop::build()
+        .set(
+            "event_endpoints",
+            &format!("[{}]", receiver.setting("app", "")),
+        )
+        .open();
+    let huge = json!({ "limit": f64::MAX });
+    let order = shop.buy_with(
+        "package",
+        json!({ "metadata": huge, "lesson_settings": huge }),
+    );
+    assert_eq!(
+        (&order["status"], &shop.get(&order)["metadata"]),
+        (&json!("paid"), &huge)
+    );
+    let readable = shop.api.list("/v1/events").len();
+
+    shop.db.run(r#"INSERT INTO events (id, event_type, customer_id, data, created_at) SELECT 'evt_bad', event_type, 'c2', '{"limit": 1e999}', created_at FROM events LIMIT 1"#);
+    shop.pass(seconds(1));
+    shop.buy("rust");
+    shop.pass(seconds(1));
+    assert_eq!(
+        (receiver.events().len(), shop.api.list("/v1/events").len()),
+        (readable + 2, readable + 2)
+    );
+    until(|| !shop.sandbox.alerts().is_empty());
+    shop.sandbox
+        .assert_one_alert(&["row_unreadable", "evt_bad"]);
+}
+
+#[test]
+fn retention_deletes_what_is_old_and_delivered_and_no_record_of_money() {
+    let receiver = Receiver::answering(500);
+    let shop = Shop::build()
+        .set("retention_days", "90")
+        .set(
+            "event_endpoints",
+            &format!("[{}]", receiver.setting("app", ", types = ['order']")),
+        )
+        .open();
+    shop.buy("rust");
+    shop.buy("sql");
+    let counts = |tables: [&str; 2]| tables.map(|table| shop.db.count(table));
+    let money = counts(["ledger_entries", "timeline"]);
+    shop.pass(seconds(1));
+    shop.pass(days(89));
+    assert_eq!(counts(["events", "idempotency_keys"]), [4, 2]);
+    shop.pass(days(2));
+    assert_eq!(shop.db.count("events WHERE event_type = 'order.paid'"), 2);
+    receiver.status.store(200, Ordering::SeqCst);
+    (0..2).for_each(|_| shop.pass(days(1)));
+    assert_eq!(
+        (
+            counts(["events", "idempotency_keys"]),
+            counts(["ledger_entries", "timeline"])
+        ),
+        ([1, 0], money)
+    );
+    shop.buy("trial");
+    assert_eq!(shop.api.list("/v1/events")[1]["sequence"], 5);
 }
 
 #[cfg(not(feature = "kafka"))]

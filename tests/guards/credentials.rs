@@ -110,9 +110,10 @@ fn every_route_refuses_every_credential_but_its_own() {
             .filter(|(opens, _)| *opens != area)
             .map(|(_, token)| {
                 (
-                    stranger
-                        .bearer(token)
-                        .with("cookie", &format!("hanbeon_session={token}")),
+                    stranger.bearer(token).with(
+                        "cookie",
+                        &format!("hanbeon_session={token}; hanbeon_portal={token}"),
+                    ),
                     token.as_str(),
                 )
             });

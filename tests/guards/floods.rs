@@ -145,3 +145,56 @@ fn a_client_that_never_reads_is_cut_off() {
         std::thread::sleep(Duration::from_millis(200));
     }
 }
+
+#[test]
+fn an_idle_connection_outlasts_the_limit_on_a_head() {
+    let shop = Shop::open();
+    let request = b"GET /healthz HTTP/1.1\r\nhost: x\r\n\r\n";
+    let [mut idle, mut slow] = [(); 2].map(|()| {
+        let mut stream = begin(&server(&shop).0, request);
+        assert!(stream.read(&mut [0; 1_000]).unwrap() > 0);
+        stream
+    });
+    slow.write_all(b"GET /heal").unwrap();
+    assert_eq!(last_words(slow), "");
+    idle.write_all(b"GET /healthz HTTP/1.1\r\nhost: x\r\nconnection: close\r\n\r\n")
+        .unwrap();
+    assert!(last_words(idle).starts_with("HTTP/1.1 200"));
+
+    shop.redeploy(Shop::build().set("idle_timeout_seconds", "1"));
+    assert!(last_words(begin(&server(&shop).0, request)).starts_with("HTTP/1.1 200"));
+}
+
+#[test]
+fn a_gateway_s_endless_replies_are_cut_off() {
+    let gateway = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let shop = Shop::build()
+        .set(
+            "portone.api_url",
+            &format!("http://{}", gateway.local_addr().unwrap()),
+        )
+        .open();
+    std::thread::spawn(move || {
+        for mut stream in gateway.incoming().flatten() {
+            std::thread::spawn(move || {
+                assert!(stream.read(&mut [0; 4_000]).unwrap() > 0);
+                std::io::copy(
+                    &mut b"HTTP/1.1 200 OK\r\n\r\n".chain(std::io::repeat(b' ')),
+                    &mut stream,
+                )
+                .ok();
+            });
+        }
+    });
+    let (order, before) = (shop.order("monthly"), server(&shop).1);
+    assert_eq!(
+        at_once(8, |_| shop.charge(&order, "a-key").status),
+        [503; 8]
+    );
+    assert!(shop.log().contains("more than 16 MiB"));
+    assert!(
+        server(&shop).1 < before + 200,
+        "from {before} MiB to {}",
+        server(&shop).1
+    );
+}

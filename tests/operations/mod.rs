@@ -1,5 +1,6 @@
 //! Starting, upgrading, restoring and crashing.
 
+mod alerts;
 mod commands;
 mod compatibility;
 mod crashes;

@@ -63,3 +63,19 @@ fn so_is_one_that_was_paid_at_another_gateway() {
         shop.pass(minutes(2));
     });
 }
+
+#[test]
+fn a_late_renewal_looks_for_forgotten_charges_only_where_a_restore_was_possible() {
+    for (restarts, inquiries) in [(false, 0), (true, 4)] {
+        let shop = Shop::open();
+        shop.subscribe_by("toss");
+        if restarts {
+            shop.restart();
+        }
+        shop.pass_until(time(&shop.renewal()["due_at"]) + minutes(30));
+        assert_eq!(
+            (shop.takings().0, shop.sandbox.calls("portone.get").len()),
+            (2, inquiries)
+        );
+    }
+}

@@ -108,17 +108,13 @@ fn a_period_goes_back_with_its_upgrades_by_their_pooled_lessons() {
         ),
         json!([29_250, plus["id"], 15_000, max["id"], 30_000])
     );
-    let link = shop
-        .api
-        .post("/v1/customers/c1/portal-link", json!({}))
-        .ok();
-    let receipt = Visitor::of(&shop).in_korean().read(&format!(
-        "{}/orders/{}",
-        text(&link["url"]),
-        id(&period)
-    ));
+    let receipt = shop
+        .in_portal("c1")
+        .in_korean()
+        .read(&format!("/portal/orders/{}", id(&period)));
     assert!(
-        receipt.contains("요금제 변경 주문(상품 plus)도 함께 끝나고, 15,000원이 따로 환불됩니다."),
+        receipt.contains("요금제 변경 주문(상품 plus)도 함께 끝나고, 15,000원이 따로 환불됩니다.")
+            && receipt.contains("모두 합해 74,250원"),
         "{receipt}"
     );
 

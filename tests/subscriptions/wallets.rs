@@ -3,15 +3,7 @@
 use crate::support::*;
 
 fn portal_card_page(shop: &Shop) -> String {
-    let portal = shop
-        .api
-        .post("/v1/customers/c1/portal-link", json!({}))
-        .ok();
-    format!(
-        "{}/subscriptions/{}/card",
-        text(&portal["url"]),
-        id(&shop.subscription())
-    )
+    format!("/portal/subscriptions/{}/card", id(&shop.subscription()))
 }
 
 fn card_in_use(shop: &Shop) -> Value {
@@ -24,19 +16,18 @@ fn card_in_use(shop: &Shop) -> Value {
 fn a_subscriber_moves_to_each_wallet_in_the_portal_and_renews_once_by_it() {
     let shop = Shop::open();
     shop.subscribe_by("portone");
-    let buyer = Visitor::of(&shop);
     for (method, route) in [
         ("kakao_pay", "kakaopay-billing"),
         ("naver_pay", "naverpay"),
         ("toss_pay", "tosspay-billing"),
     ] {
-        let page = portal_card_page(&shop);
+        let (buyer, page) = (shop.in_portal("c1"), portal_card_page(&shop));
         let key = shop
             .sandbox
             .key_from(&buyer.open_window(&page, method, &[])["checkout"], "phone");
         assert_eq!(
             buyer
-                .post(&format!("{page}/return?billingKey={key}"), &[])
+                .post(&buyer.way_back(&page), &[("billingKey", &key)])
                 .status,
             303
         );
@@ -71,9 +62,10 @@ fn a_toss_pay_key_starts_its_subscription_once_whether_or_not_the_browser_comes_
 fn a_key_from_a_window_that_we_did_not_open_is_not_taken() {
     let shop = Shop::open();
     shop.subscribe_by("portone");
-    let ours =
-        Visitor::of(&shop).open_window(&portal_card_page(&shop), "toss_pay", &[])["checkout"]
-            .clone();
+    let ours = shop
+        .in_portal("c1")
+        .open_window(&portal_card_page(&shop), "toss_pay", &[])["checkout"]
+        .clone();
     let for_another = with(&ours, json!({ "customer": { "customerId": "c2" } }));
     for checkout in [
         with(&ours, json!({ "issueId": "a".repeat(32) })),
@@ -102,7 +94,9 @@ fn a_card_that_is_changed_at_the_gateway_is_shown_anew() {
 fn a_late_webhook_does_not_undo_a_newer_choice_of_card() {
     let shop = Shop::open();
     shop.subscribe_by("portone");
-    let window = Visitor::of(&shop).open_window(&portal_card_page(&shop), "toss_pay", &[]);
+    let window = shop
+        .in_portal("c1")
+        .open_window(&portal_card_page(&shop), "toss_pay", &[]);
     shop.sandbox
         .fault_with("portone.get_key", "respond", json!({ "status": 503 }));
     shop.sandbox.key_from(&window["checkout"], "phone");
@@ -160,7 +154,9 @@ fn of_two_keys_whose_webhooks_are_late_the_later_one_pays() {
         json!({ "status": 503, "times": 2 }),
     );
     for _ in 0..2 {
-        let window = Visitor::of(&shop).open_window(&portal_card_page(&shop), "toss_pay", &[]);
+        let window = shop
+            .in_portal("c1")
+            .open_window(&portal_card_page(&shop), "toss_pay", &[]);
         shop.sandbox.key_from(&window["checkout"], "phone");
         shop.pass(seconds(20));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Http, Reply, Shop, Value, text};
+use super::{Http, Reply, Shop, Value, json, text};
 
 pub const PASSWORD: &str = "a long enough password";
 
@@ -84,6 +84,18 @@ impl Visitor {
         )
     }
 
+    /// Where the page's window leads.
+    pub fn way_back(&self, page: &str) -> String {
+        self.read(page)
+            .split("data-back=\"")
+            .nth(1)
+            .unwrap()
+            .split('"')
+            .next()
+            .unwrap()
+            .to_owned()
+    }
+
     /// The windows that a checkout offers, each as its route and its method.
     pub fn offers(&self, page: &str) -> Vec<String> {
         let html = self.read(page);
@@ -137,6 +149,26 @@ impl Visitor {
 }
 
 impl Shop {
+    pub fn portal_link(&self, customer: &str) -> String {
+        text(
+            &self
+                .api
+                .post(&format!("/v1/customers/{customer}/portal-link"), json!({}))
+                .ok()["url"],
+        )
+        .to_owned()
+    }
+
+    /// The customer, who has opened a link to their portal.
+    pub fn in_portal(&self, customer: &str) -> Visitor {
+        let entered = Http::new(&self.portal_link(customer)).get("");
+        assert_eq!(entered.header("location"), "/portal");
+        Visitor(Visitor::of(self).0.with(
+            "cookie",
+            entered.header("set-cookie").split(';').next().unwrap(),
+        ))
+    }
+
     /// Adds an operator who is named after their role, and logs them in.
     pub fn operator(&self, role: &str) -> Visitor {
         let mut add = self.command("operator add");

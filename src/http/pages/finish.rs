@@ -4,8 +4,9 @@
 use axum::Json;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::form::Form;
 use super::window::Returned;
 use super::{Page, checkout, result};
 use crate::domain::actor::Actor;
@@ -36,12 +37,15 @@ pub(super) async fn wait(
     Ok(result::waiting(&app, lang, None, &order, &items).into_response())
 }
 
-/// Answers with `next_action`, and the page to go to once that is settled.
+/// Answers with `next_action`, and the page to go to once that is settled. A form that brings a
+/// billing key is led to that page at once.
 pub(super) async fn finish(
     app: State,
     Path(token): Path<String>,
-    Params(returned): Params<Returned>,
-) -> Page<Json<Value>> {
+    Params(mut returned): Params<Returned>,
+    form: Form,
+) -> Page<Response> {
+    let is_form = returned.take_posted_key(&form);
     let (order, items) = checkout::open(&app, &token).await?;
     let asked = async {
         if let Some(card) = returned.card()? {
@@ -92,7 +96,10 @@ pub(super) async fn finish(
         }
         other => (other, ""),
     };
-    Ok(Json(
-        json!({ "next_action": next_action, "page": format!("/pay/{token}{query}") }),
-    ))
+    let page = format!("/pay/{token}{query}");
+    Ok(if is_form {
+        Redirect::to(&page).into_response()
+    } else {
+        Json(json!({ "next_action": next_action, "page": page })).into_response()
+    })
 }

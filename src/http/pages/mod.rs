@@ -1,4 +1,4 @@
-//! The pages that buyers see, and what the console shares with them. A page's URL holds the token
+//! The pages that buyers see, and what the console shares with them. A checkout's URL holds the token
 //! that opens it, so there is no login to lose on the way to a card's app.
 
 mod assets;

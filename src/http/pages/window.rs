@@ -45,6 +45,12 @@ pub(super) struct Returned {
 }
 
 impl Returned {
+    /// Takes the billing key that `window.js` has posted, and says whether there is one.
+    pub(super) fn take_posted_key(&mut self, form: &Form) -> bool {
+        let posted = form.get("billingKey").map(str::to_owned);
+        posted.map(|key| self.billing_key = Some(key)).is_some()
+    }
+
     pub(super) fn error(&self) -> Option<Failure> {
         Some(fields::window_error(
             self.code.as_ref()?,

@@ -1,25 +1,26 @@
 //! Registers a new card or wallet, which takes over the customer's subscriptions.
 
 use axum::Json;
-use axum::extract::Path;
+use axum::extract::{Path, RawQuery};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 use serde_json::Value;
 
-use super::customer_id;
+use super::visitor::{Customer, customer_id};
 use crate::domain::actor::Actor;
 use crate::domain::language::Lang;
 use crate::domain::named_ids::SubscriptionId;
 use crate::domain::payment::CardRole;
 use crate::flows::checkout::registration::Registration;
-use crate::flows::{App, Error, cards};
-use crate::http::State;
+use crate::flows::links::{self, TokenKind};
+use crate::flows::{Error, cards};
 use crate::http::extract::Params;
 use crate::http::pages::form::Form;
 use crate::http::pages::window::{self, Opener, Opening, Returned};
 use crate::http::pages::{Page, layout};
+use crate::http::{State, fields};
 
-/// The portal's token, and the subscription whose button was pressed.
+/// The token for a new card, and the subscription whose button was pressed.
 type Ids = Path<(String, String)>;
 
 const fn registration<'a>(
@@ -36,19 +37,31 @@ const fn registration<'a>(
     }
 }
 
-pub(super) async fn open(app: State, lang: Lang, Path((token, id)): Ids) -> Page<Response> {
-    page(&app, lang, &token, &id, None).await
-}
-
-async fn page(app: &App, lang: Lang, token: &str, id: &str, alert: Option<&str>) -> Page<Response> {
-    let customer_id = customer_id(app, token).await?;
-    let registration = registration(&customer_id, SubscriptionId(id));
-    let purpose = registration.purpose(app).await?;
+/// After a window that registered nothing, the query has its error.
+pub(super) async fn open(
+    app: State,
+    lang: Lang,
+    Customer(customer_id): Customer,
+    Path(id): Path<String>,
+    Params(returned): Params<Returned>,
+) -> Page<Response> {
+    let unchanged = lang.t(
+        "결제 수단을 변경하지 않았습니다.",
+        "Your card was not changed.",
+    );
+    let alert = returned
+        .error()
+        .map(|error| window::with_reason(lang, unchanged, Some(&error)));
+    let registration = registration(&customer_id, SubscriptionId(&id));
+    let purpose = registration.purpose(&app).await?;
     let opener = Opener {
-        offers: &registration.offers(app, &purpose).await?,
-        action: format!("/portal/{token}/subscriptions/{id}/card"),
-        back: format!("/portal/{token}/subscriptions/{id}/card/return"),
-        alert,
+        offers: &registration.offers(&app, &purpose).await?,
+        action: format!("/portal/subscriptions/{id}/card"),
+        back: format!(
+            "/portal/cards/{}/{id}",
+            links::new_card_token(&app, &customer_id)
+        ),
+        alert: alert.as_deref(),
         label: lang.t("새 결제 수단 등록", "Add the new card"),
     };
     let title = lang.t("결제 수단 변경", "Change card");
@@ -61,7 +74,7 @@ async fn page(app: &App, lang: Lang, token: &str, id: &str, alert: Option<&str>)
             )) }
             ul { @for subscription in &purpose.subscriptions { li { (subscription.product.name) } } }
             (opener.render(&app.config, lang))
-            a.button.wide.quiet href={ "/portal/" (token) } { (lang.t("돌아가기", "Go back")) }
+            a.button.wide.quiet href="/portal" { (lang.t("돌아가기", "Go back")) }
         }
     };
     Ok(window::respond(
@@ -73,10 +86,10 @@ async fn page(app: &App, lang: Lang, token: &str, id: &str, alert: Option<&str>)
 pub(super) async fn open_window(
     app: State,
     lang: Lang,
-    Path((token, id)): Ids,
+    Customer(customer_id): Customer,
+    Path(id): Path<String>,
     form: Form,
 ) -> Page<Json<Value>> {
-    let customer_id = customer_id(&app, &token).await?;
     let registration = registration(&customer_id, SubscriptionId(&id));
     let purpose = registration.purpose(&app).await?;
     let chosen = async || {
@@ -101,22 +114,15 @@ pub(super) async fn returned(
     lang: Lang,
     Path((token, id)): Ids,
     Params(returned): Params<Returned>,
+    RawQuery(query): RawQuery,
 ) -> Page<Response> {
-    if let Some(error) = returned.error() {
-        let unchanged = lang.t(
-            "결제 수단을 변경하지 않았습니다.",
-            "Your card was not changed.",
+    customer_id(&app, TokenKind::NewCard, &token).await?;
+    fields::id("id", &id)?;
+    if let Some(query) = query.filter(|_| returned.error().is_some()) {
+        return Ok(
+            Redirect::to(&format!("/portal/subscriptions/{id}/card?{query}")).into_response(),
         );
-        return page(
-            &app,
-            lang,
-            &token,
-            &id,
-            Some(&window::with_reason(lang, unchanged, Some(&error))),
-        )
-        .await;
     }
-    customer_id(&app, &token).await?;
     let title = lang.t("결제 수단을 등록하고 있습니다", "Saving your card");
     let body = html! {
         section.card.outcome {
@@ -131,11 +137,22 @@ pub(super) async fn returned(
 
 pub(super) async fn save(
     app: State,
+    lang: Lang,
+    visitor: Page<Customer>,
     Path((token, _)): Ids,
-    Params(returned): Params<Returned>,
-) -> Page<Redirect> {
-    let customer_id = customer_id(&app, &token).await?;
+    Params(mut returned): Params<Returned>,
+    form: Form,
+) -> Page<Response> {
+    let customer_id = customer_id(&app, TokenKind::NewCard, &token).await?;
+    returned.take_posted_key(&form);
     let card = returned.card()?.ok_or(Error::NotFound("card"))?;
     cards::put(&app, &Actor::Buyer, &customer_id, card, CardRole::Default).await?;
-    Ok(Redirect::to(&format!("/portal/{token}?done")))
+    if visitor.is_ok_and(|Customer(id)| id == customer_id) {
+        return Ok(Redirect::to("/portal?done").into_response());
+    }
+    // A card's app can come back to another browser, which has no cookie.
+    let title = lang.t("결제 수단을 변경했습니다", "Your card is changed");
+    let body =
+        html! { section.card.outcome { div.sign.good aria-hidden="true" { "✓" } h1 { (title) } } };
+    Ok(layout::sheet(&app.config, lang, title, &body).into_response())
 }

@@ -4,7 +4,7 @@ use axum::extract::Path;
 use axum::response::Redirect;
 use maud::html;
 
-use super::customer_id;
+use super::visitor::Customer;
 use crate::domain::actor::Actor;
 use crate::domain::language::{Lang, Phrase};
 use crate::domain::messages::{ErrorCode, Failure};
@@ -20,8 +20,8 @@ use crate::http::pages::{Page, Word, layout, result};
 use crate::store::entities::order;
 use crate::store::queries;
 
-async fn own_order(app: &App, token: &str, id: &str) -> Page<order::Model> {
-    let (customer_id, missing) = (customer_id(app, token).await?, || Error::NotFound("order"));
+async fn own_order(app: &App, Customer(customer_id): Customer, id: &str) -> Page<order::Model> {
+    let missing = || Error::NotFound("order");
     let order = app.order(&id.parse().map_err(|_| missing())?).await?;
     Ok(Some(order)
         .filter(|order| order.customer_id == customer_id)
@@ -31,9 +31,10 @@ async fn own_order(app: &App, token: &str, id: &str) -> Page<order::Model> {
 pub(super) async fn show(
     app: State,
     lang: Lang,
-    Path((token, id)): Path<(String, String)>,
+    customer: Customer,
+    Path(id): Path<String>,
 ) -> Page {
-    let order = own_order(&app, &token, &id).await?;
+    let order = own_order(&app, customer, &id).await?;
     let ((payment, quotes), refunds) = (
         request::quote(&app, &order.id).await?,
         queries::refunds(app.store.reader(), &order.id).await?,
@@ -80,7 +81,7 @@ pub(super) async fn show(
                 }
             }
         }
-        a.button.wide.quiet href={ "/portal/" (token) } { (lang.t("돌아가기", "Go back")) }
+        a.button.wide.quiet href="/portal" { (lang.t("돌아가기", "Go back")) }
     };
     Ok(layout::sheet(&app.config, lang, title, &body))
 }
@@ -97,10 +98,11 @@ const fn rule(lang: Lang, policy: RefundPolicy) -> &'static str {
 
 pub(super) async fn refund(
     app: State,
-    Path((token, id)): Path<(String, String)>,
+    customer: Customer,
+    Path(id): Path<String>,
     form: Form,
 ) -> Page<Redirect> {
-    let order = own_order(&app, &token, &id).await?;
+    let order = own_order(&app, customer, &id).await?;
     let refund = NewRefund {
         mode: Mode::Policy {
             expected_amount: Some(form.number("amount", 1..=MAX_AMOUNT)?),
@@ -117,5 +119,5 @@ pub(super) async fn refund(
         refund,
     )
     .await?;
-    Ok(Redirect::to(&format!("/portal/{token}/orders/{id}")))
+    Ok(Redirect::to(&format!("/portal/orders/{id}")))
 }

@@ -5,7 +5,7 @@ use axum::response::Redirect;
 use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
-use super::customer_id;
+use super::visitor::Customer;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
@@ -21,7 +21,7 @@ use crate::store::entities::order;
 use crate::store::entities::subscription::{Column, Entity, Model};
 use crate::store::queries;
 
-pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -> Page {
+pub(super) async fn list(app: &App, lang: Lang, customer_id: &str) -> Page {
     let (db, now, mut shown) = (app.store.reader(), app.store.now(), Vec::new());
     for subscription in Entity::find()
         .filter(Column::CustomerId.eq(customer_id))
@@ -45,7 +45,6 @@ pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -
             || subscription.extra_try_at.is_some();
         shown.push(one(
             lang,
-            base,
             &subscription,
             card.as_deref().unwrap_or(lang.t("없음", "None")),
             now,
@@ -55,20 +54,13 @@ pub(super) async fn list(app: &App, lang: Lang, base: &str, customer_id: &str) -
     Ok(html! { @for section in shown { (section) } })
 }
 
-fn one(
-    lang: Lang,
-    base: &str,
-    subscription: &Model,
-    card: &str,
-    now: Timestamp,
-    is_charging: bool,
-) -> Markup {
+fn one(lang: Lang, subscription: &Model, card: &str, now: Timestamp, is_charging: bool) -> Markup {
     let money = |minor| lang.money(Money::new(minor, subscription.product.currency));
     let status = subscription.status;
     let end = lang.day(subscription.current_period_end);
     let button = |change: &str, class: &str, label: &str, amount: Option<i64>| {
         html! {
-            form method="post" action={ (base) "/subscriptions/" (subscription.id) "/" (change) } {
+            form method="post" action={ "/portal/subscriptions/" (subscription.id) "/" (change) } {
                 button.wide.(class) name="amount" value=[amount] { (label) }
             }
         }
@@ -102,12 +94,12 @@ fn one(
                     }
                 }
                 @if is_charging {
-                    p.alert.warn { (lang.t("결제를 확인하고 있습니다.", "Checking your payment.")) " " a href=(base) { (lang.t("새로 고침", "Refresh")) } }
+                    p.alert.warn { (lang.t("결제를 확인하고 있습니다.", "Checking your payment.")) " " a href="/portal" { (lang.t("새로 고침", "Refresh")) } }
                 } @else if status == SubscriptionStatus::PastDue && !subscription.billing_stopped {
                     p.alert { (lang.t("정기결제가 승인되지 않았습니다. 카드를 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
                     (button("pay", "plain", lang.t("지금 결제", "Pay now"), None))
                 }
-                a.button.wide href={ (base) "/subscriptions/" (subscription.id) "/card" } { (lang.t("결제 수단 변경", "Change card")) }
+                a.button.wide href={ "/portal/subscriptions/" (subscription.id) "/card" } { (lang.t("결제 수단 변경", "Change card")) }
                 details {
                     summary.button.wide.quiet { (lang.t("구독 해지", "Cancel subscription")) }
                     p.hint { (lang.t("결제된 기간까지 이용할 수 있고, 더 결제되지 않습니다.", "You keep what you have paid for, and are not charged again.")) }
@@ -120,10 +112,10 @@ fn one(
 
 pub(super) async fn change(
     app: State,
-    Path((token, id, change)): Path<(String, String, String)>,
+    Customer(customer_id): Customer,
+    Path((id, change)): Path<(String, String)>,
     form: Form,
 ) -> Page<Redirect> {
-    let customer_id = customer_id(&app, &token).await?;
     fields::id("id", &id)?;
     let (subscription, buyer) = (subscriptions::find(&app, &id).await?, &Actor::Buyer);
     if subscription.customer_id != customer_id || subscription.billed_externally {
@@ -140,8 +132,9 @@ pub(super) async fn change(
         _ => return Err(Error::NotFound("page").into()),
     }
     // A charge has only been started.
-    Ok(Redirect::to(&format!(
-        "/portal/{token}{}",
-        if change == "pay" { "" } else { "?done" }
-    )))
+    Ok(Redirect::to(if change == "pay" {
+        "/portal"
+    } else {
+        "/portal?done"
+    }))
 }
