@@ -208,8 +208,9 @@ fn a_billing_key_that_is_posted_starts_the_subscription_once() {
     let key = shop
         .sandbox
         .key_from(&buyer.open_window(page, "card", &[])["checkout"], "pc");
+    let back = buyer.way_back(page);
     for _ in 0..2 {
-        let reply = buyer.post(&buyer.way_back(page), &[("billingKey", &key)]);
+        let reply = buyer.post(&back, &[("billingKey", &key)]);
         assert!(
             reply.status == 303 && page.ends_with(reply.header("location")),
             "{reply:?}"

@@ -230,8 +230,8 @@ fn an_event_that_cannot_be_read_is_an_incident_and_stops_no_other() {
         json!({ "metadata": huge, "lesson_settings": huge }),
     );
     assert_eq!(
-        (&order["status"], &shop.get(&order)["metadata"]),
-        (&json!("paid"), &huge)
+        fields(&shop.get(&order), ["status", "metadata"]),
+        json!(["paid", huge])
     );
     let readable = shop.api.list("/v1/events").len();
 

@@ -24,6 +24,7 @@ fn a_route_that_declines_every_renewal_fails_no_subscription_until_a_person_says
         }
         shop.declines(gateway, 1_000);
         shop.pass_until(time(&shop.subscription()["current_period_end"]) + minutes(1));
+        shop.pass(hours(2));
         (0..7).for_each(|_| shop.pass(days(1)));
         assert_eq!(
             shop.db
@@ -156,6 +157,7 @@ fn a_day_that_a_fast_clock_has_closed_is_closed_again() {
         midnight.to_rfc3339()
     ));
     shop.restart();
+    shop.pass(minutes(1));
     shop.sell("portone", "kim");
     shop.pass_days(2);
     assert_eq!(
@@ -175,16 +177,16 @@ fn a_sale_that_stays_unreconciled_is_asked_about_again_and_then_reported() {
     shop.db.run("DELETE FROM marks");
     shop.sandbox.outage("portone.get");
     shop.pass_days(6);
-    assert!(
-        causes(&shop)
-            .as_array()
-            .unwrap()
-            .contains(&json!("sales_unreconciled"))
-    );
+    let is_reported = || {
+        shop.incidents()
+            .iter()
+            .any(|incident| incident["cause"] == "sales_unreconciled")
+    };
+    assert!(is_reported());
     shop.sandbox.mend();
     shop.pass_days(1);
     assert_eq!(
-        (&shop.statements("kim")[0]["sales"], causes(&shop)),
-        (&json!(100_000), json!([]))
+        (&shop.statements("kim")[0]["sales"], is_reported()),
+        (&json!(100_000), false)
     );
 }

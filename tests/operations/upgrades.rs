@@ -28,7 +28,10 @@ fn the_story_behind_a_fixture_uses_every_table() {
     shop.pass_until_monday();
     shop.seller("kim", 10_000, false);
     shop.api
-        .put("/v1/coupons/TEN", json!({ "percent_off": 10 }))
+        .put(
+            "/v1/coupons/TEN",
+            json!({ "percent_off": 10, "max_redemptions": 9 }),
+        )
         .ok();
     shop.pay(&keyed_order(&shop));
     shop.use_lesson(&shop.held_by("c2", "tickets")[0], "l1")
@@ -39,6 +42,7 @@ fn the_story_behind_a_fixture_uses_every_table() {
     shop.sandbox
         .on_payment(&shop.buy("rust"), "cancel", json!({ "amount": 500 }));
     shop.pass_days(4);
+    shop.sell("toss", "kim");
     shop.operator("admin").read("/console/customers/c1");
     shop.event_types();
     shop.kill();
