@@ -19,14 +19,13 @@ pub(crate) async fn check_database(app: &App) -> Result<(), Error> {
     app.store.notice_newer_schema().await?;
     app.store.last_possible_restore().await?;
     for (table, id) in app.store.unreadable.take() {
-        app.report(
-            &id.clone(),
-            Incident::RowUnreadable {
-                table: table.to_owned(),
-                id,
-            },
-        )
-        .await?;
+        let incident = Incident::RowUnreadable {
+            table: table.to_owned(),
+            id: id.clone(),
+        };
+        if app.report(&id, incident).await.is_err() {
+            app.store.unreadable.add(table, id);
+        }
     }
     Ok(())
 }

@@ -119,7 +119,10 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::CloseDay => deadline::allow(deadline::BOOKS, books::close_day(app)).await,
         Job::Settle => settlement::daily(app).await,
         Job::Retention => deadline::allow(deadline::BOOKS, retention::delete_old_rows(app)).await,
-        Job::Activate { customer_id } => cut_over::activate::finish(app, customer_id).await,
+        Job::Activate {
+            customer_id,
+            begun_at,
+        } => cut_over::activate::finish(app, customer_id, *begun_at).await,
         Job::Payout { id } => settlement::payout::send(app, id).await,
         Job::Notice { id } => notices::send(app, id).await,
         Job::Subscription { id } => subscriptions::calendar::apply_due_changes(app, id).await,

@@ -53,6 +53,7 @@ pub(crate) enum Job {
     /// Finishes a `billing activate` that was interrupted.
     Activate {
         customer_id: String,
+        begun_at: Timestamp,
     },
     Payout {
         id: String,
@@ -158,7 +159,7 @@ impl Job {
             Self::CloseDay => "close_day".to_owned(),
             Self::Settle => "settle".to_owned(),
             Self::Retention => "retention".to_owned(),
-            Self::Activate { customer_id } => format!("activate:{customer_id}"),
+            Self::Activate { customer_id, .. } => format!("activate:{customer_id}"),
             Self::Payout { id } => format!("payout:{id}"),
             Self::Notice { id } => format!("notice:{id}"),
             Self::DeleteKey { id, .. } => format!("delete_key:{id}"),

@@ -293,6 +293,19 @@ fn a_schedule_for_something_else_holds_its_customer_back(kind: &'static str) {
     assert_eq!((activate(&shop).0, shop.old_schedules_waiting()), (1, 1));
 }
 
+#[test]
+fn a_pause_calls_off_an_activation_that_was_interrupted() {
+    let (shop, _) = imported("portone");
+    shop.sandbox
+        .fault("portone.revoke_schedules", "drop_request");
+    assert_eq!(
+        (activate(&shop).0, shop.run("billing pause", &[]).0),
+        (2, 0)
+    );
+    shop.pass(minutes(11));
+    assert_eq!((shop.old_schedules_waiting(), shop.planned().0), (1, 0));
+}
+
 fn a_job_finishes_an_activation_that_was_interrupted(kind: &'static str) {
     let (shop, _) = imported(kind);
     shop.sandbox

@@ -230,4 +230,9 @@ fn another_billing_system_is_told_of_a_package_s_days_and_a_person_hears_if_it_c
         fields(&shop.incidents()[0], ["cause", "order_id"]),
         json!(["paid_twice", package["id"]])
     );
+    shop.give_back(&package);
+    assert_eq!(
+        each(&shop.incidents(), "cause"),
+        json!(["billing_stopped", "paid_twice"])
+    );
 }

@@ -155,6 +155,20 @@ fn a_link_s_token_is_in_no_later_page_and_another_site_cannot_post_with_its_cook
     for page in [PORTAL, &format!("{subscription}/card")] {
         assert!(!buyer.read(page).contains("me.c1."), "{page}");
     }
+    let old_browser = Visitor(buyer.0.with("origin", "https://blog.example.com"));
+    assert_eq!(
+        old_browser
+            .post(&format!("{subscription}/cancel"), &[])
+            .status,
+        404
+    );
+    assert!(
+        buyer
+            .0
+            .get("/portal/expired")
+            .header("set-cookie")
+            .starts_with("hanbeon_portal=;")
+    );
     for (site, status) in [
         ("same-site", 404),
         ("cross-site", 404),

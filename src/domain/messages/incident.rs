@@ -54,6 +54,9 @@ messages! {
         ImportedBesidePackage { from: NaiveDate } as Cause::PaidTwice => [
             "이 패키지 수강권의 기간에 다른 결제 시스템도 같은 과목의 구독료({from}부터)를 받았습니다. 한쪽을 환불하거나 겹친 날만큼 연장해 주세요.",
             "The other billing system has charged for a period from {from}, some of whose days this package covers. Refund one of them, or give the days back."],
+        PackageEndedElsewhere { subscription_id: String } as Cause::BillingStopped => [
+            "이 패키지 수강권이 회수되었는데, 구독({subscription_id})을 넘겨받은 결제 시스템은 패키지가 끝나는 날까지 결제하지 않습니다. 구독을 다시 내보내 그쪽의 다음 결제일을 고쳐 주세요.",
+            "This package has ended early, and the system that bills {subscription_id} waits for its old end. Export the subscription again, and correct its next charge there."],
         ChargedBack { subscription_id: String, customer_id: String, amount: Money } as Cause::BillingStopped => [
             "고객 {customer_id}의 구독({subscription_id}) 결제 {amount}에 이의 제기나 강제 취소(차지백)가 있어 더 결제하지 않습니다. 고객에게 확인한 뒤, 구독이 남아 있다면 ‘지금 결제’로 다시 시작하거나 해지해 주세요.",
             "A payment of {amount} for {subscription_id} of customer {customer_id} was disputed or charged back, so nothing more is charged. Ask the customer. If it still runs, call its `pay` route or cancel it."],

@@ -13,7 +13,7 @@ use super::old_schedules::OldSchedules;
 use super::{Batch, Moved, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
-use crate::domain::calendar::{day_of, months_after};
+use crate::domain::calendar::{Timestamp, day_of, months_after};
 use crate::domain::event::EventType;
 use crate::domain::language::Phrase;
 use crate::domain::messages::{Failure, Note};
@@ -25,7 +25,7 @@ use crate::steps::{lock_learner, orders, subscriptions};
 use crate::store::entities::subscription::{Column, Model};
 use crate::store::entities::{order, payment_method};
 use crate::store::job::Job;
-use crate::store::{marks, queries};
+use crate::store::{Tx, marks, queries};
 
 const CUSTOMERS_AT_ONCE: usize = 8;
 /// An old system's charge this shortly before a period's end is taken to be for the next period.
@@ -75,6 +75,10 @@ pub(crate) async fn activate(
                     progress.step();
                 }
                 Err(Error::Conflict(why)) => {
+                    // Whoever is reported as held back must not be taken over behind the operator's back.
+                    let tx = app.store.begin(&Actor::CommandLine).await?;
+                    forget_begun(&tx, theirs).await?;
+                    tx.commit().await?;
                     moved.left += theirs.len();
                     progress.say(format!(
                         "{}: {}",
@@ -89,14 +93,33 @@ pub(crate) async fn activate(
     Ok(moved)
 }
 
-/// The job of a customer whose old schedules may be gone. Their period may have run out since.
-pub(crate) async fn finish(app: &App, customer_id: &str) -> Result<Next, Error> {
+/// The job of a customer whose old schedules may be gone since `begun_at`. It charges a period that
+/// has just run out. Later the old system may have, so that is left to a person.
+pub(crate) async fn finish(
+    app: &App,
+    customer_id: &str,
+    begun_at: Timestamp,
+) -> Result<Next, Error> {
     let db = app.store.reader();
     let theirs = billed(true, &[customer_id.to_owned()]).all(db).await?;
     if marks::is_set(db, marks::ACTIVATING, customer_id).await? && !theirs.is_empty() {
-        take_over(app, &old_schedules(app, &theirs).await?, &theirs, true).await?;
+        let overdue = app.store.now() < begun_at + FINISH_AFTER * 3;
+        take_over(app, &old_schedules(app, &theirs).await?, &theirs, overdue).await?;
     }
     Ok(Next::Done)
+}
+
+/// Leaves [`finish`] nothing to do for the customers of `subscriptions`.
+pub(super) async fn forget_begun(tx: &Tx, subscriptions: &[Model]) -> Result<(), Error> {
+    for Model { customer_id, .. } in subscriptions {
+        marks::clear(tx, marks::ACTIVATING, customer_id).await?;
+        tx.dequeue(&Job::Activate {
+            customer_id: customer_id.clone(),
+            begun_at: tx.now,
+        })
+        .await?;
+    }
+    Ok(())
 }
 
 async fn old_schedules<'a>(app: &'a App, waiting: &[Model]) -> Result<OldSchedules<'a>, Error> {
@@ -160,6 +183,7 @@ async fn take_over(
         tx.enqueue(
             Job::Activate {
                 customer_id: first.customer_id.clone(),
+                begun_at: tx.now,
             },
             tx.now + FINISH_AFTER,
         );
@@ -282,13 +306,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
             },
         );
     }
-    if let Some(Model { customer_id, .. }) = theirs.first() {
-        marks::clear(&tx, marks::ACTIVATING, customer_id).await?;
-        tx.dequeue(&Job::Activate {
-            customer_id: customer_id.clone(),
-        })
-        .await?;
-    }
+    forget_begun(&tx, theirs).await?;
     let renewals = orders::still_open(
         &tx,
         order::Column::SubscriptionId.is_in(theirs.iter().map(|subscription| &subscription.id)),

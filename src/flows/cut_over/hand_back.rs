@@ -2,7 +2,7 @@
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 
-use super::{Batch, Moved, billed};
+use super::{Batch, Moved, activate, billed};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::event::EventType;
@@ -12,6 +12,8 @@ use crate::flows::subscriptions::{lock, save, schedule};
 use crate::flows::{App, Error, Progress};
 use crate::store::entities::order;
 use crate::store::entities::subscription::{Column, Model};
+use crate::store::marks;
+use sea_orm::sea_query::Expr;
 
 /// Those that are `left` have a charge that could not be withdrawn yet.
 pub(crate) async fn pause(
@@ -21,6 +23,18 @@ pub(crate) async fn pause(
 ) -> Result<Moved, Error> {
     batch.check(app).await?;
     let (db, mut moved) = (app.store.reader(), Moved::default());
+    let is_begun = Expr::cust(format!(
+        "customer_id IN (SELECT id FROM marks WHERE mark = '{}')",
+        marks::ACTIVATING
+    ));
+    let begun = billed(true, &batch.customers)
+        .filter(is_begun)
+        .all(db)
+        .await?;
+    let tx = app.store.begin(&Actor::CommandLine).await?;
+    activate::forget_begun(&tx, &begun).await?;
+    tx.commit().await?;
+
     let ours = billed(false, &batch.customers)
         .filter(Column::Status.is_in(SubscriptionStatus::running()))
         .order_by_asc(Column::CustomerId)

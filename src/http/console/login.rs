@@ -1,6 +1,6 @@
 //! Logging in, and returning to the page that asked for it.
 
-use axum::http::header::{ORIGIN, SET_COOKIE};
+use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use cookie::{Cookie, SameSite};
@@ -14,11 +14,11 @@ use crate::domain::language::Lang;
 use crate::domain::messages::ErrorCode;
 use crate::flows::Error;
 use crate::flows::operators::sessions;
-use crate::http::State;
 use crate::http::extract::Params;
 use crate::http::pages::form::Form;
 use crate::http::pages::{Page, Word, layout};
 use crate::http::problem::Problem;
+use crate::http::{State, pages};
 
 #[derive(Deserialize)]
 pub(super) struct Query {
@@ -65,12 +65,9 @@ pub(super) fn forged() -> Problem {
 
 /// Refuses a form that another site's page has posted.
 pub(super) fn check_origin(config: &Config, headers: &HeaderMap) -> Page<()> {
-    let is_own = match (headers.get("sec-fetch-site"), headers.get(ORIGIN)) {
-        (Some(site), _) => site == "same-origin",
-        (None, Some(origin)) => *origin == config.public_url.origin().ascii_serialization(),
-        (None, None) => true,
-    };
-    is_own.then_some(()).ok_or_else(forged)
+    pages::is_own_form(config, headers)
+        .then_some(())
+        .ok_or_else(forged)
 }
 
 pub(super) async fn show(lang: Lang, Params(query): Params<Query>) -> Markup {

@@ -17,7 +17,8 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::Request;
 use axum::http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, SET_COOKIE, X_CONTENT_TYPE_OPTIONS,
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, ORIGIN, REFERRER_POLICY, SET_COOKIE,
+    X_CONTENT_TYPE_OPTIONS,
 };
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
@@ -26,6 +27,7 @@ use axum::routing::{get, post};
 use cookie::{Cookie, SameSite};
 
 use super::problem::Problem;
+use crate::config::Config;
 use crate::domain::messages::ErrorCode;
 use crate::flows::App;
 
@@ -63,6 +65,10 @@ pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
     if let Some(problem) = response.extensions_mut().remove::<Problem>() {
         response = (
             response.status(),
+            response
+                .headers()
+                .get(SET_COOKIE)
+                .map(|cookie| [(SET_COOKIE, cookie.clone())]),
             layout::trouble(lang, &problem, is_for_operators),
         )
             .into_response();
@@ -100,6 +106,15 @@ pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
         .flatten()
         .find(|cookie| cookie.name() == name)?
         .value_raw()
+}
+
+/// False if another site's page has posted it. `SameSite` alone lets a sibling domain through.
+pub(super) fn is_own_form(config: &Config, headers: &HeaderMap) -> bool {
+    match (headers.get("sec-fetch-site"), headers.get(ORIGIN)) {
+        (Some(site), _) => site == "same-origin",
+        (None, Some(origin)) => *origin == config.public_url.origin().ascii_serialization(),
+        (None, None) => true,
+    }
 }
 
 fn link_expired() -> Problem {

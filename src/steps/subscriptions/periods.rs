@@ -6,7 +6,7 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
-use crate::domain::messages::Resolution;
+use crate::domain::messages::{Incident, Resolution};
 use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::terms::TermsCause;
 use crate::rules::grant::Grant;
@@ -130,17 +130,27 @@ pub(in crate::steps) async fn on_ticket_ended(
 }
 
 /// A billing date that support had moved to the end of a package returns to the end of the
-/// subscription's own ticket when the package goes.
+/// subscription's own ticket when the package goes. Only a person can tell another billing system.
 async fn bring_billing_date_back(tx: &mut Tx, ticket: &grant::Model) -> Result<(), StoreError> {
     if !ticket.package {
         return Ok(());
     }
     for mut subscription in queries::subscriptions(tx.db(), &ticket.learner_id).await? {
         let date = Some(subscription.current_period_end);
-        if subscription.status.has_ended()
-            || subscription.product.subject_or_id() != ticket.subject
-            || !(ticket.sold_end()..=ticket.valid_until).contains(&date)
+        if subscription.status.has_ended() || subscription.product.subject_or_id() != ticket.subject
         {
+            continue;
+        }
+        if let Some(order_id) = &ticket.order_id
+            && subscription.billed_externally
+            && subscription.waits_until > Some(tx.now)
+        {
+            let incident = Incident::PackageEndedElsewhere {
+                subscription_id: subscription.id.clone(),
+            };
+            incidents::open(tx, order_id.as_str(), Some(order_id), incident).await?;
+        }
+        if !(ticket.sold_end()..=ticket.valid_until).contains(&date) {
             continue;
         }
         let own = queries::current_ticket(tx.db(), &subscription).await?;

@@ -24,6 +24,8 @@ pub(in crate::store) struct Connection {
     socket: Option<Socket>,
     place: Option<OwnedSemaphorePermit>,
     in_transaction: bool,
+    /// PostgreSQL answers the COMMIT of such a transaction by rolling back, with no error.
+    has_failed: bool,
 }
 
 impl Connection {
@@ -33,6 +35,7 @@ impl Connection {
             socket: Some(socket),
             place: Some(place),
             in_transaction: false,
+            has_failed: false,
         }
     }
 
@@ -46,6 +49,11 @@ impl Connection {
     }
 
     pub(in crate::store) async fn commit(&mut self) -> Result<(), DbErr> {
+        if self.has_failed {
+            return Err(DbErr::Custom(
+                "an earlier statement of the transaction has failed".to_owned(),
+            ));
+        }
         self.execute_unprepared("COMMIT").await?;
         self.in_transaction = false;
         Ok(())
@@ -111,6 +119,7 @@ impl Connection {
             .take()
             .ok_or_else(|| DbErr::Custom("the connection is closed".to_owned()))?;
         let result = within(deadline::current(), run(&mut socket.inner)).await;
+        self.has_failed |= result.is_err();
         if result.as_ref().is_err_and(ends_a_connection) {
             self.pool.discard_all();
         } else {

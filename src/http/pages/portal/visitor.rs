@@ -13,7 +13,7 @@ use crate::domain::messages::NoteKind;
 use crate::flows::App;
 use crate::flows::links::{LONGEST_PORTAL_LINK, TokenKind};
 use crate::http::State;
-use crate::http::pages::{Page, cookie, link_expired};
+use crate::http::pages::{Page, cookie, is_own_form, link_expired};
 use crate::http::problem::Problem;
 use crate::store::entities::timeline;
 
@@ -26,28 +26,27 @@ impl FromRequestParts<Arc<App>> for Customer {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Page<Self> {
-        // `SameSite` still lets the cookie go with a form on a sibling domain.
-        let is_foreign = parts
-            .headers
-            .get("sec-fetch-site")
-            .is_some_and(|site| site != "same-origin");
-        let token =
-            cookie(&parts.headers, COOKIE).filter(|_| parts.method.is_safe() || !is_foreign);
+        let token = cookie(&parts.headers, COOKIE)
+            .filter(|_| parts.method.is_safe() || is_own_form(&app.config, &parts.headers));
         customer_id(app, TokenKind::Portal, token.ok_or_else(link_expired)?)
             .await
             .map(Self)
     }
 }
 
-/// The cookie opens the portal for as long as the link would.
-pub(super) async fn enter(app: State, Path(token): Path<String>) -> Page<impl IntoResponse> {
-    customer_id(&app, TokenKind::Portal, &token).await?;
-    let cookie = Cookie::build((COOKIE, token))
+/// The cookie opens the portal for as long as the link would. One that has expired still replaces
+/// the last visitor's.
+pub(super) async fn enter(app: State, Path(token): Path<String>) -> impl IntoResponse {
+    let opened = customer_id(&app, TokenKind::Portal, &token).await;
+    let cookie = Cookie::build((COOKIE, if opened.is_ok() { token } else { String::new() }))
         .path("/portal")
         .http_only(true)
         .same_site(SameSite::Lax)
         .secure(app.config.public_url.scheme() == "https");
-    Ok(([(SET_COOKIE, cookie.to_string())], Redirect::to("/portal")))
+    (
+        [(SET_COOKIE, cookie.to_string())],
+        opened.map(|_| Redirect::to("/portal")),
+    )
 }
 
 /// A token from before an erasure must not bring a card or a subscription back.
