@@ -29,11 +29,11 @@ fn a_failure_at_night_is_told_at_eight_by_alimtalk() {
         fields(variables, ["#{name}", "#{product}", "#{amount}"]),
         json!(["테스트", "상품 monthly", "39,000원"])
     );
+    let opened = Http::new(text(&variables["#{link}"])).get("");
     assert!(
-        Http::new(text(&variables["#{link}"]))
-            .get("")
-            .text
-            .contains("결제 수단 변경")
+        opened
+            .header("set-cookie")
+            .starts_with("hanbeon_portal=me.c1.")
     );
     assert!(!shop.api.get("/v1/events").text.contains("/portal/"));
     assert!(message["from"].is_string() && message["text"].is_null());
