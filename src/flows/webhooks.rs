@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::sync::{SyncTrigger, sync_or_defer};
+use super::sync::{SyncTrigger, record_dispute, sync_or_defer};
 use super::{App, Error};
+use crate::domain::actor::Actor;
 use crate::domain::messages::Incident;
-use crate::domain::payment::GatewayApi;
+use crate::domain::payment::{Decision, GatewayApi};
 use crate::domain::throttle::Rate;
 use crate::gateways::capabilities;
 use crate::store::joins::{self, OrderSnapshot};
@@ -37,7 +38,28 @@ pub(crate) async fn look_at(
     follow(app, api, payment_id, None, snapshot).await
 }
 
-/// The same for an unsigned one. `hint` is the transaction that it names.
+/// For a signed webhook about a dispute. An inquiry shows none on a payment that is partly
+/// cancelled, so there the webhook's word is taken.
+pub(crate) async fn take_dispute(
+    app: &Arc<App>,
+    api: GatewayApi,
+    payment_id: String,
+) -> Result<(), Error> {
+    look_at(app, api, payment_id.clone()).await?;
+    let Some(order) = app.order_named(&payment_id).await? else {
+        return Ok(());
+    };
+    let (mut tx, locked) = app.lock(&Actor::System, &order).await?;
+    let granted = locked.payment_that_is(Decision::Granted);
+    if let Some(payment) =
+        granted.filter(|payment| payment.gateway == api && payment.refunded_amount > 0)
+    {
+        record_dispute(&mut tx, &locked, payment).await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+/// Like [`look_at`], for an unsigned one. `hint` is the transaction that it names.
 pub(crate) async fn take_hint(
     app: &Arc<App>,
     api: GatewayApi,

@@ -157,6 +157,8 @@ pub(crate) struct BillingKey {
 #[derive(Debug)]
 pub(crate) enum News {
     Payment(String),
+    /// The buyer disputes that payment.
+    Dispute(String),
     KeyDeleted(Secret),
     /// A billing key was issued, or its card was changed.
     KeyChanged(Secret),

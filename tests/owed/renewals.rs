@@ -236,3 +236,17 @@ fn another_billing_system_is_told_of_a_package_s_days_and_a_person_hears_if_it_c
         json!(["billing_stopped", "paid_twice"])
     );
 }
+
+#[test]
+fn a_dispute_of_a_payment_that_is_partly_refunded_stops_the_billing_too() {
+    let shop = shop_in_april();
+    let first = shop.join(json!({}));
+    shop.refund(&first, json!({ "amount": 3_000 })).ok();
+    shop.settle();
+    shop.sandbox.on_payment(&first, "dispute", json!({}));
+    shop.settle();
+    assert_eq!(
+        (shop.terms().as_str(), shop.incidents().len()),
+        ("monthly, then nothing", 2)
+    );
+}

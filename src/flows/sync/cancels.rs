@@ -31,16 +31,8 @@ pub(super) async fn record(
     if payment.decision == Decision::Rejected {
         refunds::return_the_rest(tx, locked, &payment).await?;
     }
-    if report.disputed
-        && !incidents::was_ever_open(tx, IncidentCause::PaymentDisputed, &payment.id).await?
-    {
-        if let Some(mut subscription) = subscription_paid_by(tx, locked, &payment).await? {
-            subscriptions::stop_after_dispute(tx, &mut subscription, &payment).await?;
-        }
-        let incident = Incident::Disputed {
-            amount: payment.total(),
-        };
-        incidents::open(tx, &payment.id, Some(&payment.order_id), incident).await?;
+    if report.disputed {
+        record_dispute(tx, locked, &payment).await?;
     }
     Ok(())
 }
@@ -136,6 +128,24 @@ async fn record_theirs(
         subscriptions::stop_after_dispute(tx, &mut subscription, payment).await?;
     }
     Ok(())
+}
+
+/// Safe to repeat.
+pub(in crate::flows) async fn record_dispute(
+    tx: &mut Tx,
+    locked: &LockedOrder,
+    payment: &payment::Model,
+) -> Result<(), StoreError> {
+    if incidents::was_ever_open(tx, IncidentCause::PaymentDisputed, &payment.id).await? {
+        return Ok(());
+    }
+    if let Some(mut subscription) = subscription_paid_by(tx, locked, payment).await? {
+        subscriptions::stop_after_dispute(tx, &mut subscription, payment).await?;
+    }
+    let incident = Incident::Disputed {
+        amount: payment.total(),
+    };
+    incidents::open(tx, &payment.id, Some(&payment.order_id), incident).await
 }
 
 async fn subscription_paid_by(

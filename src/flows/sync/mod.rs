@@ -10,6 +10,8 @@ mod route_health;
 mod tax;
 mod unpaid;
 
+pub(super) use self::cancels::record_dispute;
+
 use std::sync::Arc;
 
 use super::{App, Error};

@@ -23,8 +23,8 @@ const PAYMENT_EVENTS: &[&str] = &[
     "CancelPending",
     "PartialCancelled",
     "Cancelled",
-    "DisputeCreated",
 ];
+const DISPUTE_EVENT: &str = "DisputeCreated";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum WebhookError {
@@ -103,12 +103,14 @@ impl Verifier {
             ),
             Body::Flat { payment_id, status } => (status, Some(payment_id)),
         };
-        if !event.is_some_and(|event| PAYMENT_EVENTS.contains(&event.as_str())) {
-            return Ok(News::Nothing);
-        }
+        let news = match event.as_deref() {
+            Some(DISPUTE_EVENT) => News::Dispute,
+            Some(event) if PAYMENT_EVENTS.contains(&event) => News::Payment,
+            _ => return Ok(News::Nothing),
+        };
         payment_id
             .filter(|id| can_be_asked_about(id))
-            .map(News::Payment)
+            .map(news)
             .ok_or(WebhookError::Unreadable)
     }
 

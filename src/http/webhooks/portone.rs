@@ -43,6 +43,9 @@ pub(super) async fn portone_webhook(
         News::Payment(payment_id) => webhooks::look_at(&app, GatewayApi::PortOne, payment_id)
             .await
             .map_err(try_again),
+        News::Dispute(payment_id) => webhooks::take_dispute(&app, GatewayApi::PortOne, payment_id)
+            .await
+            .map_err(try_again),
         News::KeyDeleted(key) => Ok(cards::delete::on_news(&app, GatewayApi::PortOne, &key).await?),
         News::KeyChanged(key) => key_webhook::on_key_changed(&app, GatewayApi::PortOne, key)
             .await

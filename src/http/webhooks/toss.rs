@@ -24,6 +24,6 @@ pub(super) async fn toss_webhook(app: State, Raw(body): Raw) -> Result<(), Probl
         News::KeyDeleted(key) => {
             Ok(cards::delete::on_news(&app, GatewayApi::TossBilling, &key).await?)
         }
-        News::KeyChanged(_) | News::Nothing => Ok(()),
+        News::Dispute(_) | News::KeyChanged(_) | News::Nothing => Ok(()),
     }
 }
