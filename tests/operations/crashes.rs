@@ -41,9 +41,10 @@ fn buy(shop: &Shop, number: usize) {
             "portone"
         },
     );
+    let details = json!({ "name": "테스트", "phone": "01000000000", "email": "buyer@example.com" });
     insist(|| {
         shop.api
-            .put(&format!("/v1/customers/{customer}"), json!({}))
+            .put(&format!("/v1/customers/{customer}"), details.clone())
     });
     let body =
         json!({ "customer_id": customer, "items": [{ "product_id": "rust" }], "gateway": gateway });
