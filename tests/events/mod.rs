@@ -3,4 +3,6 @@
 mod endpoints;
 #[cfg(feature = "kafka")]
 mod kafka;
+#[cfg(feature = "kafka")]
+mod kafka_tls;
 mod log;
