@@ -7,6 +7,7 @@ use chrono::{SecondsFormat, Utc};
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::header::AUTHORIZATION;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::Sha256;
 use url::Url;
@@ -19,6 +20,8 @@ use crate::domain::secret::Secret;
 use crate::net;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
+/// Room for a list of 500 long messages.
+const MAX_REPLY_BYTES: usize = 4 << 20;
 /// Refusals of a message that are about our account, and so would meet every other message too.
 const OUR_ACCOUNT: &[&str] = &[
     "1024", "1030", "1041", "1042", "1043", "1062", "2024", "2062", "2230",
@@ -75,13 +78,17 @@ struct ListReply {
 
 impl From<reqwest::Error> for SolapiError {
     fn from(error: reqwest::Error) -> Self {
-        // A decoding error would quote the reply, phone number included.
-        Self(if error.is_decode() {
-            "its reply could not be read".to_owned()
-        } else {
-            net::describe(error)
-        })
+        Self(net::describe(error))
     }
+}
+
+async fn read<T: DeserializeOwned>(mut reply: reqwest::Response) -> Result<T, SolapiError> {
+    let mut body = Vec::new();
+    if !net::read_up_to(&mut reply, &mut body, MAX_REPLY_BYTES).await? {
+        return Err(SolapiError("its reply is too large".to_owned()));
+    }
+    // A decoding error would quote the reply, phone number included.
+    serde_json::from_slice(&body).map_err(|_| SolapiError("its reply could not be read".to_owned()))
 }
 
 impl Solapi {
@@ -128,7 +135,7 @@ impl Solapi {
             .await?;
         if reply.status().is_client_error() {
             let status = reply.status();
-            let error = reply.json::<Value>().await.unwrap_or_default();
+            let error = read::<Value>(reply).await.unwrap_or_default();
             return Ok(Sent::AccountRefused(
                 error
                     .get("errorCode")
@@ -138,9 +145,7 @@ impl Solapi {
             ));
         }
         Ok(
-            match reply
-                .error_for_status()?
-                .json::<SendReply>()
+            match read::<SendReply>(reply.error_for_status()?)
                 .await?
                 .failed_message_list
                 .pop()
@@ -174,9 +179,7 @@ impl Solapi {
             .header(AUTHORIZATION, self.authorization())
             .send()
             .await?;
-        let listed = reply
-            .error_for_status()?
-            .json::<ListReply>()
+        let listed = read::<ListReply>(reply.error_for_status()?)
             .await?
             .message_list;
         Ok(listed.values().any(|listed| {
