@@ -6,6 +6,9 @@ pub(super) const MIGRATION: super::Migration = super::Migration {
     sql: "
 CREATE INDEX renewals_by_time ON orders (due_at) WHERE period IS NOT NULL;
 
+-- The last four columns let the overview add up a busy day without reading the table.
+DROP INDEX payments_by_time;
+CREATE INDEX payments_by_time ON payments (paid_at, id, booked, decision, currency, amount);
 DROP INDEX ledger_of_sellers;
 CREATE INDEX ledger_of_sellers ON ledger_entries (account, posted_at) WHERE account LIKE 'seller:%';
 

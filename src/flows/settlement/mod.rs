@@ -5,6 +5,8 @@ mod set_off;
 pub(crate) mod statements;
 pub(crate) mod transfers;
 
+use std::collections::HashSet;
+
 use chrono::{Datelike, NaiveDate, TimeDelta};
 use sea_orm::EntityTrait;
 
@@ -18,6 +20,7 @@ use crate::domain::messages::{Incident, Resolution};
 use crate::domain::statement::StatementStatus;
 use crate::steps::incidents;
 use crate::store::entities::{seller, statement};
+use crate::store::sql::{self, Id};
 use crate::store::{Tx, deadline, queries, resources};
 
 /// In Seoul: after the night's reconciliation, and within Toss's hours for a same-day payout.
@@ -57,7 +60,19 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     }
     // Nor must one seller's rows.
     let (mut made, mut first_error) = (Vec::new(), None);
-    for seller in sellers {
+    let waiting: Vec<Id> = sql::rows(
+        db,
+        "SELECT DISTINCT account AS id FROM unsettled_postings",
+        [],
+    )
+    .await?;
+    let waiting: HashSet<_> = waiting.into_iter().map(|account| account.id).collect();
+    // One who is paid through Toss may have older statements to send.
+    let has_work = |seller: &seller::Model| {
+        seller.toss_seller_id.is_some()
+            || waiting.contains(&Account::Seller(seller.id.clone()).to_string())
+    };
+    for seller in sellers.into_iter().filter(has_work) {
         match deadline::allow(
             deadline::BOOKS,
             statements::create_statement(app, actor, &seller, last_due_day),
