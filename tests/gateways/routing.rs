@@ -196,7 +196,11 @@ fn a_job_that_waits_for_a_breaker_makes_no_call_and_uses_no_attempt() {
 
 #[test]
 fn a_gateway_that_hangs_fills_its_own_queue_and_holds_up_nothing_else() {
-    let shop = Shop::build().set("portone.max_concurrency", "1").open();
+    // The held call must outlast the queue's filling, also on a busy machine.
+    let shop = Shop::build()
+        .set("portone.max_concurrency", "1")
+        .set("portone.timeout_ms", "30000")
+        .open();
     let (at_portone, at_toss) = (shop.order("monthly"), shop.order_at("toss", "rust"));
     shop.sandbox.fault("portone.get_key", "hold_request");
     scope(|threads| {
