@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -19,6 +19,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
 use crate::RUNTIME;
+use axum::middleware::map_request_with_state;
 
 pub const PRICE: u32 = 99_000;
 pub const STORE_ID: &str = "store-bench";
@@ -28,6 +29,7 @@ const WEBHOOK_KEY: &[u8] = b"0123456789abcdef0123456789abcdef";
 #[derive(Default)]
 struct Books {
     delay_ms: AtomicU64,
+    calls: AtomicU32,
     charges: Mutex<HashMap<String, Value>>,
 }
 
@@ -43,6 +45,13 @@ impl Gateway {
             .route("/payments/{id}", get(portone_payment))
             .route("/v1/payments/orders/{id}", get(toss_payment))
             .route("/v1/billing/{key}", post(toss_charge))
+            .layer(map_request_with_state(
+                Arc::clone(&books),
+                async |books: State<Arc<Books>>, request: axum::extract::Request| {
+                    books.calls.fetch_add(1, Ordering::Relaxed);
+                    request
+                },
+            ))
             .with_state(Arc::clone(&books));
         let _inside = RUNTIME.enter();
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
@@ -58,6 +67,11 @@ impl Gateway {
 
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    /// How many calls it has had since this was last asked.
+    pub fn take_calls(&self) -> u32 {
+        self.books.calls.swap(0, Ordering::Relaxed)
     }
 
     pub fn answer_after_ms(&self, delay: u64) {

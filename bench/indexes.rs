@@ -2,20 +2,16 @@
 //! large table from end to end.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::ops::Range;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use hyper::Request;
-
+use crate::console::{self, Console};
 use crate::figures::below;
 use crate::orders::{Orders, order_id};
 use crate::site::{Server, Site};
 
 const WAITING: u32 = 20_000;
 const SWEPT: u32 = 1_000;
-const PASSWORD: &str = "a-password-for-the-benchmark";
 
 /// No server may be running. Gives the orders that it leaves unpaid.
 pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
@@ -29,7 +25,7 @@ pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
     site.run(&format!(
         "UPDATE jobs SET run_at = now() WHERE {jobs}; ANALYZE jobs"
     ));
-    add_operator(site);
+    console::add_operator(site);
 
     let before = rows_scanned(site);
     let server = site.serve();
@@ -56,7 +52,7 @@ pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
 }
 
 /// By table. A connection reports its counts when it ends, if not before.
-fn rows_scanned(site: &Site) -> BTreeMap<String, f64> {
+pub fn rows_scanned(site: &Site) -> BTreeMap<String, f64> {
     site.wait_for_none(
         "pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()",
     );
@@ -68,29 +64,9 @@ fn rows_scanned(site: &Site) -> BTreeMap<String, f64> {
         .collect()
 }
 
-fn add_operator(site: &Site) {
-    let mut command = site.command("operator add bench --role admin --password-stdin");
-    let mut adding = command.stdin(Stdio::piped()).spawn().unwrap();
-    writeln!(adding.stdin.take().unwrap(), "{PASSWORD}").unwrap();
-    assert!(adding.wait().unwrap().success());
-}
-
 /// Gives the slowest page.
 fn browse(server: &Server, order: &str) -> (Duration, String) {
-    let url = |page: &str| format!("http://{}/console{page}", server.address);
-    let login =
-        Request::post(url("/login")).header("content-type", "application/x-www-form-urlencoded");
-    let answer = server.send(
-        login
-            .body(format!("name=bench&password={PASSWORD}"))
-            .unwrap(),
-    );
-    let cookie = answer.headers()["set-cookie"]
-        .to_str()
-        .unwrap()
-        .split(';')
-        .next()
-        .unwrap();
+    let console = Console::log_in(server);
     let customer = order.replace("benchmark", "customer");
     let pages = [
         "",
@@ -110,16 +86,6 @@ fn browse(server: &Server, order: &str) -> (Duration, String) {
         "/settlements",
         "/audit",
     ];
-    let time = |page: &str| {
-        let started = Instant::now();
-        let answer = server.send(
-            Request::get(url(page))
-                .header("cookie", cookie)
-                .body(String::new())
-                .unwrap(),
-        );
-        assert_eq!(answer.status(), 200, "{page}");
-        (started.elapsed(), format!("/console{page}"))
-    };
+    let time = |page: &str| (console.time(page), format!("/console{page}"));
     pages.into_iter().map(time).max().unwrap()
 }

@@ -1,4 +1,4 @@
-//! Sends numbered requests over kept-alive connections, and times them. Any answer but 200 ends the
+//! Sends numbered requests over kept-alive connections, and times them. Any answer but a success ends the
 //! benchmark.
 
 use std::net::SocketAddr;
@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use http_body_util::BodyExt;
+use hyper::Request;
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::header::{HOST, HeaderValue};
-use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use tokio::time::Instant;
@@ -98,5 +98,5 @@ async fn exchange(connection: &mut SendRequest<String>, mut request: Request<Str
     connection.ready().await.unwrap();
     let (head, body) = connection.send_request(request).await.unwrap().into_parts();
     let body = body.collect().await.unwrap().to_bytes();
-    assert_eq!(head.status, StatusCode::OK, "{body:?}");
+    assert!(head.status.is_success(), "{}: {body:?}", head.status);
 }

@@ -7,9 +7,11 @@
     reason = "a benchmark fails by panicking"
 )]
 
+mod console;
 mod cpu;
 mod figures;
 mod gateway;
+mod growth;
 mod import;
 mod indexes;
 mod load;
@@ -38,10 +40,11 @@ fn main() -> ExitCode {
         "" => payments::run(&payments::FULL),
         "--quick" => payments::run(&payments::QUICK),
         "renewals" => payments::latency(&payments::FULL),
+        "growth" => growth::run(),
         "import" => import::run(),
         "reconcile" => reconcile::run(),
         _ => {
-            eprintln!("usage: bench/run [--quick | renewals | import | reconcile]");
+            eprintln!("usage: bench/run [--quick | renewals | growth | import | reconcile]");
             return ExitCode::from(2);
         }
     }

@@ -54,7 +54,12 @@ pub struct Orders<'a> {
 
 impl<'a> Orders<'a> {
     pub fn new(site: &'a Site, server: &Server) -> Self {
-        let course = json!({ "name": "강의", "kind": "course", "price": PRICE, "currency": "KRW", "valid_days": 365 });
+        Self::sold_by(None, site, server)
+    }
+
+    /// With a seller, `s0`, each copy is a sale of one of `s0` to `s19`, or after each 20,000 of the next twenty.
+    pub fn sold_by(seller: Option<&str>, site: &'a Site, server: &Server) -> Self {
+        let course = json!({ "name": "강의", "kind": "course", "price": PRICE, "currency": "KRW", "valid_days": 365, "seller_id": seller });
         server.call("PUT", "/v1/products/course", &course);
         let [pending, paid, failed] = ["pending", "paid", "failed"].map(|customer| {
             server.call("PUT", &format!("/v1/customers/{customer}"), &json!({ "name": "수강생" }));
@@ -199,6 +204,9 @@ fn copied(site: &Site, table: &str, column: &str, order: &str, past: bool) -> Op
             format!("CAST({} AS JSONB)", renamed("CAST(payload AS TEXT)"))
         }
         ("jobs", "payload") => renamed(column),
+        ("ledger_entries", "account") => {
+            "REPLACE(account, 'seller:s0', 'seller:s' || (n / 20000 * 20 + n % 20))".to_owned()
+        }
         (_, "created_at" | "status_since" | "paid_at" | "posted_at" | "at")
             if past && site.is_postgres() =>
         {

@@ -217,13 +217,11 @@ impl Server {
 
     /// A call of the merchant's, which must succeed.
     pub fn call(&self, method: &str, path: &str, body: &Value) -> Value {
-        let request = hyper::Request::builder()
-            .method(method)
-            .uri(format!("http://{}{path}", self.address))
-            .header("authorization", format!("Bearer {API_KEY}"))
-            .header("content-type", "application/json")
-            .header("idempotency-key", rand::random::<u64>());
-        let mut answer = self.send(request.body(body.to_string()).unwrap());
+        let mut answer = self.send(merchant_call(
+            method,
+            &format!("http://{}{path}", self.address),
+            body,
+        ));
         let text = answer.body_mut().read_to_string().unwrap();
         assert!(answer.status().is_success(), "{path}: {text}");
         serde_json::from_str(&text).unwrap()
@@ -243,4 +241,14 @@ impl Drop for Server {
         self.child.kill().ok();
         self.child.wait().ok();
     }
+}
+
+pub fn merchant_call(method: &str, uri: &str, body: &Value) -> hyper::Request<String> {
+    let request = hyper::Request::builder()
+        .method(method)
+        .uri(uri)
+        .header("authorization", format!("Bearer {API_KEY}"))
+        .header("content-type", "application/json")
+        .header("idempotency-key", rand::random::<u64>());
+    request.body(body.to_string()).unwrap()
 }
