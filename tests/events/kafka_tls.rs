@@ -65,7 +65,12 @@ fn first_connection(trusted: &str) -> io::Result<String> {
     let certificate = CertificateDer::from_pem_file(certify(folder.path(), "broker")).unwrap();
     let key = PrivateKeyDer::from_pem_file(folder.path().join("broker.key")).unwrap();
     certify(folder.path(), "stranger");
-    let tls = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+    #[allow(
+        deprecated,
+        reason = "ring is the only provider that the service links"
+    )]
+    let ring = rustls::crypto::ring::default_provider();
+    let tls = ServerConfig::builder_with_provider(ring.into())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
