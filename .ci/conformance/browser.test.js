@@ -242,6 +242,7 @@ scene("a billing key that the SDK returns is posted, and is in no URL", async (p
   const { billingKey } = await api("POST", "/sandbox/portone/billing-keys", placed.checkout);
   await page.addInitScript(`window.PortOne = { requestIssueBillingKey: async () => (${JSON.stringify({ billingKey })}) }`);
   await withoutSandboxWindow(page);
+  /** @type {string[]} */
   const urls = [];
   page.on("request", (request) => urls.push(request.url()));
   await page.goto(placed.checkout_url);
