@@ -17,6 +17,7 @@ use crate::domain::notice::{NoticeKind, NoticeStatus, quiet_until};
 use crate::domain::order::OrderStatus;
 use crate::flows::links;
 use crate::notifiers::solapi::{Message, Sent};
+use crate::steps::subscriptions::surge;
 use crate::store::entities::notice;
 use crate::store::{StoreError, queries};
 
@@ -148,8 +149,10 @@ async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
             order.status == OrderStatus::Confirming
                 && order.status_since + BUYER_WAIT_LIMIT <= app.store.now()
         }
-        (NoticeKind::RenewalFailed | NoticeKind::CheckCard, _, Some(subscription)) => {
+        (NoticeKind::RenewalFailed | NoticeKind::CheckCard, Some(id), Some(subscription)) => {
+            // The first declines of a surge looked like their cards' fault.
             subscription.status == SubscriptionStatus::PastDue
+                && !surge::is_open_for(app.store.reader(), &app.order(id).await?).await?
         }
         (NoticeKind::ConsentNeeded, _, Some(subscription)) => {
             subscription.renewal().consent_needed() == Some(notice.amount)

@@ -6,8 +6,19 @@ fn causes(shop: &Shop) -> Value {
     each(&shop.incidents(), "cause")
 }
 
+fn subscribe(shop: &Shop, gateway: &str, customers: u32) {
+    for number in 1..=customers {
+        let customer = format!("c{number}");
+        shop.customer(&customer);
+        shop.subscribe_with(
+            &shop.card(&customer, gateway),
+            json!({ "customer_id": customer }),
+        );
+    }
+}
+
 #[test]
-fn a_route_that_declines_every_renewal_fails_no_subscription_until_a_person_says_so() {
+fn a_route_that_declines_every_renewal_fails_no_subscription_even_if_resolved_too_soon() {
     for gateway in ["portone", "toss"] {
         let shop = Shop::build()
             .set("dunning.retries", "3")
@@ -15,13 +26,7 @@ fn a_route_that_declines_every_renewal_fails_no_subscription_until_a_person_says
             .set("dunning.sms_on", "[2]")
             .open();
         shop.pass_until_hour(12);
-        for customer in ["c1", "b2", "b3", "b4", "b5", "b6"] {
-            shop.customer(customer);
-            shop.subscribe_with(
-                &shop.card(customer, gateway),
-                json!({ "customer_id": customer }),
-            );
-        }
+        subscribe(&shop, gateway, 6);
         shop.declines(gateway, 1_000);
         shop.pass_until(time(&shop.subscription()["current_period_end"]) + minutes(1));
         shop.pass(hours(2));
@@ -41,14 +46,40 @@ fn a_route_that_declines_every_renewal_fails_no_subscription_until_a_person_says
             )
             .ok();
         (0..5).for_each(|_| shop.pass(days(1)));
+        // The first retries after that counted, and showed that it goes on.
         assert_eq!(
             (
-                shop.db.count("subscriptions WHERE status = 'failed'"),
+                shop.db
+                    .count("subscriptions WHERE status = 'past_due' AND failures <= 2"),
                 causes(&shop)
             ),
-            (6, json!([]))
+            (6, json!(["decline_surge"]))
         );
+
+        shop.sandbox.mend();
+        shop.pass(days(1));
+        assert_eq!(shop.db.count("subscriptions WHERE status = 'active'"), 6);
     }
+}
+
+#[test]
+fn renewals_declined_together_at_night_alert_at_once_and_no_subscriber_is_told() {
+    let shop = Shop::open();
+    shop.pass_until_hour(23);
+    subscribe(&shop, "portone", 16);
+    shop.declines("portone", 1_000);
+    let due = time(&shop.subscription()["current_period_end"]);
+    shop.pass_until(due - minutes(1));
+    // The gateway's clock moves first, so the declines arrive before they are due here.
+    shop.pass(minutes(10));
+    assert_eq!(causes(&shop), json!(["decline_surge"]));
+    shop.pass_until_hour(9);
+    assert_eq!(
+        shop.db
+            .count("notices WHERE kind = 'renewal_failed' AND status = 'skipped'"),
+        shop.db.count("subscriptions WHERE failures = 1")
+    );
+    assert_eq!(shop.notices(), json!([]));
 }
 
 #[test]

@@ -110,8 +110,8 @@ messages! {
         ],
 
         DeclineSurge { route: String, declined: usize, tried: usize, why: Failure } as Cause::DeclineSurge => [
-            "결제 경로 {route}에서 최근 정기결제 {tried}건 중 {declined}건이 거절되었습니다(마지막 사유: {why}). PG사에 정기결제 계약과 한도를 확인해 주세요. 해결 처리할 때까지 이 경로의 거절은 재시도 횟수에 넣지 않고, 고객에게도 알리지 않습니다.",
-            "Route {route} has declined {declined} of its last {tried} renewals, lately with: {why}. Check its billing contract and limits with the PG. Until you resolve this, its declines use up no retry and subscribers are not told."
+            "결제 경로 {route}에서 최근 정기결제 {tried}건 중 {declined}건이 거절되었습니다(마지막 사유: {why}). PG사에 정기결제 계약과 한도를 확인해 주세요. 지금부터 이 경로의 거절은 재시도 횟수에 넣지 않고, 고객에게도 알리지 않습니다. 해결 처리하면 다시 횟수에 넣으니, 결제가 되는 것을 확인한 뒤에 처리해 주세요.",
+            "Route {route} has declined {declined} of its last {tried} renewals, lately with: {why}. Check its billing contract and limits with the PG. From now on its declines use up no retry and subscribers are not told. Resolving this makes them count again, so wait until charges succeed."
         ],
 
         // Routes

@@ -4,7 +4,7 @@
 mod dunning;
 mod periods;
 mod plan;
-mod surge;
+pub(crate) mod surge;
 mod terms;
 
 pub(super) use dunning::on_renewal_failed;
