@@ -70,6 +70,12 @@ fn activation_revokes_the_old_schedule_and_only_then_books_ours(kind: &'static s
             "billing: 0 activated, 0 held back; 0 billed externally\n".into()
         )
     );
+    // Once for each run that tried.
+    assert_eq!(
+        shop.db
+            .count("timeline WHERE detail LIKE '%schedule for old-%being revoked%'"),
+        2
+    );
     assert_eq!(shop.renew()["status"], "paid");
     shop.pass(days(1));
     assert_eq!(

@@ -146,6 +146,7 @@ messages! {
         PaymentImported { payment_id: String, amount: Money } as Kind::Imported => ["이전 시스템의 결제 {amount}({payment_id})", "the old system's payment {payment_id} of {amount}"],
         AccessImported { id: String, product_id: String } as Kind::AccessImported => ["{product_id}({id})", "{id} of {product_id}"],
         SubscriptionImported { id: String, status: SubscriptionStatus, paid_until: NaiveDate } as Kind::SubscriptionImported => ["구독 {id}, {status}, {paid_until} 전날까지 결제됨", "{id}, {status}, paid until {paid_until}"],
+        RevokingOldSchedule { payment_id: String, day: NaiveDate } as Kind::BillingActivated => ["정기결제를 넘겨받기 위해 이전 시스템의 결제 예약({payment_id}, {day})을 취소합니다", "the old system's schedule for {payment_id} on {day} is being revoked, to take its billing over"],
         BillingActivated { id: String } as Kind::BillingActivated => ["구독({id})을 이제 여기서 결제합니다", "{id} is billed here from now on"],
         BillingPaused { id: String } as Kind::BillingPaused => ["구독({id})을 이제 다른 시스템에서 결제합니다", "{id} is billed by another system from now on"],
 

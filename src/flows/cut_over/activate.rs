@@ -187,6 +187,13 @@ async fn take_over(
             },
             tx.now + FINISH_AFTER,
         );
+        for schedule in &waiting {
+            let note = Note::RevokingOldSchedule {
+                payment_id: schedule.payment_id.clone(),
+                day: day_of(schedule.at),
+            };
+            tx.note_about(Some(&first.customer_id), None, &note);
+        }
         tx.commit().await?;
     }
     for (card, schedules) in &cards {
