@@ -21,7 +21,7 @@ pub(super) async fn run(config: Config) -> Result<ExitCode, CliError> {
     let app = App::start(config).await?;
     // It goes on, since a key that is lost for good must not stop every other payment.
     if let Err(error) = app.store.try_a_secret(&app.cipher).await {
-        tracing::error!(%error, "renewals will fail");
+        tracing::error!(%error, "renewals wait until the key is back");
     }
     let (listener, url) = listen(app.config.listen).await?;
     say(format!(

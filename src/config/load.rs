@@ -33,7 +33,7 @@ pub(crate) enum ConfigError {
         problem: String,
     },
     #[error(
-        "the configuration is incomplete: {0}. Run it beside a hanbeon.toml, pass --config FILE, or set HANBEON_ variables"
+        "the configuration is incomplete: {0}. Settings are read from ./hanbeon.toml or --config FILE, and from HANBEON_ variables"
     )]
     Incomplete(String),
 }

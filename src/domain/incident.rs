@@ -49,7 +49,7 @@ text_enum! {
         /// A route declines far more renewals than cards alone would explain.
         DeclineSurge = "decline_surge" => ["정기결제 거절 급증", "renewals declined"],
         /// They are for an endpoint or for Kafka, which no process is configured with.
-        JobsStranded = "jobs_stranded" => ["실행되지 않는 작업", "jobs stranded"],
+        JobsStranded = "jobs_stranded" => ["받을 곳이 없는 이벤트", "jobs stranded"],
         /// Sellers' sales that no gateway has confirmed, and that so cannot be paid out.
         SalesUnreconciled = "sales_unreconciled" => ["대사되지 않은 매출", "sales unreconciled"],
         EncryptionKeyMissing = "encryption_key_missing" => ["암호화 키 없음", "encryption key missing"],

@@ -47,7 +47,7 @@ impl Cipher {
         let bad = || {
             ConfigError::setting(
                 "encryption_keys",
-                "needs keys of 32 bytes in base64; make one with `openssl rand -base64 32`",
+                "needs keys of 32 bytes in base64: those that the database was used with, or for a new one `openssl rand -base64 32`",
             )
         };
         let mut keys = encoded.iter().map(|key| Key::new(key).ok_or_else(bad));
