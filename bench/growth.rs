@@ -54,23 +54,35 @@ fn capped_coupon(site: &Site, size: u32) -> Figures {
         "/v1/coupons/OPENING",
         &json!({ "percent_off": 10, "max_redemptions": 100_000 }),
     );
-    FLAT_OUT.send(server.address, 0..redeemed + 2_000, |n| {
+    FLAT_OUT.send(server.address, 0..redeemed + 5_600, |n| {
         merchant_call("PUT", &format!("/v1/customers/c{n}"), &json!({}))
     });
-    let order = |customers: Range<u32>| {
-        FLAT_OUT.send(server.address, customers, |n| {
-            let order = json!({ "customer_id": format!("c{n}"), "items": [{ "product_id": "course" }], "coupon": "OPENING" });
+    let order = |customers: Range<u32>, coupon: Option<&'static str>| {
+        FLAT_OUT.send(server.address, customers, move |n| {
+            let order = json!({ "customer_id": format!("c{n}"), "items": [{ "product_id": "course" }], "coupon": coupon });
             merchant_call("POST", "/v1/orders", &order)
         })
     };
-    order(0..redeemed);
+    order(0..redeemed, Some("OPENING"));
     site.tidy();
-    let rate = order(redeemed..redeemed + 2_000).rate;
+    // The host's speed drifts, so each run has one without the coupon beside it.
+    let mut pairs = [0, 1, 2, 3, 4, 5, 6].map(|pair| {
+        let first = redeemed + pair * 800;
+        (
+            order(first..first + 400, Some("OPENING")).rate,
+            order(first + 400..first + 800, None).rate,
+        )
+    });
     assert_eq!(
         site.count("orders WHERE coupon = 'OPENING'"),
-        redeemed + 2_000
+        redeemed + 2_800
     );
-    vec![("orders a second with a capped coupon", rate)]
+    let (capped, _) = middle(&mut pairs, |(capped, _)| capped);
+    let (with, without) = middle(&mut pairs, |(with, without)| with / without);
+    vec![
+        ("orders a second with a capped coupon", capped),
+        ("  as % of those without", 100.0 * with / without),
+    ]
 }
 
 /// One learner with 50 and 500 open orders, each for another course.
