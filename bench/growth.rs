@@ -47,6 +47,8 @@ fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
 
 /// 2,000 and 20,000 redemptions.
 fn capped_coupon(site: &Site, size: u32) -> Figures {
+    const PAIRS: u32 = 7;
+    const BATCH: u32 = 400;
     let (server, redeemed) = (site.serve(), 2_000 * size);
     server.call("PUT", "/v1/products/course", &course());
     server.call(
@@ -54,7 +56,7 @@ fn capped_coupon(site: &Site, size: u32) -> Figures {
         "/v1/coupons/OPENING",
         &json!({ "percent_off": 10, "max_redemptions": 100_000 }),
     );
-    FLAT_OUT.send(server.address, 0..redeemed + 5_600, |n| {
+    FLAT_OUT.send(server.address, 0..redeemed + PAIRS * 2 * BATCH, |n| {
         merchant_call("PUT", &format!("/v1/customers/c{n}"), &json!({}))
     });
     let order = |customers: Range<u32>, coupon: Option<&'static str>| {
@@ -65,17 +67,17 @@ fn capped_coupon(site: &Site, size: u32) -> Figures {
     };
     order(0..redeemed, Some("OPENING"));
     site.tidy();
-    // The host's speed drifts, so each run has one without the coupon beside it.
-    let mut pairs = [0, 1, 2, 3, 4, 5, 6].map(|pair| {
-        let first = redeemed + pair * 800;
-        (
-            order(first..first + 400, Some("OPENING")).rate,
-            order(first + 400..first + 800, None).rate,
-        )
-    });
+    // The host's speed drifts, so each batch has one without the coupon beside it.
+    let batch = |n: u32, coupon| {
+        let first = redeemed + n * BATCH;
+        order(first..first + BATCH, coupon).rate
+    };
+    let mut pairs: Vec<_> = (0..PAIRS)
+        .map(|pair| (batch(2 * pair, Some("OPENING")), batch(2 * pair + 1, None)))
+        .collect();
     assert_eq!(
         site.count("orders WHERE coupon = 'OPENING'"),
-        redeemed + 2_800
+        redeemed + PAIRS * BATCH
     );
     let (capped, _) = middle(&mut pairs, |(capped, _)| capped);
     let (with, without) = middle(&mut pairs, |(with, without)| with / without);
