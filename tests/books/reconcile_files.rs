@@ -184,7 +184,7 @@ fn a_bad_file_is_refused_by_line_and_books_nothing() {
             feed.replace("T|20260101000000|1", "T|20260101000000|2"),
             "line 3: the trailer disagrees",
         ),
-        (feed.split("T|").next().unwrap().to_owned(), "no trailer"),
+        (feed.split("\nT|").next().unwrap().to_owned(), "no trailer"),
         ("NO DATA".to_owned(), "line 1"),
     ] {
         let (code, said) = shop.reconcile(&["--inicis", "--file", &shop.file("feed.txt", feed)]);
