@@ -11,6 +11,7 @@ mod m0008_contracts;
 mod m0009_messages;
 mod m0010_history;
 mod m0011_growth;
+mod m0012_offers;
 
 use sea_orm::DbBackend;
 
@@ -26,6 +27,7 @@ pub(crate) const ALL: &[Migration] = &[
     m0009_messages::MIGRATION,
     m0010_history::MIGRATION,
     m0011_growth::MIGRATION,
+    m0012_offers::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
+use crate::rules::kind::Field::{Capacity, OwnTerms, StartsAt, ValidDays};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, GrantKind, Item, PlanError, Processor, Rule};
 
@@ -17,6 +18,7 @@ impl Processor for Course {
 
     fn kind_rules(&self) -> KindRules {
         KindRules {
+            uses: &[OwnTerms, ValidDays, StartsAt, Capacity],
             shares_an_order: true,
             books_a_lesson: false,
             given_as: Some(GrantKind::Enrollment),
@@ -25,9 +27,13 @@ impl Processor for Course {
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
-        let enroll = |item: &Item| match item.product.valid_days {
-            Some(days) => Grant::enrollment(item).until(facts.now + TimeDelta::days(days.into())),
-            None => Grant::enrollment(item),
+        let enroll = |item: &Item| {
+            let (start, days) = (item.product.start(facts.now), item.product.valid_days);
+            Grant {
+                valid_from: Some(start),
+                valid_until: days.map(|days| start + TimeDelta::days(days.into())),
+                ..Grant::enrollment(item)
+            }
         };
         Ok(facts.order.items.iter().map(enroll).collect())
     }

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
+use crate::rules::kind::Field::{OwnTerms, ValidDays};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -17,6 +18,8 @@ impl Processor for Extension {
 
     fn kind_rules(&self) -> KindRules {
         KindRules {
+            uses: &[OwnTerms, ValidDays],
+            requires: &[ValidDays],
             extends: true,
             ..KindRules::USUAL
         }

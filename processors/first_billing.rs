@@ -3,6 +3,7 @@
 use crate::domain::periods::BillingDate;
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
+use crate::rules::kind::Field::{Capacity, IntervalMonths, Lessons, OwnTerms, StartsAt};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -18,6 +19,7 @@ impl Processor for FirstBilling {
     fn kind_rules(&self) -> KindRules {
         KindRules {
             least_price: 1,
+            uses: &[OwnTerms, Lessons, IntervalMonths, StartsAt, Capacity],
             ..KindRules::TICKETS
         }
     }
@@ -25,15 +27,13 @@ impl Processor for FirstBilling {
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
         let item = facts.item()?;
         let product = &item.product;
-        let valid = span(facts.next_start(product), 0, product.interval_months)?;
+        let (start, previous_id) = facts.next_start(product, product.interval_months);
+        let valid = span(start, 0, product.interval_months)?;
         let billing = BillingDate::on(valid.start).after(product.interval_months);
         let ticket = Grant::ticket(item, product.lessons, valid).taught_at(
             facts.learner.level.clone(),
             facts.order.lesson_settings.clone(),
         );
-        let previous_id = facts
-            .running_ticket(product)
-            .map(|running| running.id.clone());
         Ok(vec![Grant {
             period: Some((1, billing)),
             previous_id,

@@ -2,6 +2,7 @@
 
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
+use crate::rules::kind::Field::{Capacity, Lessons, OwnTerms, StartsAt, TicketCount};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -15,16 +16,16 @@ impl Processor for LumpSum {
     }
 
     fn kind_rules(&self) -> KindRules {
-        KindRules::TICKETS
+        KindRules {
+            uses: &[OwnTerms, Lessons, TicketCount, StartsAt, Capacity],
+            ..KindRules::TICKETS
+        }
     }
 
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
         let item = facts.item()?;
         let product = &item.product;
-        let start = facts.next_start(product);
-        let mut previous_id = facts
-            .running_ticket(product)
-            .map(|running| running.id.clone());
+        let (start, mut previous_id) = facts.next_start(product, product.ticket_count);
         (0..product.ticket_count)
             .map(|month| {
                 let ticket = Grant::ticket(item, product.lessons, span(start, month.into(), 1)?)

@@ -4,6 +4,7 @@ mod billing;
 mod course;
 mod extension;
 mod first_billing;
+mod lesson_pack;
 mod lump_sum;
 mod trial;
 mod upgrade;

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
+use crate::rules::kind::Field::{Capacity, Lessons, OwnTerms, StartsAt, ValidDays};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -20,6 +21,7 @@ impl Processor for Trial {
     fn kind_rules(&self) -> KindRules {
         KindRules {
             lessons: 1,
+            uses: &[OwnTerms, Lessons, ValidDays, StartsAt, Capacity],
             books_a_lesson: true,
             is_trial: true,
             ..KindRules::TICKETS
@@ -29,11 +31,12 @@ impl Processor for Trial {
     fn plan(&self, facts: &Facts) -> Result<Vec<Grant>, PlanError> {
         let item = facts.item()?;
         let lesson_at = facts.order.lesson_at;
-        let usual_end = facts.now
-            + TimeDelta::days(item.product.valid_days.unwrap_or(DEFAULT_VALID_DAYS).into());
+        let start = item.product.start(facts.now);
+        let usual_end =
+            start + TimeDelta::days(item.product.valid_days.unwrap_or(DEFAULT_VALID_DAYS).into());
         // However far ahead the lesson is booked, the ticket covers it.
         let end = lesson_at.map_or(usual_end, |at| usual_end.max(at + TimeDelta::days(1)));
-        let ticket = Grant::ticket(item, item.product.lessons, facts.now..end).taught_at(
+        let ticket = Grant::ticket(item, item.product.lessons, start..end).taught_at(
             facts.learner.level.clone(),
             facts.order.lesson_settings.clone(),
         );

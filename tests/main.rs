@@ -20,6 +20,7 @@ mod gateways;
 mod guards;
 mod layers;
 mod model;
+mod offers;
 mod operations;
 mod owed;
 mod payments;

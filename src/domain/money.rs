@@ -129,11 +129,17 @@ impl fmt::Display for Money {
 /// Splits `amount` in proportion to `weights`, by largest remainder. No part exceeds its weight,
 /// and the parts add up to `amount`, or to all the weights if those come to less.
 pub(crate) fn split(amount: i64, weights: &[i64]) -> Vec<i64> {
+    let total = weights.iter().copied().fold(0, i64::saturating_add);
+    apportion(amount.min(total).max(0), weights)
+}
+
+/// The same for any `amount`, so that a part may exceed its weight. Weights that are all 0 count as equal.
+pub(crate) fn apportion(amount: i64, weights: &[i64]) -> Vec<i64> {
     let total: i128 = weights.iter().copied().map(i128::from).sum();
-    let amount = i128::from(amount.max(0));
-    if amount >= total {
-        return weights.to_vec();
+    if total == 0 && !weights.is_empty() {
+        return apportion(amount, &vec![1; weights.len()]);
     }
+    let amount = i128::from(amount);
     let mut parts: Vec<(usize, i128, i128)> = (weights.iter().enumerate())
         .map(|(at, &weight)| (at, amount * i128::from(weight)))
         .map(|(at, scaled)| (at, scaled / total, scaled % total))
@@ -145,7 +151,7 @@ pub(crate) fn split(amount: i64, weights: &[i64]) -> Vec<i64> {
         left -= left.min(1);
     }
     parts.sort_unstable();
-    // A part is at most its weight, which is an i64.
+    // A part is at most the amount, which is an i64.
     parts
         .into_iter()
         .map(|(_, part, _)| i64::try_from(part).unwrap_or(i64::MAX))

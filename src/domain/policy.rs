@@ -31,7 +31,8 @@ text_enum! {
 pub(crate) struct Purchase {
     /// Its share of the order, less what has gone back already.
     pub paid: Money,
-    pub paid_at: Timestamp,
+    /// When its 7 days began: its payment, or its start if that was set for later.
+    pub counts_from: Timestamp,
     /// Of equal worth: a package's tickets, or one enrollment.
     pub parts: Vec<Part>,
 }
@@ -158,10 +159,17 @@ impl Purchase {
 
 impl RefundPolicy {
     pub(crate) fn quote(self, purchase: &Purchase, now: Timestamp) -> Result<Quote, Failure> {
-        let day = (day_of(now) - day_of(purchase.paid_at)).num_days();
+        let day = (day_of(now) - day_of(purchase.counts_from))
+            .num_days()
+            .max(0);
+        let is_waiting = now < purchase.counts_from
+            && (purchase.parts.iter()).all(|part| now < part.valid_from && part.used(now).0 == 0);
         let mut parts = purchase.parts.iter();
         match self {
             Self::None => Err(Failure::NotRefundable),
+            _ if is_waiting => Ok(purchase.in_full(Arithmetic::NotStarted {
+                paid: purchase.paid,
+            })),
             Self::Course if day > WINDOW_DAYS => Err(Failure::WindowPassed {
                 days: day,
                 limit: WINDOW_DAYS,
@@ -226,7 +234,7 @@ mod tests {
         };
         Purchase {
             paid: Money::new(won, Currency::KRW),
-            paid_at,
+            counts_from: paid_at,
             parts: (0..).zip(counted).map(part).collect(),
         }
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::calendar::Timestamp;
 use super::money::Currency;
 use super::policy::RefundPolicy;
 
@@ -11,16 +12,17 @@ pub(crate) mod order_type {
     pub(crate) const BILLING: &str = "billing";
     pub(crate) const UPGRADE: &str = "upgrade";
     pub(crate) const LUMP_SUM: &str = "lump_sum";
+    pub(crate) const LESSON_PACK: &str = "lesson_pack";
     pub(crate) const TRIAL: &str = "trial";
     pub(crate) const COURSE: &str = "course";
     pub(crate) const EXTENSION: &str = "extension";
 
     /// The type of the order that buys a product of this kind.
     pub(crate) fn of_kind(kind: &str) -> &str {
-        if kind == super::SUBSCRIPTION_KIND {
-            FIRST_BILLING
-        } else {
-            kind
+        match kind {
+            super::SUBSCRIPTION_KIND => FIRST_BILLING,
+            super::BUNDLE_KIND => COURSE,
+            _ => kind,
         }
     }
 
@@ -30,6 +32,8 @@ pub(crate) mod order_type {
 }
 
 pub(crate) const SUBSCRIPTION_KIND: &str = "subscription";
+/// It is ordered as the courses that it includes.
+pub(crate) const BUNDLE_KIND: &str = "bundle";
 
 /// A product. Orders and subscriptions keep a copy, so a later change to the catalogue does not
 /// alter what was bought.
@@ -40,7 +44,8 @@ pub struct Product {
     pub id: String,
     /// The name that buyers see.
     pub name: String,
-    /// `subscription`, `lump_sum`, `trial`, `course`, `extension`, or a type that a merchant's crate registers.
+    /// `subscription`, `lump_sum`, `lesson_pack`, `trial`, `course`, `bundle`, `extension`, or a type
+    /// that a merchant's crate registers.
     pub(crate) kind: String,
     /// The list price in minor units, VAT included.
     pub(crate) price: i64,
@@ -59,15 +64,69 @@ pub struct Product {
     pub(crate) interval_months: u16,
     /// Monthly tickets in a lump sum.
     pub(crate) ticket_count: u16,
-    /// Days that a trial's ticket or a course's enrollment lasts, or that an extension adds.
+    /// Days that a pack, a trial or a course's enrollment lasts, or that an extension adds.
     pub valid_days: Option<u16>,
     /// The seller whose sale it is, if not the merchant's own.
     pub(crate) seller_id: Option<String>,
     /// How much goes back when its buyer asks.
     pub(crate) refund_policy: RefundPolicy,
+    /// Whether it can be ordered. Its subscribers renew either way.
+    #[serde(default = "is_on_sale_by_default")]
+    pub(crate) on_sale: bool,
+    /// When its access starts, if it is bought earlier.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub(crate) starts_at: Option<Timestamp>,
+    /// How many seats there are.
+    pub(crate) capacity: Option<u32>,
+    /// A lower price for a time.
+    pub(crate) sale: Option<SalePrice>,
+    /// The ids of a bundle's courses.
+    #[serde(default)]
+    pub(crate) includes: Vec<String>,
+}
+
+const fn is_on_sale_by_default() -> bool {
+    true
+}
+
+/// A price between two times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub(crate) struct SalePrice {
+    pub price: i64,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub from: Option<Timestamp>,
+    /// Exclusive.
+    #[schema(value_type = String, format = DateTime)]
+    pub until: Timestamp,
 }
 
 impl Product {
+    /// As an order that is made at `time` buys it.
+    pub(crate) fn priced_at(self, time: Timestamp) -> Self {
+        let sale = self
+            .sale
+            .filter(|sale| sale.from <= Some(time) && time < sale.until);
+        Self {
+            price: sale.map_or(self.price, |sale| sale.price),
+            sale: None,
+            ..self
+        }
+    }
+
+    /// As a subscription renews it, without what concerns only a first order.
+    pub(crate) fn into_plan(self) -> Self {
+        Self {
+            starts_at: None,
+            sale: None,
+            ..self
+        }
+    }
+
+    /// When its access starts at the earliest, if it is granted `now`.
+    pub(crate) fn start(&self, now: Timestamp) -> Timestamp {
+        self.starts_at.map_or(now, |start| start.max(now))
+    }
+
     /// The type of the order that buys it.
     pub(crate) fn order_type(&self) -> &str {
         order_type::of_kind(&self.kind)

@@ -1,18 +1,23 @@
 //! The merchant's app tells us of its products, customers and sellers. Each call replaces the row.
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, TimeDelta};
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryKeyToColumn};
 
-use super::{App, Error};
+use super::{App, Error, Next};
 use crate::domain::actor::Actor;
+use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::Coupon;
-use crate::domain::messages::{Complaint, ErrorCode};
-use crate::domain::product::Product;
+use crate::domain::messages::{Complaint, ErrorCode, Failure};
+use crate::domain::product::{Product, order_type};
+use crate::steps::seats;
 use crate::store::entities::{coupon, holiday, product, seller, seller_terms};
 use crate::store::job::Job;
 use crate::store::{Tx, queries};
 use sea_orm::ActiveValue::Set;
+
+/// By then every order that was being made as a product got its capacity has been committed.
+const RECOUNT_SEATS_AFTER: TimeDelta = TimeDelta::minutes(1);
 
 /// The product that a request's `product_id` names.
 pub(super) async fn product(tx: &Tx, id: &str) -> Result<Product, Error> {
@@ -26,16 +31,41 @@ pub(super) async fn product(tx: &Tx, id: &str) -> Result<Product, Error> {
     })
 }
 
-pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
-    let kinds = app.rules.product_kinds();
-    if !kinds.contains(&product.kind.as_str()) {
-        return Err(Error::invalid(
-            "kind",
-            Complaint::NotOneOf {
-                choices: kinds.into_iter().map(str::to_owned).collect(),
-            },
-        ));
+pub(super) fn check_on_sale(product: &Product) -> Result<(), Error> {
+    if product.on_sale {
+        return Ok(());
     }
+    Err(Error::Conflict(Failure::NotOnSale {
+        product_id: product.id.clone(),
+    }))
+}
+
+/// The product as it can be bought `now`.
+pub(super) fn for_sale(product: Product, now: Timestamp) -> Result<Product, Error> {
+    check_on_sale(&product)?;
+    Ok(product.priced_at(now))
+}
+
+/// What `bundle` includes, in its order. An error is put down to `field`.
+pub(super) async fn courses_of(
+    tx: &Tx,
+    bundle: &Product,
+    field: &str,
+) -> Result<Vec<Product>, Error> {
+    let listed = queries::products(tx.db(), &bundle.includes).await?;
+    let course = |id: &String| {
+        let is_it = |part: &&Product| {
+            (&part.id, part.kind.as_str(), part.currency)
+                == (id, order_type::COURSE, bundle.currency)
+                && part.id != bundle.id
+        };
+        let problem = || Complaint::NotBundled { id: id.clone() };
+        (listed.iter().find(is_it).cloned()).ok_or_else(|| Error::invalid(field, problem()))
+    };
+    bundle.includes.iter().map(course).collect()
+}
+
+pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
     if let Some(seller_id) = &product.seller_id
         && seller::Entity::find_by_id(seller_id)
             .one(app.store.reader())
@@ -56,6 +86,19 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
         updated_by: tx.by(),
     };
     let known = queries::products(tx.db(), [&product.id]).await?.pop();
+    courses_of(&tx, product, "includes").await?;
+    match (
+        known.as_ref().and_then(|known| known.capacity),
+        product.capacity,
+    ) {
+        (None, Some(_)) => {
+            seats::start_counting(&tx, &product.id).await?;
+            let product_id = product.id.clone();
+            tx.enqueue(Job::Seats { product_id }, tx.now + RECOUNT_SEATS_AFTER);
+        }
+        (Some(_), None) => seats::stop_counting(&tx, &product.id).await?,
+        _ => {}
+    }
     if known.is_some_and(|known| {
         (known.tax_free, &known.seller_id) != (product.tax_free, &product.seller_id)
     }) {
@@ -65,6 +108,16 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
     }
     replace(&tx, row.into_active_model()).await?;
     Ok(tx.commit().await?)
+}
+
+/// Gives seats to the orders that were being made while the product got its capacity.
+pub(crate) async fn recount_seats(app: &App, product_id: &String) -> Result<Next, Error> {
+    let tx = app.store.begin(&Actor::System).await?;
+    if !seats::lock(&tx, [product_id]).await?.is_empty() {
+        seats::start_counting(&tx, product_id).await?;
+    }
+    tx.commit().await?;
+    Ok(Next::Done)
 }
 
 /// Its fees are kept as they were too, since each sale is settled at those of its own time.

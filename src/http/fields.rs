@@ -1,5 +1,6 @@
 //! Limits on the values of fields.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
@@ -25,6 +26,19 @@ pub(super) fn id(field: &str, id: &str) -> Result<(), Error> {
     } else {
         Err(Error::invalid(field, Complaint::NotAnId))
     }
+}
+
+pub(super) fn distinct_ids(
+    field: &str,
+    ids: &[String],
+    count: RangeInclusive<usize>,
+) -> Result<(), Error> {
+    if !count.contains(&ids.len()) || ids.iter().collect::<BTreeSet<_>>().len() < ids.len() {
+        let (least, most) = count.into_inner();
+        let problem = format!("must have {least} to {most} ids, each once");
+        return Err(Error::invalid(field, problem));
+    }
+    ids.iter().try_for_each(|each| id(field, each))
 }
 
 /// One line of text, if it is given.
@@ -104,6 +118,12 @@ pub(super) fn gateway_token(field: &str, token: &str) -> Result<(), Error> {
 #[derive(Clone, Copy, ToSchema)]
 #[schema(value_type = String, format = DateTime)]
 pub(super) struct Time(pub Timestamp);
+
+impl Time {
+    pub(super) fn whole_seconds(self) -> Timestamp {
+        self.0.trunc_subsecs(0)
+    }
+}
 
 impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

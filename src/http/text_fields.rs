@@ -14,6 +14,7 @@ const NOT_FREE_TEXT: &[&str] = &[
     "number",
     "phone",
     "product_ids",
+    "includes",
     "password",
     "new_password",
     "back",

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::PlanError;
 use crate::domain::access::{GrantKind, SubscriptionStatus};
-use crate::domain::calendar::Timestamp;
+use crate::domain::calendar::{Timestamp, months_after};
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
@@ -102,6 +102,8 @@ pub struct Holding {
     pub product_id: String,
     /// That product's subject, or else its id.
     pub subject: String,
+    /// When it starts.
+    pub valid_from: Timestamp,
     /// When it ends, if it does.
     pub valid_until: Option<Timestamp>,
     /// Whether it was taken back.
@@ -109,6 +111,7 @@ pub struct Holding {
     pub(crate) frozen: bool,
     pub(crate) period: Option<i32>,
     pub(crate) trial: bool,
+    pub(crate) pack: bool,
     pub(crate) lessons_used: i32,
     pub(crate) level: Option<String>,
     pub(crate) subscription_id: Option<String>,
@@ -227,14 +230,25 @@ impl Facts {
             .find(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
     }
 
-    /// The ticket of `product`'s subject that ends last, if it has not ended. Trials do not count.
-    pub(crate) fn running_ticket(&self, product: &Product) -> Option<&Holding> {
-        (self.holdings.iter())
-            .filter(|owned| {
-                owned.kind == GrantKind::Ticket && !owned.trial && owned.is_current(self.now)
-            })
-            .filter(|owned| owned.subject == product.subject_or_id())
-            .max_by_key(|owned| owned.valid_until)
+    /// When `months` of `product`'s subject can start without running into a ticket that the learner
+    /// has, and the ticket that they then follow. Trials and packs do not count. Nothing starts ahead
+    /// of a subscription's period, since a renewal waits only for packages.
+    pub(crate) fn next_start(&self, product: &Product, months: u16) -> (Timestamp, Option<String>) {
+        let mut tickets: Vec<_> = (self.holdings.iter())
+            .filter(|owned| owned.kind == GrantKind::Ticket && !(owned.trial || owned.pack))
+            .filter(|owned| owned.subject == product.subject_or_id() && owned.is_current(self.now))
+            .collect();
+        tickets.sort_by_key(|ticket| ticket.valid_from);
+        let (mut start, mut follows) = (product.start(self.now).trunc_subsecs(0), None);
+        for ticket in tickets {
+            let end = months_after(start, months.into());
+            if let Some(until) = ticket.valid_until.filter(|&until| start < until)
+                && (ticket.period.is_some() || Some(ticket.valid_from) < end)
+            {
+                (start, follows) = (until, Some(ticket.id.clone()));
+            }
+        }
+        (start, follows)
     }
 
     /// What the extension in `item` is for, if that can be extended by it.
@@ -242,14 +256,6 @@ impl Facts {
         self.holdings
             .iter()
             .find(|owned| item.extends.as_ref() == Some(&owned.id) && owned.takes(&item.product))
-    }
-
-    /// When a new package of `product`'s subject starts: now, or when the running one ends.
-    pub(crate) fn next_start(&self, product: &Product) -> Timestamp {
-        let running = self
-            .running_ticket(product)
-            .and_then(|ticket| ticket.valid_until);
-        running.unwrap_or(self.now.trunc_subsecs(0))
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Grant {
     pub(crate) rests_on: Option<String>,
     /// Whether it is a month of a package.
     pub(crate) package: bool,
+    /// Whether it is a pack of lessons, which runs beside the subject's other tickets.
+    pub(crate) pack: bool,
     /// The subscription whose renewal must wait for it.
     pub(crate) delays: Option<String>,
 }
@@ -55,6 +57,7 @@ impl Grant {
             period: None,
             rests_on: None,
             package: false,
+            pack: false,
             delays: None,
         }
     }

@@ -9,7 +9,10 @@ use super::kind::KindRules;
 use super::{PlanError, Processor, Registered, Rule, Validator, VerdictKind};
 use crate::domain::language::Phrase;
 use crate::domain::messages::{ErrorCause, Failure};
-use crate::domain::product::{SUBSCRIPTION_KIND, order_type};
+use crate::domain::product::{BUNDLE_KIND, SUBSCRIPTION_KIND, order_type};
+
+/// Products of these kinds never reach a processor of that name.
+const KINDS_WITHOUT_PROCESSOR: [&str; 2] = [SUBSCRIPTION_KIND, BUNDLE_KIND];
 
 #[derive(Debug, thiserror::Error)]
 #[error("two {kind}s are registered as `{name}`; rename one of them")]
@@ -77,8 +80,7 @@ impl Registry {
             validators: Vec::new(),
             processors: BTreeMap::new(),
         };
-        // Products of kind `subscription` never reach a processor of that name.
-        let mut taken = BTreeSet::from([("processor", SUBSCRIPTION_KIND)]);
+        let mut taken = BTreeSet::from(KINDS_WITHOUT_PROCESSOR.map(|kind| ("processor", kind)));
         for rule in rules {
             let (kind, name) = match rule.0 {
                 Registered::Validator(validator) => {
@@ -109,11 +111,14 @@ impl Registry {
             .keys()
             .copied()
             .filter(|name| !order_type::is_recurring(name));
-        [SUBSCRIPTION_KIND].into_iter().chain(one_off).collect()
+        KINDS_WITHOUT_PROCESSOR.into_iter().chain(one_off).collect()
     }
 
     /// A kind that this process lacks has the usual ones.
     pub(crate) fn kind_rules(&self, kind: &str) -> KindRules {
+        if kind == BUNDLE_KIND {
+            return KindRules::BUNDLE;
+        }
         let processor = self.processors.get(order_type::of_kind(kind));
         processor.map_or(KindRules::USUAL, |processor| processor.kind_rules())
     }

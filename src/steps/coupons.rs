@@ -22,18 +22,23 @@ pub(crate) fn redemptions(code: &str) -> Select<order::Entity> {
         .filter(open.or(order::Column::PaidAt.is_not_null()))
 }
 
-/// Why `customer_id` may not redeem it now. If they may, nobody else can until this commits.
-pub(crate) async fn reserve(
-    tx: &Tx,
-    coupon: &Coupon,
-    customer_id: &str,
-) -> Result<Option<Failure>, StoreError> {
+/// Keeps anyone else from redeeming a coupon that has a limit, until this commits.
+pub(crate) async fn lock(tx: &Tx, coupon: &Coupon) -> Result<(), StoreError> {
     if coupon.max_redemptions.or(coupon.max_per_customer).is_some() {
         coupon::Entity::find_by_id(&coupon.code)
             .lock(LockType::NoKeyUpdate)
             .one(tx.db())
             .await?;
     }
+    Ok(())
+}
+
+/// Why `customer_id` may not redeem the coupon, which is locked.
+pub(crate) async fn refusal(
+    tx: &Tx,
+    coupon: &Coupon,
+    customer_id: &str,
+) -> Result<Option<Failure>, StoreError> {
     let theirs = redemptions(&coupon.code).filter(order::Column::CustomerId.eq(customer_id));
     if let Some(limit) = coupon.max_per_customer
         && theirs.count(tx.db()).await? >= limit.into()

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use super::access::history;
+use super::seats;
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::messages::Complaint;
@@ -39,7 +40,9 @@ impl Terms {
         let kind_rules = rules.kind_rules(&product.kind);
         let kind = kind_rules.given_as.ok_or(GiftError::Product)?;
         let lessons = match kind {
-            GrantKind::Ticket if self.valid_until.is_none() => return Err(GiftError::NoEnd),
+            GrantKind::Ticket if self.valid_until.is_none() && !kind_rules.is_pack => {
+                return Err(GiftError::NoEnd);
+            }
             GrantKind::Ticket => self.lessons.unwrap_or(product.lessons),
             _ if self.lessons.max(self.lessons_left) > Some(0) => return Err(GiftError::Lessons),
             _ => 0,
@@ -55,6 +58,7 @@ impl Terms {
                 .valid_days
                 .map(|days| self.valid_from + TimeDelta::days(days.into()))),
             trial: kind_rules.is_trial,
+            pack: kind_rules.is_pack,
             ..blank
         })
     }
@@ -91,5 +95,8 @@ pub(crate) async fn give(
         ..draft
     };
     history::insert_as_found(tx, &row).await?;
+    if row.kind == GrantKind::Enrollment {
+        seats::keep_only(tx, &row.id, &[&row.product_id]).await?;
+    }
     Ok(row)
 }

@@ -14,6 +14,7 @@ pub(crate) mod partial_cancels;
 pub(crate) mod payments;
 pub(crate) mod quotes;
 pub(crate) mod refunds;
+pub(crate) mod seats;
 pub(crate) mod subscriptions;
 pub(crate) mod support;
 

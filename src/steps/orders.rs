@@ -3,7 +3,7 @@
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::{LockedOrder, incidents, notices, subscriptions};
+use super::{LockedOrder, incidents, notices, seats, subscriptions};
 use crate::domain::cadence::FIRST_LOOK;
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
@@ -13,7 +13,7 @@ use crate::domain::money::Currency;
 use crate::domain::named_ids::{CustomerId, LearnerId};
 use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::Decision;
-use crate::domain::product::Product;
+use crate::domain::product::{Product, order_type};
 use crate::steps::coupons;
 use crate::store::entities::{order, order_item, refund};
 use crate::store::job::Task;
@@ -33,6 +33,7 @@ pub(crate) fn draft(
         product,
         amount,
         extends: None,
+        bundle_id: None,
     };
     let items: Vec<_> = products.into_iter().zip(0..).map(item).collect();
     let first = items.first().map(|item| &item.product);
@@ -156,12 +157,18 @@ pub(crate) async fn advance(
         )
         .await?;
     }
+    let order = &locked.order;
+    let ends_ungranted =
+        before.is_open() && matches!(next, OrderStatus::Failed | OrderStatus::Refunding);
+    // A paid upgrade's seat has passed to its subscription.
+    let is_upgraded = change == Change::Grant && order.order_type == order_type::UPGRADE;
+    if (ends_ungranted && order.period.is_none()) || is_upgraded || change == Change::Reverse {
+        seats::follow_order(tx, locked).await?;
+    }
     let was_granted = order.paid_at.is_some() && change != Change::Grant;
     let redeemed = i64::from(next.is_open() || order.paid_at.is_some())
         - i64::from(before.is_open() || was_granted || before == OrderStatus::Paid);
     coupons::count(tx, order, redeemed).await?;
-    let ends_ungranted =
-        before.is_open() && matches!(next, OrderStatus::Failed | OrderStatus::Refunding);
     if ends_ungranted && order.period.is_some() {
         subscriptions::on_renewal_failed(tx, locked).await?;
     }

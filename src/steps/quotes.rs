@@ -141,7 +141,14 @@ pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQu
             }
             ItemState::Owned if is_unassigned => Err(Failure::CancelUnassigned),
             ItemState::Owned => {
-                let purchase = purchase(&payment, share.amount, &granted, &usage, &leaving);
+                let mut purchase = purchase(&payment, share.amount, &granted, &usage, &leaving);
+                if item.product.starts_at > Some(payment.paid_at) {
+                    let start = granted
+                        .iter()
+                        .filter(|grant| grant.kind != GrantKind::Booking);
+                    let start = start.map(|grant| grant.valid_from).min();
+                    purchase.counts_from = start.unwrap_or(payment.paid_at);
+                }
                 item.product.refund_policy.quote(&purchase, tx.now)
             }
         });
@@ -233,7 +240,7 @@ fn purchase(
         .filter(|grant| only_bookings || grant.kind != GrantKind::Booking);
     Purchase {
         paid: Money::new(left, payment.currency),
-        paid_at: payment.paid_at,
+        counts_from: payment.paid_at,
         parts: valued
             .filter_map(|grant| usage.part(&grant.id, leaving))
             .collect(),

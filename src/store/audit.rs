@@ -187,6 +187,21 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
            AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.cause = 'paid_twice' AND n.subject IN (g.order_id, e.order_id))",
     ),
     (
+        "a product's count of taken seats disagrees with its seats",
+        "SELECT c.product_id AS id FROM seat_counts c
+         LEFT JOIN (SELECT product_id, COUNT(*) AS taken FROM seats GROUP BY product_id) s ON s.product_id = c.product_id
+         WHERE c.taken <> COALESCE(s.taken, 0)",
+    ),
+    (
+        "a seat is held by no open order, running subscription or access",
+        "SELECT t.holder_id AS id FROM seats t
+         WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.id = REPLACE(t.holder_id, 'sub_', '') AND o.status IN ('pending', 'confirming', 'awaiting_deposit'))
+           AND NOT EXISTS (SELECT 1 FROM subscriptions s WHERE s.id = t.holder_id AND s.status IN ('active', 'past_due', 'paused')
+                 AND t.product_id IN (s.product ->> 'id', s.next_product ->> 'id'))
+           AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.order_id = t.holder_id AND g.product_id = t.product_id AND g.revoked_at IS NULL)
+           AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.id = t.holder_id AND g.revoked_at IS NULL)",
+    ),
+    (
         "a grant is in force although what it rests on has ended",
         "SELECT g.id FROM grants g JOIN grants b ON b.id = g.rests_on
          WHERE g.revoked_at IS NULL AND g.frozen_by IS NULL AND b.revoked_at IS NOT NULL

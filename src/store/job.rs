@@ -33,6 +33,10 @@ pub(crate) enum Job {
     Subscribers {
         product_id: String,
     },
+    /// Counts the seats of a product that has just got a capacity once more.
+    Seats {
+        product_id: String,
+    },
     Notice {
         id: String,
     },
@@ -155,6 +159,7 @@ impl Job {
                 endpoint, event_id, ..
             } => format!("deliver:{endpoint}:{event_id}"),
             Self::Subscribers { product_id } => format!("subscribers:{product_id}"),
+            Self::Seats { product_id } => format!("seats:{product_id}"),
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
             Self::Settle => "settle".to_owned(),
@@ -179,7 +184,9 @@ impl Job {
                 gateway,
             } if order_id.is_renewal() => Lane::Renewals(*gateway),
             Self::Order { gateway, .. } | Self::DeleteKey { gateway, .. } => Lane::Orders(*gateway),
-            Self::Subscription { .. } | Self::Subscribers { .. } => Lane::Local,
+            Self::Subscription { .. } | Self::Subscribers { .. } | Self::Seats { .. } => {
+                Lane::Local
+            }
             Self::Notice { .. } => Lane::Notices,
             Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),
             Self::Kafka => Lane::Kafka,

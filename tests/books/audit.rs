@@ -26,10 +26,13 @@ fn each_check_finds_its_kind_of_damage() {
     let damages = [
         (
             "UPDATE grants SET lessons_left = 0".into(),
-            "lessons disagree with its history", ),
-("UPDATE grants SET progress = 1".into(), "progress or revocation disagrees"),
-("UPDATE subscriptions SET next_product = product".into(), "terms disagree"),
-("UPDATE sellers SET platform_fee_bp = 1".into(), "fees disagree"),
+            "lessons disagree with its history",
+        ),
+        ("UPDATE grants SET progress = 1".into(), "progress or revocation disagrees"),
+        ("UPDATE subscriptions SET next_product = product".into(), "terms disagree"),
+        ("UPDATE sellers SET platform_fee_bp = 1".into(), "fees disagree"),
+        ("INSERT INTO seat_counts VALUES ('rust', 1)".into(), "count of taken seats"),
+        ("INSERT INTO seats VALUES ('nobody', 'rust')".into(), "a seat is held by no"),
 ("UPDATE grants SET subject = 'one'".into(), "paid for the same days"),
 ("UPDATE grants SET rests_on = previous_id, revoked_at = CASE WHEN package AND previous_id IS NULL THEN created_at END".into(), "what it rests on has ended"),
         (

@@ -227,7 +227,11 @@ fn editing_a_product_or_a_coupon_keeps_what_was_not_touched() {
             &format!("value=\"{id}\""),
             &[(field, "500")],
         );
-        assert_eq!(read(), with(&before, json!({ field: 500 })));
+        let mut expected = with(&before, json!({ field: 500 }));
+        if kind == "products" {
+            expected["current_price"] = json!(500);
+        }
+        assert_eq!(read(), expected);
     }
     let refused = admin.submit(
         "/console/products",

@@ -116,7 +116,7 @@ impl Learner {
 
     pub fn subscribe(&mut self, plan: &'static Offer, coupon: Option<&'static Coupon>) {
         let (start, terms) = (
-            self.first_free_moment(),
+            self.first_free_moment(self.now, 1),
             Terms {
                 plan,
                 price: self.listing(plan).0,

@@ -171,17 +171,22 @@ impl Learner {
             .collect()
     }
 
-    /// Something new starts when the last ticket ends.
-    pub fn first_free_moment(&self) -> Timestamp {
-        self.passes
-            .iter()
-            .filter(|pass| pass.is_ticket())
-            .map(|pass| pass.until)
-            .fold(self.now, Ord::max)
+    /// Something new starts after every period, at the first moment that leaves it `months` before
+    /// the next ticket.
+    pub fn first_free_moment(&self, earliest: Timestamp, months: i64) -> Timestamp {
+        let tickets = || self.passes.iter().filter(|pass| pass.is_ticket());
+        let is_free = |&start: &Timestamp| {
+            tickets().all(|pass| {
+                pass.until <= start
+                    || (pass.kind != Kind::Period && months_on(start, months) <= pass.from)
+            })
+        };
+        let moments = tickets().map(|pass| pass.until.max(earliest));
+        moments.chain([earliest]).filter(is_free).min().unwrap()
     }
 
     pub fn buy_package(&mut self, offer: &'static Offer) {
-        let start = self.first_free_moment();
+        let start = self.first_free_moment(self.now, offer.length);
         self.pay(offer, offer.price, None);
         for month in 0..offer.length {
             self.grant(

@@ -33,6 +33,10 @@ fn the_story_behind_a_fixture_uses_every_table() {
             json!({ "percent_off": 10, "max_redemptions": 9 }),
         )
         .ok();
+    shop.product(
+        "rust",
+        json!({ "kind": "course", "price": 100_000, "capacity": 5 }),
+    );
     shop.pay(&keyed_order(&shop));
     shop.use_lesson(&shop.held_by("c2", "tickets")[0], "l1")
         .ok();

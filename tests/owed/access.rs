@@ -1,6 +1,6 @@
 //! Quotes after extensions, support's help and cancels at the gateway.
 
-use super::*;
+use crate::support::*;
 
 fn one_month(shop: &Shop) -> Value {
     shop.product(

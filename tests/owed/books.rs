@@ -1,6 +1,8 @@
 //! Sellers' statements and closed months, after what they were worked out from has changed.
 
-use super::*;
+use chrono::Datelike;
+
+use crate::support::*;
 
 fn fee_of_kim(shop: &Shop, platform_fee_bp: u32, through_toss: bool) {
     let account = json!({ "bank": "088", "number": ACCOUNT_NUMBER, "holder": "강사" });

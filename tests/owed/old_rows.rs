@@ -12,7 +12,9 @@
 //!
 //! Afterwards `monthly` was made tax-free.
 
-use super::*;
+use hanbeon::Timestamp;
+
+use crate::support::*;
 
 #[test]
 fn the_rows_of_0_1_get_their_history_and_what_is_wrong_in_them_becomes_an_incident() {

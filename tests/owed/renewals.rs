@@ -1,6 +1,8 @@
 //! When a renewal is charged, which days it buys, and on what terms.
 
-use super::*;
+use chrono::Datelike;
+
+use crate::support::*;
 
 /// The days of the subscription's latest ticket.
 fn last_ticket(shop: &Shop) -> [String; 2] {

@@ -1,6 +1,6 @@
 //! Upgrades, and what refunding one or its period does.
 
-use super::*;
+use crate::support::*;
 
 #[test]
 fn a_refunded_upgrade_brings_back_an_imported_price() {

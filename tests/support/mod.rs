@@ -1,5 +1,6 @@
 //! What the tests are built from.
 
+mod april;
 mod billing;
 mod books;
 mod database;
@@ -13,6 +14,7 @@ mod sandbox;
 mod shop;
 mod visitor;
 
+pub use self::april::{day, shop_in_april};
 pub use self::gateway_books::Capture;
 pub use self::visitor::{PASSWORD, Visitor};
 

@@ -6,8 +6,9 @@ use crate::domain::money::Money;
 
 messages! {
     pub(crate) enum Arithmetic {
-        LittleUsed { paid: Money, day: i64, days: i64, percent: i64 } => ["{paid} 전액: 결제 후 {day}일 경과({days}일 이내), 진도 {percent}%", "{paid} in full: day {day} of {days}, {percent}% used"],
-        NoLessonUsed { paid: Money, day: i64, days: i64 } => ["{paid} 전액: 결제 후 {day}일 경과({days}일 이내), 들은 수업 없음", "{paid} in full: day {day} of {days}, no lesson used"],
+        NotStarted { paid: Money } => ["{paid} 전액: 이용 시작 전", "{paid} in full: it has not started"],
+        LittleUsed { paid: Money, day: i64, days: i64, percent: i64 } => ["{paid} 전액: {day}일 경과({days}일 이내), 진도 {percent}%", "{paid} in full: day {day} of {days}, {percent}% used"],
+        NoLessonUsed { paid: Money, day: i64, days: i64 } => ["{paid} 전액: {day}일 경과({days}일 이내), 들은 수업 없음", "{paid} in full: day {day} of {days}, no lesson used"],
         ProRata { paid: Money, share: String, amount: Money } => ["{paid} × 환불 비율 {share} = {amount}", "{paid} × {share} = {amount}"],
     }
 }

@@ -1,6 +1,6 @@
 //! What is wrong with one field of a request. The English follows the field's name.
 
-use super::messages;
+use super::{KindName, messages};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::Money;
 
@@ -24,11 +24,13 @@ messages! {
         ItemOfCancelNeeded => ["어느 상품의 취소인지 정해 주세요", "or `item_amounts` is required: say which of the order's items the cancel was for"],
         CancelDoesNotFit { amount: Money } => ["취소 금액({amount})과 합이 같고, 상품마다 남은 금액을 넘지 않아야 합니다", "must account for just the cancelled {amount}, within what is left of each item"],
         NoCancelToAssign => ["상품을 정할 부분 취소가 없는 인시던트입니다", "is only for a partial cancel of an order that still has money"],
-        NeededForExtension => ["기간 연장 상품에는 꼭 입력해야 합니다", "is required for an extension"],
+        NeededForKind { kind: KindName } => ["{kind} 상품에는 꼭 입력해야 합니다", "is required for every {kind}"],
+        NotForKind { kind: KindName } => ["{kind} 상품에는 쓰지 않는 항목입니다. 비워 주세요", "is not used by any {kind}; leave it out"],
+        NotBundled { id: String } => ["`{id}`: 통화가 같은 강의만 묶을 수 있습니다", "includes `{id}`, which is no course in the bundle's currency"],
         OneDiscount => ["할인 금액과 할인율 중 하나만 입력해 주세요", "or `percent_off` is required, and not both"],
         NotAnAccountNumber => ["숫자 6~20자리로 입력해 주세요", "must have 6 to 20 digits"],
         AccountRequired => ["가상계좌 결제는 환불받을 계좌가 필요합니다", "is required to refund a payment by virtual account"],
-        CannotBeGiven => ["강의, 구독, 패키지 수강권, 체험 수업만 지급할 수 있습니다", "must be a course, subscription, lump sum or trial"],
+        CannotBeGiven => ["강의, 구독, 패키지 수강권, 횟수권, 체험 수업만 지급할 수 있습니다", "must be a course, subscription, lump sum, lesson pack or trial"],
         NeededForTicket => ["수강권에는 꼭 입력해야 합니다", "is required for a ticket"],
         BeforeStart => ["시작보다 뒤여야 합니다", "is before the start"],
         NotForCourse => ["강의에는 수업 횟수가 없습니다", "is for a ticket, and this is a course"],
@@ -37,6 +39,14 @@ messages! {
         NotABillingDate => ["지금보다 뒤이고, 다음 결제일로부터 1년 이내여야 합니다", "must be in the future, and within a year of the next charge"],
         DayToCome => ["오늘이나 그 이전 날짜여야 합니다", "must be today or a day before it"],
         TooManyLessons { most: i32 } => ["수강권의 수업은 {most}회를 넘을 수 없습니다", "would take the ticket past {most}"],
+    }
+}
+
+impl Complaint {
+    pub(crate) fn not_for(kind: &str) -> Self {
+        Self::NotForKind {
+            kind: KindName(kind.to_owned()),
+        }
     }
 }
 

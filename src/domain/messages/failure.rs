@@ -62,6 +62,8 @@ messages! {
 
         // Orders and payments
         PaymentInProgress { order_id: OrderId } as Code::PaymentInProgress => ["결제 결과를 확인 중인 주문({order_id})이 있습니다", "order {order_id} is waiting for its payment's result; poll that order"],
+        NotOnSale { product_id: String } as Code::NotOnSale => ["판매가 중지된 상품입니다(`{product_id}`)", "`{product_id}` is not on sale"],
+        SoldOut { product_id: String } as Code::SoldOut => ["남은 자리가 없습니다(`{product_id}`)", "`{product_id}` has no seat left"],
         CouponUsed as Code::CouponAlreadyUsed => ["이 고객이 쓸 수 있는 횟수만큼 이미 쓴 쿠폰입니다", "the customer has used this coupon as often as it allows"],
         CouponExhausted as Code::CouponExhausted => ["쿠폰이 모두 소진되었습니다", "the coupon has no redemptions left"],
         StillHeld as Code::PaymentHeld => ["아직 이용 권한을 지급할 수 없습니다", "the payment still cannot be granted"],

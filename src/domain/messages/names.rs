@@ -12,6 +12,8 @@ text_enum! {
     enum BuiltInKind {
         Course = "course" => ["강의", "course"],
         LumpSum = "lump_sum" => ["패키지 수강권", "package"],
+        LessonPack = "lesson_pack" => ["횟수권", "lesson pack"],
+        Bundle = "bundle" => ["묶음 강의", "bundle"],
         Trial = "trial" => ["체험 수업", "trial"],
         Subscription = "subscription" => ["구독", "subscription"],
         FirstBilling = "first_billing" => ["구독 시작", "first charge"],

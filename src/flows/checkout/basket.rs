@@ -1,49 +1,57 @@
 //! What an order is for, and what each item costs.
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use chrono::TimeDelta;
+use sea_orm::EntityTrait;
 
+use crate::domain::calendar::Timestamp;
 use crate::domain::coupon::{Coupon, canonical_code};
 use crate::domain::messages::{Complaint, ErrorCode};
-use crate::domain::money::Money;
-use crate::domain::product::Product;
-use crate::flows::Error;
+use crate::domain::money::{Money, apportion};
+use crate::domain::product::{BUNDLE_KIND, Product};
+use crate::flows::{Error, catalog};
+use crate::rules::kind::Field;
 use crate::rules::registry::Registry;
 use crate::steps::facts;
-use crate::store::entities::{coupon, order_item, product};
+use crate::store::entities::{coupon, order_item};
 use crate::store::{Tx, queries};
+
+/// With each course of a bundle counted.
+pub(crate) const MAX_ITEMS: usize = 50;
 
 #[derive(Clone)]
 pub(crate) struct NewItem {
     pub product_id: String,
     /// What an extension is for.
     pub entitlement_id: Option<String>,
+    pub starts_at: Option<Timestamp>,
 }
 
-/// The products, in the order given, if they can share an order.
+/// One item of the order: a product that was asked for, or a course of such a bundle.
+pub(super) struct Priced {
+    pub product: Product,
+    pub amount: i64,
+    pub bundle_id: Option<String>,
+}
+
+/// The products at today's prices, in the order given, if they can share an order.
 pub(super) async fn products(
     rules: &Registry,
     tx: &Tx,
     items: &[NewItem],
 ) -> Result<Vec<Product>, Error> {
     let ids = items.iter().map(|item| &item.product_id);
-    let rows = product::Entity::find()
-        .filter(product::Column::Id.is_in(ids))
-        .all(tx.db())
-        .await?;
+    let listed = queries::products(tx.db(), ids).await?;
     let (mut basket, mut total) = (Vec::<Product>::new(), None::<Money>);
     for (at, item) in items.iter().enumerate() {
         let field = format!("items[{at}].product_id");
-        let Some(product) = rows
-            .iter()
-            .find(|row| row.id == item.product_id)
-            .map(|row| &row.product)
-        else {
+        let Some(product) = listed.iter().find(|product| product.id == item.product_id) else {
             return Err(Error::unusable(
                 ErrorCode::UnknownProduct,
                 field,
                 Complaint::NoSuchProduct,
             ));
         };
+        let product = catalog::for_sale(product.clone(), tx.now)?;
         if basket.iter().any(|earlier| earlier.id == product.id) {
             return Err(Error::invalid(field, "is in the order twice"));
         }
@@ -60,6 +68,15 @@ pub(super) async fn products(
                 "is for an extension",
             ));
         }
+        if item.starts_at.is_some()
+            && !kind.uses.contains(&Field::StartsAt)
+            && product.kind != BUNDLE_KIND
+        {
+            return Err(Error::invalid(
+                format!("items[{at}].starts_at"),
+                Complaint::not_for(&product.kind),
+            ));
+        }
         let price = Money::new(product.price, product.currency);
         let sum = total.map_or(Some(price), |total| total.checked_add(price));
         total = Some(sum.ok_or_else(|| {
@@ -68,9 +85,71 @@ pub(super) async fn products(
                 "is in another currency, or takes the total past the largest amount",
             )
         })?);
-        basket.push(product.clone());
+        basket.push(product);
     }
     Ok(basket)
+}
+
+/// The order's items, for `products` at `amounts`. A bundle's amount is spread over its courses by
+/// their list prices.
+pub(super) async fn priced(
+    tx: &Tx,
+    asked: &[NewItem],
+    products: Vec<Product>,
+    amounts: Vec<i64>,
+) -> Result<Vec<Priced>, Error> {
+    let mut items = Vec::<Priced>::new();
+    for (at, (product, (amount, asked))) in
+        (products.into_iter().zip(amounts.into_iter().zip(asked))).enumerate()
+    {
+        let field = format!("items[{at}].product_id");
+        let bundle_id = (product.kind == BUNDLE_KIND).then(|| product.id.clone());
+        let parts = match bundle_id {
+            Some(_) => catalog::courses_of(tx, &product, &field).await?,
+            None => vec![product],
+        };
+        let prices: Vec<_> = parts.iter().map(|part| part.price).collect();
+        for (part, amount) in parts.into_iter().zip(apportion(amount, &prices)) {
+            catalog::check_on_sale(&part)?;
+            if items.iter().any(|earlier| earlier.product.id == part.id) {
+                let problem = format!("puts `{}` in the order twice", part.id);
+                return Err(Error::invalid(field, problem));
+            }
+            items.push(Priced {
+                product: starting_at(part, asked.starts_at, tx.now)
+                    .map_err(|problem| Error::invalid(format!("items[{at}].starts_at"), problem))?,
+                amount,
+                bundle_id: bundle_id.clone(),
+            });
+        }
+        if items.len() > MAX_ITEMS {
+            let problem = format!("takes the order past {MAX_ITEMS} courses");
+            return Err(Error::invalid(field, problem));
+        }
+    }
+    Ok(items)
+}
+
+/// An item may start later than its product does, and no earlier.
+fn starting_at(
+    product: Product,
+    asked: Option<Timestamp>,
+    now: Timestamp,
+) -> Result<Product, Complaint> {
+    match (asked, product.starts_at) {
+        (None, _) => Ok(product),
+        (Some(start), Some(time)) if start < time => Err(Complaint::NotAfter { time }),
+        // Midnight today is a fair way to ask for a start at once.
+        (Some(start), _)
+            if start < now - TimeDelta::days(1) || start > now + TimeDelta::days(366) =>
+        {
+            Err(Complaint::NotWithinAYear)
+        }
+        (starts_at, _) => Ok(Product {
+            starts_at,
+            ..product
+        }),
+    }
 }
 
 /// The coupon that was `typed`, if it is good for at least one of `products`.

@@ -4,27 +4,25 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 use futures_util::future::join_all;
-use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryTrait};
+use sea_orm::EntityTrait;
 use serde_json::Value;
 
 use super::basket::{self, NewItem};
-use super::{objection, window, with_checkout};
+use super::{objection, rivals, window, with_checkout};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::{self, Installments};
-use crate::domain::messages::{Complaint, ErrorCode, Failure};
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::money::{Currency, Money};
 use crate::domain::named_ids::{CustomerId, LearnerId};
-use crate::domain::order::{Change, OrderStatus};
 use crate::domain::payment::{Method, Provider};
 use crate::domain::product::order_type;
 use crate::flows::{App, Error, links, routing};
 use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::{LockedOrder, access, coupons, facts, lock_learner, orders};
-use crate::store::entities::{customer, order, order_item};
+use crate::steps::{LockedOrder, access, facts, lock_learner, orders};
+use crate::store::entities::{customer, order};
 use crate::store::{Tx, queries};
 
 #[derive(Clone)]
@@ -91,7 +89,10 @@ async fn try_create(
         Some(coupon) => coupon.apply(&products),
         None => products.iter().map(|product| product.price).collect(),
     };
-    let priced = products.into_iter().zip(amounts).collect();
+    let priced = basket::priced(&tx, &new.items, products, amounts).await?;
+    let (priced, bundle_ids): (_, Vec<_>) = (priced.into_iter())
+        .map(|item| ((item.product, item.amount), item.bundle_id))
+        .unzip();
     let (draft, mut items) = orders::draft(
         &tx,
         OrderId::random(),
@@ -100,6 +101,15 @@ async fn try_create(
         priced,
     );
     check_fit(app, &draft, &new, tx.now)?;
+    for (item, bundle_id) in items.iter_mut().zip(bundle_ids) {
+        if new
+            .lesson_at
+            .is_some_and(|at| Some(at) < item.product.starts_at)
+        {
+            return Err(Error::invalid("lesson_at", Complaint::BeforeStart));
+        }
+        item.bundle_id = bundle_id;
+    }
     for (item, asked) in items.iter_mut().zip(new.items) {
         if app.rules.kind_rules(&item.product.kind).extends {
             basket::set_extension_target(&tx, &learner.id, item, asked.entitlement_id).await?;
@@ -126,7 +136,7 @@ async fn try_create(
     if let Some(why) = objection(app, &facts)? {
         return Err(Error::Conflict(why));
     }
-    let rivals = lock_rivals(&tx, &locked).await?;
+    let rivals = rivals::lock(&tx, &locked).await?;
     if !has_asked
         && rivals
             .iter()
@@ -136,19 +146,7 @@ async fn try_create(
             rivals.into_iter().map(|rival| rival.order).collect(),
         ));
     }
-    // First, since a superseded order gives its coupon back.
-    for mut rival in rivals {
-        let failure = Failure::Superseded {
-            by: locked.order.id.clone(),
-        };
-        orders::fail(&mut tx, &mut rival, Change::Supersede, failure).await?;
-        rival.save(&tx).await?;
-    }
-    if let Some(coupon) = &coupon
-        && let Some(why) = coupons::reserve(&tx, coupon, &locked.order.customer_id).await?
-    {
-        return Err(Error::Conflict(why));
-    }
+    rivals::replace(&mut tx, rivals, &locked, coupon.as_ref()).await?;
     route(app, &mut locked, new.gateway)?;
     orders::open(&mut tx, &locked.order, &locked.items).await?;
 
@@ -251,28 +249,4 @@ fn check_fit(app: &App, order: &order::Model, new: &NewOrder, now: Timestamp) ->
         }
         _ => Ok(()),
     }
-}
-
-/// The orders that `new` is to supersede: in each of the learner's scopes, one at a time can be paid.
-async fn lock_rivals(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>, Error> {
-    let mut rivals = Vec::new();
-    let in_scope = order_item::Entity::find()
-        .filter(Expr::cust("order_items.order_id = orders.id"))
-        .filter(
-            Expr::cust("order_items.product ->> 'scope'")
-                .is_in(new.items.iter().map(|item| &item.product.scope)),
-        );
-    let theirs = order::Column::LearnerId
-        .eq(&new.order.learner_id)
-        .and(order::Column::Status.ne(OrderStatus::Scheduled));
-    for rival in orders::still_open(tx, theirs.and(Expr::exists(in_scope.into_query()))).await? {
-        let rival = LockedOrder::lock(tx, &rival).await?;
-        if rival.order.status == OrderStatus::Confirming {
-            return Err(Error::Conflict(Failure::PaymentInProgress {
-                order_id: rival.order.id,
-            }));
-        }
-        rivals.push(rival);
-    }
-    Ok(rivals)
 }

@@ -7,6 +7,7 @@ mod create;
 pub(crate) mod key_webhook;
 pub(crate) mod registration;
 mod request;
+mod rivals;
 pub(crate) mod window;
 
 use sea_orm::ConnectionTrait;
@@ -26,7 +27,7 @@ use crate::steps::orders;
 use crate::store::entities::{customer, order, order_item};
 use crate::store::{joins, queries, resources};
 
-pub(crate) use basket::NewItem;
+pub(crate) use basket::{MAX_ITEMS, NewItem};
 pub(crate) use charge::charge;
 pub(super) use charge::check_chargeable;
 pub(crate) use confirm::{Redirect, confirm};

@@ -17,7 +17,7 @@ use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::domain::terms::{Terms, TermsCause};
 use crate::domain::upgrade::CurrentPeriod;
 use crate::flows::{App, Error, cards, catalog, checkout};
-use crate::steps::{LockedOrder, facts, orders, subscriptions};
+use crate::steps::{LockedOrder, facts, orders, seats, subscriptions};
 use crate::store::entities::subscription::Model;
 use crate::store::entities::{grant, order, payment_method};
 use crate::store::{Tx, queries};
@@ -46,6 +46,9 @@ pub(crate) async fn change_plan(
     }
     let grants = queries::grants(tx.db(), &subscription.learner_id).await?;
     let Some(amount) = upgrade_price(&tx, &subscription, &grants, &product).await? else {
+        if product.id != subscription.product.id {
+            reserve_seat(&tx, &subscription.id, &product).await?;
+        }
         let terms = subscription.terms().choosing(product);
         check_least(app, &subscription, &card, &terms, "product_id")?;
         return save_terms(tx, subscription, TermsCause::PlanChosen, terms)
@@ -71,7 +74,7 @@ pub(crate) async fn change_plan(
     }
     let order = order::Model {
         order_type: order_type::UPGRADE.to_owned(),
-        subscription_id: Some(subscription.id),
+        subscription_id: Some(subscription.id.clone()),
         gateway: Some(card.gateway),
         route: card.route,
         payment_method_id: Some(card.id),
@@ -89,6 +92,10 @@ pub(crate) async fn change_plan(
         return Err(Error::Conflict(why));
     }
     checkout::check_chargeable(app, &tx, &locked, card.gateway).await?;
+    // One who has chosen the plan for the next period has its seat already.
+    if (subscription.next_product.as_ref()).is_none_or(|next| next.id != product_id) {
+        reserve_seat(&tx, &seats::holder(&locked.order), locked.product()?).await?;
+    }
     orders::open(&mut tx, &locked.order, &locked.items).await?;
     let order_id = locked.order.id.clone();
     checkout::send(app, tx, locked, card.gateway, StatusReason::ChargingUpgrade).await?;
@@ -107,7 +114,15 @@ async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, 
             "must be a subscription of the same subject and currency",
         ));
     }
-    Ok(product)
+    if product.id != current.id {
+        catalog::check_on_sale(&product)?;
+    }
+    Ok(product.priced_at(tx.now).into_plan())
+}
+
+pub(super) async fn reserve_seat(tx: &Tx, holder_id: &str, plan: &Product) -> Result<(), Error> {
+    let refusal = seats::reserve(tx, holder_id, &[plan]).await?;
+    refusal.map_or(Ok(()), |why| Err(Error::Conflict(why)))
 }
 
 /// `None` if the change is to wait for the period's end.
@@ -117,9 +132,10 @@ async fn upgrade_price(
     grants: &[grant::Model],
     plan: &Product,
 ) -> Result<Option<i64>, Error> {
+    let listed = catalog::product(tx, &subscription.product.id).await?;
     let period = CurrentPeriod {
         terms: &subscription.terms(),
-        catalogue_price: catalog::product(tx, &subscription.product.id).await?.price,
+        catalogue_price: listed.priced_at(tx.now).price,
         number: subscription.periods_paid,
         span: subscription.current_period(grants),
     };

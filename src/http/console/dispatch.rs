@@ -4,8 +4,10 @@ use sea_orm::{EntityTrait, Select};
 use serde_json::Value;
 
 use super::action::Action;
+use super::forms::keeping_the_rest;
 use super::visit::Session;
 use crate::domain::actor::{Actor, Role};
+use crate::domain::coupon::canonical_code;
 use crate::domain::ids::OrderId;
 use crate::domain::messages::{Complaint, Failure};
 use crate::domain::money::MAX_AMOUNT;
@@ -145,14 +147,16 @@ impl Request<'_> {
             Action::PayNow => changes::pay(app, actor, id).await?,
             Action::Erase => drop(erase::erase(app, case, id).await?),
             Action::SaveProduct => {
-                self.check_new(product::Entity::find_by_id(id)).await?;
+                let known = self.replaced(product::Entity::find_by_id(id)).await?;
+                let values = keeping_the_rest(action, values, known.map(|row| row.product));
                 let product = typed::<ProductInput>(values)?.into_product(app, id.to_owned())?;
                 catalog::put_product(app, actor, &product).await?;
             }
             Action::SaveCoupon => {
+                let known = coupon::Entity::find_by_id(canonical_code(id));
+                let known = self.replaced(known).await?.map(|row| row.coupon);
+                let values = keeping_the_rest(action, values, known);
                 let coupon = typed::<CouponInput>(values)?.into_coupon(id)?;
-                self.check_new(coupon::Entity::find_by_id(&coupon.code))
-                    .await?;
                 catalog::put_coupon(app, actor, &coupon).await?;
             }
             Action::Reconcile => {
@@ -204,12 +208,13 @@ impl Request<'_> {
             .then_some(self.app.config.console.support_refund_cap.into())
     }
 
-    /// A form for something new must not replace what has that id.
-    async fn check_new<E: EntityTrait>(&self, known: Select<E>) -> Result<(), Error> {
-        if self.form.get("new").is_some() && known.one(self.app.store.reader()).await?.is_some() {
+    /// The row that the form replaces. A form for something new must replace none.
+    async fn replaced<E: EntityTrait>(&self, known: Select<E>) -> Result<Option<E::Model>, Error> {
+        let known = known.one(self.app.store.reader()).await?;
+        if self.form.get("new").is_some() && known.is_some() {
             return Err(Error::invalid("id", Complaint::IdTaken));
         }
-        Ok(())
+        Ok(known)
     }
 
     fn amount(&self) -> Result<i64, Error> {

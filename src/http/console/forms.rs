@@ -106,3 +106,19 @@ pub(super) fn as_json(action: Action, form: &Form) -> Result<Value, Error> {
     }
     Ok(values.into())
 }
+
+/// `values`, and those fields of the `known` product or coupon that the action's form does not show.
+pub(super) fn keeping_the_rest(
+    action: Action,
+    mut values: Value,
+    known: Option<impl serde::Serialize>,
+) -> Value {
+    if let (Value::Object(mut rest), Some(values)) = (json!(known), values.as_object_mut()) {
+        let shown = action.fields().iter().map(|(word, ..)| word.as_str());
+        for name in shown.chain(["id", "code", "batch_id"]) {
+            rest.remove(name);
+        }
+        values.extend(rest);
+    }
+    values
+}

@@ -105,7 +105,8 @@ pub(in crate::http) fn bill(
         if is_upgrade {
             item.amount
         } else {
-            item.product.price
+            // A bundle can cost more than its courses do alone.
+            item.product.price.max(item.amount)
         }
     };
     let discount: i64 = items.iter().map(|item| price(item) - item.amount).sum();

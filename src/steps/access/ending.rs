@@ -8,7 +8,7 @@ use crate::domain::grant_history::ChangeKind;
 use crate::domain::messages::{Count, Incident, Note};
 use crate::domain::money::Money;
 use crate::domain::refund::{RefundCause, RefundStatus};
-use crate::steps::{LockedOrder, incidents, subscriptions};
+use crate::steps::{LockedOrder, incidents, seats, subscriptions};
 use crate::store::entities::{grant, refund};
 use crate::store::resources::Entitlement;
 use crate::store::{StoreError, Tx, queries};
@@ -126,7 +126,7 @@ pub(crate) async fn end(tx: &mut Tx, row: &grant::Model) -> Result<grant::Model,
     queries::grant(tx.db(), &row.id).await
 }
 
-/// `refund` is the one that ends them, if it froze them.
+/// `rows` are of one order. `refund` is the one that ends them, if it froze them.
 async fn end_together(
     tx: &mut Tx,
     rows: &[grant::Model],
@@ -135,6 +135,9 @@ async fn end_together(
     for row in rows {
         let ended = end_one(tx, &row.id).await?;
         end_what_rests_on(tx, &ended, refund).await?;
+    }
+    if let Some(row) = rows.first() {
+        seats::follow_ending(tx, row).await?;
     }
     subscriptions::follow_tickets(tx, rows).await
 }

@@ -184,6 +184,7 @@ fn row(
         rests_on: grant.rests_on,
         trial: grant.trial,
         package: grant.package,
+        pack: grant.pack,
         level: grant.level,
         lesson_settings: grant.lesson_settings,
         lesson_at: grant.lesson_at,

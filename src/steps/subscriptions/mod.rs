@@ -15,6 +15,7 @@ pub(crate) use plan::{can_pay, replan, wake_up_times};
 pub(super) use terms::upgrade;
 pub(crate) use terms::{change_terms, record_terms};
 
+use super::seats;
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::store::entities::{grant, order, subscription};
@@ -29,6 +30,9 @@ pub(crate) async fn save_change(
     ending: Option<&OrderId>,
 ) -> Result<(), StoreError> {
     replan(tx, subscription, ending).await?;
+    if subscription.status.has_ended() {
+        seats::follow_subscription(tx, subscription).await?;
+    }
     (subscription.updated_at, subscription.updated_by) = (tx.now, tx.by());
     tx.emit(
         event,

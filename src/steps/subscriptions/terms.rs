@@ -7,7 +7,7 @@ use super::{of_order, save_change};
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::domain::terms::{Terms, TermsCause, TermsChange};
-use crate::steps::LockedOrder;
+use crate::steps::{LockedOrder, seats};
 use crate::store::entities::subscription;
 use crate::store::entities::subscription_terms::{ActiveModel, Column, Entity};
 use crate::store::{StoreError, Tx};
@@ -33,6 +33,7 @@ pub(crate) async fn record_terms(
     cause: TermsCause,
     order_id: Option<&OrderId>,
 ) -> Result<(), StoreError> {
+    seats::follow_subscription(tx, subscription).await?;
     let terms = subscription.terms();
     tx.append(ActiveModel {
         subscription_id: Set(subscription.id.clone()),

@@ -28,6 +28,8 @@ pub(crate) struct Model {
     pub trial: bool,
     /// Whether it is a month of a package that was bought here.
     pub package: bool,
+    /// Whether it is a pack of lessons, which runs beside the subject's other tickets.
+    pub pack: bool,
     pub lessons: i32,
     pub lessons_left: i32,
     /// Lessons that are gone with no use on record: taken before an import, or removed by support.
@@ -88,6 +90,7 @@ impl Model {
             rests_on: None,
             trial: false,
             package: false,
+            pack: false,
             lessons: 0,
             lessons_left: 0,
             written_off: 0,

@@ -31,6 +31,7 @@ pub(crate) mod payment_method;
 pub(crate) mod product;
 pub(crate) mod reconciliation;
 pub(crate) mod refund;
+pub(crate) mod seat_count;
 pub(crate) mod seller;
 pub(crate) mod seller_terms;
 pub(crate) mod session;

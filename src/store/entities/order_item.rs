@@ -16,6 +16,8 @@ pub(crate) struct Model {
     pub amount: i64,
     /// The ticket or enrollment that an extension is for.
     pub extends: Option<String>,
+    /// The bundle that it was sold in.
+    pub bundle_id: Option<String>,
 }
 
 plain_entity!();

@@ -81,7 +81,7 @@ impl Model {
             customer_id: customer.0.to_owned(),
             learner_id: learner.0.to_owned(),
             last_amount: product.price,
-            product,
+            product: product.into_plan(),
             next_product: None,
             next_needs_consent: false,
             consent: None,

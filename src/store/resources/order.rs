@@ -21,7 +21,8 @@ use crate::store::entities::{order, order_item};
 pub(crate) struct Order {
     /// Also the payment's id at the gateway.
     pub id: OrderId,
-    /// `first_billing`, `billing`, `upgrade`, `lump_sum`, `trial`, `course`, `extension`, or a merchant's own.
+    /// `first_billing`, `billing`, `upgrade`, `lump_sum`, `lesson_pack`, `trial`, `course` (also for a
+    /// bundle), `extension`, or a merchant's own.
     #[serde(rename = "type")]
     order_type: String,
     status: OrderStatus,
@@ -85,13 +86,17 @@ pub(crate) struct Order {
 struct OrderItem {
     product_id: String,
     name: String,
-    /// The list price.
+    /// The product's price when the order was made. For a bundle's course, its list price.
     price: i64,
     /// Its share of the order's amount.
     amount: i64,
     tax_free: bool,
     /// What an extension extends.
     entitlement_id: Option<String>,
+    /// The bundle that it was sold in.
+    bundle_id: Option<String>,
+    /// Its access starts no earlier.
+    starts_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -131,6 +136,8 @@ impl Order {
                 amount: item.amount,
                 tax_free: item.product.tax_free,
                 entitlement_id: item.extends.clone(),
+                bundle_id: item.bundle_id.clone(),
+                starts_at: item.product.starts_at,
             });
         Self {
             items: items.collect(),

@@ -51,7 +51,7 @@ pub(super) async fn plan(
 ) -> Result<Plan, Error> {
     let product = Product {
         price: row.price,
-        ..product(db, &row.product_id).await?
+        ..product(db, &row.product_id).await?.into_plan()
     };
     if product.kind != SUBSCRIPTION_KIND || product.currency != Currency::KRW {
         return Err(Error::invalid(

@@ -1,5 +1,4 @@
 use axum::response::Response;
-use chrono::SubsecRound;
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -8,7 +7,7 @@ use crate::config::Pages;
 use crate::domain::installments::{self, Installments};
 use crate::domain::payment::{Method, Provider};
 use crate::flows::Error;
-use crate::flows::checkout::{self, NewItem, NewOrder};
+use crate::flows::checkout::{self, MAX_ITEMS, NewItem, NewOrder};
 use crate::http::State;
 use crate::http::api::created;
 use crate::http::auth::{Key, Orders};
@@ -17,15 +16,13 @@ use crate::http::fields::{self, Time};
 use crate::http::problem::Problem;
 use crate::store::resources::Order;
 
-const MAX_ITEMS: usize = 50;
-
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct OrderInput {
     customer_id: String,
     /// Who gets the access, if not the customer. Ownership and scope go by learner.
     learner_id: Option<String>,
-    /// One product, or up to 50 courses.
+    /// One product, or courses and bundles of up to 50 courses in all.
     items: Vec<ItemInput>,
     /// A coupon's code, in any case.
     coupon: Option<String>,
@@ -59,6 +56,8 @@ struct ItemInput {
     /// The ticket or enrollment that an extension is for. By default the learner's last one of the
     /// product's subject.
     entitlement_id: Option<String>,
+    /// When its access and its refund clock start: within a year, and not before the product's own.
+    starts_at: Option<Time>,
 }
 
 impl OrderInput {
@@ -93,22 +92,18 @@ impl OrderInput {
             items: self
                 .items
                 .into_iter()
-                .map(
-                    |ItemInput {
-                         product_id,
-                         entitlement_id,
-                     }| NewItem {
-                        product_id,
-                        entitlement_id,
-                    },
-                )
+                .map(|item| NewItem {
+                    product_id: item.product_id,
+                    entitlement_id: item.entitlement_id,
+                    starts_at: item.starts_at.map(Time::whole_seconds),
+                })
                 .collect(),
             coupon: self.coupon,
             gateway: self.gateway,
             method: self.method,
             installments: self.installments,
             app_scheme: fields::app_scheme(self.app_scheme.as_deref())?,
-            lesson_at: self.lesson_at.map(|at| at.0.trunc_subsecs(0)),
+            lesson_at: self.lesson_at.map(Time::whole_seconds),
             lesson_settings: self.lesson_settings,
             reference: self.reference,
             metadata: self.metadata,
@@ -119,7 +114,7 @@ impl OrderInput {
 /// Create an order
 ///
 /// Prices come from the catalogue. It supersedes the learner's unpaid orders in the same scope.
-/// 409 `payment_in_progress`, `already_owned`, `nothing_to_extend`, `coupon_exhausted`,
+/// 409 `payment_in_progress`, `not_on_sale`, `sold_out`, `already_owned`, `nothing_to_extend`, `coupon_exhausted`,
 /// `coupon_already_used`, or the code of a merchant's own validator. 422 `no_route`. 503 `no_healthy_route`.
 #[utoipa::path(post, path = "/v1/orders", tag = "orders", security(("api_key" = ["orders"])), params(("Idempotency-Key" = String, Header)), request_body = OrderInput, responses((status = 201, description = "The order, with its `client_token`", body = Order)))]
 pub(super) async fn create_order(

@@ -1,4 +1,3 @@
-use chrono::SubsecRound;
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -80,13 +79,7 @@ pub(super) async fn pause_subscription(
     Ids(id): Ids<String>,
     Body(body): Body<Pause>,
 ) -> Answer<Subscription> {
-    changes::pause(
-        &app,
-        &key.actor,
-        &id,
-        body.until.map(|until| until.0.trunc_subsecs(0)),
-    )
-    .await?;
+    changes::pause(&app, &key.actor, &id, body.until.map(Time::whole_seconds)).await?;
     show(&app, &id).await
 }
 

@@ -1,0 +1,72 @@
+//! In each of a learner's scopes one order at a time can be paid, so a new one takes the others' place.
+
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryTrait};
+
+use crate::domain::coupon::Coupon;
+use crate::domain::messages::Failure;
+use crate::domain::order::{Change, OrderStatus};
+use crate::flows::Error;
+use crate::steps::{LockedOrder, coupons, orders, seats};
+use crate::store::Tx;
+use crate::store::entities::{order, order_item};
+
+/// The orders that `new` is to supersede.
+pub(super) async fn lock(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>, Error> {
+    let mut rivals = Vec::new();
+    let in_scope = order_item::Entity::find()
+        .filter(Expr::cust("order_items.order_id = orders.id"))
+        .filter(
+            Expr::cust("order_items.product ->> 'scope'")
+                .is_in(new.items.iter().map(|item| &item.product.scope)),
+        );
+    let theirs = order::Column::LearnerId
+        .eq(&new.order.learner_id)
+        .and(order::Column::Status.ne(OrderStatus::Scheduled));
+    for rival in orders::still_open(tx, theirs.and(Expr::exists(in_scope.into_query()))).await? {
+        let rival = LockedOrder::lock(tx, &rival).await?;
+        if rival.order.status == OrderStatus::Confirming {
+            return Err(Error::Conflict(Failure::PaymentInProgress {
+                order_id: rival.order.id,
+            }));
+        }
+        rivals.push(rival);
+    }
+    Ok(rivals)
+}
+
+/// Supersedes `rivals`, and reserves the seats and the coupon of `new`, which may have been theirs.
+pub(super) async fn replace(
+    tx: &mut Tx,
+    rivals: Vec<LockedOrder>,
+    new: &LockedOrder,
+    coupon: Option<&Coupon>,
+) -> Result<(), Error> {
+    // All at once and first, so that two orders cannot each wait for a lock that the other has.
+    let items = (rivals.iter().chain([new])).flat_map(|order| &order.items);
+    let limited = items.filter(|item| item.product.capacity.is_some());
+    let product_ids: Vec<_> = limited.map(|item| &item.product.id).collect();
+    if !product_ids.is_empty() {
+        seats::lock(tx, product_ids).await?;
+    }
+    if let Some(coupon) = coupon {
+        coupons::lock(tx, coupon).await?;
+    }
+    for mut rival in rivals {
+        let failure = Failure::Superseded {
+            by: new.order.id.clone(),
+        };
+        orders::fail(tx, &mut rival, Change::Supersede, failure).await?;
+        rival.save(tx).await?;
+    }
+    let products: Vec<_> = new.items.iter().map(|item| &item.product).collect();
+    if let Some(why) = seats::reserve(tx, &seats::holder(&new.order), &products).await? {
+        return Err(Error::Conflict(why));
+    }
+    if let Some(coupon) = coupon
+        && let Some(why) = coupons::refusal(tx, coupon, &new.order.customer_id).await?
+    {
+        return Err(Error::Conflict(why));
+    }
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! A product as it is sent, and which of its fields each kind takes.
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::domain::messages::{Complaint, KindName};
+use crate::domain::money::{Currency, MAX_AMOUNT};
+use crate::domain::policy::RefundPolicy;
+use crate::domain::product::{Product, SalePrice};
+use crate::flows::checkout::MAX_ITEMS;
+use crate::flows::{App, Error};
+use crate::http::fields::{self, Time};
+use crate::rules::kind::{Field, KindRules};
+
+/// A field that the product's kind does not use is refused, unless it has its default value.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(in crate::http) struct ProductInput {
+    name: String,
+    /// `subscription`, `lump_sum`, `lesson_pack`, `trial`, `course`, `bundle`, `extension`, or a type
+    /// that a merchant's crate registers.
+    kind: String,
+    /// In minor units, VAT included. Only a subscription cannot be free.
+    price: i64,
+    /// KRW (the default), JPY or USD.
+    #[schema(value_type = Option<String>)]
+    currency: Option<Currency>,
+    /// False by default.
+    tax_free: Option<bool>,
+    subject: Option<String>,
+    /// What two purchases compete for. By default the subject, else the product's id.
+    scope: Option<String>,
+    /// Lessons on each ticket. By default 1 for a trial, else 0. A pack needs at least 1.
+    lessons: Option<u16>,
+    /// A subscription's months between charges, 1 by default.
+    interval_months: Option<u16>,
+    /// A lump sum's number of monthly tickets, 1 by default.
+    ticket_count: Option<u16>,
+    /// How long a pack, a trial's ticket (30 by default) or a course's enrollment (for good) lasts, or
+    /// how much an extension adds.
+    valid_days: Option<u16>,
+    seller_id: Option<String>,
+    /// By default `lessons` for a subscription, lump sum, pack or trial, else `course`.
+    refund_policy: Option<RefundPolicy>,
+    /// True by default. False stops new orders, and subscribers go on renewing.
+    on_sale: Option<bool>,
+    /// When access and the refund clock start, for those who buy it earlier.
+    starts_at: Option<Time>,
+    /// How many seats there are.
+    capacity: Option<u32>,
+    sale: Option<SaleInput>,
+    /// The ids of a bundle's 2 to 50 courses.
+    includes: Option<Vec<String>>,
+}
+
+/// A lower price between two times. An order keeps the price that it was made at.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SaleInput {
+    price: i64,
+    /// At once by default.
+    from: Option<Time>,
+    /// Exclusive.
+    until: Time,
+}
+
+impl ProductInput {
+    pub(in crate::http) fn into_product(self, app: &App, id: String) -> Result<Product, Error> {
+        let kinds = app.rules.product_kinds();
+        if !kinds.contains(&self.kind.as_str()) {
+            let choices = kinds.into_iter().map(str::to_owned).collect();
+            return Err(Error::invalid("kind", Complaint::NotOneOf { choices }));
+        }
+        let kind = app.rules.kind_rules(&self.kind);
+        let product = Product {
+            scope: (self.scope.or_else(|| self.subject.clone())).unwrap_or_else(|| id.clone()),
+            id,
+            name: self.name,
+            kind: self.kind,
+            price: self.price,
+            currency: self.currency.unwrap_or(Currency::KRW),
+            tax_free: self.tax_free.unwrap_or(false),
+            subject: self.subject,
+            lessons: self.lessons.unwrap_or(kind.lessons),
+            interval_months: self.interval_months.unwrap_or(1),
+            ticket_count: self.ticket_count.unwrap_or(1),
+            valid_days: self.valid_days,
+            seller_id: self.seller_id,
+            refund_policy: self.refund_policy.unwrap_or(kind.refund_policy),
+            on_sale: self.on_sale.unwrap_or(true),
+            starts_at: self.starts_at.map(Time::whole_seconds),
+            capacity: self.capacity,
+            sale: self.sale.map(|sale| SalePrice {
+                price: sale.price,
+                from: sale.from.map(|from| from.0),
+                until: sale.until.0,
+            }),
+            includes: self.includes.unwrap_or_default(),
+        };
+        check_values(&product, &kind)?;
+        check_use(&product, &kind)?;
+        Ok(product)
+    }
+}
+
+fn check_values(product: &Product, kind: &KindRules) -> Result<(), Error> {
+    fields::line("name", &product.name, 100)?;
+    fields::line("subject", &product.subject, 64)?;
+    fields::line("scope", &product.scope, 64)?;
+    if !Currency::SELLABLE.contains(&product.currency) {
+        let choices = Currency::SELLABLE.map(String::from).into();
+        return Err(Error::invalid("currency", Complaint::NotOneOf { choices }));
+    }
+    fields::within("price", product.price, kind.least_price..=MAX_AMOUNT)?;
+    for (field, number, range) in [
+        ("lessons", product.lessons, 0..=1_000),
+        ("interval_months", product.interval_months, 1..=36),
+        ("ticket_count", product.ticket_count, 1..=60),
+        ("valid_days", product.valid_days.unwrap_or(1), 1..=3_660),
+    ] {
+        fields::within(field, number, range)?;
+    }
+    if let Some(sale) = product.sale {
+        fields::within("sale.price", sale.price, kind.least_price..=product.price)?;
+        if Some(sale.until) <= sale.from {
+            return Err(Error::invalid("sale.until", Complaint::BeforeStart));
+        }
+    }
+    if !product.includes.is_empty() {
+        fields::distinct_ids("includes", &product.includes, 2..=MAX_ITEMS)?;
+    }
+    Ok(())
+}
+
+fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
+    let has_own_policy = product.refund_policy != kind.refund_policy;
+    for (name, field, is_set) in [
+        ("tax_free", Field::OwnTerms, product.tax_free),
+        ("subject", Field::OwnTerms, product.subject.is_some()),
+        ("scope", Field::OwnTerms, product.scope != product.id),
+        ("seller_id", Field::OwnTerms, product.seller_id.is_some()),
+        ("refund_policy", Field::OwnTerms, has_own_policy),
+        ("lessons", Field::Lessons, product.lessons > 0),
+        (
+            "interval_months",
+            Field::IntervalMonths,
+            product.interval_months > 1,
+        ),
+        ("ticket_count", Field::TicketCount, product.ticket_count > 1),
+        ("valid_days", Field::ValidDays, product.valid_days.is_some()),
+        ("starts_at", Field::StartsAt, product.starts_at.is_some()),
+        ("capacity", Field::Capacity, product.capacity.is_some()),
+        ("includes", Field::Includes, !product.includes.is_empty()),
+    ] {
+        if is_set && !kind.uses.contains(&field) {
+            return Err(Error::invalid(name, Complaint::not_for(&product.kind)));
+        }
+        if !is_set && kind.requires.contains(&field) {
+            let kind = KindName(product.kind.clone());
+            return Err(Error::invalid(name, Complaint::NeededForKind { kind }));
+        }
+    }
+    Ok(())
+}
