@@ -6,6 +6,28 @@ pub(super) const MIGRATION: super::Migration = super::Migration {
     sql: "
 ALTER TABLE order_items ADD COLUMN bundle_id TEXT;
 ALTER TABLE grants ADD COLUMN pack BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE grants ADD COLUMN hold_days INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE grants ADD COLUMN carry_over INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE grants ADD COLUMN carried_in INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE grants ADD COLUMN carried_out INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE grant_changes ADD COLUMN lesson_at TIMESTAMPTZ;
+ALTER TABLE lesson_uses ADD COLUMN lesson_at TIMESTAMPTZ;
+ALTER TABLE customers ADD COLUMN held_until TIMESTAMPTZ;
+ALTER TABLE subscriptions ADD COLUMN held_days INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE holds (
+    id         TEXT NOT NULL PRIMARY KEY,
+    learner_id TEXT NOT NULL REFERENCES customers (id),
+    subject    TEXT NOT NULL,
+    held_from  TIMESTAMPTZ NOT NULL,
+    held_until TIMESTAMPTZ NOT NULL,
+    announced  TEXT NOT NULL,
+    allowance  TEXT,
+    reason     TEXT,
+    created_at TIMESTAMPTZ NOT NULL,
+    created_by TEXT NOT NULL
+);
+CREATE INDEX holds_by_learner ON holds (learner_id);
 
 -- Only a product with a capacity has rows in these two.
 CREATE TABLE seat_counts (

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
-use crate::rules::kind::Field::{Capacity, OwnTerms, StartsAt, ValidDays};
+use crate::rules::kind::Field::{Capacity, HoldDays, OwnTerms, StartsAt, ValidDays};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, GrantKind, Item, PlanError, Processor, Rule};
 
@@ -18,7 +18,7 @@ impl Processor for Course {
 
     fn kind_rules(&self) -> KindRules {
         KindRules {
-            uses: &[OwnTerms, ValidDays, StartsAt, Capacity],
+            uses: &[OwnTerms, ValidDays, StartsAt, Capacity, HoldDays],
             shares_an_order: true,
             books_a_lesson: false,
             given_as: Some(GrantKind::Enrollment),

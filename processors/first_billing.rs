@@ -3,7 +3,9 @@
 use crate::domain::periods::BillingDate;
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
-use crate::rules::kind::Field::{Capacity, IntervalMonths, Lessons, OwnTerms, StartsAt};
+use crate::rules::kind::Field::{
+    Capacity, CarryOver, HoldDays, IntervalMonths, Lessons, OwnTerms, StartsAt,
+};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -19,7 +21,15 @@ impl Processor for FirstBilling {
     fn kind_rules(&self) -> KindRules {
         KindRules {
             least_price: 1,
-            uses: &[OwnTerms, Lessons, IntervalMonths, StartsAt, Capacity],
+            uses: &[
+                OwnTerms,
+                Lessons,
+                IntervalMonths,
+                StartsAt,
+                Capacity,
+                CarryOver,
+                HoldDays,
+            ],
             ..KindRules::TICKETS
         }
     }

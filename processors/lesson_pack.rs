@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::domain::product::order_type;
-use crate::rules::kind::Field::{Capacity, Lessons, OwnTerms, StartsAt, ValidDays};
+use crate::rules::kind::Field::{Capacity, HoldDays, Lessons, OwnTerms, StartsAt, ValidDays};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -18,7 +18,7 @@ impl Processor for LessonPack {
 
     fn kind_rules(&self) -> KindRules {
         KindRules {
-            uses: &[OwnTerms, Lessons, ValidDays, StartsAt, Capacity],
+            uses: &[OwnTerms, Lessons, ValidDays, StartsAt, Capacity, HoldDays],
             requires: &[Lessons, ValidDays],
             is_pack: true,
             ..KindRules::TICKETS

@@ -2,7 +2,9 @@
 
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
-use crate::rules::kind::Field::{Capacity, Lessons, OwnTerms, StartsAt, TicketCount};
+use crate::rules::kind::Field::{
+    Capacity, CarryOver, HoldDays, Lessons, OwnTerms, StartsAt, TicketCount,
+};
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -17,7 +19,15 @@ impl Processor for LumpSum {
 
     fn kind_rules(&self) -> KindRules {
         KindRules {
-            uses: &[OwnTerms, Lessons, TicketCount, StartsAt, Capacity],
+            uses: &[
+                OwnTerms,
+                Lessons,
+                TicketCount,
+                StartsAt,
+                Capacity,
+                CarryOver,
+                HoldDays,
+            ],
             ..KindRules::TICKETS
         }
     }

@@ -1,8 +1,5 @@
 //! A move to a dearer plan: a ticket with the extra lessons for the rest of the period.
 
-use std::ops::Range;
-
-use crate::domain::calendar::Timestamp;
 use crate::domain::product::order_type;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
 
@@ -20,14 +17,14 @@ impl Processor for Upgrade {
         let subscription = facts
             .upgraded()
             .ok_or_else(|| PlanError::new("the order upgrades no subscription"))?;
-        let Range { start, end } = subscription.current_period;
-        let seconds = |from: Timestamp| (end - from).num_seconds().unsigned_abs();
+        let period = &subscription.current_period;
+        let (rest, whole) = period.rest(facts.order.created_at);
         let more = u64::from(item.product.lessons.saturating_sub(subscription.lessons));
-        let lessons = (more * seconds(facts.order.created_at)).div_ceil(seconds(start).max(1));
+        let lessons = (more * rest).div_ceil(whole);
         let ticket = Grant::ticket(
             item,
             u16::try_from(lessons).unwrap_or(item.product.lessons),
-            facts.now..end,
+            facts.now..period.span.end,
         );
         Ok(vec![Grant {
             rests_on: subscription.top_ticket_id.clone(),

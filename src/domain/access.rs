@@ -39,6 +39,19 @@ text_enum! {
     }
 }
 
+text_enum! {
+    /// Why a learner cannot use something at some time. Those that come nearest to a yes are first.
+    pub(crate) enum Obstacle {
+        OnHold = "on_hold",
+        Frozen = "frozen",
+        NoLessonsLeft = "no_lessons_left",
+        Upcoming = "upcoming",
+        Expired = "expired",
+        Revoked = "revoked",
+        NotOwned = "not_owned",
+    }
+}
+
 impl GrantKind {
     pub(crate) const fn id_prefix(self) -> &'static str {
         match self {

@@ -12,6 +12,9 @@ text_enum! {
         LessonsAdjusted = "lessons_adjusted",
         /// Moved between a period's ticket and its upgrade's, so that each bears its share of what was used.
         LessonsPooled = "lessons_pooled",
+        /// Unused lessons came from the period before, or went to the next.
+        CarriedIn = "carried_in",
+        CarriedOut = "carried_out",
         Progress = "progress",
         /// Free days were given, or taken back.
         DaysAdded = "days_added",
@@ -19,6 +22,8 @@ text_enum! {
         Extended = "extended",
         /// The days that were sold now fall at another time.
         Rescheduled = "rescheduled",
+        /// A hold moved it, or took unused days back.
+        Held = "held",
         Revoked = "revoked",
         /// A reversed deposit came again.
         Restored = "restored",
@@ -29,10 +34,12 @@ pub(crate) struct Change {
     pub kind: ChangeKind,
     /// How the lessons left changed, or the new progress in percent.
     pub amount: i32,
+    /// For a lesson that was booked ahead, the lesson's time.
     pub at: Timestamp,
 }
 
-/// A grant's lessons as they were sold, and its changes from the oldest on.
+/// A grant's lessons as they were sold, and its changes from the oldest on. A lesson that is booked
+/// and still to come is not among them.
 pub(crate) struct History {
     pub lessons_sold: i64,
     pub changes: Vec<Change>,
@@ -55,17 +62,27 @@ impl History {
         self.lessons_sold + self.sum(time, |kind| kind != ChangeKind::Progress)
     }
 
-    /// Of those that were sold. They are used before any that support added.
-    pub(crate) fn lessons_used(&self, time: Timestamp) -> i64 {
-        let added = self
-            .sum(time, |kind| kind == ChangeKind::LessonsAdjusted)
-            .max(0);
-        self.lessons_sold - (self.lessons_left(time) - added).clamp(0, self.lessons_sold)
+    fn lessons_added(&self, time: Timestamp) -> i64 {
+        self.sum(time, |kind| kind == ChangeKind::LessonsAdjusted)
+            .max(0)
     }
 
-    /// Whether it has fewer lessons left than were sold and added.
+    /// Of those that were sold. They are used after any that were carried over, and before any that
+    /// support added.
+    pub(crate) fn lessons_used(&self, time: Timestamp) -> i64 {
+        let unused = self.lessons_left(time) - self.lessons_added(time);
+        self.lessons_sold - unused.clamp(0, self.lessons_sold)
+    }
+
+    /// Of those that were carried over to it.
+    pub(crate) fn carried_left(&self, time: Timestamp) -> i64 {
+        (self.lessons_left(time) - self.lessons_added(time) - self.lessons_sold).max(0)
+    }
+
+    /// Whether it has fewer lessons left than were sold, added and carried over.
     pub(crate) fn has_room(&self) -> bool {
-        self.lessons_used(LATEST) > 0
+        let carried = self.sum(LATEST, |kind| kind == ChangeKind::CarriedIn);
+        self.lessons_left(LATEST) < self.lessons_sold + self.lessons_added(LATEST) + carried
     }
 
     /// Negative if it bears lessons that were taken on another ticket.

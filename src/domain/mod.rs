@@ -12,6 +12,7 @@ pub(crate) mod contact;
 pub(crate) mod coupon;
 pub(crate) mod event;
 pub(crate) mod grant_history;
+pub(crate) mod hold;
 pub(crate) mod ids;
 pub(crate) mod incident;
 pub(crate) mod installments;

@@ -80,6 +80,12 @@ pub struct Product {
     pub(crate) capacity: Option<u32>,
     /// A lower price for a time.
     pub(crate) sale: Option<SalePrice>,
+    /// How many unused lessons of a ticket move to the next.
+    #[serde(default)]
+    pub(crate) carry_over: u16,
+    /// For how many days a buyer may put one purchase, or one period, on hold.
+    #[serde(default)]
+    pub(crate) hold_days: u16,
     /// The ids of a bundle's courses.
     #[serde(default)]
     pub(crate) includes: Vec<String>,
@@ -118,6 +124,17 @@ impl Product {
         Self {
             starts_at: None,
             sale: None,
+            ..self
+        }
+    }
+
+    /// With what its subscribers take from the catalogue as `listed` now has it.
+    pub(crate) fn following(self, listed: &Self) -> Self {
+        Self {
+            tax_free: listed.tax_free,
+            seller_id: listed.seller_id.clone(),
+            carry_over: listed.carry_over,
+            hold_days: listed.hold_days,
             ..self
         }
     }

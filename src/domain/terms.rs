@@ -18,7 +18,7 @@ text_enum! {
         UpgradeUndone = "upgrade_undone",
         PlanChosen = "plan_chosen",
         PriceSet = "price_set",
-        /// The product's tax status or seller changed.
+        /// The product's tax status, seller, `carry_over` or `hold_days` changed.
         ProductChanged = "product_changed",
     }
 }
@@ -109,15 +109,14 @@ impl Terms {
         }
     }
 
-    /// Takes the tax status and the seller from the catalogue. Price and lessons stay the subscriber's.
+    /// Takes in the catalogue's changes. Price and lessons stay the subscriber's.
     pub(crate) fn following(mut self, catalogue: &[Product]) -> Self {
         for plan in [&mut self.product]
             .into_iter()
             .chain(&mut self.next_product)
         {
             if let Some(listed) = catalogue.iter().find(|listed| listed.id == plan.id) {
-                plan.tax_free = listed.tax_free;
-                plan.seller_id.clone_from(&listed.seller_id);
+                *plan = plan.clone().following(listed);
             }
         }
         self

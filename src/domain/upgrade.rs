@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use chrono::TimeDelta;
+
 use super::calendar::Timestamp;
 use super::money::Currency;
 use super::product::Product;
@@ -16,18 +18,37 @@ pub(crate) struct CurrentPeriod<'a> {
     /// What the catalogue asks for the subscriber's plan, whatever they pay.
     pub catalogue_price: i64,
     pub number: i32,
+    pub days: PeriodDays,
+}
+
+/// When a period runs. The days that a hold has added to it were not sold.
+#[derive(Clone, Debug)]
+pub(crate) struct PeriodDays {
     pub span: Range<Timestamp>,
+    pub held: TimeDelta,
+}
+
+impl PeriodDays {
+    /// The seconds that are left at `time`, and those of the whole period.
+    pub(crate) fn rest(&self, time: Timestamp) -> (u64, u64) {
+        let whole = self.span.end - self.span.start - self.held;
+        let seconds = |span: TimeDelta| span.num_seconds().max(0).unsigned_abs();
+        (
+            seconds(whole.min(self.span.end - time)),
+            seconds(whole).max(1),
+        )
+    }
 }
 
 impl CurrentPeriod<'_> {
     /// The difference in price for the rest of the period, rounded down. `None` if the move to
     /// `plan` is to wait for the period's end.
     pub(crate) fn upgrade_price(&self, plan: &Product, now: Timestamp) -> Option<i64> {
-        let (current, Range { start, end }) = (&self.terms.product, &self.span);
+        let current = &self.terms.product;
         let is_dearer = plan.id != current.id
             && plan.interval_months == current.interval_months
             && plan.price > self.catalogue_price;
-        if !is_dearer || !self.span.contains(&now) {
+        if !is_dearer || !self.days.span.contains(&now) {
             return None;
         }
         // A coupon that follows lowers both plans. One that does not is not taken back.
@@ -37,8 +58,8 @@ impl CurrentPeriod<'_> {
             }
             None => plan.price - current.price,
         };
-        let seconds = |from: Timestamp| i128::from((*end - from).num_seconds());
-        let amount = (i128::from(difference) * seconds(now)).checked_div(seconds(*start))?;
+        let (rest, whole) = self.days.rest(now);
+        let amount = i128::from(difference) * i128::from(rest) / i128::from(whole);
         let least = if current.currency == Currency::KRW {
             LEAST_UPGRADE_WON
         } else {

@@ -4,9 +4,12 @@
 //! extends. A period and its upgrades are a *pool*: a lesson taken on any of them counts against all
 //! that had been bought by then.
 
+use chrono::TimeDelta;
+
 use super::access::GrantKind;
 use super::calendar::Timestamp;
 use super::grant_history::{History, LATEST};
+use super::hold::Hold;
 use super::policy::Part;
 
 /// One of a learner's grants.
@@ -20,6 +23,8 @@ pub(crate) struct Sold {
     pub revoked_at: Option<Timestamp>,
     pub created_at: Timestamp,
     pub history: History,
+    /// Those that have moved it.
+    pub holds: Vec<Hold>,
 }
 
 /// All of one learner's grants, oldest first.
@@ -53,17 +58,38 @@ impl Usage {
         others.filter(rests).collect()
     }
 
-    /// What a policy sees of the grant `id`, when the grants `leaving` are refunded together.
-    pub(crate) fn part(&self, id: &str, leaving: &[String]) -> Option<Part> {
+    /// `start`, moved by the days since then for which any of the grants `ids` has been on hold.
+    pub(crate) fn after_holds(
+        &self,
+        start: Timestamp,
+        ids: &[String],
+        now: Timestamp,
+    ) -> Timestamp {
+        let grants = self.0.iter().filter(|grant| ids.contains(&grant.id));
+        let mut holds: Vec<_> = grants.flat_map(|grant| &grant.holds).collect();
+        holds.sort_by_key(|hold| (hold.from, hold.until));
+        holds.dedup();
+        let held = holds.iter().map(|hold| hold.days_within(start..now));
+        start + held.sum::<TimeDelta>()
+    }
+
+    /// What a policy sees of the grant `id`, when the grants `leaving` are refunded together. Its
+    /// days on hold are cut out of its span.
+    pub(crate) fn part(&self, id: &str, leaving: &[String], now: Timestamp) -> Option<Part> {
         let grant = self.find(id)?;
         let counted = match grant.kind {
             GrantKind::Enrollment => Some((grant.history.progress(LATEST), 100)),
             GrantKind::Extension => self.used_during(grant),
             _ => self.pool(grant).charged_to(grant, leaving),
         };
+        let (mut start, mut end) = (grant.valid_from, grant.sold_until);
+        for hold in (grant.holds.iter()).filter(|hold| Some(hold.from) < grant.sold_until) {
+            let (passed, to_come) = hold.split(grant.valid_from, now);
+            (start, end) = (start + passed, end.map(|end| end - to_come));
+        }
         Some(Part {
-            valid_from: grant.revoked_at.unwrap_or(grant.valid_from),
-            valid_until: grant.revoked_at.or(grant.sold_until),
+            valid_from: grant.revoked_at.unwrap_or(start),
+            valid_until: grant.revoked_at.or(end),
             counted,
             also_by_days: grant.kind != GrantKind::Enrollment && grant.history.lessons_sold == 0,
         })
@@ -163,10 +189,11 @@ impl<'a> Pool<'a> {
     /// Each purchase starts a stage. A stage's lessons use up the same share of what was then left
     /// of every ticket, so a later upgrade cannot make earlier lessons cheaper.
     fn share_used(&self, ticket: &Sold) -> Option<(i64, i64)> {
+        // Lessons that were carried over go first, from whichever ticket a lesson is taken.
         let used_by = |time| {
-            self.tickets()
-                .map(|ticket| ticket.history.lessons_used(time))
-                .sum::<i64>()
+            let each = (self.tickets().map(|ticket| &ticket.history))
+                .map(|history| history.lessons_used(time) - history.carried_left(time));
+            each.sum::<i64>().max(0)
         };
         let mut sold: i64 = self
             .tickets()
@@ -202,12 +229,13 @@ const fn coarsened(some: i64, of: i64) -> (i64, i64) {
     }
 }
 
-/// Adds `lessons` to `tickets`, or takes them off, as far as each one's sold lessons allow.
+/// Adds `lessons` to `tickets`, or takes them off, as far as each one's sold and carried lessons allow.
 fn spread<'a>(tickets: &[&'a Sold], mut lessons: i64) -> Vec<(&'a str, i64)> {
     let mut moves = Vec::new();
     for ticket in tickets {
         let used = ticket.history.lessons_used(LATEST);
-        let change = lessons.clamp(used - ticket.history.lessons_sold, used);
+        let unused = ticket.history.lessons_sold - used + ticket.history.carried_left(LATEST);
+        let change = lessons.clamp(-unused, used);
         lessons -= change;
         moves.extend((change != 0).then_some((ticket.id.as_str(), change)));
     }

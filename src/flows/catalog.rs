@@ -99,9 +99,7 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
         (Some(_), None) => seats::stop_counting(&tx, &product.id).await?,
         _ => {}
     }
-    if known.is_some_and(|known| {
-        (known.tax_free, &known.seller_id) != (product.tax_free, &product.seller_id)
-    }) {
+    if known.is_some_and(|known| known.clone().following(product) != known) {
         tx.enqueue_now(Job::Subscribers {
             product_id: product.id.clone(),
         });

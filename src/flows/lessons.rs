@@ -1,181 +1,242 @@
-//! Records what a learner has used: a ticket's lessons, and a course's progress.
+//! Which ticket a lesson is taken from, and whether a learner may use something.
 
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter};
+use chrono::TimeDelta;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::{App, Error};
-use crate::domain::access::GrantKind;
+use super::{App, Error, Next, cards};
+use crate::domain::access::{GrantKind, Obstacle};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
-use crate::domain::grant_history::ChangeKind;
-use crate::domain::messages::{Failure, Note};
-use crate::domain::named_ids::{LearnerId, LessonId, ProductId};
-use crate::steps::access::{self, history};
+use crate::domain::messages::Failure;
+use crate::domain::named_ids::LessonId;
+use crate::steps::access::{self, carry_over, lessons};
 use crate::steps::lock_learner;
-use crate::store::entities::grant::Standing;
-use crate::store::entities::{grant, lesson_use};
-use crate::store::resources::{Enrollment, Ticket};
+use crate::store::entities::{grant, hold, lesson_use};
+use crate::store::resources::Ticket;
 use crate::store::{Tx, queries};
 
-/// Makes `lesson_id` count against the ticket, or not. Repeating either changes nothing.
-pub(crate) async fn set_used(
-    app: &App,
-    actor: &Actor,
-    ticket_id: &str,
-    LessonId(lesson_id): LessonId<'_>,
-    used: bool,
-) -> Result<Ticket, Error> {
-    let learner_id = ticket(app.store.reader(), ticket_id).await?.learner_id;
-    let mut tx = app.store.begin(actor).await?;
-    lock_learner(&tx, &learner_id).await?;
-    let mut ticket = ticket(tx.db(), ticket_id).await?;
-    let earlier = lesson_use::Entity::find_by_id((ticket_id.to_owned(), lesson_id.to_owned()))
-        .one(tx.db())
-        .await?;
-    if earlier.as_ref().is_some_and(|earlier| !earlier.given_back) == used {
-        return Ok(Ticket::new(&ticket, tx.now));
-    }
-    if used {
-        check_usable(&ticket, tx.now)?;
-        check_not_taken(&tx, &ticket, lesson_id).await?;
-    }
-    if used {
-        history::change_lessons(
-            &tx,
-            &mut ticket,
-            ChangeKind::LessonUsed,
-            -1,
-            Some(lesson_id),
-        )
-        .await?;
-    } else {
-        give_back(&mut tx, &mut ticket, lesson_id).await?;
-    }
-    tx.update(&ticket).await?;
-    let row = lesson_use::Model {
-        ticket_id: ticket_id.to_owned(),
-        lesson_id: lesson_id.to_owned(),
-        given_back: !used,
-        updated_at: tx.now,
-        updated_by: tx.by(),
-    };
-    match earlier {
-        Some(_) => tx.update(&row).await?,
-        None => tx.insert([row]).await?,
-    }
-    if let Some(order_id) = &ticket.order_id {
-        let (lesson_id, ticket_id, left) =
-            (lesson_id.to_owned(), ticket.id.clone(), ticket.lessons_left);
-        let note = if used {
-            Note::LessonUsed {
-                lesson_id,
-                ticket_id,
-                left,
+/// A lesson that began at most this long ago is taken now.
+const JUST_BEGUN: TimeDelta = TimeDelta::hours(1);
+
+/// The tickets that a request is about.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    Ticket(&'a str),
+    Subject {
+        learner_id: &'a str,
+        subject: &'a str,
+    },
+}
+
+impl Source<'_> {
+    fn includes(self, grant: &grant::Model) -> bool {
+        grant.kind == GrantKind::Ticket
+            && match self {
+                Self::Ticket(id) => grant.id == id,
+                Self::Subject { subject, .. } => grant.subject == subject,
             }
-        } else {
-            Note::LessonGivenBack {
-                lesson_id,
-                ticket_id,
-                left,
+    }
+
+    /// Begins a transaction with the learner locked, and gives their id.
+    async fn lock(self, app: &App, actor: &Actor) -> Result<(Tx, String), Error> {
+        let learner_id = match self {
+            Self::Subject { learner_id, .. } => learner_id.to_owned(),
+            Self::Ticket(id) => {
+                let found = grant::Entity::find_by_id(id)
+                    .one(app.store.reader())
+                    .await?;
+                let ticket = found.filter(|grant| self.includes(grant));
+                ticket.ok_or(Error::NotFound("ticket"))?.learner_id
             }
         };
-        tx.note(order_id, &note);
+        let tx = app.store.begin(actor).await?;
+        lock_learner(&tx, &learner_id)
+            .await?
+            .ok_or(Error::NotFound("customer"))?;
+        Ok((tx, learner_id))
     }
+}
+
+/// Takes the lesson now, or books it for `lesson_at`. A repeat changes nothing, except that another
+/// `lesson_at` moves a lesson that is still to come.
+pub(crate) async fn take(
+    app: &App,
+    actor: &Actor,
+    source: Source<'_>,
+    LessonId(lesson_id): LessonId<'_>,
+    lesson_at: Option<Timestamp>,
+) -> Result<Ticket, Error> {
+    let (mut tx, learner_id) = source.lock(app, actor).await?;
+    let mut grants = queries::grants(tx.db(), &learner_id).await?;
+    let mut taken = taken(&tx, &grants, lesson_id).await?;
+    if let Some((ticket, lesson)) = remove_own(source, &mut grants, &mut taken) {
+        if lesson.lesson_at <= Some(tx.now) || lesson_at.is_none() || lesson_at == lesson.lesson_at
+        {
+            return Ok(Ticket::new(ticket, tx.now));
+        }
+        lessons::give_back(&mut tx, ticket, lesson).await?;
+    }
+    if lesson_at.is_some_and(|at| at < tx.now - JUST_BEGUN) {
+        let problem =
+            "is in the past; leave it out to take the lesson from a ticket that is valid now";
+        return Err(Error::invalid("lesson_at", problem));
+    }
+    let lesson_at = lesson_at.filter(|&at| tx.now < at);
+    let holds = queries::holds(tx.db(), &learner_id).await?;
+    let tickets = grants.iter().filter(|grant| source.includes(grant));
+    let mut ticket = first_to_end(tickets, lesson_at.unwrap_or(tx.now), &holds, true)
+        .map_err(|obstacle| Error::Conflict(refusal(obstacle)))?
+        .clone();
+    // Another ticket of the subject, for some of the same days, has paid for it.
+    let has_it = |other: &&grant::Model| {
+        other.subject == ticket.subject
+            && other.shares_days_with(&ticket)
+            && taken.iter().any(|lesson| lesson.ticket_id == other.id)
+    };
+    if let Some(other) = grants.iter().find(has_it) {
+        let ticket_id = other.id.clone();
+        return Err(Error::Conflict(Failure::LessonAlreadyTaken { ticket_id }));
+    }
+    lessons::take(&mut tx, &mut ticket, lesson_id, lesson_at).await?;
     let answer = Ticket::new(&ticket, tx.now);
     tx.commit().await?;
     Ok(answer)
 }
 
-/// The caller writes `ticket`.
-async fn give_back(tx: &mut Tx, ticket: &mut grant::Model, lesson_id: &str) -> Result<(), Error> {
-    let owned = queries::grants(tx.db(), &ticket.learner_id).await?;
-    let usage = history::usage(tx, &owned).await?;
-    let taker = usage.takes_lesson_back(&ticket.id);
-    history::change_lessons(
-        tx,
-        ticket,
-        ChangeKind::LessonGivenBack,
-        taker.is_some().into(),
-        Some(lesson_id),
-    )
-    .await?;
-    if let Some(id) = taker.filter(|&id| id != ticket.id) {
-        let mut other = queries::grant(tx.db(), id).await?;
-        history::change_lessons(tx, ticket, ChangeKind::LessonsPooled, -1, None).await?;
-        history::change_lessons(tx, &mut other, ChangeKind::LessonsPooled, 1, None).await?;
-        access::update(tx, &other).await?;
-    }
-    Ok(())
-}
-
-/// Sets the progress of the learner's latest enrollment in `product_id`.
-pub(crate) async fn set_progress(
+/// Changes nothing unless the lesson is in use. Gives the ticket that it was last taken from.
+pub(crate) async fn give_back(
     app: &App,
     actor: &Actor,
-    LearnerId(learner_id): LearnerId<'_>,
-    ProductId(product_id): ProductId<'_>,
-    percent: u8,
-) -> Result<Enrollment, Error> {
-    let mut tx = app.store.begin(actor).await?;
-    lock_learner(&tx, learner_id).await?;
-    let mut owned = queries::grants(tx.db(), learner_id).await?.into_iter();
-    let mut enrollment = owned
-        .rfind(|grant| {
-            grant.kind == GrantKind::Enrollment
-                && grant.product_id == product_id
-                && grant.revoked_at.is_none()
-        })
-        .ok_or(Error::NotFound("enrollment"))?;
-    if enrollment.progress != i32::from(percent) {
-        if enrollment.frozen_by.is_some() {
-            return Err(Error::Conflict(Failure::EnrollmentFrozen));
-        }
-        history::set_progress(&tx, &mut enrollment, percent).await?;
-        tx.update(&enrollment).await?;
-        if let Some(order_id) = &enrollment.order_id {
-            tx.note(
-                order_id,
-                &Note::Progress {
-                    percent,
-                    product_id: product_id.to_owned(),
-                },
-            );
-        }
+    source: Source<'_>,
+    LessonId(lesson_id): LessonId<'_>,
+) -> Result<Ticket, Error> {
+    let (mut tx, learner_id) = source.lock(app, actor).await?;
+    let mut tickets = queries::grants(tx.db(), &learner_id).await?;
+    tickets.retain(|grant| source.includes(grant));
+    let uses = uses(&tx, &tickets, lesson_id).await?.into_iter();
+    let last = uses.max_by_key(|lesson| (!lesson.given_back, lesson.updated_at));
+    let id = match (&last, source) {
+        (Some(lesson), _) => lesson.ticket_id.clone(),
+        (None, Source::Ticket(id)) => id.to_owned(),
+        (None, Source::Subject { .. }) => return Err(Error::NotFound("lesson")),
+    };
+    if let Some(lesson) = last.filter(|lesson| !lesson.given_back) {
+        let mut ticket = queries::grant(tx.db(), &id).await?;
+        lessons::give_back(&mut tx, &mut ticket, lesson).await?;
+        access::follow_changes(&mut tx, &learner_id).await?;
     }
-    let answer = Enrollment::new(&enrollment, tx.now);
+    let answer = Ticket::new(&queries::grant(tx.db(), &id).await?, tx.now);
     tx.commit().await?;
     Ok(answer)
 }
 
-async fn ticket(db: &impl ConnectionTrait, id: &str) -> Result<grant::Model, Error> {
-    let found = grant::Entity::find_by_id(id).filter(grant::Column::Kind.eq(GrantKind::Ticket));
-    found.one(db).await?.ok_or(Error::NotFound("ticket"))
+/// What a learner may use at some time.
+pub(crate) struct Usable {
+    /// The one that ends first, or why there is none.
+    pub first: Result<grant::Model, Obstacle>,
+    /// On all of them together.
+    pub lessons_left: i32,
 }
 
-fn check_usable(ticket: &grant::Model, now: Timestamp) -> Result<(), Error> {
-    Err(Error::Conflict(match ticket.standing(now) {
-        Standing::Revoked => Failure::TicketRevoked,
-        Standing::Upcoming => Failure::TicketUpcoming,
-        Standing::Expired => Failure::TicketExpired,
-        Standing::Active if ticket.frozen_by.is_some() => Failure::TicketFrozen,
-        Standing::Active if ticket.lessons_left == 0 => Failure::TooFewLessons { left: 0 },
-        Standing::Active => return Ok(()),
-    }))
-}
-
-/// Refuses a lesson that another ticket of the subject, for some of the same days, has paid for.
-async fn check_not_taken(tx: &Tx, ticket: &grant::Model, lesson_id: &str) -> Result<(), Error> {
-    let owned = queries::grants(tx.db(), &ticket.learner_id).await?;
-    let beside = owned.iter().filter(|other| {
-        other.id != ticket.id && other.subject == ticket.subject && other.shares_days_with(ticket)
+/// Of the learner's tickets, enrollments and custom grants that are `wanted`.
+pub(crate) async fn usable(
+    app: &App,
+    learner_id: &str,
+    wanted: impl Fn(&grant::Model) -> bool,
+    time: Timestamp,
+) -> Result<Usable, Error> {
+    let (db, learner) = (app.store.reader(), cards::customer(app, learner_id).await?);
+    let mut grants = queries::grants(db, &learner.id).await?;
+    grants.retain(|grant| {
+        !matches!(grant.kind, GrantKind::Booking | GrantKind::Extension) && wanted(grant)
     });
-    let taken = lesson_use::Entity::find()
-        .filter(lesson_use::Column::TicketId.is_in(beside.map(|other| &other.id)))
-        .filter(lesson_use::Column::LessonId.eq(lesson_id))
-        .filter(lesson_use::Column::GivenBack.eq(false));
-    match taken.one(tx.db()).await? {
-        Some(row) => Err(Error::Conflict(Failure::LessonAlreadyTaken {
-            ticket_id: row.ticket_id,
-        })),
-        None => Ok(()),
+    let holds = queries::holds(db, &learner.id).await?;
+    let usable = (grants.iter()).filter(|grant| grant.obstacle(time, &holds).is_none());
+    Ok(Usable {
+        lessons_left: usable.map(|grant| grant.lessons_left).sum(),
+        first: first_to_end(grants.iter(), time, &holds, false).cloned(),
+    })
+}
+
+/// The job that runs when one of the learner's tickets ends or starts.
+pub(crate) async fn carry_over(app: &App, learner_id: &str) -> Result<Next, Error> {
+    let mut tx = app.store.begin(&Actor::System).await?;
+    lock_learner(&tx, learner_id).await?;
+    let grants = queries::grants(tx.db(), learner_id).await?;
+    let next = carry_over::apply(&mut tx, grants).await?;
+    tx.commit().await?;
+    Ok(next.map_or(Next::Done, Next::At))
+}
+
+/// Of those that can be used at `time`. If there is none, the obstacle that is nearest to a yes.
+fn first_to_end<'a>(
+    grants: impl Iterator<Item = &'a grant::Model>,
+    time: Timestamp,
+    holds: &[hold::Model],
+    needs_a_lesson: bool,
+) -> Result<&'a grant::Model, Obstacle> {
+    let judged = grants.map(|grant| {
+        let has_none =
+            (needs_a_lesson && grant.lessons_left == 0).then_some(Obstacle::NoLessonsLeft);
+        (grant.obstacle(time, holds).or(has_none), grant)
+    });
+    match judged.min_by_key(|(obstacle, grant)| {
+        (*obstacle, grant.valid_until.unwrap_or(Timestamp::MAX_UTC))
+    }) {
+        Some((None, grant)) => Ok(grant),
+        Some((Some(obstacle), _)) => Err(obstacle),
+        None => Err(Obstacle::NotOwned),
     }
+}
+
+const fn refusal(obstacle: Obstacle) -> Failure {
+    match obstacle {
+        Obstacle::OnHold => Failure::OnHold,
+        Obstacle::Frozen => Failure::TicketFrozen,
+        Obstacle::NoLessonsLeft => Failure::TooFewLessons { left: 0 },
+        Obstacle::Upcoming => Failure::TicketUpcoming,
+        Obstacle::Expired => Failure::TicketExpired,
+        Obstacle::Revoked => Failure::TicketRevoked,
+        Obstacle::NotOwned => Failure::NoTicket,
+    }
+}
+
+/// Each use of `lesson_id` on `grants`, also those that were given back.
+async fn uses(
+    tx: &Tx,
+    grants: &[grant::Model],
+    lesson_id: &str,
+) -> Result<Vec<lesson_use::Model>, Error> {
+    let uses = lesson_use::Entity::find()
+        .filter(lesson_use::Column::TicketId.is_in(grants.iter().map(|grant| &grant.id)))
+        .filter(lesson_use::Column::LessonId.eq(lesson_id));
+    Ok(uses.all(tx.db()).await?)
+}
+
+async fn taken(
+    tx: &Tx,
+    grants: &[grant::Model],
+    lesson_id: &str,
+) -> Result<Vec<lesson_use::Model>, Error> {
+    let mut taken = uses(tx, grants, lesson_id).await?;
+    taken.retain(|lesson| !lesson.given_back);
+    Ok(taken)
+}
+
+/// Takes out of `taken` the lesson that one of the tickets of `source` has, and gives it with that ticket.
+fn remove_own<'a>(
+    source: Source<'_>,
+    grants: &'a mut [grant::Model],
+    taken: &mut Vec<lesson_use::Model>,
+) -> Option<(&'a mut grant::Model, lesson_use::Model)> {
+    let mut tickets = grants
+        .iter_mut()
+        .rev()
+        .filter(|grant| source.includes(grant));
+    tickets.find_map(|ticket| {
+        let at = taken
+            .iter()
+            .position(|lesson| lesson.ticket_id == ticket.id)?;
+        Some((ticket, taken.swap_remove(at)))
+    })
 }

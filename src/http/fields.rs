@@ -137,6 +137,25 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
+/// A time, or a day such as `2027-01-31`, which means the midnight in Seoul that starts it.
+#[derive(Clone, Copy, ToSchema)]
+#[schema(value_type = String, example = "2027-01-31")]
+pub(super) struct DayOrTime(pub Timestamp);
+
+impl<'de> Deserialize<'de> for DayOrTime {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let midnight = || format!("{text}T00:00:00+09:00").parse::<Timestamp>();
+        let time = text.parse().or_else(|_| midnight()).ok();
+        let time = time.filter(|&time| is_storable(time));
+        time.map(|time| Self(time.trunc_subsecs(0))).ok_or_else(|| {
+            de::Error::custom(
+                "expected a day such as 2027-01-31, or a time such as 2027-01-31T09:00:00+09:00",
+            )
+        })
+    }
+}
+
 /// The name of an app's URL scheme, if it is given.
 pub(super) fn app_scheme(text: Option<&str>) -> Result<Option<String>, Error> {
     let parsed = text.map(app_scheme::parse).transpose();

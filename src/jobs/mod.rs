@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 use crate::domain::actor::Actor;
 use crate::flows::sync::sync;
 use crate::flows::{
-    App, Error, Next, books, cards, catalog, checkout, cut_over, deliver, notices, notify, publish,
-    recovery, refunds, retention, settlement, subscriptions, watchdog,
+    App, Error, Next, books, cards, catalog, checkout, cut_over, deliver, holds, lessons, notices,
+    notify, publish, recovery, refunds, retention, settlement, subscriptions, watchdog,
 };
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, deadline};
@@ -129,6 +129,8 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::Subscribers { product_id } => {
             subscriptions::product_change::follow(app, product_id).await
         }
+        Job::CarryOver { learner_id } => lessons::carry_over(app, learner_id).await,
+        Job::Hold { id } => holds::follow(app, id).await,
         Job::Seats { product_id } => catalog::recount_seats(app, product_id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {

@@ -1,8 +1,6 @@
 //! Everything that a rule may look at. All of it comes from our rows or from the gateway's answer
 //! to an inquiry; none from a webhook's body or a browser.
 
-use std::ops::Range;
-
 use chrono::SubsecRound;
 use serde_json::Value;
 
@@ -14,6 +12,7 @@ use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
 use crate::domain::periods::Paid;
 use crate::domain::product::Product;
+use crate::domain::upgrade::PeriodDays;
 
 /// An order, the people it concerns, what the learner holds and, once there is one, the payment.
 #[derive(Clone, Debug)]
@@ -132,7 +131,7 @@ pub struct Subscription {
     pub(crate) top_ticket_id: Option<String>,
     pub(crate) billing_stopped: bool,
     pub(crate) billed_externally: bool,
-    pub(crate) current_period: Range<Timestamp>,
+    pub(crate) current_period: PeriodDays,
     pub(crate) cancel_at_period_end: bool,
     pub(crate) lessons: u16,
     pub(crate) periods_paid: i32,
@@ -195,7 +194,7 @@ impl Facts {
             .subscriptions
             .iter()
             .find(|subscription| self.order.upgrades.as_ref() == Some(&subscription.id))?;
-        let period = &named.current_period;
+        let period = &named.current_period.span;
         (!named.status.has_ended()
             && period.start <= self.order.created_at
             && self.now < period.end)

@@ -12,6 +12,8 @@ pub(crate) enum Field {
     ValidDays,
     StartsAt,
     Capacity,
+    CarryOver,
+    HoldDays,
     Includes,
     /// `tax_free`, `subject`, `scope`, `seller_id` and `refund_policy`, which a bundle's courses each have.
     OwnTerms,

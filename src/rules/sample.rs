@@ -9,6 +9,7 @@ use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
 use crate::domain::periods::{BillingDate, Paid};
 use crate::domain::product::order_type;
+use crate::domain::upgrade::PeriodDays;
 
 pub(crate) fn won(amount: i64) -> Money {
     Money::new(amount, Currency::KRW)
@@ -90,7 +91,10 @@ pub(crate) fn subscription() -> Subscription {
         billing_stopped: false,
         billed_externally: false,
         periods_paid: 1,
-        current_period: day("2026-12-31")..day("2027-01-31"),
+        current_period: PeriodDays {
+            span: day("2026-12-31")..day("2027-01-31"),
+            held: chrono::TimeDelta::zero(),
+        },
         cancel_at_period_end: false,
         lessons: 8,
         lesson_settings: None,

@@ -4,6 +4,7 @@ use super::LockedOrder;
 use super::access::history;
 use super::partial_cancels;
 use crate::domain::access::GrantKind;
+use crate::domain::calendar::Timestamp;
 use crate::domain::messages::{Failure, GoesWith, KindName};
 use crate::domain::money::Money;
 use crate::domain::payment::{Decision, Method};
@@ -141,7 +142,8 @@ pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQu
             }
             ItemState::Owned if is_unassigned => Err(Failure::CancelUnassigned),
             ItemState::Owned => {
-                let mut purchase = purchase(&payment, share.amount, &granted, &usage, &leaving);
+                let mut purchase =
+                    purchase(&payment, share.amount, &granted, &usage, &leaving, tx.now);
                 if item.product.starts_at > Some(payment.paid_at) {
                     let start = granted
                         .iter()
@@ -149,6 +151,7 @@ pub(crate) async fn of_items(tx: &Tx, locked: &LockedOrder) -> Result<Vec<ItemQu
                     let start = start.map(|grant| grant.valid_from).min();
                     purchase.counts_from = start.unwrap_or(payment.paid_at);
                 }
+                purchase.counts_from = usage.after_holds(purchase.counts_from, &own, tx.now);
                 item.product.refund_policy.quote(&purchase, tx.now)
             }
         });
@@ -190,7 +193,7 @@ async fn linked(
         }
         if let Ok(payment) = refundable(&locked) {
             let unused = RefundPolicy::Remote.quote(
-                &purchase(&payment, payment.left(), &[grant], usage, leaving),
+                &purchase(&payment, payment.left(), &[grant], usage, leaving, tx.now),
                 tx.now,
             );
             let quote = unused.ok().filter(|quote| quote.amount > 0);
@@ -233,6 +236,7 @@ fn purchase(
     grants: &[&grant::Model],
     usage: &Usage,
     leaving: &[String],
+    now: Timestamp,
 ) -> Purchase {
     let only_bookings = grants.iter().all(|grant| grant.kind == GrantKind::Booking);
     let valued = grants
@@ -242,7 +246,7 @@ fn purchase(
         paid: Money::new(left, payment.currency),
         counts_from: payment.paid_at,
         parts: valued
-            .filter_map(|grant| usage.part(&grant.id, leaving))
+            .filter_map(|grant| usage.part(&grant.id, leaving, now))
             .collect(),
     }
 }

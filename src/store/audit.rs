@@ -140,8 +140,10 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
     (
         "a ticket's lessons disagree with its history",
         "SELECT g.id FROM grants g LEFT JOIN grant_changes c ON c.grant_id = g.id AND c.kind <> 'progress'
-         GROUP BY g.id, g.lessons, g.lessons_left, g.lessons_added, g.written_off
-         HAVING g.lessons_left <> g.lessons - g.lessons_added + COALESCE(SUM(c.amount), 0)
+         GROUP BY g.id, g.lessons, g.lessons_left, g.lessons_added, g.written_off, g.carried_in, g.carried_out
+         HAVING g.lessons_left <> g.lessons - g.lessons_added - g.carried_in + COALESCE(SUM(c.amount), 0)
+             OR g.carried_in <> SUM(CASE c.kind WHEN 'carried_in' THEN c.amount ELSE 0 END)
+             OR g.carried_out <> -SUM(CASE c.kind WHEN 'carried_out' THEN c.amount ELSE 0 END)
              OR g.lessons_added - g.written_off <> SUM(CASE c.kind WHEN 'lessons_adjusted' THEN c.amount ELSE 0 END)
              OR SUM(CASE c.kind WHEN 'lesson_used' THEN 1 WHEN 'lesson_given_back' THEN -1 ELSE 0 END)
                 <> (SELECT COUNT(*) FROM lesson_uses u WHERE u.ticket_id = g.id AND NOT u.given_back)",

@@ -8,6 +8,7 @@ use crate::domain::actor::Role;
 use crate::domain::contact::Contact;
 use crate::domain::coupon::Coupon;
 use crate::domain::grant_history::ChangeKind;
+use crate::domain::hold::HoldStatus;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::installments::Installments;
@@ -83,7 +84,7 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 }
 
 stored_as!(String, to_text, from_text::<Self>;
-    GatewayApi, CardRole, ChangeKind, TermsCause, Currency, Decision, GrantKind, IncidentCause, Method, NoticeKind, NoticeStatus,
+    GatewayApi, CardRole, ChangeKind, TermsCause, Currency, Decision, GrantKind, HoldStatus, IncidentCause, Method, NoticeKind, NoticeStatus,
     OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;

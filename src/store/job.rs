@@ -29,7 +29,15 @@ pub(crate) enum Job {
     Subscription {
         id: String,
     },
-    /// Brings the subscribers of a product in line with its tax status and seller.
+    /// Moves unused lessons to the learner's next ticket.
+    CarryOver {
+        learner_id: String,
+    },
+    /// Tells of a hold's start and end.
+    Hold {
+        id: String,
+    },
+    /// Brings the subscribers of a product in line with the catalogue.
     Subscribers {
         product_id: String,
     },
@@ -159,6 +167,8 @@ impl Job {
                 endpoint, event_id, ..
             } => format!("deliver:{endpoint}:{event_id}"),
             Self::Subscribers { product_id } => format!("subscribers:{product_id}"),
+            Self::CarryOver { learner_id } => format!("carry_over:{learner_id}"),
+            Self::Hold { id } => format!("hold:{id}"),
             Self::Seats { product_id } => format!("seats:{product_id}"),
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
@@ -184,9 +194,11 @@ impl Job {
                 gateway,
             } if order_id.is_renewal() => Lane::Renewals(*gateway),
             Self::Order { gateway, .. } | Self::DeleteKey { gateway, .. } => Lane::Orders(*gateway),
-            Self::Subscription { .. } | Self::Subscribers { .. } | Self::Seats { .. } => {
-                Lane::Local
-            }
+            Self::Subscription { .. }
+            | Self::Subscribers { .. }
+            | Self::CarryOver { .. }
+            | Self::Hold { .. }
+            | Self::Seats { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,
             Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),
             Self::Kafka => Lane::Kafka,

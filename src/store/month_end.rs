@@ -31,6 +31,7 @@ pub(crate) struct LateRecord {
     recorded_at: Timestamp,
 }
 
+const SOLD: &str = "(g.lessons - g.lessons_added - g.carried_in)";
 const TICKETS_OF_ITEM: &str = "(SELECT COUNT(*) FROM grants t WHERE t.order_id = g.order_id AND t.item = g.item AND t.kind = 'ticket')";
 
 /// What had been paid, at `at`, for lessons that could still be taken. A ticket that counts no
@@ -47,10 +48,10 @@ pub(crate) async fn undelivered(
         FROM (
             SELECT currency, paid, tickets, sold, sold + changed - CASE WHEN adjusted > 0 THEN adjusted ELSE 0 END AS unused
             FROM (
-                SELECT o.currency, g.lessons - g.lessons_added AS sold, {TICKETS_OF_ITEM} AS tickets,
+                SELECT o.currency, {SOLD} AS sold, {TICKETS_OF_ITEM} AS tickets,
                     i.amount - (SELECT CAST(COALESCE(SUM(r.amount), 0) AS BIGINT) FROM refunds r
                         WHERE r.order_id = o.id AND r.payment_id = g.payment_id AND r.status = 'succeeded' AND r.finished_at < ?) AS paid,
-                    (SELECT COALESCE(SUM(c.amount), 0) FROM grant_changes c WHERE c.grant_id = g.id AND c.at < ?) AS changed,
+                    (SELECT COALESCE(SUM(c.amount), 0) FROM grant_changes c WHERE c.grant_id = g.id AND COALESCE(c.lesson_at, c.at) < ?) AS changed,
                     (SELECT COALESCE(SUM(c.amount), 0) FROM grant_changes c WHERE c.grant_id = g.id AND c.at < ? AND c.kind = 'lessons_adjusted') AS adjusted
                 FROM grants g JOIN orders o ON o.id = g.order_id JOIN order_items i ON i.order_id = g.order_id AND i.position = g.item
                 WHERE g.kind = 'ticket' AND o.external_id IS NULL AND g.created_at < ?
@@ -58,7 +59,7 @@ pub(crate) async fn undelivered(
                         WHERE c.grant_id = g.id AND c.at >= ? AND c.until_before IS NOT NULL ORDER BY c.id LIMIT 1), g.valid_until)
                   AND 'revoked' <> COALESCE((SELECT c.kind FROM grant_changes c
                         WHERE c.grant_id = g.id AND c.at < ? AND c.kind IN ('revoked', 'restored') ORDER BY c.id DESC LIMIT 1), '')
-                  AND (g.lessons > g.lessons_added OR g.valid_from >= ?)
+                  AND ({SOLD} > 0 OR g.valid_from >= ?)
             ) AS recorded
         ) AS counted
         GROUP BY currency ORDER BY currency");
@@ -77,12 +78,13 @@ pub(crate) async fn late_records(
             FROM payments p JOIN ledger_entries e ON e.payment_id = p.id
             WHERE e.kind = 'sale' AND e.amount > 0
             UNION ALL
-            SELECT 'lesson_given_back', g.order_id, o.currency, i.amount / ((g.lessons - g.lessons_added) * {TICKETS_OF_ITEM}),
-                (SELECT MAX(u.at) FROM grant_changes u WHERE u.grant_id = c.grant_id AND u.id < c.id AND u.kind = 'lesson_used' AND u.reference = c.reference),
+            SELECT 'lesson_given_back', g.order_id, o.currency, i.amount / ({SOLD} * {TICKETS_OF_ITEM}),
+                (SELECT COALESCE(u.lesson_at, u.at) FROM grant_changes u
+                 WHERE u.grant_id = c.grant_id AND u.id < c.id AND u.kind = 'lesson_used' AND u.reference = c.reference ORDER BY u.id DESC LIMIT 1),
                 c.at
             FROM grant_changes c JOIN grants g ON g.id = c.grant_id JOIN orders o ON o.id = g.order_id
             JOIN order_items i ON i.order_id = g.order_id AND i.position = g.item
-            WHERE c.kind = 'lesson_given_back' AND g.lessons > g.lessons_added AND o.external_id IS NULL
+            WHERE c.kind = 'lesson_given_back' AND c.lesson_at IS NULL AND {SOLD} > 0 AND o.external_id IS NULL
         ) AS records
         WHERE happened_at >= ? AND happened_at < ? AND recorded_at >= ? AND recorded_at < ?
         ORDER BY recorded_at, order_id");

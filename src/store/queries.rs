@@ -7,7 +7,8 @@ use sea_orm::{
 
 use super::StoreError;
 use super::entities::{
-    customer, grant, holiday, order, order_item, payment, payment_method, refund, subscription,
+    customer, grant, hold, holiday, lesson_use, order, order_item, payment, payment_method, refund,
+    subscription,
 };
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{BusinessDays, Timestamp};
@@ -91,6 +92,26 @@ pub(crate) async fn grants(
         .order_by_asc(grant::Column::Id)
         .all(db)
         .await?)
+}
+
+/// Oldest first.
+pub(crate) async fn holds(db: &impl ConnectionTrait, learner_id: &str) -> Found<Vec<hold::Model>> {
+    let holds = hold::Entity::find().filter(hold::Column::LearnerId.eq(learner_id));
+    Ok(holds.order_by_asc(hold::Column::CreatedAt).all(db).await?)
+}
+
+/// The lessons that are booked on `tickets` and still to come, soonest first.
+pub(crate) async fn booked_lessons(
+    db: &impl ConnectionTrait,
+    tickets: &[grant::Model],
+    now: Timestamp,
+) -> Found<Vec<lesson_use::Model>> {
+    let booked = lesson_use::Entity::find()
+        .filter(lesson_use::Column::TicketId.is_in(tickets.iter().map(|ticket| &ticket.id)))
+        .filter(lesson_use::Column::LessonAt.gt(now))
+        .filter(lesson_use::Column::GivenBack.eq(false));
+    let booked = booked.order_by_asc(lesson_use::Column::LessonAt);
+    Ok(booked.all(db).await?)
 }
 
 /// Those of `ids` that the catalogue has.

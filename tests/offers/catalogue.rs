@@ -23,6 +23,9 @@ fn a_field_that_the_kind_does_not_use_is_refused_unless_it_has_its_default() {
         ),
         ("lesson_pack", json!({ "lessons": 5 }), "valid_days"),
         ("lesson_pack", json!({ "valid_days": 5 }), "lessons"),
+        ("subscription", json!({ "carry_over": 2 }), "lessons"),
+        ("course", json!({ "hold_days": 2 }), "valid_days"),
+        ("trial", json!({ "carry_over": 2 }), "carry_over"),
         ("bundle", json!({}), "includes"),
         (
             "bundle",
@@ -68,8 +71,7 @@ fn a_field_that_the_kind_does_not_use_is_refused_unless_it_has_its_default() {
 #[test]
 fn a_pack_is_usable_at_once_and_delays_neither_a_renewal_nor_a_package() {
     let shop = shop_in_april();
-    let pack = json!({ "kind": "lesson_pack", "price": 50_000, "lessons": 10, "valid_days": 90, "subject": "english" });
-    shop.product("ten", pack);
+    shop.stock_pack();
     shop.join(json!({}));
     shop.go_to("04-11");
     let order = shop.buy("ten");

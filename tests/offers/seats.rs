@@ -3,11 +3,7 @@
 use crate::support::*;
 
 fn limit(shop: &Shop, id: &str, capacity: Option<u32>) {
-    let mut product = shop.api.get(&format!("/v1/products/{id}")).ok();
-    for shown in ["id", "current_price", "seats_left"] {
-        product.as_object_mut().unwrap().remove(shown);
-    }
-    shop.product(id, with(&product, json!({ "capacity": capacity })));
+    shop.amend(id, json!({ "capacity": capacity }));
 }
 
 fn left(shop: &Shop, id: &str) -> Value {

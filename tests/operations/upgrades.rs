@@ -40,6 +40,8 @@ fn the_story_behind_a_fixture_uses_every_table() {
     shop.pay(&keyed_order(&shop));
     shop.use_lesson(&shop.held_by("c2", "tickets")[0], "l1")
         .ok();
+    let hold = json!({ "learner_id": "c2", "subject": "japanese", "until": shop.now() + days(2), "reason": "입원" });
+    shop.keyed().post("/v1/holds", hold).ok();
     shop.subscribe_by("portone");
     shop.refund(&shop.sell("toss", "kim"), json!({ "amount": 1_000 }))
         .ok();

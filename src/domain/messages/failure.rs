@@ -111,6 +111,11 @@ messages! {
         EnrollmentFrozen as Code::EnrollmentFrozen => ["환불 중인 강의입니다", "a refund of the enrollment is pending"],
         TooFewLessons { left: i32 } as Code::NoLessonsLeft => ["남은 수업은 {left}회입니다", "the ticket has {left} lessons left"],
         LessonAlreadyTaken { ticket_id: String } as Code::LessonAlreadyTaken => ["같은 과목의 다른 수강권({ticket_id})에서 이미 차감한 수업입니다", "that lesson has been taken from {ticket_id}"],
+        NoTicket as Code::TicketNotActive => ["이 과목의 수강권이 없습니다", "the learner has no ticket of that subject"],
+        OnHold as Code::OnHold => ["홀딩 기간에는 수업을 들을 수 없습니다", "the subject is on hold at that time"],
+        HeldAlready { id: String } as Code::OnHold => ["끝나지 않은 홀딩({id})이 있습니다. 먼저 종료해 주세요", "the subject has a hold that is not over; end {id} first"],
+        NothingToHold as Code::NothingToHold => ["그 기간에 이용할 수강권이나 구독이 없습니다", "the learner has nothing of that subject that a hold would move"],
+        OverHoldDays { left: i64 } as Code::HoldDaysExceeded => ["홀딩할 수 있는 날은 {left}일 남았습니다. 더 필요하면 고객센터로 문의해 주세요", "{left} of the product's `hold_days` are left; support may give more, with a `reason`"],
         ExtendInstead as Code::AlreadyOwned => ["이미 수강 중인 강의입니다. 기존 이용 권한을 연장해 주세요", "the learner is enrolled in it already; extend that enrollment"],
         HasNoEnd as Code::NothingToExtend => ["자체 종료일이 없는 이용 권한입니다", "it has no end of its own"],
 

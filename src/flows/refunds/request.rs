@@ -205,8 +205,8 @@ async fn move_lessons(tx: &mut Tx, quoted: &ItemQuote) -> Result<(), Error> {
     for (id, change) in &quoted.lessons_to_move {
         let mut ticket = queries::grant(tx.db(), id).await?;
         let change = i32::try_from(*change).unwrap_or(0);
-        access::history::change_lessons(tx, &mut ticket, ChangeKind::LessonsPooled, change, None)
-            .await?;
+        access::lessons::free_up(tx, &mut ticket, -change).await?;
+        access::history::change_lessons(tx, &mut ticket, ChangeKind::LessonsPooled, change).await?;
         access::update(tx, &ticket).await?;
         tx.note(
             &quoted.item.order_id,

@@ -65,6 +65,14 @@ pub(super) async fn lock_billed(
     Ok((tx, subscription))
 }
 
+/// For a change that a charge which is under way would not follow.
+pub(super) async fn check_not_charging(tx: &Tx, id: &str) -> Result<(), Error> {
+    match subscriptions::charge_under_way(tx, id).await? {
+        Some(order_id) => Err(Error::Conflict(Failure::PaymentInProgress { order_id })),
+        None => Ok(()),
+    }
+}
+
 /// Commits `changed` as `event`, unless it is as it was `before`.
 pub(super) async fn save(
     mut tx: Tx,

@@ -17,6 +17,7 @@ use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::domain::terms::{Terms, TermsCause};
 use crate::domain::upgrade::CurrentPeriod;
 use crate::flows::{App, Error, cards, catalog, checkout};
+use crate::steps::access::holds;
 use crate::steps::{LockedOrder, facts, orders, seats, subscriptions};
 use crate::store::entities::subscription::Model;
 use crate::store::entities::{grant, order, payment_method};
@@ -137,12 +138,14 @@ async fn upgrade_price(
         terms: &subscription.terms(),
         catalogue_price: listed.priced_at(tx.now).price,
         number: subscription.periods_paid,
-        span: subscription.current_period(grants),
+        days: subscription.current_period(grants),
     };
     let is_billed = subscription.status == SubscriptionStatus::Active
         && !subscription.cancel_at_period_end
         && !subscription.billing_stopped;
-    Ok(period.upgrade_price(plan, tx.now).filter(|_| is_billed))
+    let hold = holds::unfinished(tx, &subscription.learner_id, plan.subject_or_id()).await?;
+    let price = period.upgrade_price(plan, tx.now);
+    Ok(price.filter(|_| is_billed && hold.is_none()))
 }
 
 /// Refuses terms under which the card would be asked for less than it can be charged.

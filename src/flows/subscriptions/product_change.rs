@@ -1,4 +1,4 @@
-//! A product's tax status or seller has changed, so its subscribers' renewals are planned anew.
+//! A product has changed in a way that its subscribers follow, so their renewals are planned anew.
 
 use super::lock;
 use crate::domain::actor::Actor;
@@ -11,6 +11,8 @@ const OUT_OF_DATE: &str = "
     SELECT s.id FROM subscriptions s JOIN products p ON p.id = ?
     WHERE s.status IN ('active', 'past_due', 'paused') AND s.PLAN ->> 'id' = p.id
       AND (s.PLAN ->> 'tax_free' <> p.product ->> 'tax_free'
+        OR CAST(COALESCE(s.PLAN ->> 'carry_over', '0') AS INTEGER) <> CAST(COALESCE(p.product ->> 'carry_over', '0') AS INTEGER)
+        OR CAST(COALESCE(s.PLAN ->> 'hold_days', '0') AS INTEGER) <> CAST(COALESCE(p.product ->> 'hold_days', '0') AS INTEGER)
         OR COALESCE(s.PLAN ->> 'seller_id', '') <> COALESCE(p.product ->> 'seller_id', ''))
     LIMIT 100";
 

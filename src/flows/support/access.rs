@@ -148,14 +148,14 @@ pub(crate) async fn adjust(
     // A change first undoes its opposite, so that a mistake leaves no trace in a refund's quote.
     let given = row.lessons_added - row.written_off + lessons;
     row.lessons += given.max(0) - row.lessons_added;
-    access::history::change_lessons(&tx, &mut row, ChangeKind::LessonsAdjusted, lessons, None)
-        .await?;
+    access::history::change_lessons(&tx, &mut row, ChangeKind::LessonsAdjusted, lessons).await?;
     (row.lessons_added, row.written_off) = (given.max(0), (-given).max(0));
     // Pooling can have given back lessons that were removed.
-    if row.lessons_left > row.lessons {
-        let surplus = row.lessons - row.lessons_left;
-        access::history::change_lessons(&tx, &mut row, ChangeKind::LessonsPooled, surplus, None)
-            .await?;
+    let booked = queries::booked_lessons(tx.db(), std::slice::from_ref(&row), tx.now).await?;
+    let room = row.lessons - i32::try_from(booked.len()).unwrap_or(0);
+    if row.lessons_left > room {
+        let surplus = room - row.lessons_left;
+        access::history::change_lessons(&tx, &mut row, ChangeKind::LessonsPooled, surplus).await?;
     }
     if row.lessons > MAX_LESSONS {
         return Err(Error::invalid(
@@ -164,6 +164,8 @@ pub(crate) async fn adjust(
         ));
     }
     access::update(&mut tx, &row).await?;
+    access::follow_changes(&mut tx, &row.learner_id).await?;
+    let row = queries::grant(tx.db(), id).await?;
     let (id, left) = (row.id.clone(), row.lessons_left);
     let action = match lessons {
         0.. => SupportAction::AddedLessons { id, lessons, left },

@@ -1,19 +1,17 @@
 //! Moves a subscription's next charge, and with it the billing day.
 
 use chrono::TimeDelta;
-use sea_orm::ColumnTrait;
 
 use super::Case;
 use crate::domain::access::{GrantKind, SubscriptionStatus};
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
-use crate::domain::messages::{Complaint, Failure, SupportAction};
-use crate::domain::order::OrderStatus;
-use crate::flows::subscriptions::lock_billed;
+use crate::domain::messages::{Complaint, SupportAction};
+use crate::flows::subscriptions::{check_not_charging, lock_billed};
 use crate::flows::{App, Error};
 use crate::steps::support::Action;
-use crate::steps::{access, orders, subscriptions};
-use crate::store::entities::{grant, order, subscription};
+use crate::steps::{access, subscriptions};
+use crate::store::entities::{grant, subscription};
 use crate::store::{Tx, queries};
 
 const MAX_AHEAD: TimeDelta = TimeDelta::days(366);
@@ -37,16 +35,9 @@ pub(crate) async fn move_to(
     if let Some(time) = subscription.waits_until.filter(|&end| at < end) {
         return Err(Error::invalid("at", Complaint::NotAfter { time }));
     }
-    let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
-    if let Some(charge) = open
-        .iter()
-        .find(|order| order.status == OrderStatus::Confirming || order.due_at <= Some(tx.now))
-    {
-        return Err(Error::Conflict(Failure::PaymentInProgress {
-            order_id: charge.id.clone(),
-        }));
-    }
+    check_not_charging(&tx, id).await?;
     move_tickets(&mut tx, &subscription, at).await?;
+    access::follow_changes(&mut tx, &subscription.learner_id).await?;
     subscription.anchor = at;
     subscription.months_paid = 0;
     subscription.current_period_end = at;

@@ -77,12 +77,14 @@ pub(super) async fn put_customer(
             .transpose()
             .map_err(|problem| Error::invalid("phone", problem))?,
         typed_contact: None,
+        held_until: None,
         level: input.level,
         updated_at: app.store.now(),
         updated_by: key.actor.name().to_owned(),
     };
     let replacement = customer::ActiveModel {
         typed_contact: NotSet,
+        held_until: NotSet,
         ..row.clone().into_active_model()
     };
     catalog::put(&app, &key.actor, replacement).await?;
@@ -111,10 +113,15 @@ pub(super) async fn get_entitlements(
     let (db, learner) = (app.store.reader(), cards::customer(&app, &id).await?);
     let subscriptions = queries::subscriptions(db, &learner.id).await?;
     let grants = queries::grants(db, &learner.id).await?;
+    let holds = queries::holds(db, &learner.id).await?;
+    let now = app.store.now();
+    let booked = queries::booked_lessons(db, &grants, now).await?;
     Ok(Json(Entitlements::new(
         &subscriptions,
         &grants,
-        app.store.now(),
+        &holds,
+        &booked,
+        now,
     )))
 }
 

@@ -8,7 +8,9 @@ mod coupons;
 mod customers;
 mod events;
 mod health;
+mod holds;
 mod incidents;
+mod lessons;
 mod list;
 mod orders;
 mod products;
@@ -17,7 +19,6 @@ mod refunds;
 mod sellers;
 mod subscriptions;
 mod support;
-mod tickets;
 mod timeline;
 
 use axum::http::StatusCode;
@@ -41,7 +42,8 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(sellers::put_seller))
         .routes(routes!(customers::put_customer, customers::get_customer))
         .routes(routes!(customers::get_entitlements))
-        .routes(routes!(tickets::use_lesson, tickets::give_back_lesson))
+        .merge(lessons::routes())
+        .merge(holds::routes())
         .routes(routes!(cards::list_cards, cards::add_card))
         .routes(routes!(cards::set_card_role, cards::delete_card))
         .routes(routes!(cards::card_checkout))

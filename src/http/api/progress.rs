@@ -3,7 +3,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::domain::named_ids::{LearnerId, ProductId};
-use crate::flows::lessons;
+use crate::flows::progress;
 use crate::http::auth::{Key, Lessons};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};
@@ -30,7 +30,7 @@ pub(super) async fn put_progress(
 ) -> Answer<Enrollment> {
     let percent = fields::within("percent", body.percent, 0..=100)?;
     Ok(Json(
-        lessons::set_progress(
+        progress::set(
             &app,
             &key.actor,
             LearnerId(&id),

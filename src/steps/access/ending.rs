@@ -2,7 +2,7 @@
 //!
 //! Ending one grant can rewrite another, so each is read again just before it is changed.
 
-use super::{counted, days, history, in_force, update};
+use super::{counted, days, follow_changes, history, in_force, update};
 use crate::domain::event::EventType;
 use crate::domain::grant_history::ChangeKind;
 use crate::domain::messages::{Count, Incident, Note};
@@ -48,6 +48,7 @@ pub(crate) async fn freeze(
             frozen.push(row);
         }
     }
+    follow_changes(tx, &locked.order.learner_id).await?;
     subscriptions::follow_tickets(tx, &frozen).await
 }
 
@@ -82,6 +83,7 @@ pub(in crate::steps) async fn end_or_unfreeze(
             end_what_rests_on(tx, &base, None).await?;
         }
     }
+    follow_changes(tx, &locked.order.learner_id).await?;
     subscriptions::follow_tickets(tx, &rows).await
 }
 
@@ -138,6 +140,7 @@ async fn end_together(
     }
     if let Some(row) = rows.first() {
         seats::follow_ending(tx, row).await?;
+        follow_changes(tx, &row.learner_id).await?;
     }
     subscriptions::follow_tickets(tx, rows).await
 }

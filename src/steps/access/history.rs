@@ -6,9 +6,9 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use crate::domain::calendar::Timestamp;
 use crate::domain::grant_history::{Change, ChangeKind, History};
 use crate::domain::usage::{Sold, Usage};
-use crate::store::entities::grant;
 use crate::store::entities::grant_change::{ActiveModel, Column, Entity, Model};
-use crate::store::{StoreError, Tx};
+use crate::store::entities::{grant, lesson_use};
+use crate::store::{StoreError, Tx, queries};
 
 fn line(
     tx: &Tx,
@@ -56,10 +56,29 @@ pub(crate) async fn change_lessons(
     ticket: &mut grant::Model,
     kind: ChangeKind,
     change: i32,
-    lesson_id: Option<&str>,
 ) -> Result<(), StoreError> {
     ticket.lessons_left += change;
-    tx.append(line(tx, ticket, kind, change, lesson_id)).await
+    tx.append(line(tx, ticket, kind, change, None)).await
+}
+
+/// The same for one `lesson`, which is being taken or given back.
+pub(super) async fn change_lesson(
+    tx: &Tx,
+    ticket: &mut grant::Model,
+    lesson: &lesson_use::Model,
+    change: i32,
+) -> Result<(), StoreError> {
+    let kind = if lesson.given_back {
+        ChangeKind::LessonGivenBack
+    } else {
+        ChangeKind::LessonUsed
+    };
+    ticket.lessons_left += change;
+    tx.append(ActiveModel {
+        lesson_at: Set(lesson.lesson_at.filter(|&at| tx.now < at)),
+        ..line(tx, ticket, kind, change, Some(&lesson.lesson_id))
+    })
+    .await
 }
 
 pub(crate) async fn set_progress(
@@ -78,13 +97,14 @@ pub(crate) async fn set_progress(
     .await
 }
 
-/// Only [`ChangeKind::Rescheduled`] moves the end that a refund goes by.
+/// Only [`ChangeKind::Rescheduled`] moves the end that a refund goes by. `cause_id` is the extension
+/// or the hold whose days these are.
 pub(super) async fn move_end(
     tx: &Tx,
     grant: &mut grant::Model,
     kind: ChangeKind,
     until: Timestamp,
-    extension_id: Option<&str>,
+    cause_id: Option<&str>,
 ) -> Result<(), StoreError> {
     let before = grant.valid_until.replace(until);
     grant.sold_until = match kind {
@@ -97,7 +117,7 @@ pub(super) async fn move_end(
     tx.append(ActiveModel {
         until_before: Set(before),
         until_after: Set(Some(until)),
-        ..line(tx, grant, kind, 0, extension_id)
+        ..line(tx, grant, kind, 0, cause_id)
     })
     .await
 }
@@ -117,13 +137,21 @@ pub(super) async fn of_grants<'a>(
 /// A learner's `grants`, each with its history.
 pub(crate) async fn usage(tx: &Tx, grants: &[grant::Model]) -> Result<Usage, StoreError> {
     let lines = of_grants(tx, grants.iter().map(|grant| &grant.id)).await?;
+    let was_held = lines.iter().any(|line| line.kind == ChangeKind::Held);
+    let holds = match grants.first().filter(|_| was_held) {
+        Some(grant) => queries::holds(tx.db(), &grant.learner_id).await?,
+        None => Vec::new(),
+    };
     let sold = |grant: &grant::Model| {
-        let own = lines.iter().filter(|line| line.grant_id == grant.id);
-        let changes = own.map(|line| Change {
+        let own = || lines.iter().filter(|line| line.grant_id == grant.id);
+        let happened = own().filter(|line| line.lesson_at <= Some(tx.now));
+        let changes = happened.map(|line| Change {
             kind: line.kind,
             amount: line.amount,
-            at: line.at,
+            at: line.lesson_at.unwrap_or(line.at),
         });
+        let moved_by = (holds.iter())
+            .filter(|hold| own().any(|line| line.reference.as_ref() == Some(&hold.id)));
         Sold {
             id: grant.id.clone(),
             kind: grant.kind,
@@ -132,6 +160,7 @@ pub(crate) async fn usage(tx: &Tx, grants: &[grant::Model]) -> Result<Usage, Sto
             sold_until: grant.sold_end().or(grant.lesson_at),
             revoked_at: grant.revoked_at,
             created_at: grant.created_at,
+            holds: moved_by.map(|hold| hold.span()).collect(),
             history: History {
                 lessons_sold: grant.lessons_sold().into(),
                 changes: changes.collect(),

@@ -1,8 +1,11 @@
 //! Makes grants from a processor's plan, changes them, and takes them back.
 
+pub(crate) mod carry_over;
 mod days;
 mod ending;
 pub(crate) mod history;
+pub(crate) mod holds;
+pub(crate) mod lessons;
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use serde_json::json;
@@ -20,6 +23,7 @@ use crate::domain::payment::Method;
 use crate::domain::product::order_type;
 use crate::rules::grant::Grant;
 use crate::store::entities::{grant, payment};
+use crate::store::job::Job;
 use crate::store::resources::Entitlement;
 use crate::store::{StoreError, Tx, queries};
 
@@ -38,6 +42,7 @@ pub(crate) async fn grant(
     if rows.is_empty() {
         rows = create(tx, locked, payment, plan).await?;
     }
+    holds::move_new(tx, locked, &mut rows).await?;
     for row in &rows {
         tx.emit(
             EventType::AccessGranted,
@@ -49,6 +54,9 @@ pub(crate) async fn grant(
     if let Some(id) = delayed {
         let mut subscription = queries::subscription(tx.db(), &id).await?;
         subscriptions::refresh(tx, &mut subscription).await?;
+    }
+    if rows.iter().any(|row| row.is_queued() || row.is_upgrade()) {
+        follow_changes(tx, &locked.order.learner_id).await?;
     }
     let reason = StatusReason::Granted {
         grants: counted(&rows),
@@ -134,6 +142,18 @@ pub(crate) async fn update(tx: &mut Tx, row: &grant::Model) -> Result<(), StoreE
         Entitlement::new(row, tx.now),
     );
     tx.update(row).await
+}
+
+/// Cancels the bookings that a change to the learner's access has left uncovered, and carries over
+/// what is due. It reads and writes their grants, so any copy of one is out of date afterwards.
+pub(crate) async fn follow_changes(tx: &mut Tx, learner_id: &str) -> Result<(), StoreError> {
+    let mut grants = queries::grants(tx.db(), learner_id).await?;
+    lessons::cancel_uncovered(tx, learner_id, &mut grants).await?;
+    if let Some(at) = carry_over::apply(tx, grants).await? {
+        let learner_id = learner_id.to_owned();
+        tx.enqueue(Job::CarryOver { learner_id }, at);
+    }
+    Ok(())
 }
 
 pub(crate) async fn of_order(

@@ -15,9 +15,12 @@ pub(crate) use plan::{can_pay, replan, wake_up_times};
 pub(super) use terms::upgrade;
 pub(crate) use terms::{change_terms, record_terms};
 
-use super::seats;
+use sea_orm::ColumnTrait;
+
+use super::{orders, seats};
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
+use crate::domain::order::OrderStatus;
 use crate::store::entities::{grant, order, subscription};
 use crate::store::{StoreError, Tx, queries, resources};
 
@@ -80,14 +83,31 @@ pub(super) async fn follow_tickets(
     else {
         return Ok(());
     };
-    for mut subscription in queries::subscriptions(tx.db(), &ticket.learner_id).await? {
-        if !subscription.status.has_ended()
-            && subscription.product.subject_or_id() == ticket.subject
-        {
-            refresh(tx, &mut subscription).await?;
-        }
+    match running(tx, &ticket.learner_id, &ticket.subject).await? {
+        Some(mut subscription) => refresh(tx, &mut subscription).await,
+        None => Ok(()),
     }
-    Ok(())
+}
+
+/// A learner has at most one running subscription to a subject.
+pub(crate) async fn running(
+    tx: &Tx,
+    learner_id: &str,
+    subject: &str,
+) -> Result<Option<subscription::Model>, StoreError> {
+    let mut all = queries::subscriptions(tx.db(), learner_id)
+        .await?
+        .into_iter();
+    Ok(all.find(|own| !own.status.has_ended() && own.product.subject_or_id() == subject))
+}
+
+/// An order of the subscription that is due, or whose result is not known yet.
+pub(crate) async fn charge_under_way(tx: &Tx, id: &str) -> Result<Option<OrderId>, StoreError> {
+    let open = orders::still_open(tx, order::Column::SubscriptionId.eq(id)).await?;
+    let is_under_way = |order: &order::Model| {
+        order.status == OrderStatus::Confirming || order.due_at <= Some(tx.now)
+    };
+    Ok(open.into_iter().find(is_under_way).map(|order| order.id))
 }
 
 /// The subscription that a renewal or an upgrade is for.

@@ -66,7 +66,7 @@ pub(in crate::steps) async fn start_period(
         current_period_end: billing.time().ok_or(StoreError::Missing("period"))?,
         last_amount: locked.order.amount,
         consent: None,
-
+        held_days: 0,
         ..subscription
     };
     subscription.clear_dunning();

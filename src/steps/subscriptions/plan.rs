@@ -77,7 +77,7 @@ pub(crate) async fn replan(
     Ok(())
 }
 
-/// Takes in the catalogue's tax status and seller, and the learner's packages. Gives the learner's grants.
+/// Takes in the catalogue's changes, and the learner's packages. Gives the learner's grants.
 pub(super) async fn catch_up(
     tx: &Tx,
     subscription: &mut subscription::Model,

@@ -17,6 +17,8 @@ pub(crate) struct Model {
     /// merchant's details, so that replacing those does not stop their renewals.
     pub typed_contact: Option<Contact>,
     pub level: Option<String>,
+    /// None of their holds lasts longer, so that a payment need not look for one.
+    pub held_until: Option<Timestamp>,
     pub updated_at: Timestamp,
     pub updated_by: String,
 }

@@ -2,7 +2,8 @@
 
 use sea_orm::entity::prelude::*;
 
-use crate::domain::access::GrantKind;
+use super::hold;
+use crate::domain::access::{GrantKind, Obstacle};
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::product::Product;
@@ -36,6 +37,13 @@ pub(crate) struct Model {
     pub written_off: i32,
     /// Those of `lessons` that support gave. They are worth nothing in a refund.
     pub lessons_added: i32,
+    /// Those of `lessons` that came from the ticket before. They are worth nothing in a refund either.
+    pub carried_in: i32,
+    /// Those that went to the next ticket.
+    pub carried_out: i32,
+    /// This and `hold_days` are its product's, as it was.
+    pub carry_over: i32,
+    pub hold_days: i32,
     /// Its end before free days or an extension moved it, which a refund still goes by.
     pub sold_until: Option<Timestamp>,
     /// Why it was given, if no order paid for it.
@@ -95,6 +103,10 @@ impl Model {
             lessons_left: 0,
             written_off: 0,
             lessons_added: 0,
+            carried_in: 0,
+            carried_out: 0,
+            carry_over: product.carry_over.into(),
+            hold_days: product.hold_days.into(),
             sold_until: None,
             reason: None,
             level: None,
@@ -128,7 +140,29 @@ impl Model {
     }
 
     pub(crate) const fn lessons_sold(&self) -> i32 {
-        self.lessons - self.lessons_added
+        self.lessons - self.lessons_added - self.carried_in
+    }
+
+    /// Whether it is a subscription's period or a month of a package, which follow one another.
+    pub(crate) const fn is_queued(&self) -> bool {
+        (self.package || self.period.is_some()) && !self.trial
+    }
+
+    /// What keeps it from being used at `time`, given the learner's `holds`. A ticket that counts no
+    /// lessons never runs out.
+    pub(crate) fn obstacle(&self, time: Timestamp, holds: &[hold::Model]) -> Option<Obstacle> {
+        let is_held = |hold: &hold::Model| hold.subject == self.subject && hold.span().covers(time);
+        Some(match self.standing(time) {
+            Standing::Revoked => Obstacle::Revoked,
+            Standing::Expired => Obstacle::Expired,
+            _ if holds.iter().any(is_held) => Obstacle::OnHold,
+            Standing::Upcoming => Obstacle::Upcoming,
+            Standing::Active if self.frozen_by.is_some() => Obstacle::Frozen,
+            Standing::Active if self.lessons > 0 && self.lessons_left == 0 => {
+                Obstacle::NoLessonsLeft
+            }
+            Standing::Active => return None,
+        })
     }
 
     pub(crate) fn is_upgrade(&self) -> bool {

@@ -14,11 +14,13 @@ pub(crate) struct Model {
     pub kind: ChangeKind,
     /// How the lessons left changed, or the new progress in percent.
     pub amount: i32,
-    /// The lesson, or the extension whose days these are.
+    /// The lesson, or the extension or the hold whose days these are.
     pub reference: Option<String>,
     /// The grant's end, if this moved it.
     pub until_before: Option<Timestamp>,
     pub until_after: Option<Timestamp>,
+    /// For a lesson that is booked ahead, or cancelled before its time: that time, from which it counts.
+    pub lesson_at: Option<Timestamp>,
     pub at: Timestamp,
     pub actor: String,
 }

@@ -12,6 +12,8 @@ pub(crate) struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub lesson_id: String,
     pub given_back: bool,
+    /// Its time, if it was booked ahead.
+    pub lesson_at: Option<Timestamp>,
     pub updated_at: Timestamp,
     pub updated_by: String,
 }

@@ -16,6 +16,7 @@ pub(crate) mod customer;
 pub(crate) mod event;
 pub(crate) mod grant;
 pub(crate) mod grant_change;
+pub(crate) mod hold;
 pub(crate) mod holiday;
 pub(crate) mod idempotency_key;
 pub(crate) mod incident;

@@ -1,6 +1,6 @@
 //! A recurring subscription.
 
-use chrono::SubsecRound;
+use chrono::{SubsecRound, TimeDelta};
 use sea_orm::entity::prelude::*;
 
 use super::grant;
@@ -12,7 +12,7 @@ use crate::domain::periods::{BillingDate, Paid};
 use crate::domain::product::Product;
 use crate::domain::renewal::Renewal;
 use crate::domain::terms::Terms;
-use std::ops::Range;
+use crate::domain::upgrade::PeriodDays;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "subscriptions")]
@@ -43,6 +43,8 @@ pub(crate) struct Model {
     pub charges_planned: i32,
     pub current_period_start: Timestamp,
     pub current_period_end: Timestamp,
+    /// By how many days holds have lengthened the current period.
+    pub held_days: i32,
     /// The end of the packages that its next period waits for.
     pub waits_until: Option<Timestamp>,
     pub cancel_at_period_end: bool,
@@ -87,6 +89,7 @@ impl Model {
             consent: None,
             coupon: None,
             coupon_after: 0,
+            held_days: 0,
             waits_until: None,
             payment_method_id: card.0.to_owned(),
             lesson_settings: None,
@@ -181,14 +184,17 @@ impl Model {
     }
 
     /// The days of its current period, which an upgrade is priced over.
-    pub(crate) fn current_period(&self, grants: &[grant::Model]) -> Range<Timestamp> {
+    pub(crate) fn current_period(&self, grants: &[grant::Model]) -> PeriodDays {
         let end = self.ticket_among(grants).and_then(|ticket| {
             ticket
                 .sold_end()
                 .max(Some(self.current_period_end))
                 .min(ticket.valid_until)
         });
-        self.current_period_start..end.unwrap_or(self.current_period_end)
+        PeriodDays {
+            span: self.current_period_start..end.unwrap_or(self.current_period_end),
+            held: TimeDelta::days(self.held_days.into()),
+        }
     }
 
     /// What its next period must not cover again, from the learner's `grants`.

@@ -5,12 +5,12 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::Subscription;
+use super::{BookedLesson, Hold, Subscription};
 use crate::domain::access::GrantKind;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::store::entities::grant::Standing;
-use crate::store::entities::{grant, subscription};
+use crate::store::entities::{grant, hold, lesson_use, subscription};
 
 /// Everything that a learner holds or has held, oldest first.
 #[derive(Default, Serialize, ToSchema)]
@@ -22,6 +22,9 @@ pub(crate) struct Entitlements {
     extensions: Vec<Extension>,
     /// What a merchant's own processors granted.
     custom: Vec<CustomAccess>,
+    holds: Vec<Hold>,
+    /// Only those that are still to come, soonest first.
+    booked_lessons: Vec<BookedLesson>,
 }
 
 /// What every kind of grant shows.
@@ -30,6 +33,8 @@ struct Access {
     id: String,
     kind: GrantKind,
     product_id: String,
+    /// The product's subject, or else its id.
+    subject: String,
     learner_id: String,
     order_id: Option<OrderId>,
     status: AccessStatus,
@@ -60,8 +65,14 @@ pub(crate) struct Ticket {
     subscription_id: Option<String>,
     previous_ticket_id: Option<String>,
     trial: bool,
+    /// With those that were carried over to it.
     lessons: i32,
+    /// Without those that are booked.
     lessons_left: i32,
+    /// Unused lessons that came from the ticket before.
+    lessons_carried_in: i32,
+    /// Those that went to the next.
+    lessons_carried_out: i32,
     level: Option<String>,
     #[schema(value_type = Option<Object>)]
     lesson_settings: Option<Value>,
@@ -126,6 +137,7 @@ impl Access {
             id: grant.id.clone(),
             kind: grant.kind,
             product_id: grant.product_id.clone(),
+            subject: grant.subject.clone(),
             learner_id: grant.learner_id.clone(),
             order_id: grant.order_id.clone(),
             status,
@@ -145,6 +157,8 @@ impl Ticket {
             trial: grant.trial,
             lessons: grant.lessons,
             lessons_left: grant.lessons_left,
+            lessons_carried_in: grant.carried_in,
+            lessons_carried_out: grant.carried_out,
             level: grant.level.clone(),
             lesson_settings: grant.lesson_settings.clone(),
         }
@@ -188,9 +202,17 @@ impl Entitlements {
     pub(crate) fn new(
         subscriptions: &[subscription::Model],
         grants: &[grant::Model],
+        holds: &[hold::Model],
+        booked: &[lesson_use::Model],
         now: Timestamp,
     ) -> Self {
+        let on_its_ticket = |lesson: &lesson_use::Model| {
+            let ticket = grants.iter().find(|grant| grant.id == lesson.ticket_id)?;
+            Some(BookedLesson::new(lesson, ticket))
+        };
         let mut all = Self {
+            holds: holds.iter().map(|hold| Hold::new(hold, now)).collect(),
+            booked_lessons: booked.iter().filter_map(on_its_ticket).collect(),
             subscriptions: subscriptions.iter().map(Into::into).collect(),
             ..Self::default()
         };

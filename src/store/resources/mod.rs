@@ -4,6 +4,8 @@
 mod access;
 mod event;
 mod failure;
+mod hold;
+mod lesson;
 mod order;
 mod refund;
 mod statement;
@@ -12,6 +14,8 @@ mod subscription;
 pub(crate) use access::{Booking, Enrollment, Entitlement, Entitlements, Ticket};
 pub(crate) use event::Event;
 pub(crate) use failure::Failure;
+pub(crate) use hold::Hold;
+pub(crate) use lesson::BookedLesson;
 pub(crate) use order::{NextAction, Order};
 pub(crate) use refund::Refund;
 pub(crate) use statement::Statement;

@@ -237,6 +237,7 @@ async fn person(tx: &Tx, id: &str, contact: Option<Contact>) -> Result<customer:
         email,
         phone,
         typed_contact: None,
+        held_until: None,
         level: None,
         updated_at: tx.now,
         updated_by: tx.by(),

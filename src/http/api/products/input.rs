@@ -49,6 +49,10 @@ pub(in crate::http) struct ProductInput {
     /// How many seats there are.
     capacity: Option<u32>,
     sale: Option<SaleInput>,
+    /// How many unused lessons of a subscription's or a package's ticket move to the next. 0 by default.
+    carry_over: Option<u16>,
+    /// For how many days a buyer may put one purchase, or one period, on hold. 0 by default.
+    hold_days: Option<u16>,
     /// The ids of a bundle's 2 to 50 courses.
     includes: Option<Vec<String>>,
 }
@@ -95,6 +99,8 @@ impl ProductInput {
                 from: sale.from.map(|from| from.0),
                 until: sale.until.0,
             }),
+            carry_over: self.carry_over.unwrap_or(0),
+            hold_days: self.hold_days.unwrap_or(0),
             includes: self.includes.unwrap_or_default(),
         };
         check_values(&product, &kind)?;
@@ -115,6 +121,8 @@ fn check_values(product: &Product, kind: &KindRules) -> Result<(), Error> {
     for (field, number, range) in [
         ("lessons", product.lessons, 0..=1_000),
         ("interval_months", product.interval_months, 1..=36),
+        ("carry_over", product.carry_over, 0..=1_000),
+        ("hold_days", product.hold_days, 0..=366),
         ("ticket_count", product.ticket_count, 1..=60),
         ("valid_days", product.valid_days.unwrap_or(1), 1..=3_660),
     ] {
@@ -150,6 +158,8 @@ fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
         ("valid_days", Field::ValidDays, product.valid_days.is_some()),
         ("starts_at", Field::StartsAt, product.starts_at.is_some()),
         ("capacity", Field::Capacity, product.capacity.is_some()),
+        ("carry_over", Field::CarryOver, product.carry_over > 0),
+        ("hold_days", Field::HoldDays, product.hold_days > 0),
         ("includes", Field::Includes, !product.includes.is_empty()),
     ] {
         if is_set && !kind.uses.contains(&field) {
@@ -159,6 +169,15 @@ fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
             let kind = KindName(product.kind.clone());
             return Err(Error::invalid(name, Complaint::NeededForKind { kind }));
         }
+    }
+    if product.carry_over > 0 && product.lessons == 0 {
+        return Err(Error::invalid("lessons", Complaint::NeededToCarry));
+    }
+    if product.hold_days > 0
+        && kind.uses.contains(&Field::ValidDays)
+        && product.valid_days.is_none()
+    {
+        return Err(Error::invalid("valid_days", Complaint::NeededToHold));
     }
     Ok(())
 }
