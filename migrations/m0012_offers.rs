@@ -14,6 +14,47 @@ ALTER TABLE grant_changes ADD COLUMN lesson_at TIMESTAMPTZ;
 ALTER TABLE lesson_uses ADD COLUMN lesson_at TIMESTAMPTZ;
 ALTER TABLE customers ADD COLUMN held_until TIMESTAMPTZ;
 ALTER TABLE subscriptions ADD COLUMN held_days INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE subscriptions ADD COLUMN next_from TIMESTAMPTZ;
+ALTER TABLE subscription_terms ADD COLUMN next_from TIMESTAMPTZ;
+ALTER TABLE subscriptions ADD COLUMN consent_asked JSONB;
+ALTER TABLE subscriptions ADD COLUMN has_paid BOOLEAN NOT NULL DEFAULT FALSE;
+UPDATE subscriptions SET has_paid = TRUE WHERE last_amount > 0;
+ALTER TABLE subscriptions ADD COLUMN canceled_at TIMESTAMPTZ;
+ALTER TABLE subscriptions ADD COLUMN cancel_reason TEXT;
+ALTER TABLE subscriptions ADD COLUMN ended_at TIMESTAMPTZ;
+UPDATE subscriptions SET ended_at = updated_at WHERE status IN ('canceled', 'failed');
+ALTER TABLE orders ADD COLUMN replaces_subscription TEXT;
+ALTER TABLE notices ADD COLUMN deadline TIMESTAMPTZ;
+CREATE INDEX coupons_by_batch ON coupons ((coupon ->> 'batch_id'));
+
+-- Each time that a coupon was put on a running subscription.
+CREATE TABLE coupon_uses (
+    id              SERIAL_KEY,
+    code            TEXT NOT NULL REFERENCES coupons (id),
+    customer_id     TEXT NOT NULL REFERENCES customers (id),
+    subscription_id TEXT NOT NULL REFERENCES subscriptions (id),
+    at              TIMESTAMPTZ NOT NULL
+);
+CREATE INDEX coupon_uses_by_code ON coupon_uses (code);
+CREATE INDEX coupon_uses_by_customer ON coupon_uses (customer_id);
+
+CREATE TABLE price_changes (
+    id           TEXT NOT NULL PRIMARY KEY,
+    product_id   TEXT NOT NULL REFERENCES products (id),
+    price        BIGINT NOT NULL,
+    applies_from TIMESTAMPTZ NOT NULL,
+    takes_more   BOOLEAN NOT NULL,
+    replaced     BOOLEAN NOT NULL,
+    created_at   TIMESTAMPTZ NOT NULL,
+    created_by   TEXT NOT NULL
+);
+CREATE TABLE price_change_members (
+    price_change_id TEXT NOT NULL REFERENCES price_changes (id),
+    subscription_id TEXT NOT NULL REFERENCES subscriptions (id),
+    try_at          TIMESTAMPTZ,
+    PRIMARY KEY (price_change_id, subscription_id)
+);
+CREATE INDEX members_to_try ON price_change_members (price_change_id, try_at) WHERE try_at IS NOT NULL;
 
 CREATE TABLE holds (
     id         TEXT NOT NULL PRIMARY KEY,

@@ -1,10 +1,12 @@
-//! A subscription's first charge: the subscription and its first ticket.
+//! A subscription's first order: the subscription, and its first ticket or its free trial.
+
+use chrono::TimeDelta;
 
 use crate::domain::periods::BillingDate;
 use crate::domain::product::order_type;
 use crate::rules::grant::span;
 use crate::rules::kind::Field::{
-    Capacity, CarryOver, HoldDays, IntervalMonths, Lessons, OwnTerms, StartsAt,
+    Capacity, CarryOver, HoldDays, IntervalMonths, Lessons, OwnTerms, StartsAt, Trial,
 };
 use crate::rules::kind::KindRules;
 use crate::{Facts, Grant, PlanError, Processor, Rule};
@@ -29,6 +31,7 @@ impl Processor for FirstBilling {
                 Capacity,
                 CarryOver,
                 HoldDays,
+                Trial,
             ],
             ..KindRules::TICKETS
         }
@@ -38,14 +41,32 @@ impl Processor for FirstBilling {
         let item = facts.item()?;
         let product = &item.product;
         let (start, previous_id) = facts.next_start(product, product.interval_months);
-        let valid = span(start, 0, product.interval_months)?;
-        let billing = BillingDate::on(valid.start).after(product.interval_months);
-        let ticket = Grant::ticket(item, product.lessons, valid).taught_at(
+        // A trial is period 0, so that a coupon's periods are all paid ones.
+        let (lessons, valid, period) = match product.trial_days {
+            Some(days) => {
+                let end = start + TimeDelta::days(days.into());
+                (
+                    product.trial_lessons.unwrap_or(0),
+                    start..end,
+                    (0, BillingDate::on(end)),
+                )
+            }
+            None => {
+                let months = product.interval_months;
+                (
+                    product.lessons,
+                    span(start, 0, months)?,
+                    (1, BillingDate::on(start).after(months)),
+                )
+            }
+        };
+        let ticket = Grant::ticket(item, lessons, valid).taught_at(
             facts.learner.level.clone(),
             facts.order.lesson_settings.clone(),
         );
         Ok(vec![Grant {
-            period: Some((1, billing)),
+            period: Some(period),
+            trial: product.trial_days.is_some(),
             previous_id,
             ..ticket
         }])

@@ -48,6 +48,7 @@ impl Processor for LumpSum {
                     package: true,
                     delays: facts
                         .subscription_to(product)
+                        .filter(|running| !facts.replaces(running))
                         .map(|running| running.id.clone()),
                     ..ticket
                 })

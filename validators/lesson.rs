@@ -45,24 +45,28 @@ fn already_owned(facts: &Facts, product: &Product) -> Option<Failure> {
             }),
         // A trial that was refunded before its lesson has not been had.
         TRIAL => owned
-            .any(|owned| owned.trial && (!owned.revoked || owned.lessons_used > 0))
+            .any(|owned| {
+                owned.trial && owned.period.is_none() && (!owned.revoked || owned.lessons_used > 0)
+            })
             .then(|| Failure::HadTrial {
                 product_id: product.id.clone(),
             }),
         FIRST_BILLING => {
-            facts
-                .subscription_to(product)
-                .is_some()
-                .then(|| Failure::SubscribedAlready {
-                    subject: product.subject_or_id().to_owned(),
-                })
+            let subject = product.subject_or_id().to_owned();
+            if facts.subscription_to(product).is_some() {
+                return Some(Failure::SubscribedAlready { subject });
+            }
+            let has_had = (facts.holdings.iter()).any(|owned| owned.is_free_trial_of(product));
+            (product.trial_days.is_some() && has_had).then(|| Failure::HadTrial {
+                product_id: product.id.clone(),
+            })
         }
         LUMP_SUM => {
             let (running, subject) = (
                 facts.subscription_to(product)?,
                 product.subject_or_id().to_owned(),
             );
-            if running.status == SubscriptionStatus::PastDue {
+            if running.status == SubscriptionStatus::PastDue && !facts.replaces(running) {
                 return Some(Failure::SubjectPastDue { subject });
             }
             // Another system's renewal cannot be made to wait for the package.

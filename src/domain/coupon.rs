@@ -1,5 +1,6 @@
 //! What a coupon takes off, and from which items.
 
+use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Timestamp;
@@ -18,11 +19,31 @@ pub(crate) struct Coupon {
     /// The products that it is for. Null for all of them.
     pub product_ids: Option<Vec<String>>,
     #[schema(value_type = Option<String>, format = DateTime)]
+    pub starts_at: Option<Timestamp>,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
     /// How many periods of a subscription it lowers.
     pub periods: u16,
     pub max_redemptions: Option<u32>,
+    /// Counted over its whole batch, if it is in one.
     pub max_per_customer: Option<u32>,
+    #[serde(default)]
+    pub new_customers_only: bool,
+    pub batch_id: Option<String>,
+}
+
+/// Without those that are taken for one another in print. 12 of them are 59 bits.
+const CODE_LETTERS: &[u8] = b"23456789ABCDEFGHJKMNPQRSTUVWXYZ";
+const RANDOM_LETTERS: usize = 12;
+
+/// A code that cannot be guessed.
+pub(crate) fn random_code(prefix: &str) -> String {
+    let mut rng = rand::rng();
+    let letters = (0..RANDOM_LETTERS).filter_map(|_| CODE_LETTERS.choose(&mut rng));
+    prefix
+        .chars()
+        .chain(letters.map(|&letter| letter.into()))
+        .collect()
 }
 
 /// Buyers type codes, so case and surrounding space do not count.

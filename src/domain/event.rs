@@ -34,6 +34,7 @@ text_enum! {
         SubscriptionBecamePastDue = "subscription.became_past_due",
         SubscriptionRetryFailed = "subscription.retry_failed",
         SubscriptionFailed = "subscription.failed",
+        SubscriptionRestarted = "subscription.restarted",
         SubscriptionCanceled = "subscription.canceled",
         SubscriptionImported = "subscription.imported",
         PaymentMethodAdded = "payment_method.added",

@@ -29,6 +29,7 @@ pub(crate) mod periods;
 pub(crate) mod policy;
 pub(crate) mod product;
 pub(crate) mod refund;
+pub(crate) mod reminders;
 pub(crate) mod renewal;
 pub(crate) mod report;
 pub(crate) mod secret;

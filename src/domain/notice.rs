@@ -12,6 +12,8 @@ text_enum! {
         SubscriptionFailed = "subscription_failed" => ["미납으로 구독 종료", "subscription failed"],
         CardDeleted = "card_deleted" => ["카드 해지", "card deleted"],
         ConsentNeeded = "consent_needed" => ["금액 변경 동의 요청", "consent needed"],
+        FreePeriodEnding = "free_period_ending" => ["무료 기간 종료 안내", "free period ending"],
+        DiscountEnding = "discount_ending" => ["할인 종료 안내", "discount ending"],
         Paid = "paid" => ["결제 완료", "paid"],
         Refunded = "refunded" => ["환불 완료", "refunded"],
         ResultUnknown = "result_unknown" => ["결제 결과 확인 중", "result unknown"],
@@ -38,7 +40,8 @@ text_enum! {
 }
 
 impl NoticeKind {
-    /// Whether it waits for the morning. The others answer something that the buyer just did.
+    /// Whether it waits for the morning. The others answer something that the buyer just did, or
+    /// are timed for noon.
     pub(crate) const fn keeps_quiet_hours(self) -> bool {
         matches!(
             self,
@@ -47,6 +50,7 @@ impl NoticeKind {
                 | Self::SubscriptionFailed
                 | Self::CardDeleted
                 | Self::ConsentNeeded
+                | Self::DiscountEnding
         )
     }
 
@@ -54,12 +58,18 @@ impl NoticeKind {
     pub(crate) const fn asks_to_act(self) -> bool {
         matches!(
             self,
-            Self::RenewalFailed | Self::CheckCard | Self::CardDeleted | Self::ConsentNeeded
+            Self::RenewalFailed
+                | Self::CheckCard
+                | Self::SubscriptionFailed
+                | Self::CardDeleted
+                | Self::ConsentNeeded
+                | Self::FreePeriodEnding
+                | Self::DiscountEnding
         )
     }
 
     /// The text message, which is also the wording to register as an Alimtalk template.
-    pub(crate) fn text(self, product: &str, amount: &str) -> String {
+    pub(crate) fn text(self, product: &str, amount: &str, date: &str) -> String {
         match self {
             Self::RenewalFailed => format!(
                 "{product} 정기결제({amount})가 승인되지 않았습니다. 결제를 다시 시도할 예정입니다."
@@ -68,13 +78,21 @@ impl NoticeKind {
                 "{product} 정기결제({amount})가 계속 승인되지 않고 있습니다. 등록하신 카드를 확인해 주세요."
             ),
             Self::SubscriptionFailed => {
-                format!("정기결제({amount})가 승인되지 않아 {product} 구독이 종료되었습니다.")
+                format!(
+                    "정기결제({amount})가 승인되지 않아 {product} 구독이 종료되었습니다. 새 카드를 등록하면 다시 시작할 수 있습니다."
+                )
             }
             Self::CardDeleted => format!(
                 "{product} 정기결제({amount})에 등록된 카드가 해지되었습니다. 새 카드를 등록해 주세요."
             ),
             Self::ConsentNeeded => format!(
-                "{product} 정기결제 금액이 {amount}으로 바뀔 예정입니다. 동의하셔야 바뀐 금액이 결제되며, 언제든지 해지하실 수 있습니다."
+                "{product} 정기결제 금액이 {date}부터 {amount}으로 바뀔 예정입니다. 동의하셔야 바뀐 금액이 결제되며, 언제든지 해지하실 수 있습니다."
+            ),
+            Self::FreePeriodEnding => format!(
+                "{product} 무료 이용이 {date}에 끝납니다. 유료 전환에 동의하신 경우에만 그날부터 {amount}이 정기결제되며, 언제든지 해지하실 수 있습니다."
+            ),
+            Self::DiscountEnding => format!(
+                "{product} 할인이 끝나 {date}부터 {amount}이 정기결제됩니다. 언제든지 해지하실 수 있습니다."
             ),
             Self::Paid => format!("{product} {amount} 결제가 완료되었습니다."),
             Self::Refunded => format!("{product} {amount} 환불이 완료되었습니다."),

@@ -80,6 +80,10 @@ pub struct Product {
     pub(crate) capacity: Option<u32>,
     /// A lower price for a time.
     pub(crate) sale: Option<SalePrice>,
+    /// How long a subscription's free trial lasts. In an order, `None` if the learner has had it.
+    pub(crate) trial_days: Option<u16>,
+    /// Lessons in that trial.
+    pub(crate) trial_lessons: Option<u16>,
     /// How many unused lessons of a ticket move to the next.
     #[serde(default)]
     pub(crate) carry_over: u16,
@@ -124,6 +128,14 @@ impl Product {
         Self {
             starts_at: None,
             sale: None,
+            ..self.without_trial()
+        }
+    }
+
+    pub(crate) fn without_trial(self) -> Self {
+        Self {
+            trial_days: None,
+            trial_lessons: None,
             ..self
         }
     }

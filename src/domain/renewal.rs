@@ -6,6 +6,7 @@ use chrono::TimeDelta;
 use super::access::{Consent, SubscriptionStatus};
 use super::calendar::Timestamp;
 use super::product::Product;
+use super::reminders::Asked;
 
 /// The e-commerce act wants consent to a rise within this long before it.
 const CONSENT_WITHIN: TimeDelta = TimeDelta::days(30);
@@ -15,8 +16,10 @@ pub(crate) struct Renewal<'a> {
     pub status: SubscriptionStatus,
     pub terms: Terms,
     pub consent: Option<&'a Consent>,
-
+    pub asked: Option<Asked>,
     pub last_amount: i64,
+    /// Whether any period has cost something.
+    pub has_paid: bool,
     pub periods_paid: i32,
     /// The end of the current period, or of the packages that follow it.
     pub renews_at: Timestamp,
@@ -32,6 +35,12 @@ impl Renewal<'_> {
         self.terms.price_of(product, self.periods_paid + 1)
     }
 
+    /// The plan or price that is waiting, unless it is for a later renewal.
+    fn next_product(&self) -> Option<&Product> {
+        let is_due = self.terms.next_from <= Some(self.renews_at);
+        self.terms.next_product.as_ref().filter(|_| is_due)
+    }
+
     fn agreed_to(&self, amount: i64) -> bool {
         self.consent.is_some_and(|consent| {
             consent.amount == amount && consent.given_at >= self.consent_opens_at()
@@ -44,27 +53,22 @@ impl Renewal<'_> {
 
     /// The amount that the next period would cost if only the subscriber agreed.
     pub(crate) fn consent_needed(&self) -> Option<i64> {
-        let amount = self.price_of(
-            self.terms
-                .next_product
-                .as_ref()
-                .unwrap_or(&self.terms.product),
-        );
-        let rises = self.terms.next_needs_consent || self.last_amount == 0;
+        let next = self.next_product();
+        let amount = self.price_of(next.unwrap_or(&self.terms.product));
+        let rises = (next.is_some() && self.terms.next_needs_consent) || !self.has_paid;
         (rises && amount > 0 && !self.agreed_to(amount) && !self.status.has_ended())
             .then_some(amount)
     }
 
-    /// The next period's product and amount. Without consent a rise waits, and a free period is the last.
+    /// The next period's product and amount. Without consent a rise waits, and a subscription that
+    /// has been free so far ends.
     pub(crate) fn next_terms(&self) -> Option<(Product, i64)> {
-        let next =
-            self.terms.next_product.as_ref().filter(|next| {
-                !self.terms.next_needs_consent || self.agreed_to(self.price_of(next))
-            });
+        let next = self
+            .next_product()
+            .filter(|next| !self.terms.next_needs_consent || self.agreed_to(self.price_of(next)));
         let product = next.unwrap_or(&self.terms.product);
         let amount = self.price_of(product);
-        (self.last_amount > 0 || amount == 0 || self.agreed_to(amount))
-            .then(|| (product.clone(), amount))
+        (self.has_paid || amount == 0 || self.agreed_to(amount)).then(|| (product.clone(), amount))
     }
 
     /// When the next charge is tried, and its product and amount, if there is to be one.

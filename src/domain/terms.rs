@@ -1,6 +1,7 @@
 //! What a subscriber pays, and how that came about. Every change is kept with its cause, so an
 //! upgrade is undone by working the terms out again without it.
 
+use super::calendar::Timestamp;
 use super::coupon::Coupon;
 use super::ids::OrderId;
 use super::product::Product;
@@ -18,6 +19,7 @@ text_enum! {
         UpgradeUndone = "upgrade_undone",
         PlanChosen = "plan_chosen",
         PriceSet = "price_set",
+        CouponAdded = "coupon_added",
         /// The product's tax status, seller, `carry_over` or `hold_days` changed.
         ProductChanged = "product_changed",
     }
@@ -31,6 +33,8 @@ pub(crate) struct Terms {
     pub next_product: Option<Product>,
     /// Whether that is a rise which the subscriber did not ask for.
     pub next_needs_consent: bool,
+    /// A renewal before this does not take it.
+    pub next_from: Option<Timestamp>,
     pub coupon: Option<Coupon>,
     /// The number of the last period before the coupon's first.
     pub coupon_after: i32,
@@ -74,6 +78,7 @@ impl Terms {
             product: plan,
             next_product: None,
             next_needs_consent: false,
+            next_from: None,
         }
     }
 
@@ -86,6 +91,7 @@ impl Terms {
         }
         Self {
             next_product: (!stays).then_some(plan),
+            next_from: None,
             next_needs_consent: false,
             ..self
         }
@@ -97,9 +103,32 @@ impl Terms {
             .is_some_and(|next| next.id != self.product.id)
     }
 
-    /// Charges `price` from the next renewal on.
-    pub(crate) fn at_price(self, price: i64) -> Self {
+    /// The plan that the next period is of, if that takes over.
+    pub(crate) fn upcoming(&self) -> &Product {
+        self.next_product.as_ref().unwrap_or(&self.product)
+    }
+
+    /// How many periods after the one numbered `period` its coupon will lower.
+    pub(crate) fn coupon_periods_left(&self, period: i32) -> i32 {
+        let coupon = self.coupon_for(self.upcoming());
+        coupon.map_or(0, |coupon| {
+            (self.coupon_after + i32::from(coupon.periods) - period).max(0)
+        })
+    }
+
+    /// Lowers the periods after the one numbered `period`.
+    pub(crate) fn with_coupon(self, coupon: Option<Coupon>, period: i32) -> Self {
         Self {
+            coupon,
+            coupon_after: period,
+            ..self
+        }
+    }
+
+    /// Charges `price` from the next renewal on, or from the first that is not before `from`.
+    pub(crate) fn at_price(self, price: i64, from: Option<Timestamp>) -> Self {
+        Self {
+            next_from: from.filter(|_| price != self.product.price),
             next_product: (price != self.product.price).then(|| Product {
                 price,
                 ..self.product.clone()
@@ -141,11 +170,7 @@ impl Terms {
     fn replaying(self, change: &TermsChange) -> Self {
         let after = change.terms.clone();
         let is_same_plan = after.product.id == self.product.id;
-        let upcoming = after
-            .next_product
-            .as_ref()
-            .unwrap_or(&after.product)
-            .clone();
+        let upcoming = after.upcoming().clone();
         match change.cause {
             TermsCause::Started
             | TermsCause::Imported
@@ -154,7 +179,8 @@ impl Terms {
             TermsCause::Upgraded => self.on_plan(after.product),
             TermsCause::PlanChosen if after.changes_plan() => self.choosing(upcoming),
             TermsCause::PlanChosen => self.clone().choosing(self.product),
-            TermsCause::PriceSet if is_same_plan => self.at_price(upcoming.price),
+            TermsCause::PriceSet if is_same_plan => self.at_price(upcoming.price, after.next_from),
+            TermsCause::CouponAdded => self.with_coupon(after.coupon, after.coupon_after),
             TermsCause::ProductChanged => self.following(&[after.product, upcoming]),
             TermsCause::PriceSet | TermsCause::UpgradeUndone => self,
         }

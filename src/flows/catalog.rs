@@ -7,11 +7,10 @@ use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryK
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
-use crate::domain::coupon::Coupon;
 use crate::domain::messages::{Complaint, ErrorCode, Failure};
 use crate::domain::product::{Product, order_type};
 use crate::steps::seats;
-use crate::store::entities::{coupon, holiday, product, seller, seller_terms};
+use crate::store::entities::{holiday, product, seller, seller_terms};
 use crate::store::job::Job;
 use crate::store::{Tx, queries};
 use sea_orm::ActiveValue::Set;
@@ -136,16 +135,6 @@ pub(crate) async fn put_seller(
     replace(&tx, seller.into_active_model()).await?;
     tx.append(terms).await?;
     Ok(tx.commit().await?)
-}
-
-pub(crate) async fn put_coupon(app: &App, actor: &Actor, coupon: &Coupon) -> Result<(), Error> {
-    let row = coupon::Model {
-        id: coupon.code.clone(),
-        coupon: coupon.clone(),
-        updated_at: app.store.now(),
-        updated_by: actor.name().to_owned(),
-    };
-    put(app, actor, row.into_active_model()).await
 }
 
 /// A column that is not set keeps its value.

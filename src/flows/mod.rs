@@ -6,6 +6,7 @@ pub(crate) mod books;
 pub(crate) mod cards;
 pub(crate) mod catalog;
 pub(crate) mod checkout;
+pub(crate) mod coupons;
 pub(crate) mod cut_over;
 pub(crate) mod deliver;
 pub(crate) mod doctor;

@@ -11,6 +11,7 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::BUYER_WAIT_LIMIT;
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
+use crate::domain::language::Lang;
 use crate::domain::messages::{Incident, Note};
 use crate::domain::money::Money;
 use crate::domain::notice::{NoticeKind, NoticeStatus, quiet_until};
@@ -51,7 +52,13 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         .as_ref()
         .map(|name| format!("[{name}] "))
         .unwrap_or_default();
-    let text = sender + &notice.kind.text(&notice.product, &amount);
+    let date = notice.deadline.map(|at| Lang::Korean.day(at));
+    let text = sender
+        + &(notice.kind).text(
+            &notice.product,
+            &amount,
+            date.as_deref().unwrap_or_default(),
+        );
     // The link opens the portal, so it goes to the buyer alone, and not into the event.
     let link = notice
         .kind
@@ -63,6 +70,7 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         ("product", &notice.product),
         ("amount", &amount),
     ];
+    variables.extend(date.as_deref().map(|date| ("date", date)));
     variables.extend(link.as_deref().map(|link| ("link", link)));
     let delivery = app.solapi.as_ref().zip(customer.phone.as_deref());
     let delivery = delivery.map(|(solapi, to)| {
@@ -156,6 +164,13 @@ async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
         }
         (NoticeKind::ConsentNeeded, _, Some(subscription)) => {
             subscription.renewal().consent_needed() == Some(notice.amount)
+        }
+        (NoticeKind::FreePeriodEnding | NoticeKind::DiscountEnding, _, Some(subscription)) => {
+            let current = subscription.renewal().last_period_notice();
+            current.is_some_and(|current| current.amount == notice.amount)
+        }
+        (NoticeKind::SubscriptionFailed, _, Some(subscription)) => {
+            subscription.status == SubscriptionStatus::Failed
         }
         (NoticeKind::CardDeleted, _, Some(subscription)) => {
             queries::payment_method(app.store.reader(), &subscription.payment_method_id)

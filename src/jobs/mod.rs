@@ -131,6 +131,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         }
         Job::CarryOver { learner_id } => lessons::carry_over(app, learner_id).await,
         Job::Hold { id } => holds::follow(app, id).await,
+        Job::PriceChange { id } => subscriptions::price_changes::spread(app, id).await,
         Job::Seats { product_id } => catalog::recount_seats(app, product_id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {

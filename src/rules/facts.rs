@@ -62,6 +62,8 @@ pub struct Order {
     pub(crate) renews: Option<(String, i32)>,
     /// For an upgrade, its subscription.
     pub(crate) upgrades: Option<String>,
+    /// For a package, the subscription that ends when it is paid.
+    pub(crate) replaces: Option<String>,
     pub(crate) created_at: Timestamp,
     pub(crate) already_granted: bool,
 }
@@ -229,6 +231,10 @@ impl Facts {
             .find(|other| other.subject == product.subject_or_id() && !other.status.has_ended())
     }
 
+    pub(crate) fn replaces(&self, subscription: &Subscription) -> bool {
+        self.order.replaces.as_ref() == Some(&subscription.id)
+    }
+
     /// When `months` of `product`'s subject can start without running into a ticket that the learner
     /// has, and the ticket that they then follow. Trials and packs do not count. Nothing starts ahead
     /// of a subscription's period, since a renewal waits only for packages.
@@ -268,6 +274,11 @@ impl Holding {
                 .subject
                 .as_ref()
                 .is_none_or(|subject| *subject == self.subject)
+    }
+
+    /// Whether it is the free trial of a subscription to `product`'s subject.
+    pub(crate) fn is_free_trial_of(&self, product: &Product) -> bool {
+        self.trial && self.period.is_some() && self.subject == product.subject_or_id()
     }
 
     /// Whether it is neither revoked nor over at `now`.

@@ -14,6 +14,8 @@ pub(crate) enum Field {
     Capacity,
     CarryOver,
     HoldDays,
+    /// `trial_days` and `trial_lessons`.
+    Trial,
     Includes,
     /// `tax_free`, `subject`, `scope`, `seller_id` and `refund_policy`, which a bundle's courses each have.
     OwnTerms,

@@ -52,6 +52,7 @@ pub(crate) fn paid(order_type: &str) -> Facts {
             metadata: None,
             renews: renewal.then(|| ("sub_1".into(), 2)),
             upgrades: None,
+            replaces: None,
             created_at: day("2027-01-31"),
             already_granted: false,
         },

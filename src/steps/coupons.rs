@@ -1,25 +1,43 @@
 //! A coupon's limits. An order is its own reservation, so one that fails has given its redemption
-//! back, once, by failing.
+//! back, once, by failing. One that is put on a running subscription is redeemed for good.
+
+use std::collections::BTreeSet;
 
 use sea_orm::sea_query::LockType;
-use sea_orm::{
-    ColumnTrait, EntityTrait, ExprTrait, PaginatorTrait, QueryFilter, QuerySelect, Select,
-};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect};
 
 use crate::domain::coupon::Coupon;
 use crate::domain::messages::Failure;
-use crate::domain::order::OrderStatus;
-use crate::store::entities::{coupon, order};
+use crate::store::entities::{coupon, order, subscription};
 use crate::store::{StoreError, Tx, sql};
 
-/// The orders that hold a redemption of `code`: open ones, and those that were granted. A
-/// subscription holds one, by its first order.
-pub(crate) fn redemptions(code: &str) -> Select<order::Entity> {
-    let open = order::Column::Status.is_in(OrderStatus::open());
-    order::Entity::find()
-        .filter(order::Column::Coupon.eq(code))
-        .filter(order::Column::Period.is_null())
-        .filter(open.or(order::Column::PaidAt.is_not_null()))
+/// Each redemption's code and customer. Orders hold one while they are open, and once they are
+/// granted. A subscription that began with a coupon holds one, by its first order.
+const REDEMPTIONS: &str = "(
+    SELECT coupon AS code, customer_id FROM orders
+    WHERE coupon IS NOT NULL AND period IS NULL AND (status IN ('pending', 'confirming', 'awaiting_deposit') OR paid_at IS NOT NULL)
+    UNION ALL SELECT code, customer_id FROM coupon_uses) AS redemptions";
+
+/// 1 if the customer, who is each `?`, has paid for something here or before an import.
+const HAS_PAID: &str = "
+    SELECT 1 WHERE EXISTS (SELECT 1 FROM orders WHERE customer_id = ? AND paid_at IS NOT NULL AND amount > 0)
+       OR EXISTS (SELECT 1 FROM subscriptions WHERE customer_id = ? AND has_paid)
+       OR EXISTS (SELECT 1 FROM grants WHERE learner_id = ? AND reason = 'imported')";
+
+pub(crate) async fn redemptions(db: &impl ConnectionTrait, code: &str) -> Result<i64, StoreError> {
+    let count = format!("SELECT COUNT(*) FROM {REDEMPTIONS} WHERE code = ?");
+    sql::sum(db, &count, [code.into()]).await
+}
+
+pub(crate) async fn redeemed_in_batch(
+    db: &impl ConnectionTrait,
+    batch_id: &str,
+) -> Result<Vec<String>, StoreError> {
+    let codes = format!(
+        "SELECT id FROM coupons WHERE coupon ->> 'batch_id' = ? AND EXISTS (SELECT 1 FROM {REDEMPTIONS} WHERE code = coupons.id) ORDER BY id"
+    );
+    let rows = sql::rows::<sql::Id>(db, &codes, [batch_id.into()]).await?;
+    Ok(rows.into_iter().map(|row| row.id).collect())
 }
 
 /// Keeps anyone else from redeeming a coupon that has a limit, until this commits.
@@ -39,11 +57,24 @@ pub(crate) async fn refusal(
     coupon: &Coupon,
     customer_id: &str,
 ) -> Result<Option<Failure>, StoreError> {
-    let theirs = redemptions(&coupon.code).filter(order::Column::CustomerId.eq(customer_id));
-    if let Some(limit) = coupon.max_per_customer
-        && theirs.count(tx.db()).await? >= limit.into()
-    {
-        return Ok(Some(Failure::CouponUsed));
+    if coupon.max_per_customer.is_some() || coupon.new_customers_only {
+        // These limits reach across codes, which the coupon's own lock does not.
+        tx.lock_named(&format!("coupons of {customer_id}")).await?;
+        let theirs = redeemed_by(tx, customer_id).await?;
+        let is_alike = |other: &&Coupon| {
+            other.code == coupon.code
+                || (coupon.batch_id.is_some() && other.batch_id == coupon.batch_id)
+        };
+        let used = u32::try_from(theirs.iter().filter(is_alike).count()).unwrap_or(u32::MAX);
+        if coupon.max_per_customer.is_some_and(|limit| used >= limit) {
+            return Ok(Some(Failure::CouponUsed));
+        }
+        if coupon.new_customers_only
+            && (theirs.iter().any(|other| other.new_customers_only)
+                || sql::sum(tx.db(), HAS_PAID, [customer_id; 3].map(Into::into)).await? > 0)
+        {
+            return Ok(Some(Failure::NotANewCustomer));
+        }
     }
     if let Some(limit) = coupon.max_redemptions
         && kept_count(tx, &coupon.code).await? >= limit.into()
@@ -53,13 +84,27 @@ pub(crate) async fn refusal(
     Ok(None)
 }
 
-/// The orders are counted once. From then on [`count`] keeps the number.
+/// The coupon of each of the customer's redemptions.
+async fn redeemed_by(tx: &Tx, customer_id: &str) -> Result<Vec<Coupon>, StoreError> {
+    let codes = format!("SELECT code AS id FROM {REDEMPTIONS} WHERE customer_id = ?");
+    let codes = sql::rows::<sql::Id>(tx.db(), &codes, [customer_id.into()]).await?;
+    if codes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let distinct: BTreeSet<_> = codes.iter().map(|code| &code.id).collect();
+    let rows = coupon::Entity::find().filter(coupon::Column::Id.is_in(distinct));
+    let rows = rows.all(tx.db()).await?;
+    let coupon = |code: &sql::Id| Some(rows.iter().find(|row| row.id == code.id)?.coupon.clone());
+    Ok(codes.iter().filter_map(coupon).collect())
+}
+
+/// The redemptions are counted once. From then on [`add_to_count`] keeps the number.
 async fn kept_count(tx: &Tx, code: &str) -> Result<i64, StoreError> {
     let kept = "COALESCE((SELECT redemptions FROM coupon_counts WHERE code = ?), -1)";
     if let kept @ 0.. = sql::sum(tx.db(), kept, [code.into()]).await? {
         return Ok(kept);
     }
-    let counted = i64::try_from(redemptions(code).count(tx.db()).await?).unwrap_or(i64::MAX);
+    let counted = redemptions(tx.db(), code).await?;
     let keep = "INSERT INTO coupon_counts (code, redemptions) VALUES (?, ?) ON CONFLICT (code) DO UPDATE SET redemptions = excluded.redemptions";
     sql::run(tx.db(), keep, [code.into(), counted.into()]).await?;
     Ok(counted)
@@ -74,6 +119,28 @@ pub(super) async fn count(tx: &Tx, order: &order::Model, change: i64) -> Result<
     else {
         return Ok(());
     };
+    add_to_count(tx, code, change).await
+}
+
+/// Records that `code` has been put on a running subscription.
+pub(crate) async fn redeem_on(
+    tx: &Tx,
+    code: &str,
+    subscription: &subscription::Model,
+) -> Result<(), StoreError> {
+    let insert =
+        "INSERT INTO coupon_uses (code, customer_id, subscription_id, at) VALUES (?, ?, ?, ?)";
+    let (customer_id, id) = (&subscription.customer_id, &subscription.id);
+    sql::run(
+        tx.db(),
+        insert,
+        [code.into(), customer_id.into(), id.into(), tx.now.into()],
+    )
+    .await?;
+    add_to_count(tx, code, 1).await
+}
+
+async fn add_to_count(tx: &Tx, code: &str, change: i64) -> Result<(), StoreError> {
     let update = "UPDATE coupon_counts SET redemptions = redemptions + ? WHERE code = ?";
     sql::run(tx.db(), update, [change.into(), code.into()]).await
 }

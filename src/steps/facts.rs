@@ -52,6 +52,7 @@ pub(crate) async fn of_order(
                 .subscription_id
                 .clone()
                 .filter(|_| order.order_type == order_type::UPGRADE),
+            replaces: order.replaces_subscription.clone(),
             created_at: order.created_at,
             already_granted: locked.payment_that_is(Decision::Granted).is_some(),
         },

@@ -61,6 +61,7 @@ pub(super) async fn of_refund(
         },
     )
     .await
+    .map(drop)
 }
 
 pub(super) async fn about(
@@ -69,17 +70,17 @@ pub(super) async fn about(
     kind: NoticeKind,
     due_at: Timestamp,
 ) -> Result<(), StoreError> {
-    add(tx, draft(locked, kind, due_at)).await
+    add(tx, draft(locked, kind, due_at)).await.map(drop)
 }
 
-/// Told once for each `occasion`.
+/// Told once for each `occasion`. Says whether this is the first time.
 pub(crate) async fn of_subscription(
     tx: &mut Tx,
     subscription: &subscription::Model,
     kind: NoticeKind,
     occasion: &str,
     amount: i64,
-) -> Result<(), StoreError> {
+) -> Result<bool, StoreError> {
     let notice = notice::Model {
         id: format!("{kind}:{}:{occasion}", subscription.id),
         kind,
@@ -91,6 +92,7 @@ pub(crate) async fn of_subscription(
         currency: subscription.product.currency,
         amount,
         due_at: tx.now,
+        deadline: Some(subscription.renews_at()),
         sent_at: None,
     };
     add(tx, notice).await
@@ -109,17 +111,19 @@ fn draft(locked: &LockedOrder, kind: NoticeKind, due_at: Timestamp) -> notice::M
         currency: order.currency,
         amount: order.amount,
         due_at,
+        deadline: None,
         sent_at: None,
     }
 }
 
-async fn add(tx: &mut Tx, notice: notice::Model) -> Result<(), StoreError> {
+async fn add(tx: &mut Tx, notice: notice::Model) -> Result<bool, StoreError> {
     let job = Job::Notice {
         id: notice.id.clone(),
     };
     let due_at = notice.due_at;
-    if tx.insert_new(notice).await? {
+    let is_new = tx.insert_new(notice).await?;
+    if is_new {
         tx.enqueue(job, due_at);
     }
-    Ok(())
+    Ok(is_new)
 }

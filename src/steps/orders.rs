@@ -49,6 +49,7 @@ pub(crate) fn draft(
         learner_id: learner_id.to_owned(),
         subscription_id: None,
         period: None,
+        replaces_subscription: None,
         currency: first.map_or(Currency::KRW, |product| product.currency),
         amount: items.iter().map(|item| item.amount).sum(),
         tax_free_amount: items

@@ -123,7 +123,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "SELECT s.id FROM subscriptions s WHERE s.status IN ('active', 'past_due') AND NOT s.cancel_at_period_end AND NOT s.billed_externally
            AND 1 <> (SELECT COUNT(*) FROM orders o WHERE o.subscription_id = s.id AND o.period IS NOT NULL AND o.status IN ('scheduled', 'confirming'))
            AND NOT (s.billing_stopped AND EXISTS (SELECT 1 FROM incidents n WHERE n.subject = s.id))
-           AND NOT (s.last_amount = 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'subscription:' || s.id))
+           AND NOT (NOT s.has_paid AND EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'subscription:' || s.id))
            AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.subscription_id = s.id AND g.learner_id = s.learner_id AND g.frozen_by IS NOT NULL)",
     ),
     (
@@ -163,6 +163,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "SELECT s.id FROM subscriptions s
          LEFT JOIN subscription_terms t ON t.id = (SELECT MAX(id) FROM subscription_terms WHERE subscription_id = s.id)
          WHERE t.id IS NULL OR s.next_needs_consent <> t.next_needs_consent OR s.coupon_after <> t.coupon_after
+            OR s.next_from IS DISTINCT FROM t.next_from
             OR s.coupon ->> 'code' IS DISTINCT FROM t.coupon ->> 'code'
             OR (s.product ->> 'id', s.product ->> 'price', s.product ->> 'tax_free')
                <> (t.product ->> 'id', t.product ->> 'price', t.product ->> 'tax_free')
@@ -181,7 +182,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "SELECT g.order_id AS id FROM grants g
          JOIN grants e ON e.learner_id = g.learner_id AND e.subject = g.subject AND e.order_id <> g.order_id
          WHERE g.revoked_at IS NULL AND e.revoked_at IS NULL AND g.reason IS NULL AND e.reason IS NULL
-           AND (((g.package OR g.period IS NOT NULL) AND (e.package OR e.period IS NOT NULL))
+           AND (((g.package OR g.period > 0) AND (e.package OR e.period > 0))
              OR (g.kind = 'enrollment' AND e.kind = 'enrollment' AND g.product_id = e.product_id
                  AND g.order_id IN (SELECT id FROM orders WHERE id = g.order_id AND order_type = 'course')))
            AND COALESCE(g.valid_from < COALESCE(e.sold_until, e.valid_until), TRUE)

@@ -21,6 +21,7 @@ use crate::domain::order::OrderStatus;
 use crate::domain::payment::{CardRole, Decision, GatewayApi, Method, Provider};
 use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
+use crate::domain::reminders::Asked;
 use crate::domain::report::Deposit;
 use crate::domain::statement::StatementStatus;
 use crate::domain::terms::TermsCause;
@@ -88,7 +89,7 @@ stored_as!(String, to_text, from_text::<Self>;
     OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
-    Consent, Contact, Coupon, Deposit, Installments, Product, Shares);
+    Asked, Consent, Contact, Coupon, Deposit, Installments, Product, Shares);
 stored_as!(serde_json::Value, write_failure, read_failure; Failure);
 
 /// The API's `code` and English `message`, and the failure itself as `data`.

@@ -41,6 +41,10 @@ pub(crate) enum Job {
     Subscribers {
         product_id: String,
     },
+    /// Takes a plan's new price to each of its subscribers.
+    PriceChange {
+        id: String,
+    },
     /// Counts the seats of a product that has just got a capacity once more.
     Seats {
         product_id: String,
@@ -169,6 +173,7 @@ impl Job {
             Self::Subscribers { product_id } => format!("subscribers:{product_id}"),
             Self::CarryOver { learner_id } => format!("carry_over:{learner_id}"),
             Self::Hold { id } => format!("hold:{id}"),
+            Self::PriceChange { id } => format!("price_change:{id}"),
             Self::Seats { product_id } => format!("seats:{product_id}"),
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
@@ -198,6 +203,7 @@ impl Job {
             | Self::Subscribers { .. }
             | Self::CarryOver { .. }
             | Self::Hold { .. }
+            | Self::PriceChange { .. }
             | Self::Seats { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,
             Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),

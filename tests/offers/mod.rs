@@ -3,9 +3,14 @@
 mod bundles;
 mod carry_over;
 mod catalogue;
+mod coupons;
+mod endings;
 mod holds;
+mod journey;
 mod lessons;
+mod price_changes;
 mod seats;
+mod trials;
 
 use crate::support::*;
 

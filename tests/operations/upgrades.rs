@@ -43,6 +43,10 @@ fn the_story_behind_a_fixture_uses_every_table() {
     let hold = json!({ "learner_id": "c2", "subject": "japanese", "until": shop.now() + days(2), "reason": "입원" });
     shop.keyed().post("/v1/holds", hold).ok();
     shop.subscribe_by("portone");
+    shop.on_subscription("coupon", json!({ "coupon": "TEN" }))
+        .ok();
+    let cut = json!({ "product_id": "monthly", "price": 35_000, "from": shop.today() });
+    shop.keyed().post("/v1/price-changes", cut).ok();
     shop.refund(&shop.sell("toss", "kim"), json!({ "amount": 1_000 }))
         .ok();
     shop.sandbox

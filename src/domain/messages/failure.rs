@@ -65,6 +65,8 @@ messages! {
         NotOnSale { product_id: String } as Code::NotOnSale => ["판매가 중지된 상품입니다(`{product_id}`)", "`{product_id}` is not on sale"],
         SoldOut { product_id: String } as Code::SoldOut => ["남은 자리가 없습니다(`{product_id}`)", "`{product_id}` has no seat left"],
         CouponUsed as Code::CouponAlreadyUsed => ["이 고객이 쓸 수 있는 횟수만큼 이미 쓴 쿠폰입니다", "the customer has used this coupon as often as it allows"],
+        NotANewCustomer as Code::NotANewCustomer => ["결제한 적이 있거나 첫 구매 쿠폰을 이미 쓴 고객입니다", "the customer has paid before, or holds another coupon for new customers"],
+        CouponRunning { code: String } as Code::CouponRunning => ["할인 회차가 남은 쿠폰({code})이 있습니다", "the coupon {code} has periods left; wait for them, or send `replace`"],
         CouponExhausted as Code::CouponExhausted => ["쿠폰이 모두 소진되었습니다", "the coupon has no redemptions left"],
         StillHeld as Code::PaymentHeld => ["아직 이용 권한을 지급할 수 없습니다", "the payment still cannot be granted"],
         NotHeld { decision: Decision } as Code::PaymentNotHeld => ["이미 ‘{decision}’ 상태인 결제입니다", "the payment is {decision} by now"],

@@ -1,18 +1,16 @@
 //! What an order is for, and what each item costs.
 
 use chrono::TimeDelta;
-use sea_orm::EntityTrait;
 
 use crate::domain::calendar::Timestamp;
-use crate::domain::coupon::{Coupon, canonical_code};
 use crate::domain::messages::{Complaint, ErrorCode};
-use crate::domain::money::{Money, apportion};
+use crate::domain::money::{Currency, LEAST_CHARGE_WON, Money, apportion};
 use crate::domain::product::{BUNDLE_KIND, Product};
 use crate::flows::{Error, catalog};
 use crate::rules::kind::Field;
 use crate::rules::registry::Registry;
 use crate::steps::facts;
-use crate::store::entities::{coupon, order_item};
+use crate::store::entities::order_item;
 use crate::store::{Tx, queries};
 
 /// With each course of a bundle counted.
@@ -130,6 +128,32 @@ pub(super) async fn priced(
     Ok(items)
 }
 
+/// Makes a subscription's first order free if it has a trial that the learner has not had. Its
+/// `amount` is then what the first paid period will cost.
+pub(super) async fn apply_trial(tx: &Tx, learner_id: &str, item: &mut Priced) -> Result<(), Error> {
+    if item.product.trial_days.is_none() {
+        return Ok(());
+    }
+    let mut holdings =
+        (queries::grants(tx.db(), learner_id).await?.into_iter()).map(facts::holding);
+    if holdings.any(|owned| owned.is_free_trial_of(&item.product)) {
+        item.product = item.product.clone().without_trial();
+    } else if item.product.currency == Currency::KRW && (1..LEAST_CHARGE_WON).contains(&item.amount)
+    {
+        let problem = format!(
+            "would renew for less than {LEAST_CHARGE_WON} won, which no card can be charged"
+        );
+        return Err(Error::unusable(
+            ErrorCode::AmountBelowMinimum,
+            "items",
+            problem,
+        ));
+    } else {
+        item.amount = 0;
+    }
+    Ok(())
+}
+
 /// An item may start later than its product does, and no earlier.
 fn starting_at(
     product: Product,
@@ -149,25 +173,6 @@ fn starting_at(
             starts_at,
             ..product
         }),
-    }
-}
-
-/// The coupon that was `typed`, if it is good for at least one of `products`.
-pub(super) async fn coupon(tx: &Tx, typed: &str, products: &[Product]) -> Result<Coupon, Error> {
-    let refuse = |code, problem| Err(Error::unusable(code, "coupon", problem));
-    let row = coupon::Entity::find_by_id(canonical_code(typed))
-        .one(tx.db())
-        .await?;
-    match row.map(|row| row.coupon) {
-        None => refuse(ErrorCode::UnknownCoupon, "names no coupon"),
-        Some(coupon) if coupon.expires_at.is_some_and(|end| end <= tx.now) => {
-            refuse(ErrorCode::CouponExpired, "has expired")
-        }
-        Some(coupon) if !products.iter().any(|product| coupon.covers(product)) => refuse(
-            ErrorCode::CouponNotApplicable,
-            "is for none of these products",
-        ),
-        Some(coupon) => Ok(coupon),
     }
 }
 

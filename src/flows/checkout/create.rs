@@ -18,11 +18,11 @@ use crate::domain::money::{Currency, Money};
 use crate::domain::named_ids::{CustomerId, LearnerId};
 use crate::domain::payment::{Method, Provider};
 use crate::domain::product::order_type;
-use crate::flows::{App, Error, links, routing};
+use crate::flows::{App, Error, coupons, links, routing};
 use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::{LockedOrder, access, facts, lock_learner, orders};
-use crate::store::entities::{customer, order};
+use crate::steps::{LockedOrder, access, facts, lock_learner, orders, subscriptions};
+use crate::store::entities::{customer, order, order_item};
 use crate::store::{Tx, queries};
 
 #[derive(Clone)]
@@ -40,6 +40,14 @@ pub(crate) struct NewOrder {
     pub reference: Option<String>,
     pub metadata: Option<Value>,
     pub return_url: Option<String>,
+    pub replaces: Option<Replaced>,
+}
+
+/// The subscription that a package is to replace.
+#[derive(Clone)]
+pub(crate) enum Replaced {
+    OfItsSubject,
+    Named(String),
 }
 
 /// How a try at creating the order ended.
@@ -82,14 +90,17 @@ async fn try_create(
     let learner = lock_people(&tx, &new).await?;
     let products = basket::products(&app.rules, &tx, &new.items).await?;
     let coupon = match &new.coupon {
-        Some(typed) => Some(basket::coupon(&tx, typed, &products).await?),
+        Some(typed) => Some(coupons::find(&tx, typed, &products).await?),
         None => None,
     };
     let amounts = match &coupon {
         Some(coupon) => coupon.apply(&products),
         None => products.iter().map(|product| product.price).collect(),
     };
-    let priced = basket::priced(&tx, &new.items, products, amounts).await?;
+    let mut priced = basket::priced(&tx, &new.items, products, amounts).await?;
+    for item in &mut priced {
+        basket::apply_trial(&tx, &learner.id, item).await?;
+    }
     let (priced, bundle_ids): (_, Vec<_>) = (priced.into_iter())
         .map(|item| ((item.product, item.amount), item.bundle_id))
         .unzip();
@@ -120,6 +131,7 @@ async fn try_create(
         coupon_terms: coupon
             .clone()
             .filter(|_| draft.order_type == order_type::FIRST_BILLING),
+        replaces_subscription: replaced(&tx, &draft, &items, new.replaces).await?,
         any_gateway: new.gateway.is_none(),
         method: new.method,
         installments: new.installments,
@@ -184,6 +196,28 @@ async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> 
     lock_learner(tx, learner_id)
         .await?
         .ok_or_else(|| unknown("learner_id"))
+}
+
+async fn replaced(
+    tx: &Tx,
+    order: &order::Model,
+    items: &[order_item::Model],
+    asked: Option<Replaced>,
+) -> Result<Option<String>, Error> {
+    let (Some(asked), Some(item)) = (asked, items.first()) else {
+        return Ok(None);
+    };
+    let refuse = |problem| Err(Error::invalid("replaces_subscription", problem));
+    if order.order_type != order_type::LUMP_SUM {
+        return refuse("is for a package");
+    }
+    let running =
+        subscriptions::running(tx, &order.learner_id, item.product.subject_or_id()).await?;
+    match (running.map(|running| running.id), asked) {
+        (Some(id), Replaced::OfItsSubject) => Ok(Some(id)),
+        (Some(id), Replaced::Named(named)) if id == named => Ok(Some(id)),
+        _ => refuse("names no running subscription of the learner to the package's subject"),
+    }
 }
 
 /// An order that costs nothing needs no route, unless it is to register a card.

@@ -1,6 +1,9 @@
 //! Registering a billing key without an order: which routes can issue it, and their windows.
 
+use sea_orm::EntityTrait;
+
 use super::window::{Offer, offers_of};
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::ids::OrderId;
 use crate::domain::money::{Currency, Money};
 use crate::domain::named_ids::CustomerId;
@@ -39,6 +42,15 @@ impl Registration<'_> {
     pub(crate) async fn purpose(&self, app: &App) -> Result<Purpose, Error> {
         let mut subscriptions =
             queries::running_subscriptions(app.store.reader(), self.customer_id).await?;
+        if let Some(id) = self.subscription_id {
+            let named = subscription::Entity::find_by_id(id)
+                .one(app.store.reader())
+                .await?;
+            // A failed one needs the key for its restart.
+            subscriptions.extend(named.filter(|named| {
+                named.status == SubscriptionStatus::Failed && named.customer_id == self.customer_id
+            }));
+        }
         let wanted_by = |subscriptions: &[subscription::Model]| Wanted {
             gateway: self.gateway,
             method: self.method,
@@ -59,7 +71,7 @@ impl Registration<'_> {
             let named = named.ok_or_else(|| {
                 Error::invalid(
                     "subscription_id",
-                    "names no running subscription of this customer",
+                    "names no running or failed subscription of this customer",
                 )
             })?;
             let tax = Tax::needed_for(named.products());

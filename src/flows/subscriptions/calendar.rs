@@ -5,9 +5,10 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::day_of;
 use crate::domain::event::EventType;
-use crate::domain::notice::NoticeKind;
 use crate::flows::{App, Error, Next};
 use crate::steps::{notices, subscriptions};
+use crate::store::entities::subscription;
+use crate::store::{StoreError, Tx};
 
 pub(crate) async fn apply_due_changes(app: &App, id: &str) -> Result<Next, Error> {
     let (mut tx, mut subscription) = lock(app, &Actor::System, id).await?;
@@ -39,28 +40,36 @@ pub(crate) async fn apply_due_changes(app: &App, id: &str) -> Result<Next, Error
         )
         .await?;
     }
-    if let Some(amount) = subscription.renewal().consent_needed()
-        && subscription.renewal().consent_opens_at() <= now
-        && !subscription.cancel_at_period_end
-    {
-        // A package can put the period off for longer than a consent lasts.
-        let put_off = subscription
-            .waits_until
-            .map(|end| format!(":{}", day_of(end)))
-            .unwrap_or_default();
-        let occasion = format!("{}:{amount}{put_off}", subscription.periods_paid);
-        notices::of_subscription(
-            &mut tx,
-            &subscription,
-            NoticeKind::ConsentNeeded,
-            &occasion,
-            amount,
-        )
-        .await?;
-    }
+    remind(&mut tx, &mut subscription).await?;
     tx.commit().await?;
     Ok(subscriptions::wake_up_times(&subscription)
         .filter(|&at| now < at)
         .min()
         .map_or(Next::Done, Next::At))
+}
+
+/// The notice of a last free period also asks for consent, so it goes first and counts as a request.
+async fn remind(tx: &mut Tx, subscription: &mut subscription::Model) -> Result<(), StoreError> {
+    let (now, asked_before) = (tx.now, subscription.consent_asked);
+    let notice = subscription.renewal().last_period_notice();
+    if let Some(notice) = notice.filter(|notice| notice.at <= now && now < subscription.renews_at())
+    {
+        let occasion = format!("{}:{}", day_of(subscription.renews_at()), notice.amount);
+        if notices::of_subscription(tx, subscription, notice.kind, &occasion, notice.amount).await?
+        {
+            subscription.consent_asked = subscription.renewal().asked_after(&notice, now);
+        }
+    }
+    let request = subscription.renewal().consent_request();
+    if let Some(request) =
+        request.filter(|request| request.at <= now && !subscription.cancel_at_period_end)
+    {
+        let occasion = format!("{}:{}", now.timestamp(), request.amount);
+        notices::of_subscription(tx, subscription, request.kind, &occasion, request.amount).await?;
+        subscription.consent_asked = subscription.renewal().asked_after(&request, now);
+    }
+    if subscription.consent_asked != asked_before {
+        tx.update(subscription).await?;
+    }
+    Ok(())
 }

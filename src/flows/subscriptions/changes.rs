@@ -8,37 +8,32 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
-use crate::domain::incident::IncidentCause;
 use crate::domain::messages::{Failure, Resolution};
 use crate::flows::cards::{OfferedCard, check_tax, verify};
 use crate::flows::{App, Error};
+use crate::steps::subscriptions::WHILE_STOPPED;
 use crate::steps::{cards, incidents, orders, subscriptions};
 use crate::store::entities::order;
 use crate::store::entities::subscription::Model;
 
-const WHILE_STOPPED: &[IncidentCause] =
-    &[IncidentCause::RenewalFailed, IncidentCause::BillingStopped];
-
 /// With no paid time left there is nothing to wait for, so a past-due one gains no period by it.
-pub(crate) async fn cancel(app: &App, actor: &Actor, id: &str, at_once: bool) -> Result<(), Error> {
+pub(crate) async fn cancel(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    at_once: bool,
+    reason: Option<&str>,
+) -> Result<(), Error> {
     let (mut tx, mut subscription) = lock(app, actor, id).await?;
-    if subscription.status.has_ended() {
-        return Ok(());
+    if !at_once && !subscription.status.has_ended() && tx.now < subscription.current_period_end {
+        let mut cancelled = Model {
+            cancel_at_period_end: true,
+            ..subscription.clone()
+        };
+        cancelled.record_cancel(tx.now, reason);
+        return save(tx, &subscription, cancelled, EventType::SubscriptionUpdated).await;
     }
-    if !at_once && tx.now < subscription.current_period_end {
-        return save(
-            tx,
-            &subscription,
-            Model {
-                cancel_at_period_end: true,
-                ..subscription.clone()
-            },
-            EventType::SubscriptionUpdated,
-        )
-        .await;
-    }
-    incidents::resolve(&tx, WHILE_STOPPED, id, &Resolution::SubscriptionCancelled).await?;
-    subscriptions::end(&mut tx, &mut subscription).await?;
+    subscriptions::cancel_now(&mut tx, &mut subscription, reason).await?;
     Ok(tx.commit().await?)
 }
 
@@ -49,6 +44,8 @@ pub(crate) async fn undo_cancel(app: &App, actor: &Actor, id: &str) -> Result<()
         &subscription,
         Model {
             cancel_at_period_end: false,
+            canceled_at: None,
+            cancel_reason: None,
             ..subscription.clone()
         },
         EventType::SubscriptionUpdated,

@@ -3,8 +3,10 @@
 pub(crate) mod calendar;
 pub(crate) mod changes;
 pub(crate) mod plans;
+pub(crate) mod price_changes;
 pub(crate) mod product_change;
 pub(super) mod renew;
+pub(crate) mod restart;
 pub(crate) mod schedule;
 
 use sea_orm::EntityTrait;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use sea_orm::ColumnTrait;
 
-use super::{lock_billed, save};
+use super::{check_not_charging, lock_billed, save};
 use crate::domain::access::{Consent, SubscriptionStatus};
 use crate::domain::actor::Actor;
+use crate::domain::coupon::canonical_code;
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::domain::messages::{ErrorCode, Failure, StatusReason};
@@ -16,9 +17,9 @@ use crate::domain::order::OrderStatus;
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::domain::terms::{Terms, TermsCause};
 use crate::domain::upgrade::CurrentPeriod;
-use crate::flows::{App, Error, cards, catalog, checkout};
+use crate::flows::{App, Error, cards, catalog, checkout, coupons};
 use crate::steps::access::holds;
-use crate::steps::{LockedOrder, facts, orders, seats, subscriptions};
+use crate::steps::{self, LockedOrder, facts, orders, seats, subscriptions};
 use crate::store::entities::subscription::Model;
 use crate::store::entities::{grant, order, payment_method};
 use crate::store::{Tx, queries};
@@ -141,6 +142,7 @@ async fn upgrade_price(
         days: subscription.current_period(grants),
     };
     let is_billed = subscription.status == SubscriptionStatus::Active
+        && subscription.periods_paid > 0
         && !subscription.cancel_at_period_end
         && !subscription.billing_stopped;
     let hold = holds::unfinished(tx, &subscription.learner_id, plan.subject_or_id()).await?;
@@ -149,7 +151,7 @@ async fn upgrade_price(
 }
 
 /// Refuses terms under which the card would be asked for less than it can be charged.
-fn check_least(
+pub(super) fn check_least(
     app: &App,
     subscription: &Model,
     card: &payment_method::Model,
@@ -160,7 +162,7 @@ fn check_least(
     let least = route
         .map_or(0, |route| route.least_charge(Currency::KRW))
         .max(LEAST_CHARGE_WON);
-    let plan = terms.next_product.as_ref().unwrap_or(&terms.product);
+    let plan = terms.upcoming();
     let amounts = [
         plan.price,
         terms.price_of(plan, subscription.periods_paid + 1),
@@ -189,9 +191,45 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
         return Err(Error::Conflict(Failure::PlanChangePending));
     }
     let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
-    let terms = subscription.terms().at_price(price);
+    let terms = subscription.terms().at_price(price, None);
     check_least(app, &subscription, &card, &terms, "price")?;
     save_terms(tx, subscription, TermsCause::PriceSet, terms).await
+}
+
+/// Lowers the coming periods. A coupon that has periods left is given up only if `may_replace`, and
+/// sending that one again changes nothing.
+pub(crate) async fn add_coupon(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    typed: &str,
+    may_replace: bool,
+) -> Result<(), Error> {
+    let (tx, subscription) = lock_billed(app, actor, id).await?;
+    let (terms, period) = (subscription.terms(), subscription.periods_paid);
+    match (terms.coupon.as_ref()).filter(|_| terms.coupon_periods_left(period) > 0) {
+        Some(running) if running.code == canonical_code(typed) => return Ok(()),
+        Some(running) if !may_replace => {
+            let code = running.code.clone();
+            return Err(Error::Conflict(Failure::CouponRunning { code }));
+        }
+        _ => check_not_charging(&tx, id).await?,
+    }
+    let coupon = coupons::find(&tx, typed, std::slice::from_ref(terms.upcoming())).await?;
+    let terms = terms.with_coupon(Some(coupon.clone()), period);
+    if terms.coupon_periods_left(period) == 0 {
+        return Err(Error::Conflict(Failure::PlanChangePending));
+    }
+    let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
+    check_least(app, &subscription, &card, &terms, "coupon")?;
+    let mut changed = subscription.clone();
+    subscriptions::change_terms(&tx, &mut changed, TermsCause::CouponAdded, terms).await?;
+    steps::coupons::lock(&tx, &coupon).await?;
+    if let Some(why) = steps::coupons::refusal(&tx, &coupon, &subscription.customer_id).await? {
+        return Err(Error::Conflict(why));
+    }
+    steps::coupons::redeem_on(&tx, &coupon.code, &subscription).await?;
+    save(tx, &subscription, changed, EventType::SubscriptionUpdated).await
 }
 
 /// `amount` is what the subscriber was shown.
@@ -235,6 +273,7 @@ async fn record_consent(tx: Tx, subscription: &Model, amount: i64) -> Result<(),
         subscription,
         Model {
             consent,
+            consent_asked: None,
             ..subscription.clone()
         },
         EventType::SubscriptionConsented,

@@ -1,20 +1,26 @@
 use axum::Json;
-use sea_orm::{EntityTrait, PaginatorTrait};
+use axum::response::Response;
+use sea_orm::EntityTrait;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::created;
 use crate::domain::coupon::{Coupon, canonical_code};
 use crate::domain::messages::Complaint;
 use crate::domain::money::{Currency, MAX_AMOUNT};
-use crate::flows::{App, Error, catalog};
+use crate::flows::coupons::{self, CouponBatch};
+use crate::flows::{App, Error};
 use crate::http::auth::{Catalog, Key, Read};
-use crate::http::extract::{Body, Ids};
+use crate::http::extract::{Body, Ids, Keyed};
 use crate::http::fields::{self, Time};
+use crate::http::problem::Problem;
 use crate::http::{Answer, State};
-use crate::steps::coupons;
+use crate::steps::coupons::redemptions;
 use crate::store::entities::coupon;
 
 const MAX_PRODUCTS: usize = 1_000;
+const MAX_CODES: usize = 1_000;
+const MAX_PREFIX_CHARS: usize = 20;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,20 +34,36 @@ pub(in crate::http) struct CouponInput {
     currency: Option<Currency>,
     /// The products that it is for; by default all.
     product_ids: Option<Vec<String>>,
+    /// No order can be made with it before then.
+    starts_at: Option<Time>,
     /// No order can be made with it from then on.
     expires_at: Option<Time>,
     /// How many periods of a subscription it lowers, 1 by default.
     periods: Option<u16>,
     max_redemptions: Option<u32>,
+    /// In a batch, it counts all of the batch's codes.
     max_per_customer: Option<u32>,
+    /// Only for a customer who has never paid, and has redeemed no other such coupon.
+    new_customers_only: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct BatchInput {
+    /// 1 to 1,000.
+    count: usize,
+    /// What each code starts with: up to 20 characters.
+    prefix: Option<String>,
+    /// The terms of each code. Its `max_redemptions` is 1.
+    coupon: CouponInput,
 }
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct RedeemedCoupon {
     #[serde(flatten)]
     coupon: Coupon,
-    /// Orders with it that are open or were granted.
-    redemptions: u64,
+    /// Orders with it that are open or were granted, and running subscriptions that it was put on.
+    redemptions: i64,
 }
 
 impl CouponInput {
@@ -63,6 +85,11 @@ impl CouponInput {
             ids.iter()
                 .try_for_each(|id| fields::id("product_ids", id))?;
         }
+        if let Some((start, end)) = self.starts_at.zip(self.expires_at)
+            && end.0 <= start.0
+        {
+            return Err(Error::invalid("expires_at", Complaint::BeforeStart));
+        }
         Ok(Coupon {
             code: canonical_code(code),
             amount_off: self.amount_off,
@@ -73,6 +100,9 @@ impl CouponInput {
             periods: fields::within("periods", self.periods.unwrap_or(1), 1..=1_200)?,
             max_redemptions: self.max_redemptions,
             max_per_customer: self.max_per_customer,
+            starts_at: self.starts_at.map(|at| at.0),
+            new_customers_only: self.new_customers_only.unwrap_or(false),
+            batch_id: None,
         })
     }
 }
@@ -89,8 +119,7 @@ pub(super) async fn put_coupon(
     Ids(code): Ids<String>,
     Body(input): Body<CouponInput>,
 ) -> Answer<RedeemedCoupon> {
-    let coupon = input.into_coupon(&code)?;
-    catalog::put_coupon(&app, &key.actor, &coupon).await?;
+    let coupon = coupons::put(&app, &key.actor, input.into_coupon(&code)?).await?;
     redeemed(&app, coupon).await
 }
 
@@ -109,10 +138,49 @@ pub(super) async fn get_coupon(
     redeemed(&app, row.ok_or(Error::NotFound("coupon"))?.coupon).await
 }
 
+/// Make a batch of single-use codes
+#[utoipa::path(post, path = "/v1/coupon-batches", tag = "catalog", security(("api_key" = ["catalog"])),
+    params(("Idempotency-Key" = String, Header)), request_body = BatchInput,
+    responses((status = 201, description = "The batch", body = CouponBatch)))]
+pub(super) async fn make_coupon_batch(
+    app: State,
+    key: Key<Catalog>,
+    Keyed(request, input): Keyed<BatchInput>,
+) -> Result<Response, Problem> {
+    let count = fields::within("count", input.count, 1..=MAX_CODES)?;
+    fields::line("prefix", &input.prefix, MAX_PREFIX_CHARS)?;
+    input
+        .prefix
+        .iter()
+        .try_for_each(|prefix| fields::id("prefix", prefix))?;
+    fields::within(
+        "max_redemptions",
+        input.coupon.max_redemptions.unwrap_or(1),
+        1..=1,
+    )?;
+    let terms = input
+        .coupon
+        .into_coupon(&input.prefix.unwrap_or_default())?;
+    Ok(created(
+        coupons::make_batch(&app, &key.actor, &request, terms, count).await?,
+    ))
+}
+
+/// Get a batch's codes
+///
+/// Whoever has a code can use it, so this needs the scope that makes them.
+#[utoipa::path(get, path = "/v1/coupon-batches/{id}", tag = "catalog", security(("api_key" = ["catalog"])),
+    params(("id" = String, Path)), responses((status = 200, description = "The batch", body = CouponBatch)))]
+pub(super) async fn get_coupon_batch(
+    app: State,
+    _: Key<Catalog>,
+    Ids(id): Ids<String>,
+) -> Answer<CouponBatch> {
+    Ok(Json(coupons::batch(&app, id).await?))
+}
+
 async fn redeemed(app: &App, coupon: Coupon) -> Answer<RedeemedCoupon> {
-    let redemptions = coupons::redemptions(&coupon.code)
-        .count(app.store.reader())
-        .await?;
+    let redemptions = redemptions(app.store.reader(), &coupon.code).await?;
     Ok(Json(RedeemedCoupon {
         coupon,
         redemptions,

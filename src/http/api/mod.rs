@@ -39,6 +39,8 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(products::put_product, products::get_product))
         .routes(routes!(health::list_routes))
         .routes(routes!(coupons::put_coupon, coupons::get_coupon))
+        .routes(routes!(coupons::make_coupon_batch))
+        .routes(routes!(coupons::get_coupon_batch))
         .routes(routes!(sellers::put_seller))
         .routes(routes!(customers::put_customer, customers::get_customer))
         .routes(routes!(customers::get_entitlements))

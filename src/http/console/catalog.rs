@@ -1,7 +1,7 @@
 //! Products and coupons.
 
 use maud::html;
-use sea_orm::{EntityTrait, PaginatorTrait};
+use sea_orm::EntityTrait;
 use serde_json::json;
 
 use super::action::Action;
@@ -41,7 +41,7 @@ pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> P
     );
     for row in rows {
         counted.push((
-            redemptions(&row.id).count(visit.app.store.reader()).await?,
+            redemptions(visit.app.store.reader(), &row.id).await?,
             row.coupon,
         ));
     }

@@ -140,7 +140,7 @@ impl Request<'_> {
             Action::MoveBillingDate => {
                 billing_date::move_to(app, case, id, form.time("at")?).await?
             }
-            Action::Cancel => changes::cancel(app, actor, id, false).await?,
+            Action::Cancel => changes::cancel(app, actor, id, false, Some(case.reason)).await?,
             Action::UndoCancel => changes::undo_cancel(app, actor, id).await?,
             Action::Pause => changes::pause(app, actor, id, None).await?,
             Action::Resume => changes::resume(app, actor, id).await?,
@@ -157,7 +157,7 @@ impl Request<'_> {
                 let known = self.replaced(known).await?.map(|row| row.coupon);
                 let values = keeping_the_rest(action, values, known);
                 let coupon = typed::<CouponInput>(values)?.into_coupon(id)?;
-                catalog::put_coupon(app, actor, &coupon).await?;
+                flows::coupons::put(app, actor, coupon).await?;
             }
             Action::Reconcile => {
                 let day = form

@@ -72,6 +72,7 @@ pub(super) async fn show(
             h1 { (title) }
             (layout::bill(lang, &order, &items))
             @if let Some(item) = items.first().filter(|_| order_type::is_recurring(&order.order_type)) {
+                @if let Some(days) = item.product.trial_days { p.hint { (trial(lang, days)) } }
                 p.hint { (terms(lang, &item.product)) }
             }
             @match order.installments.filter(|_| installments::can_be_split(order.total())) {
@@ -124,6 +125,17 @@ pub(super) async fn open_window(
         opening => opening,
     }
     .json())
+}
+
+fn trial(lang: Lang, days: u16) -> String {
+    match lang {
+        Lang::Korean => format!(
+            "{days}일 동안 무료입니다. 그 뒤에는 유료 전환에 따로 동의하신 경우에만 결제됩니다."
+        ),
+        Lang::English => format!(
+            "Free for {days} days. After that you are charged only if you agree to it separately."
+        ),
+    }
 }
 
 fn terms(lang: Lang, product: &Product) -> String {

@@ -27,6 +27,9 @@ use crate::store::job::Job;
 use crate::store::resources::Entitlement;
 use crate::store::{StoreError, Tx, queries};
 
+/// The `cancel_reason` of a subscription that a package has replaced.
+const REPLACED: &str = "replaced_by_package";
+
 /// Gives everything in `plan` and marks the order paid. `payment` is `None` for a free order.
 pub(crate) async fn grant(
     tx: &mut Tx,
@@ -41,6 +44,10 @@ pub(crate) async fn grant(
     };
     if rows.is_empty() {
         rows = create(tx, locked, payment, plan).await?;
+    }
+    if let Some(id) = &locked.order.replaces_subscription {
+        let mut replaced = queries::subscription(tx.db(), id).await?;
+        subscriptions::cancel_now(tx, &mut replaced, Some(REPLACED)).await?;
     }
     holds::move_new(tx, locked, &mut rows).await?;
     for row in &rows {
@@ -195,6 +202,8 @@ fn row(
         tx.by(),
     );
     Ok(grant::Model {
+        // A free trial cannot be made to last longer by the learner.
+        hold_days: if grant.trial { 0 } else { blank.hold_days },
         order_id: Some(locked.order.id.clone()),
         item: Some(grant.item),
         payment_id: payment.map(|payment| payment.id.clone()),

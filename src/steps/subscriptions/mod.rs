@@ -9,7 +9,7 @@ mod terms;
 
 pub(super) use dunning::on_renewal_failed;
 pub(crate) use dunning::stop_after_dispute;
-pub(crate) use periods::{end, resume};
+pub(crate) use periods::{cancel_now, end, resume};
 pub(super) use periods::{on_ticket_ended, start_period};
 pub(crate) use plan::{can_pay, replan, wake_up_times};
 pub(super) use terms::upgrade;
@@ -20,9 +20,14 @@ use sea_orm::ColumnTrait;
 use super::{orders, seats};
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
+use crate::domain::incident::IncidentCause;
 use crate::domain::order::OrderStatus;
 use crate::store::entities::{grant, order, subscription};
 use crate::store::{StoreError, Tx, queries, resources};
+
+/// The incidents of a subscription that is not being charged.
+pub(crate) const WHILE_STOPPED: &[IncidentCause] =
+    &[IncidentCause::RenewalFailed, IncidentCause::BillingStopped];
 
 /// Writes the subscription and emits `event`. `ending` is a renewal that this transaction is
 /// closing, whose row may still say that it is open.
@@ -34,6 +39,7 @@ pub(crate) async fn save_change(
 ) -> Result<(), StoreError> {
     replan(tx, subscription, ending).await?;
     if subscription.status.has_ended() {
+        subscription.ended_at.get_or_insert(tx.now);
         seats::follow_subscription(tx, subscription).await?;
     }
     (subscription.updated_at, subscription.updated_by) = (tx.now, tx.by());

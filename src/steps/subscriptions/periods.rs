@@ -1,7 +1,7 @@
 //! Starts, renews and ends subscriptions.
 
-use super::save_change;
 use super::terms::{change_terms, record_terms, undo_upgrade};
+use super::{WHILE_STOPPED, save_change};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
@@ -65,6 +65,7 @@ pub(in crate::steps) async fn start_period(
         current_period_start: start,
         current_period_end: billing.time().ok_or(StoreError::Missing("period"))?,
         last_amount: locked.order.amount,
+        has_paid: subscription.has_paid || locked.order.amount > 0,
         consent: None,
         held_days: 0,
         ..subscription
@@ -163,6 +164,26 @@ async fn bring_billing_date_back(tx: &mut Tx, ticket: &grant::Model) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Ends it at someone's request, unless it has ended.
+pub(crate) async fn cancel_now(
+    tx: &mut Tx,
+    subscription: &mut subscription::Model,
+    reason: Option<&str>,
+) -> Result<(), StoreError> {
+    if subscription.status.has_ended() {
+        return Ok(());
+    }
+    subscription.record_cancel(tx.now, reason);
+    incidents::resolve(
+        tx,
+        WHILE_STOPPED,
+        &subscription.id,
+        &Resolution::SubscriptionCancelled,
+    )
+    .await?;
+    end(tx, subscription).await
 }
 
 /// Its paid ticket runs on.

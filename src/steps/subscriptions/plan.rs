@@ -118,10 +118,10 @@ pub(crate) fn wake_up_times(subscription: &subscription::Model) -> impl Iterator
             .then_some(subscription.current_period_end),
         (lapses || falls_behind).then(|| subscription.renews_at()),
         subscription.paused_until.filter(|_| paused),
-        subscription
-            .renewal()
-            .consent_needed()
-            .map(|_| subscription.renewal().consent_opens_at()),
+        (subscription.renewal().consent_request())
+            .filter(|_| !subscription.cancel_at_period_end)
+            .map(|reminder| reminder.at),
+        (subscription.renewal().last_period_notice()).map(|reminder| reminder.at),
     ];
     times
         .into_iter()

@@ -22,6 +22,9 @@ pub(crate) async fn change_terms(
     if terms == subscription.terms() {
         return Ok(());
     }
+    if cause == TermsCause::PriceSet {
+        subscription.consent_asked = None;
+    }
     subscription.set_terms(terms);
     record_terms(tx, subscription, cause, None).await
 }
@@ -42,6 +45,7 @@ pub(crate) async fn record_terms(
         product: Set(terms.product),
         next_product: Set(terms.next_product),
         next_needs_consent: Set(terms.next_needs_consent),
+        next_from: Set(terms.next_from),
         coupon: Set(terms.coupon),
         coupon_after: Set(terms.coupon_after),
         at: Set(tx.now),

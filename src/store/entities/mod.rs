@@ -29,6 +29,8 @@ pub(crate) mod order;
 pub(crate) mod order_item;
 pub(crate) mod payment;
 pub(crate) mod payment_method;
+pub(crate) mod price_change;
+pub(crate) mod price_change_member;
 pub(crate) mod product;
 pub(crate) mod reconciliation;
 pub(crate) mod refund;

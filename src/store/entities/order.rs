@@ -27,6 +27,8 @@ pub(crate) struct Model {
     pub subscription_id: Option<String>,
     /// The period that a renewal pays for.
     pub period: Option<i32>,
+    /// The subscription that ends when this package is paid.
+    pub replaces_subscription: Option<String>,
     pub currency: Currency,
     pub amount: i64,
     pub tax_free_amount: i64,

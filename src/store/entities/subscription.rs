@@ -10,6 +10,7 @@ use crate::domain::coupon::Coupon;
 use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::periods::{BillingDate, Paid};
 use crate::domain::product::Product;
+use crate::domain::reminders::Asked;
 use crate::domain::renewal::Renewal;
 use crate::domain::terms::Terms;
 use crate::domain::upgrade::PeriodDays;
@@ -22,22 +23,27 @@ pub(crate) struct Model {
     pub status: SubscriptionStatus,
     pub customer_id: String,
     pub learner_id: String,
-    /// This and the next four are its [`Terms`]. Only
+    /// This and the next five are its [`Terms`]. Only
     /// `steps::subscriptions::change_terms` sets them, and keeps their history.
     pub product: Product,
     pub next_product: Option<Product>,
     pub next_needs_consent: bool,
+    pub next_from: Option<Timestamp>,
     pub coupon: Option<Coupon>,
     pub coupon_after: i32,
     pub consent: Option<Consent>,
+    pub consent_asked: Option<Asked>,
     /// What the current period cost.
     pub last_amount: i64,
+    /// Whether any period has cost something. Until then, the first charge needs consent.
+    pub has_paid: bool,
     pub payment_method_id: String,
     pub lesson_settings: Option<Json>,
     /// Every period ends a whole number of months after this.
     pub anchor: Timestamp,
     /// From the anchor to the end of the current period.
     pub months_paid: i32,
+    /// 0 in a free trial.
     pub periods_paid: i32,
     /// Numbers the renewal orders. A period can take more than one.
     pub charges_planned: i32,
@@ -48,6 +54,10 @@ pub(crate) struct Model {
     /// The end of the packages that its next period waits for.
     pub waits_until: Option<Timestamp>,
     pub cancel_at_period_end: bool,
+    /// When a cancel was asked for.
+    pub canceled_at: Option<Timestamp>,
+    pub cancel_reason: Option<String>,
+    pub ended_at: Option<Timestamp>,
     pub paused_until: Option<Timestamp>,
     /// Nothing is charged until a person says so.
     pub billing_stopped: bool,
@@ -87,6 +97,12 @@ impl Model {
             next_product: None,
             next_needs_consent: false,
             consent: None,
+            next_from: None,
+            consent_asked: None,
+            has_paid: false,
+            canceled_at: None,
+            cancel_reason: None,
+            ended_at: None,
             coupon: None,
             coupon_after: 0,
             held_days: 0,
@@ -125,6 +141,12 @@ impl Model {
         (self.retry_at, self.extra_try_at, self.on_backup) = (None, None, false);
     }
 
+    /// The first cancel's time stays, and so does its reason unless another is given.
+    pub(crate) fn record_cancel(&mut self, now: Timestamp, reason: Option<&str>) {
+        self.canceled_at.get_or_insert(now);
+        self.cancel_reason = reason.map(str::to_owned).or(self.cancel_reason.take());
+    }
+
     /// Nothing is overdue any more.
     pub(crate) const fn clear_dunning(&mut self) {
         self.failures = 0;
@@ -138,6 +160,7 @@ impl Model {
             product: self.product.clone(),
             next_product: self.next_product.clone(),
             next_needs_consent: self.next_needs_consent,
+            next_from: self.next_from,
             coupon: self.coupon.clone(),
             coupon_after: self.coupon_after,
         }
@@ -148,6 +171,7 @@ impl Model {
             product: self.product,
             next_product: self.next_product,
             next_needs_consent: self.next_needs_consent,
+            next_from: self.next_from,
             coupon: self.coupon,
             coupon_after: self.coupon_after,
         } = terms;
@@ -224,6 +248,8 @@ impl Model {
             terms: self.terms(),
             consent: self.consent.as_ref(),
             last_amount: self.last_amount,
+            has_paid: self.has_paid,
+            asked: self.consent_asked,
             periods_paid: self.periods_paid,
             renews_at: self.renews_at(),
             retry_at: self.retry_at,

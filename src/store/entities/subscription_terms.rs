@@ -19,6 +19,7 @@ pub(crate) struct Model {
     pub product: Product,
     pub next_product: Option<Product>,
     pub next_needs_consent: bool,
+    pub next_from: Option<Timestamp>,
     pub coupon: Option<Coupon>,
     pub coupon_after: i32,
     pub at: Timestamp,
@@ -33,6 +34,7 @@ impl From<Model> for TermsChange {
             product: row.product,
             next_product: row.next_product,
             next_needs_consent: row.next_needs_consent,
+            next_from: row.next_from,
             coupon: row.coupon,
             coupon_after: row.coupon_after,
         };

@@ -35,6 +35,8 @@ pub(crate) struct Order {
     customer_id: String,
     learner_id: String,
     subscription_id: Option<String>,
+    /// The subscription that ends when this package is paid.
+    replaces_subscription: Option<String>,
     items: Vec<OrderItem>,
     amount: i64,
     tax_free_amount: i64,
@@ -97,6 +99,8 @@ struct OrderItem {
     bundle_id: Option<String>,
     /// Its access starts no earlier.
     starts_at: Option<DateTime<Utc>>,
+    /// Null unless it starts a subscription with a free trial.
+    trial_days: Option<u16>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -138,6 +142,7 @@ impl Order {
                 entitlement_id: item.extends.clone(),
                 bundle_id: item.bundle_id.clone(),
                 starts_at: item.product.starts_at,
+                trial_days: item.product.trial_days,
             });
         Self {
             items: items.collect(),
@@ -150,6 +155,7 @@ impl Order {
             customer_id: order.customer_id,
             learner_id: order.learner_id,
             subscription_id: order.subscription_id,
+            replaces_subscription: order.replaces_subscription,
             amount: order.amount,
             tax_free_amount: order.tax_free_amount,
             refunded_amount: order.refunded_amount,

@@ -27,7 +27,19 @@ pub(crate) struct Subscription {
     lesson_settings: Option<Value>,
     current_period_start: DateTime<Utc>,
     current_period_end: DateTime<Utc>,
+    /// Whether the current period is a free trial.
+    trial: bool,
     cancel_at_period_end: bool,
+    /// When the cancel was asked for.
+    canceled_at: Option<DateTime<Utc>>,
+    /// As it was given, or `replaced_by_package`.
+    cancel_reason: Option<String>,
+    /// When it became `canceled` or `failed`.
+    ended_at: Option<DateTime<Utc>>,
+    /// Null unless one lowers a period that is still to come.
+    coupon: Option<RunningCoupon>,
+    /// A price of the same plan that has not taken over yet.
+    next_price: Option<NextPrice>,
     paused_until: Option<DateTime<Utc>>,
     /// Null if no charge is to come.
     next_charge: Option<NextCharge>,
@@ -42,6 +54,19 @@ pub(crate) struct Subscription {
     /// Their agreement to the next period's amount.
     consent: Option<Consent>,
     created_at: DateTime<Utc>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct RunningCoupon {
+    code: String,
+    periods_left: i32,
+}
+
+#[derive(Serialize, ToSchema)]
+struct NextPrice {
+    price: i64,
+    /// No renewal before this takes it.
+    from: Option<DateTime<Utc>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -80,8 +105,23 @@ impl From<&subscription::Model> for Subscription {
             amount,
             from: row.renewal().consent_opens_at(),
         });
+        let periods_left = row.terms().coupon_periods_left(row.periods_paid);
         let row = row.clone();
         Self {
+            trial: row.periods_paid == 0,
+            canceled_at: row.canceled_at,
+            cancel_reason: row.cancel_reason,
+            ended_at: row.ended_at,
+            coupon: (row.coupon.filter(|_| periods_left > 0)).map(|coupon| RunningCoupon {
+                code: coupon.code,
+                periods_left,
+            }),
+            next_price: (row.next_product.filter(|next| next.id == row.product.id)).map(|next| {
+                NextPrice {
+                    price: next.price,
+                    from: row.next_from,
+                }
+            }),
             id: row.id,
             product_id: row.product.id,
             status: row.status,

@@ -190,6 +190,7 @@ fn open_period(
     subscription.current_period_end = at_hour(row.renews_on, 0);
     (subscription.anchor, subscription.months_paid) = (anchor, months.cast_signed());
     (subscription.last_amount, subscription.billing_stopped) = (row.price, false);
+    subscription.has_paid |= row.price > 0;
     subscription.clear_dunning();
     Ok(())
 }

@@ -7,7 +7,7 @@ use crate::config::Pages;
 use crate::domain::installments::{self, Installments};
 use crate::domain::payment::{Method, Provider};
 use crate::flows::Error;
-use crate::flows::checkout::{self, MAX_ITEMS, NewItem, NewOrder};
+use crate::flows::checkout::{self, MAX_ITEMS, NewItem, NewOrder, Replaced};
 use crate::http::State;
 use crate::http::api::created;
 use crate::http::auth::{Key, Orders};
@@ -47,6 +47,15 @@ pub(super) struct OrderInput {
     /// Where the hosted pages lead back to, with `order_id` added. It must be on one of
     /// `pages.return_origins`, or have one of `pages.app_schemes`.
     return_url: Option<String>,
+    replaces_subscription: Option<ReplacedInput>,
+}
+
+/// Ends the learner's subscription to a package's subject when the package is paid: `true`, or its id.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected true, or a subscription's id")]
+enum ReplacedInput {
+    Whether(bool),
+    Id(String),
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -107,6 +116,10 @@ impl OrderInput {
             lesson_settings: self.lesson_settings,
             reference: self.reference,
             metadata: self.metadata,
+            replaces: self.replaces_subscription.and_then(|asked| match asked {
+                ReplacedInput::Whether(is_asked) => is_asked.then_some(Replaced::OfItsSubject),
+                ReplacedInput::Id(id) => Some(Replaced::Named(id)),
+            }),
         })
     }
 }
@@ -115,7 +128,7 @@ impl OrderInput {
 ///
 /// Prices come from the catalogue. It supersedes the learner's unpaid orders in the same scope.
 /// 409 `payment_in_progress`, `not_on_sale`, `sold_out`, `already_owned`, `nothing_to_extend`, `coupon_exhausted`,
-/// `coupon_already_used`, or the code of a merchant's own validator. 422 `no_route`. 503 `no_healthy_route`.
+/// `coupon_already_used`, `not_a_new_customer`, or the code of a merchant's own validator. 422 `no_route`. 503 `no_healthy_route`.
 #[utoipa::path(post, path = "/v1/orders", tag = "orders", security(("api_key" = ["orders"])), params(("Idempotency-Key" = String, Header)), request_body = OrderInput, responses((status = 201, description = "The order, with its `client_token`", body = Order)))]
 pub(super) async fn create_order(
     app: State,

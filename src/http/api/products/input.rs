@@ -49,6 +49,10 @@ pub(in crate::http) struct ProductInput {
     /// How many seats there are.
     capacity: Option<u32>,
     sale: Option<SaleInput>,
+    /// Starts a subscription with so many free days, once for each learner and subject.
+    trial_days: Option<u16>,
+    /// Lessons in those days. By default 1, or 0 for a plan that counts none.
+    trial_lessons: Option<u16>,
     /// How many unused lessons of a subscription's or a package's ticket move to the next. 0 by default.
     carry_over: Option<u16>,
     /// For how many days a buyer may put one purchase, or one period, on hold. 0 by default.
@@ -76,6 +80,8 @@ impl ProductInput {
             return Err(Error::invalid("kind", Complaint::NotOneOf { choices }));
         }
         let kind = app.rules.kind_rules(&self.kind);
+        let lessons = self.lessons.unwrap_or(kind.lessons);
+        let trial_days = self.trial_days.filter(|&days| days > 0);
         let product = Product {
             scope: (self.scope.or_else(|| self.subject.clone())).unwrap_or_else(|| id.clone()),
             id,
@@ -85,7 +91,7 @@ impl ProductInput {
             currency: self.currency.unwrap_or(Currency::KRW),
             tax_free: self.tax_free.unwrap_or(false),
             subject: self.subject,
-            lessons: self.lessons.unwrap_or(kind.lessons),
+            lessons,
             interval_months: self.interval_months.unwrap_or(1),
             ticket_count: self.ticket_count.unwrap_or(1),
             valid_days: self.valid_days,
@@ -99,6 +105,11 @@ impl ProductInput {
                 from: sale.from.map(|from| from.0),
                 until: sale.until.0,
             }),
+            trial_days,
+            trial_lessons: match trial_days {
+                Some(_) => self.trial_lessons.or(Some(lessons.min(1))),
+                None => self.trial_lessons.filter(|&lessons| lessons > 0),
+            },
             carry_over: self.carry_over.unwrap_or(0),
             hold_days: self.hold_days.unwrap_or(0),
             includes: self.includes.unwrap_or_default(),
@@ -123,6 +134,13 @@ fn check_values(product: &Product, kind: &KindRules) -> Result<(), Error> {
         ("interval_months", product.interval_months, 1..=36),
         ("carry_over", product.carry_over, 0..=1_000),
         ("hold_days", product.hold_days, 0..=366),
+        ("trial_days", product.trial_days.unwrap_or(0), 0..=366),
+        // A ticket of no lessons would be read as one without a limit.
+        (
+            "trial_lessons",
+            product.trial_lessons.unwrap_or(1),
+            product.lessons.min(1)..=1_000,
+        ),
         ("ticket_count", product.ticket_count, 1..=60),
         ("valid_days", product.valid_days.unwrap_or(1), 1..=3_660),
     ] {
@@ -160,6 +178,12 @@ fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
         ("capacity", Field::Capacity, product.capacity.is_some()),
         ("carry_over", Field::CarryOver, product.carry_over > 0),
         ("hold_days", Field::HoldDays, product.hold_days > 0),
+        ("trial_days", Field::Trial, product.trial_days.is_some()),
+        (
+            "trial_lessons",
+            Field::Trial,
+            product.trial_lessons.is_some(),
+        ),
         ("includes", Field::Includes, !product.includes.is_empty()),
     ] {
         if is_set && !kind.uses.contains(&field) {
@@ -169,6 +193,12 @@ fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
             let kind = KindName(product.kind.clone());
             return Err(Error::invalid(name, Complaint::NeededForKind { kind }));
         }
+    }
+    if product.trial_lessons.is_some() && product.trial_days.is_none() {
+        return Err(Error::invalid(
+            "trial_days",
+            "is required with `trial_lessons`",
+        ));
     }
     if product.carry_over > 0 && product.lessons == 0 {
         return Err(Error::invalid("lessons", Complaint::NeededToCarry));

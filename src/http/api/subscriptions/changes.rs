@@ -3,7 +3,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::show;
-use crate::flows::subscriptions::changes;
+use crate::flows::subscriptions::{changes, restart};
 use crate::http::api::Empty;
 use crate::http::api::cards::CardChoice;
 use crate::http::auth::{Key, Lessons, Orders};
@@ -18,6 +18,8 @@ pub(super) struct Cancellation {
     /// Ends it now, for good. Its paid ticket runs on unless it is refunded.
     #[serde(default)]
     immediately: bool,
+    /// Why, in up to 500 characters.
+    reason: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -47,7 +49,15 @@ pub(super) async fn cancel_subscription(
     Ids(id): Ids<String>,
     Body(body): Body<Cancellation>,
 ) -> Answer<Subscription> {
-    changes::cancel(&app, &key.actor, &id, body.immediately).await?;
+    fields::line("reason", &body.reason, 500)?;
+    changes::cancel(
+        &app,
+        &key.actor,
+        &id,
+        body.immediately,
+        body.reason.as_deref(),
+    )
+    .await?;
     show(&app, &id).await
 }
 
@@ -129,6 +139,23 @@ pub(super) async fn change_card(
     Body(body): Body<CardChoice>,
 ) -> Answer<Subscription> {
     changes::change_card(&app, &key.actor, &id, body.payment_method.checked()?).await?;
+    show(&app, &id).await
+}
+
+/// Restart a subscription that has failed
+///
+/// It is `past_due` until a job has tried the card once, so poll it. If that is declined it is `failed`
+/// again. 409 `subscription_ended`, `already_owned`, `not_on_sale` or `sold_out`.
+#[utoipa::path(post, path = "/v1/subscriptions/{id}/restart", tag = "subscriptions", security(("api_key" = ["orders"])),
+    params(("id" = String, Path)), request_body = CardChoice,
+    responses((status = 200, description = "The subscription", body = Subscription)))]
+pub(super) async fn restart_subscription(
+    app: State,
+    key: Key<Orders>,
+    Ids(id): Ids<String>,
+    Body(body): Body<CardChoice>,
+) -> Answer<Subscription> {
+    restart::restart(&app, &key.actor, &id, body.payment_method.checked()?).await?;
     show(&app, &id).await
 }
 

@@ -3,6 +3,7 @@
 mod changes;
 mod list;
 mod plans;
+mod price_changes;
 
 use axum::Json;
 use utoipa_axum::routes;
@@ -27,6 +28,12 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(plans::change_plan))
         .routes(routes!(plans::put_price))
         .routes(routes!(plans::record_consent))
+        .routes(routes!(plans::add_coupon))
+        .routes(routes!(changes::restart_subscription))
+        .routes(routes!(price_changes::preview_price_change))
+        .routes(routes!(price_changes::create_price_change))
+        .routes(routes!(price_changes::get_price_change))
+        .routes(routes!(price_changes::list_price_change_subscriptions))
 }
 
 async fn show(app: &App, id: &str) -> Answer<Subscription> {

@@ -40,6 +40,33 @@ pub(super) struct ConsentInput {
     amount: i64,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CouponChoice {
+    /// Its code, in any case.
+    coupon: String,
+    /// Gives up the periods that are left of the subscription's coupon.
+    #[serde(default)]
+    replace: bool,
+}
+
+/// Put a coupon on a subscription
+///
+/// It lowers its `periods` from the next renewal on, and its end needs no consent. 409 `coupon_running`,
+/// `coupon_exhausted`, `coupon_already_used`, `not_a_new_customer`, `plan_change_pending` or `payment_in_progress`.
+#[utoipa::path(post, path = "/v1/subscriptions/{id}/coupon", tag = "subscriptions", security(("api_key" = ["orders"])),
+    params(("id" = String, Path)), request_body = CouponChoice,
+    responses((status = 200, description = "The subscription", body = Subscription)))]
+pub(super) async fn add_coupon(
+    app: State,
+    key: Key<Orders>,
+    Ids(id): Ids<String>,
+    Body(body): Body<CouponChoice>,
+) -> Answer<Subscription> {
+    plans::add_coupon(&app, &key.actor, &id, &body.coupon, body.replace).await?;
+    show(&app, &id).await
+}
+
 /// Change a subscription's plan
 ///
 /// A dearer plan of the same interval is charged now, pro rata. Any other takes over at the period's

@@ -1,4 +1,4 @@
-//! Registers a new card or wallet, which takes over the customer's subscriptions.
+//! Registers a new card or wallet, which takes over the customer's subscriptions or restarts one that has failed.
 
 use axum::Json;
 use axum::extract::{Path, RawQuery};
@@ -7,12 +7,16 @@ use maud::html;
 use serde_json::Value;
 
 use super::visitor::{Customer, customer_id};
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::language::Lang;
+use crate::domain::money::Money;
 use crate::domain::named_ids::SubscriptionId;
 use crate::domain::payment::CardRole;
+use crate::flows::cards::OfferedCard;
 use crate::flows::checkout::registration::Registration;
 use crate::flows::links::{self, TokenKind};
+use crate::flows::subscriptions::{self, restart};
 use crate::flows::{Error, cards};
 use crate::http::extract::Params;
 use crate::http::pages::form::Form;
@@ -64,7 +68,22 @@ pub(super) async fn open(
         alert: alert.as_deref(),
         label: lang.t("새 결제 수단 등록", "Add the new card"),
     };
-    let title = lang.t("결제 수단 변경", "Change card");
+    let failed =
+        (purpose.subscriptions.iter()).find(|subscription| subscription.status.has_ended());
+    let restarted = match failed {
+        Some(failed) => {
+            let amount = restart::check(app.store.reader(), failed).await?;
+            Some((
+                &failed.product.name,
+                Money::new(amount, failed.product.currency),
+            ))
+        }
+        None => None,
+    };
+    let title = match restarted {
+        Some(_) => lang.t("구독 다시 시작", "Restart your subscription"),
+        None => lang.t("결제 수단 변경", "Change card"),
+    };
     let body = html! {
         section.card {
             h1 { (title) }
@@ -73,6 +92,9 @@ pub(super) async fn open(
                 "These subscriptions move to the new card. A renewal that is overdue is charged at once.",
             )) }
             ul { @for subscription in &purpose.subscriptions { li { (subscription.product.name) } } }
+            @if let Some((name, amount)) = restarted {
+                dl.bill { dt { (name) " (" (lang.t("지금 결제", "charged now")) ")" } dd { (lang.money(amount)) } }
+            }
             (opener.render(&app.config, lang))
             a.button.wide.quiet href="/portal" { (lang.t("돌아가기", "Go back")) }
         }
@@ -139,14 +161,20 @@ pub(super) async fn save(
     app: State,
     lang: Lang,
     visitor: Page<Customer>,
-    Path((token, _)): Ids,
+    Path((token, id)): Ids,
     Params(mut returned): Params<Returned>,
     form: Form,
 ) -> Page<Response> {
     let customer_id = customer_id(&app, TokenKind::NewCard, &token).await?;
     returned.take_posted_key(&form);
     let card = returned.card()?.ok_or(Error::NotFound("card"))?;
-    cards::put(&app, &Actor::Buyer, &customer_id, card, CardRole::Default).await?;
+    fields::id("id", &id)?;
+    let subscription = subscriptions::find(&app, &id).await?;
+    let card = cards::put(&app, &Actor::Buyer, &customer_id, card, CardRole::Default).await?;
+    if subscription.status == SubscriptionStatus::Failed && subscription.customer_id == customer_id
+    {
+        restart::restart(&app, &Actor::Buyer, &id, OfferedCard::Saved(card.id)).await?;
+    }
     if visitor.is_ok_and(|Customer(id)| id == customer_id) {
         return Ok(Redirect::to("/portal?done").into_response());
     }

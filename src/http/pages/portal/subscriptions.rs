@@ -12,7 +12,9 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::language::Lang;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::order::OrderStatus;
-use crate::flows::subscriptions::{self, changes, plans};
+use crate::domain::payment::CardRole;
+use crate::flows::cards::OfferedCard;
+use crate::flows::subscriptions::{self, changes, plans, restart};
 use crate::flows::{App, Error};
 use crate::http::pages::form::Form;
 use crate::http::pages::{Page, Word, layout};
@@ -43,18 +45,30 @@ pub(super) async fn list(app: &App, lang: Lang, customer_id: &str) -> Page {
             .await?
             .is_some()
             || subscription.extra_try_at.is_some();
+        let restart_amount = match restart::check(db, &subscription).await {
+            Err(Error::Conflict(_)) => None,
+            amount => Some(amount?),
+        };
         shown.push(one(
             lang,
             &subscription,
             card.as_deref().unwrap_or(lang.t("없음", "None")),
             now,
             is_charging,
+            restart_amount,
         ));
     }
     Ok(html! { @for section in shown { (section) } })
 }
 
-fn one(lang: Lang, subscription: &Model, card: &str, now: Timestamp, is_charging: bool) -> Markup {
+fn one(
+    lang: Lang,
+    subscription: &Model,
+    card: &str,
+    now: Timestamp,
+    is_charging: bool,
+    restart_amount: Option<i64>,
+) -> Markup {
     let money = |minor| lang.money(Money::new(minor, subscription.product.currency));
     let status = subscription.status;
     let end = lang.day(subscription.current_period_end);
@@ -75,7 +89,11 @@ fn one(lang: Lang, subscription: &Model, card: &str, now: Timestamp, is_charging
                 }
                 @if !status.has_ended() { dt { (lang.label(Word::Method)) } dd { (card) } }
             }
-            @if status.has_ended() {
+            @if let Some(amount) = restart_amount {
+                p.hint { (lang.t("다시 시작하면 바로 결제됩니다: ", "A restart is charged at once: ")) (money(amount)) }
+                a.button.wide.primary href={ "/portal/subscriptions/" (subscription.id) "/card" } { (lang.t("새 카드로 다시 시작", "Restart with a new card")) }
+                (button("restart", "plain", lang.t("등록된 카드로 다시 시작", "Restart with my saved card"), None))
+            } @else if status.has_ended() {
             } @else if subscription.billed_externally {
                 p.hint { (lang.t("이 구독의 변경과 해지는 고객센터로 문의해 주세요.", "Ask support to change or cancel this subscription.")) }
             } @else if subscription.cancel_at_period_end {
@@ -122,7 +140,16 @@ pub(super) async fn change(
         return Err(Error::NotFound("subscription").into());
     }
     match change.as_str() {
-        "cancel" => changes::cancel(&app, buyer, &id, false).await?,
+        "cancel" => changes::cancel(&app, buyer, &id, false, None).await?,
+        "restart" => {
+            // A wallet's key can arrive by webhook, with no way back to the page that asked for it.
+            let mut saved = queries::cards(app.store.reader(), &customer_id)
+                .await?
+                .into_iter();
+            let default = saved.find(|card| card.role == CardRole::Default);
+            let card_id = default.map_or(subscription.payment_method_id, |card| card.id);
+            restart::restart(&app, buyer, &id, OfferedCard::Saved(card_id)).await?
+        }
         "keep" => changes::undo_cancel(&app, buyer, &id).await?,
         // Billing that has stopped is for an operator to restart.
         "pay" if !subscription.billing_stopped => changes::pay(&app, buyer, &id).await?,
@@ -132,9 +159,11 @@ pub(super) async fn change(
         _ => return Err(Error::NotFound("page").into()),
     }
     // A charge has only been started.
-    Ok(Redirect::to(if change == "pay" {
-        "/portal"
-    } else {
-        "/portal?done"
-    }))
+    Ok(Redirect::to(
+        if ["pay", "restart"].contains(&change.as_str()) {
+            "/portal"
+        } else {
+            "/portal?done"
+        },
+    ))
 }
