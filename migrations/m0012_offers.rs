@@ -24,6 +24,13 @@ ALTER TABLE subscriptions ADD COLUMN cancel_reason TEXT;
 ALTER TABLE subscriptions ADD COLUMN ended_at TIMESTAMPTZ;
 UPDATE subscriptions SET ended_at = updated_at WHERE status IN ('canceled', 'failed');
 ALTER TABLE orders ADD COLUMN replaces_subscription TEXT;
+ALTER TABLE orders ADD COLUMN pay_by TIMESTAMPTZ;
+ALTER TABLE orders ADD COLUMN reminders INTEGER;
+ALTER TABLE payments ADD COLUMN reference TEXT;
+UPDATE payments SET reference = transaction_id WHERE provider = 'bank';
+CREATE INDEX payments_by_reference ON payments (reference) WHERE reference IS NOT NULL;
+ALTER TABLE refunds ADD COLUMN returned_by TEXT;
+UPDATE refunds SET returned_by = 'transfer' WHERE transfer IS NOT NULL;
 ALTER TABLE notices ADD COLUMN deadline TIMESTAMPTZ;
 CREATE INDEX coupons_by_batch ON coupons ((coupon ->> 'batch_id'));
 

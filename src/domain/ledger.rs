@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::money::vat_within;
-use super::payment::Provider;
+use super::payment::{Method, Provider};
 use super::text_enum::text_enum;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +12,9 @@ pub(crate) enum Account {
     /// What a gateway has taken for us.
     Receivable(Provider),
     Bank,
+    Cash,
+    /// What the card companies owe for payments at the merchant's own terminal.
+    CardTerminal,
     /// Taxable sales, without their VAT.
     Revenue,
     TaxFreeRevenue,
@@ -24,10 +27,24 @@ pub(crate) enum Account {
     RefundsOwed,
 }
 
+impl Account {
+    /// Where the money is that `provider` took by `method`.
+    pub(crate) const fn holding(provider: Provider, method: Method) -> Self {
+        match (provider, method) {
+            (Provider::Bank, Method::Cash) => Self::Cash,
+            (Provider::Bank, Method::CardTerminal) => Self::CardTerminal,
+            (Provider::Bank, _) => Self::Bank,
+            _ => Self::Receivable(provider),
+        }
+    }
+}
+
 impl fmt::Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Receivable(Provider::Bank) | Self::Bank => f.write_str("bank"),
+            Self::Bank => f.write_str("bank"),
+            Self::Cash => f.write_str("cash"),
+            Self::CardTerminal => f.write_str("receivable:card_terminal"),
             Self::Receivable(provider) => write!(f, "receivable:{provider}"),
             Self::Revenue => f.write_str("revenue"),
             Self::TaxFreeRevenue => f.write_str("revenue_tax_free"),

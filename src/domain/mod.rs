@@ -25,6 +25,7 @@ pub(crate) mod named_ids;
 pub(crate) mod notice;
 pub(crate) mod order;
 pub(crate) mod payment;
+pub(crate) mod payment_request;
 pub(crate) mod periods;
 pub(crate) mod policy;
 pub(crate) mod product;

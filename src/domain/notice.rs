@@ -14,6 +14,8 @@ text_enum! {
         ConsentNeeded = "consent_needed" => ["금액 변경 동의 요청", "consent needed"],
         FreePeriodEnding = "free_period_ending" => ["무료 기간 종료 안내", "free period ending"],
         DiscountEnding = "discount_ending" => ["할인 종료 안내", "discount ending"],
+        PaymentRequest = "payment_request" => ["결제 요청", "payment request"],
+        PaymentReminder = "payment_reminder" => ["결제 요청 재안내", "payment reminder"],
         Paid = "paid" => ["결제 완료", "paid"],
         Refunded = "refunded" => ["환불 완료", "refunded"],
         ResultUnknown = "result_unknown" => ["결제 결과 확인 중", "result unknown"],
@@ -51,6 +53,8 @@ impl NoticeKind {
                 | Self::CardDeleted
                 | Self::ConsentNeeded
                 | Self::DiscountEnding
+                | Self::PaymentRequest
+                | Self::PaymentReminder
         )
     }
 
@@ -66,6 +70,11 @@ impl NoticeKind {
                 | Self::FreePeriodEnding
                 | Self::DiscountEnding
         )
+    }
+
+    /// Whether it leads to its order's checkout.
+    pub(crate) const fn asks_to_pay(self) -> bool {
+        matches!(self, Self::PaymentRequest | Self::PaymentReminder)
     }
 
     /// The text message, which is also the wording to register as an Alimtalk template.
@@ -93,6 +102,12 @@ impl NoticeKind {
             ),
             Self::DiscountEnding => format!(
                 "{product} 할인이 끝나 {date}부터 {amount}이 정기결제됩니다. 언제든지 해지하실 수 있습니다."
+            ),
+            Self::PaymentRequest => {
+                format!("{product} {amount} 결제를 요청드립니다. {date}까지 결제해 주세요.")
+            }
+            Self::PaymentReminder => format!(
+                "{product} {amount}이 아직 결제되지 않았습니다. {date}까지 결제해 주세요. 이미 내셨다면 다시 결제하지 마세요."
             ),
             Self::Paid => format!("{product} {amount} 결제가 완료되었습니다."),
             Self::Refunded => format!("{product} {amount} 환불이 완료되었습니다."),

@@ -7,7 +7,7 @@ text_enum! {
     pub(crate) enum Provider {
         PortOne = "portone" => ["포트원", "PortOne"],
         Toss = "toss" => ["토스페이먼츠", "Toss"],
-        /// No gateway: a payment into the merchant's own account, which support records.
+        /// No gateway: a payment to the merchant itself, which support records.
         Bank = "bank" => ["직접 입금", "the bank"],
     }
 }
@@ -52,7 +52,11 @@ text_enum! {
         NaverPay = "naver_pay" => ["네이버페이", "Naver Pay"],
         /// Toss Pay.
         TossPay = "toss_pay" => ["토스페이", "Toss Pay"],
-        /// Another wallet. An order cannot ask for this or the next two.
+        /// Cash, which support records. An order cannot ask for this or any that follow.
+        Cash = "cash" => ["현금", "cash"],
+        /// A card at the merchant's own terminal, which support records.
+        CardTerminal = "card_terminal" => ["카드 단말기", "card terminal"],
+        /// Another wallet.
         OtherWallet = "other_wallet" => ["간편결제", "wallet"],
         /// Another method that a gateway names, such as a phone bill.
         Other = "other" => ["기타", "other"],
@@ -106,6 +110,25 @@ impl Method {
                 matches!(used, Self::Card | Self::Transfer | Self::OtherWallet)
             }
             _ => false,
+        }
+    }
+}
+
+text_enum! {
+    /// How money moves outside a gateway.
+    pub(crate) enum OfflineMethod {
+        Transfer = "transfer",
+        Cash = "cash",
+        CardTerminal = "card_terminal",
+    }
+}
+
+impl From<OfflineMethod> for Method {
+    fn from(method: OfflineMethod) -> Self {
+        match method {
+            OfflineMethod::Transfer => Self::Transfer,
+            OfflineMethod::Cash => Self::Cash,
+            OfflineMethod::CardTerminal => Self::CardTerminal,
         }
     }
 }

@@ -63,8 +63,7 @@ pub(crate) fn client_token(app: &App, order_id: &OrderId) -> (String, Timestamp)
 
 /// The same whenever it is asked for, so that reading the order renews nothing.
 pub(crate) fn checkout_url(app: &App, order: &order::Model) -> String {
-    let expires_at =
-        order.created_at + TimeDelta::hours(app.config.order_expiry_hours.into()) + CHECKOUT_GRACE;
+    let expires_at = order.first_deadline(app.config.order_expiry_hours) + CHECKOUT_GRACE;
     app.config.public(&format!(
         "/pay/{}",
         TokenKind::Checkout.issue(app, order.id.as_str(), expires_at)

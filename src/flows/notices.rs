@@ -9,6 +9,7 @@ use super::{App, Error, Next};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::cadence::BUYER_WAIT_LIMIT;
+use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::domain::language::Lang;
@@ -25,6 +26,8 @@ use crate::store::{StoreError, queries};
 /// How long Solapi's list is given to show a message whose reply was lost.
 const LISTED_WITHIN: TimeDelta = TimeDelta::minutes(5);
 const RETRY_EVERY: TimeDelta = TimeDelta::hours(1);
+/// A payment request goes at night if the morning would leave less than this to pay it.
+const TIME_TO_ANSWER: TimeDelta = TimeDelta::hours(2);
 /// Older news is not worth sending.
 const STALE_AFTER: TimeDelta = TimeDelta::days(2);
 
@@ -52,18 +55,13 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         .as_ref()
         .map(|name| format!("[{name}] "))
         .unwrap_or_default();
-    let date = notice.deadline.map(|at| Lang::Korean.day(at));
+    let (date, link) = date_and_link(app, &notice).await?;
     let text = sender
         + &(notice.kind).text(
             &notice.product,
             &amount,
             date.as_deref().unwrap_or_default(),
         );
-    // The link opens the portal, so it goes to the buyer alone, and not into the event.
-    let link = notice
-        .kind
-        .asks_to_act()
-        .then(|| links::portal_url(app, &customer.id, links::LONGEST_PORTAL_LINK).0);
     let with_link = link.as_ref().map(|link| format!("{text}\n{link}"));
     let mut variables = vec![
         ("name", customer.name.as_deref().unwrap_or("고객")),
@@ -109,7 +107,13 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         app.config.notices.quiet_from_hour,
         app.config.notices.quiet_until_hour,
     );
-    if let Some(morning) = quiet.filter(|_| notice.kind.keeps_quiet_hours()) {
+    let can_wait = |morning: &Timestamp| {
+        notice.kind != NoticeKind::PaymentRequest
+            || Some(*morning + TIME_TO_ANSWER) <= notice.deadline
+    };
+    if let Some(morning) =
+        quiet.filter(|morning| notice.kind.keeps_quiet_hours() && can_wait(morning))
+    {
         return Ok(Next::At(morning));
     }
 
@@ -146,12 +150,38 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     }
 }
 
+/// A link opens the portal or a checkout, so it goes to the buyer alone, and not into the event.
+async fn date_and_link(
+    app: &App,
+    notice: &notice::Model,
+) -> Result<(Option<String>, Option<String>), Error> {
+    if let Some(id) = notice
+        .order_id
+        .as_ref()
+        .filter(|_| notice.kind.asks_to_pay())
+    {
+        let order = app.order(id).await?;
+        let deadline = order.expires_at.map(|at| Lang::Korean.time(at));
+        return Ok((deadline, Some(links::checkout_url(app, &order))));
+    }
+    let portal = || links::portal_url(app, &notice.customer_id, links::LONGEST_PORTAL_LINK).0;
+    let day = notice.deadline.map(|at| Lang::Korean.day(at));
+    Ok((day, notice.kind.asks_to_act().then(portal)))
+}
+
 async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
     let subscription = match &notice.subscription_id {
         Some(id) => Some(queries::subscription(app.store.reader(), id).await?),
         None => None,
     };
     Ok(match (notice.kind, &notice.order_id, subscription) {
+        (kind, Some(id), _) if kind.asks_to_pay() => {
+            let order = app.order(id).await?;
+            matches!(
+                order.status,
+                OrderStatus::Pending | OrderStatus::AwaitingDeposit
+            ) && Some(app.store.now()) < order.expires_at
+        }
         (NoticeKind::ResultUnknown, Some(id), _) => {
             let order = app.order(id).await?;
             order.status == OrderStatus::Confirming

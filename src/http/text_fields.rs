@@ -15,6 +15,8 @@ const NOT_FREE_TEXT: &[&str] = &[
     "phone",
     "product_ids",
     "includes",
+    "order_ids",
+    "replaces_subscription",
     "password",
     "new_password",
     "back",

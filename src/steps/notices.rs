@@ -8,6 +8,7 @@ use crate::domain::cadence::BUYER_WAIT_LIMIT;
 use crate::domain::calendar::Timestamp;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
 use crate::domain::order::OrderStatus;
+use crate::domain::payment_request::reminder_times;
 use crate::store::entities::{notice, refund, subscription};
 use crate::store::job::Job;
 use crate::store::{StoreError, Tx};
@@ -35,6 +36,28 @@ pub(super) async fn of_order(
         _ => return Ok(()),
     };
     about(tx, locked, kind, tx.now + delay).await
+}
+
+/// Sends a new order to its customer, and plans its reminders.
+pub(crate) async fn request_payment(tx: &mut Tx, locked: &LockedOrder) -> Result<(), StoreError> {
+    let Some((count, deadline)) = locked.order.reminders.zip(locked.order.expires_at) else {
+        return Ok(());
+    };
+    let reminders = reminder_times(tx.now, deadline, count).into_iter();
+    let reminders = reminders.map(|at| (NoticeKind::PaymentReminder, at));
+    for (number, (kind, at)) in [(NoticeKind::PaymentRequest, tx.now)]
+        .into_iter()
+        .chain(reminders)
+        .enumerate()
+    {
+        let notice = notice::Model {
+            id: format!("{kind}:{}:{number}", locked.order.id),
+            deadline: Some(deadline),
+            ..draft(locked, kind, at)
+        };
+        add(tx, notice).await?;
+    }
+    Ok(())
 }
 
 pub(super) async fn of_refund(

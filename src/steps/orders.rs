@@ -89,6 +89,8 @@ pub(crate) fn draft(
         return_url: None,
         due_at: None,
         expires_at: None,
+        pay_by: None,
+        reminders: None,
         paid_at: None,
         status_since: tx.now,
         created_at: tx.now,
@@ -114,9 +116,10 @@ pub(crate) async fn open(
         },
     );
     if let Some(gateway) = order.gateway {
+        let first_look = order.pay_by.into_iter().fold(tx.now + FIRST_LOOK, Ord::min);
         tx.enqueue(
             Task::Watch.job(&order.id, gateway),
-            order.due_at.unwrap_or(tx.now + FIRST_LOOK),
+            order.due_at.unwrap_or(first_look),
         );
     }
     Ok(())

@@ -5,7 +5,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{LockedOrder, access};
 use crate::domain::incident::IncidentCause;
-use crate::domain::ledger::{Account, Posting};
+use crate::domain::ledger::Posting;
 use crate::domain::messages::Note;
 use crate::domain::money::{Money, split};
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
@@ -130,7 +130,7 @@ pub(crate) async fn assign(
     }
     let after = locked.shares_after(&[RefundStatus::Succeeded]);
     tx.post(
-        &Posting::refund(&Account::Receivable(payment.provider), &before, &after),
+        &Posting::refund(&payment.account(), &before, &after),
         &payment,
         Some(&refund.id),
     );

@@ -6,7 +6,7 @@ use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 use super::{LockedOrder, incidents};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
-use crate::domain::ledger::{Account, Posting};
+use crate::domain::ledger::Posting;
 use crate::domain::messages::{Failure, Note, Resolution, StatusReason};
 use crate::domain::order::Change;
 use crate::domain::payment::Decision;
@@ -29,6 +29,7 @@ pub(crate) fn row(tx: &Tx, locked: &LockedOrder, report: &Report, live: bool) ->
             provider: report.api.provider(),
             gateway: report.api,
             transaction_id: report.transaction_id.clone(),
+            reference: None,
             decision: Decision::Held,
             method: report.method,
             currency: report.amount.currency(),
@@ -124,10 +125,7 @@ pub(crate) async fn reverse(
 
 fn first_posting(locked: &LockedOrder, payment: &payment::Model) -> Posting {
     match payment.decision {
-        Decision::Granted => Posting::sale(
-            &Account::Receivable(payment.provider),
-            &locked.shares_after(&[]),
-        ),
+        Decision::Granted => Posting::sale(&payment.account(), &locked.shares_after(&[])),
         _ => Posting::capture(payment.provider, payment.amount),
     }
 }

@@ -8,7 +8,7 @@ use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
 use crate::domain::messages::{Failure, Incident, Note, OwnReason, RefundReason, Resolution};
-use crate::domain::payment::Decision;
+use crate::domain::payment::{Decision, Provider};
 use crate::domain::refund::{RefundCause, RefundStatus, Shares, spread};
 use crate::domain::text::storable_words;
 use crate::store::entities::{payment, refund};
@@ -45,6 +45,7 @@ pub(crate) fn draft(
         ends_access: false,
         sealed_account: None,
         transfer: None,
+        returned_by: None,
         attempt: 1,
         expected_balance: None,
         sent_at: None,
@@ -164,9 +165,9 @@ pub(crate) async fn succeed(
     mut refund: refund::Model,
 ) -> Result<(), StoreError> {
     let mut payment = locked.payment(&refund.payment_id)?;
-    let source = match refund.transfer {
-        Some(_) => Account::Bank,
-        None => Account::Receivable(payment.provider),
+    let source = match refund.returned_by {
+        Some(method) => Account::holding(Provider::Bank, method),
+        None => payment.account(),
     };
     let before = locked.shares_after(&[RefundStatus::Succeeded]);
     refund.failure = None;

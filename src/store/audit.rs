@@ -113,7 +113,7 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "the ledger disagrees with a payment",
         "SELECT p.id FROM payments p LEFT JOIN ledger_entries e ON e.payment_id = p.id
          GROUP BY p.id, p.booked, p.decision, p.amount, p.refunded_amount
-         HAVING SUM(CASE WHEN e.account IN ('receivable:' || p.provider, 'bank') THEN e.amount ELSE 0 END)
+         HAVING SUM(CASE WHEN e.account IN ('receivable:' || p.provider, 'bank', 'cash', 'receivable:card_terminal') THEN e.amount ELSE 0 END)
              <> CASE WHEN p.booked AND p.decision <> 'reversed' THEN p.amount - p.refunded_amount ELSE 0 END
            OR SUM(CASE WHEN e.account = 'refunds_owed' THEN e.amount ELSE 0 END)
              <> CASE WHEN p.booked AND p.decision IN ('held', 'rejected') THEN p.refunded_amount - p.amount ELSE 0 END",

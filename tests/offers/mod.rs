@@ -8,6 +8,8 @@ mod endings;
 mod holds;
 mod journey;
 mod lessons;
+mod offline;
+mod payment_requests;
 mod price_changes;
 mod seats;
 mod trials;

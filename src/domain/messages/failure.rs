@@ -20,6 +20,8 @@ messages! {
         Worded { code: String, message: String } as code.parse().unwrap_or(Code::Other) => ["{message}", "{message}"],
         /// Of one item among an order's.
         OfItem { product_id: String, why: Box<Failure> } as why.code() => ["`{product_id}`: {why}", "`{product_id}`: {why}"],
+        /// Of one order among several.
+        OfOrder { order_id: OrderId, why: Box<Failure> } as why.code() => ["주문 {order_id}: {why}", "order {order_id}: {why}"],
 
         // An order that ends unpaid
         Declined { words: String } as Code::Declined => ["{words}", "{words}"],
@@ -93,7 +95,7 @@ messages! {
         NotStalled { status: RefundStatus } as Code::RefundNotStalled => ["‘{status}’ 상태인 환불이라 담당자가 처리할 일이 없습니다", "the refund is {status}, and is not waiting for a person"],
 
         // A refund that stalls or fails
-        PaidOffline as Code::PaidOffline => ["결제사를 거치지 않은 결제라서 계좌이체로 돌려줘야 합니다", "no gateway took the payment, so it goes back by bank transfer"],
+        PaidOffline as Code::PaidOffline => ["결제사를 거치지 않은 결제라서 계좌이체 등으로 직접 돌려줘야 합니다", "no gateway took the payment, so pay it back yourself and record that"],
         AccountNeeded as Code::RefundAccountNeeded => ["가상계좌 결제는 환불받을 계좌가 필요합니다", "a virtual account's refund needs the buyer's bank account"],
         TooOldToCancel { days: u32 } as Code::CancelWindowPassed => ["결제한 지 {days}일이 넘었습니다", "the payment is more than {days} days old"],
         CancelRefused { gateway: GatewayApi, words: String } as Code::CancelRefused => ["{gateway}에서 취소를 거부했습니다: {words}", "{gateway} refused the cancel ({words})"],
@@ -166,6 +168,7 @@ impl Failure {
     pub(crate) fn code_text(&self) -> &str {
         match self {
             Self::Worded { code, .. } => code,
+            Self::OfOrder { why, .. } => why.code_text(),
             _ => self.code().as_str(),
         }
     }

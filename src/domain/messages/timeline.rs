@@ -49,7 +49,7 @@ text_enum! {
         RefundAccepted = "refund_accepted" => ["취소 접수", "cancel accepted"],
         RefundRetried = "refund_retried" => ["환불 재시도", "refund retried"],
         RefundAccountSet = "refund_account_set" => ["환불 계좌 입력", "refund's account set"],
-        RefundTransferred = "refund_transferred" => ["계좌이체로 환불", "refund transferred"],
+        RefundTransferred = "refund_transferred" => ["직접 환불", "refund transferred"],
         RefundSucceeded = "refund_succeeded" => ["환불 성공", "refund made"],
         RefundFailed = "refund_failed" => ["환불 실패", "refund failed"],
         LessonUsed = "lesson_used" => ["수업 차감", "lesson used"],
@@ -134,6 +134,7 @@ messages! {
         RefundRetried { id: String } as Kind::RefundRetried => ["환불({id})을 다시 요청합니다", "{id} is sent again"],
         RefundAccountSet { id: String } as Kind::RefundAccountSet => ["환불({id})을 받을 계좌를 입력했습니다", "for {id}"],
         RefundTransferred { id: String, reference: String } as Kind::RefundTransferred => ["환불({id})을 직접 이체했습니다(참조 번호 {reference})", "{id} by bank transfer {reference}"],
+        RefundPaidBack { id: String, method: Method, reference: String } as Kind::RefundTransferred => ["환불({id})을 직접 돌려줬습니다({method}, 참조 번호 {reference})", "{id} by {method}, {reference}"],
         RefundSucceeded { id: String, amount: Money, cause: RefundCause, reason: RefundReason } as Kind::RefundSucceeded => ["{amount} {cause} 완료(환불 번호 {id}). 사유: {reason}", "{id} of {amount} ({cause}) succeeded: {reason}"],
         RefundFailed { id: String, amount: Money, cause: RefundCause, why: Failure } as Kind::RefundFailed => ["{amount} {cause} 실패(환불 번호 {id}): {why}", "{id} of {amount} ({cause}) failed: {why}"],
 
@@ -216,6 +217,7 @@ messages! {
         MovedBillingDate { id: String, from: Timestamp, to: Timestamp } as Kind::BillingDateMoved => ["변경 전 {from}, 변경 후 {to}({id})", "{id} from {from} to {to}"],
         Held { id: String, subject: String, from: Timestamp, days: i64 } as Kind::HoldPlaced => ["{subject}, {from}부터 {days}일({id})", "{id} of {subject}, for {days} days from {from}"],
         RecordedPayment { amount: Money, reference: String } as Kind::OfflinePaymentRecorded => ["{amount} 입금(참조 번호 {reference})", "{amount}, {reference}"],
+        RecordedAtDesk { amount: Money, method: Method, reference: String } as Kind::OfflinePaymentRecorded => ["{method} {amount}(참조 번호 {reference})", "{amount} by {method}, {reference}"],
         FailedOrder { reference: String } as Kind::OrderFailed => ["결제사 확인 번호 {reference}", "the gateway's reference is {reference}"],
         Erased as Kind::CustomerErased => ["연락처와 카드를 삭제", "contact details and cards"],
     }

@@ -17,11 +17,12 @@ use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::money::{Currency, Money};
 use crate::domain::named_ids::{CustomerId, LearnerId};
 use crate::domain::payment::{Method, Provider};
+use crate::domain::payment_request::{TIME_TO_PAY, USUAL_TIME_TO_PAY};
 use crate::domain::product::order_type;
 use crate::flows::{App, Error, coupons, links, routing};
 use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::{LockedOrder, access, facts, lock_learner, orders, subscriptions};
+use crate::steps::{LockedOrder, access, facts, lock_learner, notices, orders, subscriptions};
 use crate::store::entities::{customer, order, order_item};
 use crate::store::{Tx, queries};
 
@@ -41,6 +42,9 @@ pub(crate) struct NewOrder {
     pub metadata: Option<Value>,
     pub return_url: Option<String>,
     pub replaces: Option<Replaced>,
+    pub expires_at: Option<Timestamp>,
+    /// If it is to be sent to its customer as a payment request: how often to remind them.
+    pub reminders: Option<u8>,
 }
 
 /// The subscription that a package is to replace.
@@ -112,6 +116,7 @@ async fn try_create(
         priced,
     );
     check_fit(app, &draft, &new, tx.now)?;
+    let pay_by = pay_by(&new, tx.now)?;
     for (item, bundle_id) in items.iter_mut().zip(bundle_ids) {
         if new
             .lesson_at
@@ -133,6 +138,8 @@ async fn try_create(
             .filter(|_| draft.order_type == order_type::FIRST_BILLING),
         replaces_subscription: replaced(&tx, &draft, &items, new.replaces).await?,
         any_gateway: new.gateway.is_none(),
+        pay_by,
+        reminders: new.reminders.map(i32::from),
         method: new.method,
         installments: new.installments,
         app_scheme: new.app_scheme,
@@ -168,6 +175,17 @@ async fn try_create(
     }
 
     let payer = queries::customer(tx.db(), &locked.order.customer_id).await?;
+    if locked.order.is_request() && locked.order.status.is_open() {
+        if app.solapi.is_some() && payer.phone.is_none() {
+            let problem = "is needed to send a payment request. PUT /v1/customers/{id} first";
+            return Err(Error::unusable(
+                ErrorCode::BuyerDetailsRequired,
+                "customer.phone",
+                problem,
+            ));
+        }
+        notices::request_payment(&mut tx, &locked).await?;
+    }
     let mut answer = with_checkout(app, &locked.order, &locked.items, payer);
     answer.client_token = Some(links::client_token(app, &locked.order.id).0);
     Ok(Created::Answer(
@@ -196,6 +214,16 @@ async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> 
     lock_learner(tx, learner_id)
         .await?
         .ok_or_else(|| unknown("learner_id"))
+}
+
+/// `None` for the usual deadline.
+fn pay_by(new: &NewOrder, now: Timestamp) -> Result<Option<Timestamp>, Error> {
+    match new.expires_at {
+        Some(end) if !TIME_TO_PAY.contains(&(end - now)) => {
+            Err(Error::invalid("expires_at", Complaint::NotADeadline))
+        }
+        end => Ok(end.or(new.reminders.map(|_| now + USUAL_TIME_TO_PAY))),
+    }
 }
 
 async fn replaced(
@@ -238,8 +266,7 @@ fn route(app: &App, locked: &mut LockedOrder, gateway: Option<Provider>) -> Resu
     };
     let Choice { route, terms } = app.choose_route(&wanted, &products, priced_by)?;
     (order.gateway, order.route) = (Some(terms.api), Some(route.name.clone()));
-    order.expires_at =
-        Some(order.created_at + TimeDelta::hours(app.config.order_expiry_hours.into()));
+    order.expires_at = Some(order.first_deadline(app.config.order_expiry_hours));
     Ok(())
 }
 

@@ -25,6 +25,9 @@ pub(super) async fn lock(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>,
         .and(order::Column::Status.ne(OrderStatus::Scheduled));
     for rival in orders::still_open(tx, theirs.and(Expr::exists(in_scope.into_query()))).await? {
         let rival = LockedOrder::lock(tx, &rival).await?;
+        if rival.order.is_request() && !settles(new, &rival) {
+            continue;
+        }
         if rival.order.status == OrderStatus::Confirming {
             return Err(Error::Conflict(Failure::PaymentInProgress {
                 order_id: rival.order.id,
@@ -33,6 +36,13 @@ pub(super) async fn lock(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>,
         rivals.push(rival);
     }
     Ok(rivals)
+}
+
+/// A payment request is owed beside another, and gives way only to the buyer's own order of all that it is for.
+fn settles(new: &LockedOrder, request: &LockedOrder) -> bool {
+    let is_ordered =
+        |item: &order_item::Model| (new.items.iter()).any(|own| own.product.id == item.product.id);
+    !new.order.is_request() && request.items.iter().all(is_ordered)
 }
 
 /// Supersedes `rivals`, and reserves the seats and the coupon of `new`, which may have been theirs.

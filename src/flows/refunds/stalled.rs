@@ -48,19 +48,32 @@ pub(crate) async fn record_transfer(
     actor: &Actor,
     id: &str,
     reference: String,
+    method: Method,
 ) -> Result<(), Error> {
     if find(app, id).await?.transfer.as_ref() == Some(&reference) {
         return Ok(());
     }
     let (mut tx, mut locked, mut refund) = lock_if_stalled(app, actor, id).await?;
-    tx.note(
-        &refund.order_id,
-        &Note::RefundTransferred {
-            id: id.to_owned(),
-            reference: reference.clone(),
+    if method == Method::CardTerminal && locked.payment(&refund.payment_id)?.method != method {
+        return Err(Error::invalid(
+            "method",
+            "can be `card_terminal` only for a payment that was taken there",
+        ));
+    }
+    let (id, noted) = (id.to_owned(), reference.clone());
+    let note = match method {
+        Method::Transfer => Note::RefundTransferred {
+            id,
+            reference: noted,
         },
-    );
-    refund.transfer = Some(reference);
+        _ => Note::RefundPaidBack {
+            id,
+            method,
+            reference: noted,
+        },
+    };
+    tx.note(&refund.order_id, &note);
+    (refund.transfer, refund.returned_by) = (Some(reference), Some(method));
     refunds::succeed(&mut tx, &mut locked, refund).await?;
     commit(tx, locked).await
 }

@@ -117,8 +117,7 @@ async fn await_deposit(
         tx.enqueue_now(Task::CloseAccount.job(&order.id, report.api));
         return Ok(());
     }
-    let latest =
-        order.created_at + TimeDelta::hours(app.config.order_expiry_hours.into()) + LONGEST_GRACE;
+    let latest = order.first_deadline(app.config.order_expiry_hours) + LONGEST_GRACE;
     order.expires_at = deposit
         .due_at
         .map(|due| due.min(latest))

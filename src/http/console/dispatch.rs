@@ -12,13 +12,14 @@ use crate::domain::ids::OrderId;
 use crate::domain::messages::{Complaint, Failure};
 use crate::domain::money::MAX_AMOUNT;
 use crate::domain::named_ids::{LearnerId, ProductId};
+use crate::domain::payment::Method;
 use crate::flows::incidents::Assignment;
 use crate::flows::operators::{accounts, sessions};
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::refunds::stalled;
 use crate::flows::settlement::{self, payout, transfers};
 use crate::flows::subscriptions::changes;
-use crate::flows::support::{Case, access, billing_date, erase, orders};
+use crate::flows::support::{Case, access, billing_date, erase, offline, orders};
 use crate::flows::{self, App, Error, catalog, reconcile};
 use crate::http::api::{CouponInput, ProductInput};
 use crate::http::extract::typed;
@@ -99,16 +100,17 @@ impl Request<'_> {
                 stalled::retry(app, actor, id, account).await?;
             }
             Action::RecordTransfer => {
-                stalled::record_transfer(app, actor, id, reference()?).await?
+                stalled::record_transfer(app, actor, id, reference()?, Method::Transfer).await?
             }
             Action::WithdrawRefund => stalled::withdraw(app, actor, id, case.reason).await?,
             Action::OfflinePayment => {
-                let paid = orders::OfflinePayment {
+                let paid = offline::OfflinePayment {
+                    method: Method::Transfer,
                     amount: self.amount()?,
                     reference: reference()?,
                     paid_at: None,
                 };
-                orders::record_payment(app, case, &self.order_id()?, paid).await?;
+                offline::record(app, case, &[self.order_id()?], &paid).await?;
             }
             Action::FailOrder => orders::fail(app, case, &self.order_id()?, &reference()?).await?,
             Action::Give => drop(

@@ -13,7 +13,7 @@ use crate::store::sql::{self, Id};
 
 const ORDERS: &str = "
     SELECT id FROM orders WHERE id = ? OR external_id = ? OR reference = ?
-    UNION SELECT order_id FROM payments WHERE id = ? OR (provider IN ('portone', 'toss', 'bank') AND transaction_id = ?)
+    UNION SELECT order_id FROM payments WHERE id = ? OR (provider IN ('portone', 'toss') AND transaction_id = ?) OR reference = ?
     UNION SELECT order_id FROM refunds WHERE id = ?
     UNION SELECT id FROM orders WHERE status = 'confirming' AND transaction_id = ?
     LIMIT 50";

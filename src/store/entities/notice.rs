@@ -22,7 +22,7 @@ pub(crate) struct Model {
     pub currency: Currency,
     pub amount: i64,
     pub due_at: Timestamp,
-    /// When the charge that it tells of is due.
+    /// When the charge that it tells of is due, or its order expires.
     pub deadline: Option<Timestamp>,
     /// When the last attempt began.
     pub sent_at: Option<Timestamp>,

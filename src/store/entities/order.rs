@@ -79,7 +79,12 @@ pub(crate) struct Model {
     pub due_at: Option<Timestamp>,
     /// When we first asked for the money.
     pub asked_at: Option<Timestamp>,
+    /// `pay_by`, or the usual time after it was made, or its virtual account's deadline.
     pub expires_at: Option<Timestamp>,
+    /// The deadline that it was made with, if that is not the usual one.
+    pub pay_by: Option<Timestamp>,
+    /// If it was sent to its customer as a payment request: how often they are reminded.
+    pub reminders: Option<i32>,
     pub paid_at: Option<Timestamp>,
     pub status_since: Timestamp,
     pub created_at: Timestamp,
@@ -110,6 +115,15 @@ impl Model {
     /// gateway's window, or the payment is held.
     pub(crate) fn awaits_window_result(&self) -> bool {
         self.status == OrderStatus::Confirming && self.period.is_none() && self.asked_at.is_none()
+    }
+
+    /// When it was to be paid, before any virtual account moved that.
+    pub(crate) fn first_deadline(&self, usual_hours: u32) -> Timestamp {
+        (self.pay_by).unwrap_or(self.created_at + chrono::TimeDelta::hours(usual_hours.into()))
+    }
+
+    pub(crate) const fn is_request(&self) -> bool {
+        self.reminders.is_some()
     }
 
     pub(crate) const fn total(&self) -> Money {

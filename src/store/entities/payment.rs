@@ -4,6 +4,7 @@ use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
+use crate::domain::ledger::Account;
 use crate::domain::money::{Currency, Money};
 use crate::domain::payment::{Decision, GatewayApi, Method, Provider};
 
@@ -16,6 +17,8 @@ pub(crate) struct Model {
     pub provider: Provider,
     pub gateway: GatewayApi,
     pub transaction_id: String,
+    /// For one outside a gateway, what finds it in the merchant's own records. Those of one transfer share it.
+    pub reference: Option<String>,
     pub decision: Decision,
     pub method: Method,
     pub currency: Currency,
@@ -35,6 +38,11 @@ plain_entity!();
 impl Model {
     pub(crate) const fn total(&self) -> Money {
         Money::new(self.amount, self.currency)
+    }
+
+    /// The ledger account that its money is in.
+    pub(crate) const fn account(&self) -> Account {
+        Account::holding(self.provider, self.method)
     }
 
     /// What has not gone back yet.

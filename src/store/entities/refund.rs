@@ -7,6 +7,7 @@ use crate::domain::cancel_meaning::KnownRefund;
 use crate::domain::ids::OrderId;
 use crate::domain::messages::Failure;
 use crate::domain::money::{Currency, Money};
+use crate::domain::payment::Method;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -27,8 +28,10 @@ pub(crate) struct Model {
     pub ends_access: bool,
     /// The buyer's bank account, while the refund is pending.
     pub sealed_account: Option<String>,
-    /// The reference of the bank transfer that made it, in place of a cancel.
+    /// The reference under which the merchant paid it back itself, in place of a cancel.
     pub transfer: Option<String>,
+    /// How it did.
+    pub returned_by: Option<Method>,
     /// Numbers the idempotency keys that it has been sent under.
     pub attempt: i32,
     /// The gateway's balance that the current attempt is conditional on.

@@ -67,6 +67,8 @@ pub(crate) struct Order {
     due_at: Option<DateTime<Utc>>,
     /// When it fails if it is still unpaid.
     expires_at: Option<DateTime<Utc>>,
+    /// Null unless it was sent to its customer.
+    payment_request: Option<PaymentRequest>,
     paid_at: Option<DateTime<Utc>>,
     created_at: DateTime<Utc>,
     /// While the order is pending: the argument for the gateway's browser SDK. Null in lists.
@@ -82,6 +84,11 @@ pub(crate) struct Order {
     /// Only on creation. Opens this order's routes to the buyer's browser.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_token: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct PaymentRequest {
+    reminders: i32,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -176,6 +183,9 @@ impl Order {
             metadata: order.metadata,
             due_at: order.due_at,
             expires_at: order.expires_at,
+            payment_request: order
+                .reminders
+                .map(|reminders| PaymentRequest { reminders }),
             paid_at: order.paid_at,
             created_at: order.created_at,
             checkout: None,

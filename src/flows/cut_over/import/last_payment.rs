@@ -147,6 +147,7 @@ impl LastPayment {
             ..draft
         };
         let payment = payment::Model {
+            reference: None,
             id: new_id("pay"),
             order_id: order.id.clone(),
             provider: api.provider(),

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use crate::config::Pages;
 use crate::domain::installments::{self, Installments};
 use crate::domain::payment::{Method, Provider};
+use crate::domain::payment_request::MAX_REMINDERS;
 use crate::flows::Error;
 use crate::flows::checkout::{self, MAX_ITEMS, NewItem, NewOrder, Replaced};
 use crate::http::State;
@@ -48,6 +49,18 @@ pub(super) struct OrderInput {
     /// `pages.return_origins`, or have one of `pages.app_schemes`.
     return_url: Option<String>,
     replaces_subscription: Option<ReplacedInput>,
+    /// When it fails if it is unpaid: up to 90 days ahead. By default after `order_expiry_hours`, or 7
+    /// days for a payment request.
+    expires_at: Option<Time>,
+    payment_request: Option<RequestInput>,
+}
+
+/// Sends the order's link to its customer, by Alimtalk or text.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct RequestInput {
+    /// 0 to 2; 2 by default.
+    reminders: Option<u8>,
 }
 
 /// Ends the learner's subscription to a package's subject when the package is paid: `true`, or its id.
@@ -94,7 +107,16 @@ impl OrderInput {
             .return_url
             .map(|url| pages.own_url(&url).ok_or_else(foreign))
             .transpose()?;
+        let reminders =
+            (self.payment_request).map(|request| request.reminders.unwrap_or(MAX_REMINDERS));
+        fields::within(
+            "payment_request.reminders",
+            reminders.unwrap_or(0),
+            0..=MAX_REMINDERS,
+        )?;
         Ok(NewOrder {
+            reminders,
+            expires_at: self.expires_at.map(|at| at.0),
             return_url,
             customer_id: self.customer_id,
             learner_id: self.learner_id,

@@ -2,6 +2,7 @@ use axum::Json;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use crate::domain::payment::{Method, OfflineMethod};
 use crate::flows::refunds::{find, stalled};
 use crate::http::api::banks::BankAccountInput;
 use crate::http::auth::{Key, Operate};
@@ -21,6 +22,8 @@ pub(super) struct RefundRetry {
 pub(super) struct Transfer {
     /// What finds it on your bank statement.
     reference: String,
+    /// `transfer` by default. `card_terminal` is for a payment that you have cancelled there.
+    method: Option<OfflineMethod>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -63,10 +66,11 @@ pub(super) async fn record_transfer(
     app: State,
     key: Key<Operate>,
     Ids(id): Ids<String>,
-    Body(Transfer { reference }): Body<Transfer>,
+    Body(Transfer { reference, method }): Body<Transfer>,
 ) -> Answer<Refund> {
     fields::line("reference", &reference, 255)?;
-    stalled::record_transfer(&app, &key.actor, &id, reference).await?;
+    let method = method.map_or(Method::Transfer, Into::into);
+    stalled::record_transfer(&app, &key.actor, &id, reference, method).await?;
     Ok(Json(Refund::from(&find(&app, &id).await?)))
 }
 

@@ -24,6 +24,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(customers::move_billing_date))
         .routes(routes!(customers::erase_customer))
         .routes(routes!(orders::record_offline_payment))
+        .routes(routes!(orders::record_joint_payment))
         .routes(routes!(orders::fail_order))
         .routes(routes!(cash_receipts::list_missing_cash_receipts))
 }
