@@ -129,7 +129,8 @@ async fn trade_until(client: &Client, end: Timestamp) -> Result<String, CliError
 }
 
 async fn stock(client: &Client) -> Result<(), CliError> {
-    let products = super::catalogue::products().map(|(id, body)| (format!("products/{id}"), body));
+    let products = super::catalogue::products(chrono::Utc::now())
+        .map(|(id, body)| (format!("products/{id}"), body));
     let customers = [("minji", "민지"), ("jun", "준"), ("you", "방문자")]
         .map(|(id, name)| (format!("customers/{id}"), person(id, name)));
     for (path, body) in products.into_iter().chain(customers) {

@@ -8,7 +8,7 @@ use axum::routing::{get, post};
 use axum::{Form, Router};
 use maud::{Markup, html};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::client::{Client, at, text};
 use super::{OPERATOR, PASSWORD, catalogue};
@@ -48,11 +48,18 @@ async fn product_list(State((app, client)): Shop, lang: Lang) -> Result<Markup, 
         .filter_map(|(_, kind)| kind.as_array())
         .flatten()
         .collect();
-    let holds = |id| {
+    let holds = |id: &Value| {
+        let is_current = |one: &&&Value| ["active", "upcoming"].contains(&text(one, "/status"));
         owned
             .iter()
-            .any(|one| text(one, "/product_id") == id && text(one, "/status") == "active")
+            .filter(is_current)
+            .any(|one| at(one, "/product_id") == id)
     };
+    let mut products = Vec::new();
+    for (id, _) in catalogue::products(app.store.now()) {
+        let product = client.get(&format!("/v1/products/{id}")).await;
+        products.push(product.map_err(|error| error.to_string())?);
+    }
     let title = lang.t("수업 고르기", "Choose a class");
     let body = html! {
         form.card method="post" action="/buy" {
@@ -62,11 +69,15 @@ async fn product_list(State((app, client)): Shop, lang: Lang) -> Result<Markup, 
                 label { input type="radio" name="gateway" value="portone" checked; "PortOne" }
                 label { input type="radio" name="gateway" value="toss"; "Toss Payments" }
             }
-            @for (id, product) in catalogue::products() {
-                @let price = Money::new(at(&product, "/price").as_i64().unwrap_or_default(), Currency::KRW);
+            @for product in &products {
+                @let mut parts = at(product, "/includes").as_array().into_iter().flatten();
                 div.row {
-                    span { (text(&product, "/name")) small { (lang.label(KindName(text(&product, "/kind").to_owned()))) " · " (lang.money(price)) } }
-                    @if holds(id) { (layout::badge(lang, SubscriptionStatus::Active)) } @else { button.primary name="product" value=(id) { (lang.t("구매", "Buy")) } }
+                    span { (text(product, "/name")) small { (terms(lang, product).join(" · ")) } }
+                    @if holds(at(product, "/id")) || parts.any(holds) {
+                        (layout::badge(lang, SubscriptionStatus::Active))
+                    } @else {
+                        button.primary name="product" value=(text(product, "/id")) { (lang.t("구매", "Buy")) }
+                    }
                 }
             }
         }
@@ -74,6 +85,33 @@ async fn product_list(State((app, client)): Shop, lang: Lang) -> Result<Markup, 
         a.button.wide href="/console" { (lang.t("운영 콘솔", "Operators' console")) small { (OPERATOR) " / " (PASSWORD) } }
     };
     Ok(layout::sheet(&app.config, lang, title, &body))
+}
+
+/// The product's kind, its price and whatever else it offers.
+fn terms(lang: Lang, product: &Value) -> Vec<String> {
+    let number = |field| at(product, field).as_i64().filter(|&number| number > 0);
+    let price = |field| lang.money(Money::new(number(field).unwrap_or(0), Currency::KRW));
+    let mut terms = vec![
+        lang.label(KindName(text(product, "/kind").to_owned())),
+        price("/current_price"),
+    ];
+    if number("/current_price") != number("/price") {
+        terms.push(format!("{} {}", lang.t("정가", "usually"), price("/price")));
+    }
+    if let Ok(start) = text(product, "/starts_at").parse() {
+        terms.push(format!("{} {}", lang.t("개강", "starts"), lang.day(start)));
+    }
+    for (field, korean, english) in [
+        ("/seats_left", "N자리 남음", "N seats left"),
+        ("/trial_days", "N일 무료 체험", "N days free"),
+        ("/carry_over", "N회 이월", "N lessons carry over"),
+        ("/hold_days", "홀딩 N일", "N days of holds"),
+    ] {
+        terms.extend(
+            number(field).map(|number| lang.t(korean, english).replace('N', &number.to_string())),
+        );
+    }
+    terms
 }
 
 async fn buy(
