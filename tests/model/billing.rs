@@ -2,7 +2,7 @@
 
 use hanbeon::Timestamp;
 
-use super::catalogue::{Coupon, Offer};
+use super::catalogue::{Coupon, Offer, TRIAL_LESSONS};
 use super::learner::{Kind, Learner, days_between, months_on};
 use crate::support::*;
 
@@ -12,7 +12,11 @@ pub struct Terms {
     pub price: i64,
     /// A plan and a price for the next period, and whether they need consent.
     pub next: Option<(&'static Offer, i64, bool)>,
+    /// No renewal before this takes them.
+    pub next_from: Option<Timestamp>,
     pub coupon: Option<&'static Coupon>,
+    /// The period before the coupon's first.
+    pub coupon_after: i64,
 }
 
 pub struct Subscription {
@@ -21,7 +25,11 @@ pub struct Subscription {
     /// For each upgrade of this period, its pass and the terms in a world without it.
     pub without: Vec<(usize, Terms)>,
     pub consent: Option<(i64, Timestamp)>,
+    /// 0 in a trial.
     pub periods: i64,
+    pub has_paid: bool,
+    /// What holds have added to this period.
+    pub held: TimeDelta,
     pub ticket: usize,
     /// An anchor, and the months from it.
     pub billing: (Timestamp, i64),
@@ -34,9 +42,9 @@ pub struct Subscription {
 
 impl Terms {
     fn cost(&self, plan: &Offer, price: i64, period: i64) -> i64 {
-        let coupon = self
-            .coupon
-            .filter(|coupon| coupon.covers(plan) && period <= coupon.periods);
+        let coupon = self.coupon.filter(|coupon| {
+            coupon.covers(plan) && (1..=coupon.periods).contains(&(period - self.coupon_after))
+        });
         coupon.map_or(price, |coupon| (coupon.lowered)(price))
     }
 
@@ -45,7 +53,9 @@ impl Terms {
             plan,
             price,
             next: None,
+            next_from: None,
             coupon: self.coupon.filter(|coupon| coupon.covers(plan)),
+            ..self
         }
     }
 
@@ -67,23 +77,58 @@ impl Subscription {
         self.waits_until.unwrap_or(self.period_end())
     }
 
-    /// The amount of a rise that has no consent from the 30 days before it.
-    pub fn rise(&self) -> Option<i64> {
-        let (plan, price, _) = self
+    fn agrees_to(&self, amount: i64) -> bool {
+        (self.consent)
+            .is_some_and(|(agreed, at)| agreed == amount && self.renews_at() - days(30) <= at)
+    }
+
+    /// The next period's plan and price as they are wanted, whether they are a rise, and its amount.
+    fn wanted(&self) -> (&'static Offer, i64, bool, i64) {
+        let next = self
             .terms
             .next
-            .filter(|&(.., needs_consent)| needs_consent)?;
+            .filter(|_| self.terms.next_from <= Some(self.renews_at()));
+        let (plan, price, rises) = next.unwrap_or((self.terms.plan, self.terms.price, false));
+        (
+            plan,
+            price,
+            rises,
+            self.terms.cost(plan, price, self.periods + 1),
+        )
+    }
+
+    /// The amount of a rise, or of a first charge, that has no consent from the 30 days before it.
+    pub fn rise(&self) -> Option<i64> {
+        let (_, _, rises, amount) = self.wanted();
+        ((rises || !self.has_paid) && amount > 0 && !self.agrees_to(amount)).then_some(amount)
+    }
+
+    /// The next period's plan and price. `None` if a subscription that has been free must end.
+    fn next_plan(&self) -> Option<(&'static Offer, i64)> {
+        let (plan, price) = match self.wanted() {
+            (_, _, true, amount) if !self.agrees_to(amount) => (self.terms.plan, self.terms.price),
+            (plan, price, ..) => (plan, price),
+        };
         let amount = self.terms.cost(plan, price, self.periods + 1);
-        let agreed = self
-            .consent
-            .is_some_and(|(agreed, at)| agreed == amount && self.renews_at() - days(30) <= at);
-        (!agreed).then_some(amount)
+        (self.has_paid || amount == 0 || self.agrees_to(amount)).then_some((plan, price))
+    }
+
+    pub fn can_be_repriced(&self) -> bool {
+        !self.terms.changes_plan() && self.terms.price > 20_000
+    }
+
+    pub fn reprice(&mut self, change: i64, from: Option<Timestamp>) {
+        let (plan, price) = (self.terms.plan, self.terms.price + change);
+        self.change_terms(|terms| {
+            if terms.plan == plan {
+                (terms.next, terms.next_from) = (Some((plan, price, change > 0)), from);
+            }
+        });
     }
 
     /// Its time, plan, price and amount.
     pub fn next_charge(&self) -> Option<(Timestamp, &'static Offer, i64, i64)> {
-        let next = self.terms.next.filter(|_| self.rise().is_none());
-        let (plan, price, _) = next.unwrap_or((self.terms.plan, self.terms.price, false));
+        let (plan, price) = self.next_plan()?;
         let is_billed =
             ["active", "past_due"].contains(&self.status) && !self.cancelled && !self.stopped;
         is_billed.then(|| {
@@ -121,18 +166,31 @@ impl Learner {
                 plan,
                 price: self.listing(plan).0,
                 next: None,
+                next_from: None,
                 coupon,
+                coupon_after: 0,
             },
         );
-        self.pay(
-            plan,
-            terms.cost(plan, terms.price, 1),
-            Some(self.subscriptions.len()),
-        );
+        let has_had_trial = self.passes.iter().any(|pass| pass.kind == Kind::Trial);
+        let trial_end = plan
+            .trial_days()
+            .filter(|_| !has_had_trial)
+            .map(|count| start + days(count));
+        let (kind, amount, lessons, periods, billing) = match trial_end {
+            Some(end) => (Kind::Trial, 0, TRIAL_LESSONS, 0, (end, 0)),
+            None => (
+                Kind::Period,
+                terms.cost(plan, terms.price, 1),
+                plan.lessons,
+                1,
+                (start, 1),
+            ),
+        };
+        self.pay(plan, amount, Some(self.subscriptions.len()));
         let ticket = self.grant(
-            Kind::Period,
-            plan.lessons,
-            [start, months_on(start, 1)],
+            kind,
+            lessons,
+            [start, months_on(billing.0, billing.1)],
             None,
         );
         self.subscriptions.push(Subscription {
@@ -140,15 +198,18 @@ impl Learner {
             terms,
             without: Vec::new(),
             consent: None,
-            periods: 1,
+            periods,
+            has_paid: amount > 0,
+            held: TimeDelta::zero(),
             ticket,
-            billing: (start, 1),
+            billing,
             waits_until: None,
             cancelled: false,
             stopped: false,
             failures: 0,
             retry_at: None,
         });
+        self.hold_the_purchase();
     }
 
     /// Says whether it is an upgrade.
@@ -166,7 +227,8 @@ impl Learner {
                 .max(subscription.period_end())
                 .min(ticket.until),
         );
-        let (rest, whole) = ((end - now).num_seconds(), (end - start).num_seconds());
+        let whole = (end - start - subscription.held).num_seconds();
+        let rest = (end - now).num_seconds().min(whole);
         let difference = match terms.coupon.is_some_and(|coupon| coupon.covers(plan)) {
             true => {
                 terms.cost(plan, price, subscription.periods)
@@ -177,6 +239,8 @@ impl Learner {
         let is_billed =
             subscription.status == "active" && !subscription.cancelled && !subscription.stopped;
         let is_upgrade = is_billed
+            && subscription.periods > 0
+            && self.open_hold().is_none()
             && price > self.listing(terms.plan).0
             && (start..end).contains(&now)
             && difference * rest / whole >= 1_000;
@@ -185,7 +249,9 @@ impl Learner {
             self.running()
                 .unwrap()
                 .change_terms(|terms| match terms.next {
-                    _ if !stays && plan != terms.plan => terms.next = Some((plan, price, false)),
+                    _ if !stays && plan != terms.plan => {
+                        (terms.next, terms.next_from) = (Some((plan, price, false)), None)
+                    }
                     Some(_) if terms.changes_plan() && (had_chosen || !stays) => terms.next = None,
                     _ => {}
                 });
@@ -269,6 +335,9 @@ impl Learner {
         match subscription.next_charge() {
             _ if subscription.cancelled => Some(subscription.period_end()),
             None if subscription.status == "active" => Some(subscription.renews_at()),
+            None if subscription.status == "past_due" && subscription.next_plan().is_none() => {
+                Some(subscription.renews_at())
+            }
             charge => charge.map(|(at, ..)| at),
         }
     }
@@ -277,8 +346,9 @@ impl Learner {
         let (declines, subscription) = (self.card_declines, self.running().unwrap());
         match subscription.next_charge() {
             _ if subscription.cancelled => subscription.status = "canceled",
+            None if subscription.next_plan().is_none() => subscription.status = "canceled",
             None => subscription.status = "past_due",
-            Some((due, ..)) if declines => {
+            Some((due, .., amount)) if declines && amount > 0 => {
                 subscription.failures += 1;
                 subscription.status = if subscription.failures > 14 {
                     "failed"
@@ -324,7 +394,10 @@ impl Learner {
             subscription.consent,
         ) = ("active", ticket, billing, None);
         subscription.periods += 1;
+        subscription.has_paid |= amount > 0;
+        subscription.held = TimeDelta::zero();
         subscription.without.clear();
         subscription.forgive();
+        self.hold_the_purchase();
     }
 }

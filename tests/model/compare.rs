@@ -19,6 +19,12 @@ pub fn all(shop: &Shop, model: &mut Learner) {
     let held = shop.api.get("/v1/customers/c1/entitlements").ok();
     passes(&held, model);
     subscription(&held, model);
+    let access = shop.api.get("/v1/customers/c1/access?subject=english").ok();
+    assert_eq!(
+        access["entitlement"]["id"].as_str(),
+        (model.usable_at(model.now).first()).map(|&at| model.passes[at].id.as_str()),
+        "the ticket that can be used: {access}"
+    );
     quotes(shop, model);
 }
 
@@ -27,36 +33,37 @@ fn money(shop: &Shop, model: &mut Learner) {
     paid.retain(|order| order["paid_at"].is_string());
     paid.sort_by_key(|order| time(&order["paid_at"]));
     let captures = shop.gateway_books();
+    let charged = model.orders.iter().filter(|order| order.paid > 0);
     assert_eq!(
         [paid.len(), captures.len()],
-        [model.orders.len(); 2],
-        "how many payments there are"
+        [model.orders.len(), charged.count()],
+        "how many orders and payments there are"
     );
     for (order, expected) in paid.iter().zip(&mut model.orders) {
         let capture = captures
             .iter()
-            .find(|capture| capture.order_id == id(order))
-            .unwrap();
+            .find(|capture| capture.order_id == id(order));
+        let (total, kept) = capture.map_or((0, 0), |capture| (capture.total, capture.kept));
         // An upgrade is priced by the second, and the model's clock is not the service's.
         if expected.id.is_empty()
             && order["type"] == "upgrade"
-            && (capture.total - expected.paid).abs() <= 1
+            && (total - expected.paid).abs() <= 1
         {
-            expected.paid = capture.total;
+            expected.paid = total;
         }
         expected.id = id(order).to_owned();
         assert_eq!(
             (
                 text(&order["items"][0]["product_id"]),
-                capture.total,
-                capture.total - capture.kept,
+                total,
+                total - kept,
                 order["tax_free_amount"] != 0
             ),
             (
                 expected.offer.id,
                 expected.paid,
                 expected.returned,
-                expected.tax_free
+                expected.tax_free && expected.paid > 0
             ),
             "the plan, amount, refunds and tax status of {order}"
         );
@@ -92,7 +99,8 @@ fn passes(held: &Value, model: &mut Learner) {
                     &pass["valid_until"],
                     expected.until,
                 );
-                let left = (expected.kind != Kind::Extension).then(|| expected.at(model.now).left);
+                let left =
+                    (expected.kind != Kind::Extension).then(|| expected.free_lessons(model.now));
                 assert_eq!(
                     pass["lessons_left"].as_i64(),
                     left,

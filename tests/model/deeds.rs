@@ -1,15 +1,16 @@
 //! What happens to the learner, on the service and in the model. A deed that cannot be done as
 //! things stand gives `None`, and otherwise what it did.
 
+use hanbeon::Timestamp;
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 
 use super::catalogue::{self, COUPONS, EXTENSIONS, PACKAGES, PLANS};
-use super::learner::{Kind, Learner, Pass};
+use super::learner::{Kind, Learner, Pass, SALE_OFF};
 use crate::support::*;
 
-type Deed = fn(&mut Play) -> Option<String>;
+pub type Deed = fn(&mut Play) -> Option<String>;
 
 /// Each with its weight.
 pub const DEEDS: &[(&str, u32, Deed)] = &[
@@ -48,24 +49,40 @@ impl Play<'_> {
     /// Stops at each moment at which the model expects something, so that no charge is late by a jump.
     pub fn wait(&mut self, span: TimeDelta) {
         let end = self.shop.now() + span;
+        self.model.look_at_lessons();
         self.model.look_at_packages();
         self.shop.settle();
         while let Some(at) = self.model.next_event().filter(|&at| at < end) {
             self.shop
                 .pass((at - self.shop.now()).max(TimeDelta::zero()) + seconds(8));
             self.model.now = self.shop.now();
+            self.model.look_at_lessons();
             self.model.reach_event();
+            self.model.look_at_lessons();
         }
         self.shop.pass_until(end);
         self.model.now = self.shop.now();
+        self.model.look_at_lessons();
     }
 
-    fn one_of<T: Copy>(&mut self, all: &[T]) -> Option<T> {
+    /// The midnight in Seoul that starts a day.
+    pub fn midnight_in(&self, count: i64) -> Timestamp {
+        let day = self.shop.today() + days(count);
+        format!("{day}T00:00:00+09:00").parse().unwrap()
+    }
+
+    /// Mostly none.
+    pub fn later_start(&mut self) -> Option<Timestamp> {
+        let ahead = self.one_of(&[None, None, None, Some(12), Some(50)])??;
+        Some(self.model.now + days(ahead))
+    }
+
+    pub fn one_of<T: Copy>(&mut self, all: &[T]) -> Option<T> {
         all.choose(&mut self.rng).copied()
     }
 
     /// One of the last few that are `wanted`.
-    fn pass(&mut self, wanted: impl Fn(&Pass) -> bool) -> Option<usize> {
+    pub fn pass(&mut self, wanted: impl Fn(&Pass) -> bool) -> Option<usize> {
         let found = self.model.find(wanted);
         self.one_of(&found[found.len().saturating_sub(4)..])
     }
@@ -86,9 +103,11 @@ impl Play<'_> {
         ))
     }
 
-    fn buy(&self, item: Value) {
-        self.shop
-            .buy_with("", json!({ "items": [item], "gateway": self.gateway }));
+    pub fn buy(&self, item: Value, more: Value) {
+        self.shop.buy_with(
+            "",
+            with(&more, json!({ "items": [item], "gateway": self.gateway })),
+        );
     }
 
     fn as_support(&self, path: String, body: Value) {
@@ -103,7 +122,8 @@ impl Play<'_> {
 
     fn stop_billing(&mut self, order: usize) {
         if let Some(at) = self.model.orders[order].subscription {
-            self.model.subscriptions[at].stopped = true;
+            let subscription = &mut self.model.subscriptions[at];
+            subscription.stopped |= subscription.is_running();
         }
     }
 }
@@ -115,10 +135,12 @@ fn wait(play: &mut Play) -> Option<String> {
 }
 
 fn subscribe(play: &mut Play) -> Option<String> {
-    play.model.running().is_none().then_some(())?;
+    // The model does not follow a plan-wide price to those who join later.
+    (play.model.running().is_none() && play.model.takes_newcomers_until < play.model.now)
+        .then_some(())?;
     let plan = PLANS[..4].choose(&mut play.rng)?;
     let coupon = COUPONS
-        .get(play.rng.random_range(0..3))
+        .get(play.rng.random_range(0..6))
         .filter(|coupon| coupon.covers(plan));
     let order = play
         .shop
@@ -160,16 +182,12 @@ fn set_price(play: &mut Play) -> Option<String> {
     let subscription = play
         .model
         .running()
-        .filter(|running| !running.terms.changes_plan() && running.terms.price > 20_000)?;
-    let (plan, price) = (subscription.terms.plan, subscription.terms.price + change);
+        .filter(|running| running.can_be_repriced())?;
+    let price = subscription.terms.price + change;
     play.shop
         .on_subscription("price", json!({ "price": price }))
         .ok();
-    subscription.change_terms(|terms| {
-        if terms.plan == plan {
-            terms.next = Some((plan, price, change > 0));
-        }
-    });
+    subscription.reprice(change, None);
     Some(price.to_string())
 }
 
@@ -193,13 +211,20 @@ fn change_catalogue(play: &mut Play) -> Option<String> {
         plan.price + play.one_of(&[0, 23_000])?,
         play.rng.random_bool(0.5),
     );
+    let on_sale_until = play.model.now + days(play.one_of(&[0, 15])?);
+    let sale = json!({ "price": price - SALE_OFF, "until": on_sale_until });
     catalogue::put(
         play.shop,
         plan,
-        json!({ "price": price, "tax_free": tax_free }),
+        json!({ "price": price, "tax_free": tax_free, "sale": sale }),
     );
-    play.model.listed.insert(plan.id, (price, tax_free));
-    Some(format!("{} at {price}, tax-free {tax_free}", plan.id))
+    play.model
+        .listed
+        .insert(plan.id, (price, tax_free, on_sale_until));
+    Some(format!(
+        "{} at {price}, tax-free {tax_free}, on sale until {on_sale_until}",
+        plan.id
+    ))
 }
 
 fn pause_or_resume(play: &mut Play) -> Option<String> {
@@ -213,6 +238,8 @@ fn pause_or_resume(play: &mut Play) -> Option<String> {
     } else {
         ("pause", "paused")
     };
+    // A resume would be refused, or could outlast the consent.
+    (status == "paused" || subscription.has_paid).then_some(())?;
     play.shop.on_subscription(action, json!({})).ok();
     subscription.status = status;
     if status == "active" && subscription.renews_at() < now {
@@ -283,14 +310,7 @@ fn move_billing_date(play: &mut Play) -> Option<String> {
             until,
             ..
         } = play.model.passes[pass];
-        let is_extended = !play
-            .model
-            .find(|other| {
-                other.kind == Kind::Extension
-                    && other.ended_at.is_none()
-                    && other.rests_on == Some(pass)
-            })
-            .is_empty();
+        let is_extended = !play.model.extensions_of(pass).is_empty();
         let end = at.max(sold_until);
         if kind != Kind::Extension && (until < end || (until == before && !is_extended)) {
             play.model.move_end(pass, end - until);
@@ -300,14 +320,23 @@ fn move_billing_date(play: &mut Play) -> Option<String> {
 }
 
 fn buy_package(play: &mut Play) -> Option<String> {
-    play.model
+    let replaces = play.rng.random_bool(0.3) && play.model.running().is_some();
+    let is_past_due = play
+        .model
         .running()
-        .is_none_or(|running| running.status != "past_due")
-        .then_some(())?;
-    let package = PACKAGES.choose(&mut play.rng)?;
-    play.buy(json!({ "product_id": package.id }));
-    play.model.buy_package(package);
-    Some(package.id.to_owned())
+        .is_some_and(|running| running.status == "past_due");
+    (replaces || !is_past_due).then_some(())?;
+    let (package, starts_at) = (PACKAGES.choose(&mut play.rng)?, play.later_start());
+    let item = json!({ "product_id": package.id, "starts_at": starts_at });
+    play.buy(item, json!({ "replaces_subscription": replaces }));
+    if replaces {
+        play.model.running()?.status = "canceled";
+    }
+    play.model.buy_package(package, starts_at);
+    Some(format!(
+        "{} from {starts_at:?}, replacing {replaces}",
+        package.id
+    ))
 }
 
 fn buy_extension(play: &mut Play) -> Option<String> {
@@ -315,28 +344,26 @@ fn buy_extension(play: &mut Play) -> Option<String> {
         play.pass(Pass::is_ticket)?,
         EXTENSIONS.choose(&mut play.rng)?,
     );
-    play.buy(json!({ "product_id": extension.id, "entitlement_id": play.model.passes[ticket].id }));
+    play.buy(
+        json!({ "product_id": extension.id, "entitlement_id": play.model.passes[ticket].id }),
+        json!({}),
+    );
     play.model.buy_extension(extension, ticket);
     Some(format!("{} on pass {ticket}", extension.id))
 }
 
 fn take_lessons(play: &mut Play) -> Option<String> {
     let now = play.model.now;
-    let at = play.pass(|pass| {
-        pass.is_ticket() && (pass.from..pass.until).contains(&now) && pass.at(now).left > 0
-    })?;
+    let at = play.one_of(&play.model.usable_at(now))?;
     let ticket = &mut play.model.passes[at];
-    let count = play.rng.random_range(1..=ticket.at(now).left.min(5));
+    let count = play.rng.random_range(1..=ticket.free_lessons(now).min(5));
     for _ in 0..count {
         let lesson = format!("l{}", play.rng.random::<u32>());
         play.shop
             .use_lesson(&json!({ "id": ticket.id }), &lesson)
             .ok();
-        ticket.lesson_ids.push(lesson);
+        ticket.take(now, lesson);
     }
-    ticket.change(now, |lessons| {
-        (lessons.left, lessons.taken) = (lessons.left - count, lessons.taken + count)
-    });
     Some(format!("{count} on pass {at}"))
 }
 
@@ -357,7 +384,7 @@ fn give_back(play: &mut Play) -> Option<String> {
 
 fn adjust(play: &mut Play) -> Option<String> {
     let (now, count) = (play.model.now, play.one_of(&[-2, -1, 1, 3])?);
-    let at = play.pass(|pass| pass.is_ticket() && pass.at(now).left + count >= 0)?;
+    let at = play.pass(|pass| pass.is_ticket() && pass.free_lessons(now) + count >= 0)?;
     play.as_support(
         format!("tickets/{}/adjustments", play.model.passes[at].id),
         json!({ "lessons": count }),

@@ -7,7 +7,11 @@ use hanbeon::Timestamp;
 
 use super::billing::Subscription;
 use super::catalogue::Offer;
+use super::holds::Hold;
 use crate::support::*;
+
+/// What a sale takes off a plan's price.
+pub const SALE_OFF: i64 = 7_000;
 
 pub struct Order {
     /// The service's, once it has been seen.
@@ -20,11 +24,15 @@ pub struct Order {
     /// Which of the learner's subscriptions it is for, counted from the first.
     pub subscription: Option<usize>,
     pub disputed: bool,
+    /// Whether it has a `starts_at`.
+    pub starts_later: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
+    Trial,
     Period,
+    Pack,
     Upgrade,
     Package,
     Extension,
@@ -39,6 +47,8 @@ pub struct Lessons {
     pub added: i64,
     /// For other tickets of its pool.
     pub borne: i64,
+    /// From the ticket before.
+    pub carried: i64,
 }
 
 pub struct Pass {
@@ -52,6 +62,13 @@ pub struct Pass {
     pub until: Timestamp,
     pub ended_at: Option<Timestamp>,
     pub sold: i64,
+    /// The time that was sold.
+    pub length: TimeDelta,
+    /// How far each hold, by its number, has moved it.
+    pub moved: BTreeMap<usize, TimeDelta>,
+    /// Lessons that are still to come, and so are not in `lessons`.
+    pub booked: Vec<(Timestamp, String)>,
+    pub carried_out: i64,
     /// How its lessons stood from each moment on.
     pub lessons: Vec<(Timestamp, Lessons)>,
     pub lesson_ids: Vec<String>,
@@ -62,8 +79,11 @@ pub struct Learner {
     pub orders: Vec<Order>,
     pub passes: Vec<Pass>,
     pub subscriptions: Vec<Subscription>,
-    /// The plans whose price and tax status the catalogue has changed.
-    pub listed: BTreeMap<&'static str, (i64, bool)>,
+    pub holds: Vec<Hold>,
+    /// The plans that the catalogue has changed: their price, tax status and sale's end.
+    pub listed: BTreeMap<&'static str, (i64, bool, Timestamp)>,
+    /// The date of the last plan-wide price.
+    pub takes_newcomers_until: Timestamp,
     pub card_declines: bool,
 }
 
@@ -92,14 +112,25 @@ impl Pass {
     pub fn change(&mut self, now: Timestamp, change: impl FnOnce(&mut Lessons)) {
         let mut lessons = self.at(now);
         change(&mut lessons);
-        lessons.left = lessons.left.min(self.sold + lessons.added.max(0));
+        lessons.left = lessons
+            .left
+            .min(self.sold + lessons.added.max(0) + lessons.carried);
         self.lessons.push((now, lessons));
     }
 
-    /// Paid lessons go first, and removed ones count as used.
+    /// Carried lessons go first, and then paid ones. Removed ones count as used. It is below 0 by
+    /// the carried lessons that are left.
     pub fn used(&self, time: Timestamp) -> i64 {
         let lessons = self.at(time);
-        (self.sold + lessons.added.max(0) - lessons.left).clamp(0, self.sold)
+        (self.sold + lessons.added.max(0) - lessons.left).min(self.sold)
+    }
+
+    pub fn has_room(&self, time: Timestamp) -> bool {
+        self.used(time) + self.at(time).carried > 0
+    }
+
+    pub fn is_queued(&self) -> bool {
+        self.ended_at.is_none() && [Kind::Period, Kind::Package].contains(&self.kind)
     }
 
     pub fn is_ticket(&self) -> bool {
@@ -114,17 +145,20 @@ impl Learner {
             orders: Vec::new(),
             passes: Vec::new(),
             subscriptions: Vec::new(),
+            holds: Vec::new(),
             listed: BTreeMap::new(),
+            takes_newcomers_until: now - days(1),
             card_declines: false,
         }
     }
 
     /// The catalogue's price, and whether it is tax-free.
     pub fn listing(&self, offer: &Offer) -> (i64, bool) {
-        self.listed
-            .get(offer.id)
-            .copied()
-            .unwrap_or((offer.price, false))
+        match self.listed.get(offer.id) {
+            Some(&(price, tax_free, until)) if self.now < until => (price - SALE_OFF, tax_free),
+            Some(&(price, tax_free, _)) => (price, tax_free),
+            None => (offer.price, false),
+        }
     }
 
     pub fn pay(&mut self, offer: &'static Offer, paid: i64, subscription: Option<usize>) {
@@ -138,6 +172,7 @@ impl Learner {
             paid_at: self.now,
             subscription,
             disputed: false,
+            starts_later: false,
         });
     }
 
@@ -159,6 +194,10 @@ impl Learner {
             until,
             ended_at: None,
             sold,
+            length: until - from,
+            moved: BTreeMap::new(),
+            booked: Vec::new(),
+            carried_out: 0,
             lessons: Vec::new(),
             lesson_ids: Vec::new(),
         });
@@ -174,7 +213,11 @@ impl Learner {
     /// Something new starts after every period, at the first moment that leaves it `months` before
     /// the next ticket.
     pub fn first_free_moment(&self, earliest: Timestamp, months: i64) -> Timestamp {
-        let tickets = || self.passes.iter().filter(|pass| pass.is_ticket());
+        let tickets = || {
+            self.passes
+                .iter()
+                .filter(|pass| pass.is_ticket() && ![Kind::Trial, Kind::Pack].contains(&pass.kind))
+        };
         let is_free = |&start: &Timestamp| {
             tickets().all(|pass| {
                 pass.until <= start
@@ -185,9 +228,26 @@ impl Learner {
         moments.chain([earliest]).filter(is_free).min().unwrap()
     }
 
-    pub fn buy_package(&mut self, offer: &'static Offer) {
-        let start = self.first_free_moment(self.now, offer.length);
+    fn pay_ahead(&mut self, offer: &'static Offer, starts_at: Option<Timestamp>) -> Timestamp {
         self.pay(offer, offer.price, None);
+        self.orders.last_mut().unwrap().starts_later = starts_at.is_some();
+        starts_at.unwrap_or(self.now)
+    }
+
+    pub fn buy_pack(&mut self, offer: &'static Offer, starts_at: Option<Timestamp>) {
+        let start = self.pay_ahead(offer, starts_at);
+        self.grant(
+            Kind::Pack,
+            offer.lessons,
+            [start, start + days(offer.length)],
+            None,
+        );
+        self.hold_the_purchase();
+    }
+
+    pub fn buy_package(&mut self, offer: &'static Offer, starts_at: Option<Timestamp>) {
+        let earliest = self.pay_ahead(offer, starts_at);
+        let start = self.first_free_moment(earliest, offer.length);
         for month in 0..offer.length {
             self.grant(
                 Kind::Package,
@@ -196,30 +256,36 @@ impl Learner {
                 None,
             );
         }
+        self.hold_the_purchase();
     }
 
     pub fn buy_extension(&mut self, offer: &'static Offer, ticket: usize) {
         let start = self.passes[ticket].until.max(self.now);
         self.pay(offer, offer.price, None);
-        self.grant(
+        let extension = self.grant(
             Kind::Extension,
             0,
             [start, start + days(offer.length)],
             Some(ticket),
         );
-        self.passes[ticket].until = start + days(offer.length);
+        self.hold_the_purchase();
+        self.passes[ticket].until = self.passes[extension].until;
+    }
+
+    /// Those in force.
+    pub fn extensions_of(&self, ticket: usize) -> Vec<usize> {
+        self.find(|pass| {
+            pass.kind == Kind::Extension && pass.ended_at.is_none() && pass.rests_on == Some(ticket)
+        })
     }
 
     /// The ticket's extensions that have not begun move with its end.
     pub fn move_end(&mut self, ticket: usize, by: TimeDelta) {
         self.passes[ticket].until += by;
-        for at in self.find(|pass| {
-            pass.kind == Kind::Extension
-                && pass.ended_at.is_none()
-                && pass.rests_on == Some(ticket)
-                && self.now < pass.from
-        }) {
-            self.shift(at, by);
+        for at in self.extensions_of(ticket) {
+            if self.now < self.passes[at].from {
+                self.shift(at, by);
+            }
         }
     }
 

@@ -8,7 +8,10 @@ mod billing;
 mod catalogue;
 mod compare;
 mod deeds;
+mod holds;
 mod learner;
+mod lessons;
+mod offer_deeds;
 mod refunds;
 
 use rand::SeedableRng;
@@ -19,7 +22,7 @@ use self::deeds::{DEEDS, Play};
 use self::learner::Learner;
 use crate::support::*;
 
-const STEPS: usize = 60;
+const STEPS: usize = 80;
 /// Between steps, so that no two things happen at nearly the same time of day.
 const MINUTES_A_STEP: i64 = 7;
 
@@ -55,8 +58,9 @@ fn play(seed: u64) {
         model: Learner::new(shop.now()),
     };
     let mut story = Story(seed, Vec::new());
+    let deeds = [DEEDS, offer_deeds::DEEDS].concat();
     while story.1.len() < STEPS {
-        let (name, _, deed) = DEEDS.choose_weighted(&mut play.rng, |deed| deed.1).unwrap();
+        let (name, _, deed) = deeds.choose_weighted(&mut play.rng, |deed| deed.1).unwrap();
         play.model.now = shop.now();
         story
             .1

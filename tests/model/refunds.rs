@@ -1,6 +1,6 @@
 //! What the model's policies give back.
 
-use super::learner::{Kind, Learner, Pass, days_between};
+use super::learner::{Kind, Learner, Pass};
 
 /// So many out of so many.
 type Share = (i64, i64);
@@ -19,15 +19,15 @@ fn rounded_up((some, of): Share) -> i64 {
 
 impl Learner {
     fn is_over(&self, pass: &Pass) -> bool {
-        pass.ended_at.is_some() || pass.sold_until <= self.now
+        pass.ended_at.is_some() || pass.length <= self.time_used(pass)
     }
 
     fn by_days(&self, pass: &Pass) -> Share {
         match self.is_over(pass) {
             true => (1, 1),
             false => (
-                (self.now - pass.from).num_days().max(0),
-                (pass.sold_until - pass.from).num_days().max(1),
+                self.time_used(pass).num_days().max(0),
+                pass.length.num_days().max(1),
             ),
         }
     }
@@ -55,6 +55,7 @@ impl Learner {
             pool.iter()
                 .map(|&at| self.passes[at].used(time))
                 .sum::<i64>()
+                .max(0)
         };
         // What was used while there were `count` tickets or fewer.
         let used_with = |count: usize| {
@@ -116,11 +117,9 @@ impl Learner {
     }
 
     fn value(&self, order: usize, policy: &str, leaving: &[usize]) -> i64 {
+        let is_new = self.day_of_order(order) <= 7;
         let (own, order) = (self.find(|pass| pass.order == order), &self.orders[order]);
-        let (left, is_new) = (
-            order.paid - order.returned,
-            days_between(order.paid_at, self.now) <= 7,
-        );
+        let left = order.paid - order.returned;
         let untouched =
             |&at: &usize| !self.is_over(&self.passes[at]) && self.by_lessons(at, leaving).0 == 0;
         let worth = |&at: &usize| {
@@ -199,7 +198,7 @@ impl Learner {
             .sum();
         for at in staying {
             let ticket = &mut self.passes[at];
-            let taken = owed.clamp(-ticket.used(now), ticket.sold - ticket.used(now));
+            let taken = owed.clamp(-ticket.used(now).max(0), ticket.sold - ticket.used(now));
             ticket.change(now, |lessons| {
                 (lessons.left, lessons.borne) = (lessons.left - taken, lessons.borne + taken)
             });
@@ -211,13 +210,13 @@ impl Learner {
     pub fn give_lesson_back(&mut self, at: usize) {
         let now = self.now;
         let bears = |&other: &usize| {
-            self.passes[other].at(now).borne > 0 && self.passes[other].used(now) > 0
+            self.passes[other].at(now).borne > 0 && self.passes[other].has_room(now)
         };
         let bearer = self
             .pool(at)
             .into_iter()
             .find(bears)
-            .filter(|_| self.passes[at].used(now) == 0);
+            .filter(|_| !self.passes[at].has_room(now));
         self.passes[at].change(now, |lessons| {
             (lessons.left, lessons.taken) = (lessons.left + 1, lessons.taken - 1);
             lessons.borne += i64::from(bearer.is_some());
