@@ -6,6 +6,9 @@ pub(super) const MIGRATION: super::Migration = super::Migration {
     sql: "
 ALTER TABLE order_items ADD COLUMN bundle_id TEXT;
 ALTER TABLE grants ADD COLUMN pack BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE grants ADD COLUMN unlimited BOOLEAN NOT NULL DEFAULT FALSE;
+UPDATE grants SET unlimited = TRUE WHERE kind = 'ticket' AND lessons = lessons_added
+  AND NOT EXISTS (SELECT 1 FROM order_items i WHERE i.order_id = grants.order_id AND CAST(i.product ->> 'lessons' AS INTEGER) > 0);
 ALTER TABLE grants ADD COLUMN hold_days INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE grants ADD COLUMN carry_over INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE grants ADD COLUMN carried_in INTEGER NOT NULL DEFAULT 0;

@@ -1,5 +1,7 @@
 //! Which ticket a lesson is taken from, and whether a learner may use something.
 
+use std::collections::BTreeSet;
+
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
@@ -147,9 +149,17 @@ pub(crate) async fn usable(
 ) -> Result<Usable, Error> {
     let (db, learner) = (app.store.reader(), cards::customer(app, learner_id).await?);
     let mut grants = queries::grants(db, &learner.id).await?;
-    grants.retain(|grant| {
-        !matches!(grant.kind, GrantKind::Booking | GrantKind::Extension) && wanted(grant)
-    });
+    grants.retain(|grant| !matches!(grant.kind, GrantKind::Booking | GrantKind::Extension));
+    // An upgraded plan's lessons are also on the tickets that its own rests on.
+    let mut ids = BTreeSet::new();
+    for grant in grants.iter().rev() {
+        if wanted(grant) || ids.contains(&grant.id) {
+            ids.insert(grant.id.clone());
+            let is_in_use = grant.revoked_at.is_none() && grant.frozen_by.is_none();
+            ids.extend(grant.rests_on.clone().filter(|_| is_in_use));
+        }
+    }
+    grants.retain(|grant| ids.contains(&grant.id));
     let holds = queries::holds(db, &learner.id).await?;
     let usable = (grants.iter()).filter(|grant| grant.obstacle(time, &holds).is_none());
     Ok(Usable {

@@ -152,3 +152,20 @@ fn a_period_that_must_bear_an_upgrade_s_lessons_gives_up_its_last_bookings() {
     assert_eq!(cancelled(&shop), json!(["l18", "l17"]));
     assert_eq!(shop.tickets(), ["04-01..05-01 0/8"]);
 }
+
+#[test]
+fn an_upgrade_that_adds_no_lessons_is_not_a_ticket_without_a_limit() {
+    let shop = shop_in_april();
+    shop.amend("plus", json!({ "lessons": 8 }));
+    shop.amend("max", json!({ "lessons": 0 }));
+    shop.join(json!({}));
+    shop.upgrade_to("plus");
+    assert_eq!(shop.access("product_id=plus"), json!([true, null, 8]));
+    shop.lessons(8);
+    assert_eq!(
+        shop.access("subject=english"),
+        json!([false, "no_lessons_left", 0])
+    );
+    shop.upgrade_to("max");
+    assert_eq!(shop.access("subject=english"), json!([true, null, 0]));
+}

@@ -10,9 +10,8 @@ use crate::domain::access::GrantKind;
 use crate::domain::event::EventType;
 use crate::domain::grant_history::ChangeKind;
 use crate::domain::hold::Pass;
-use crate::domain::ids::OrderId;
 use crate::steps::{LockedOrder, subscriptions};
-use crate::store::entities::{grant, grant_change, hold};
+use crate::store::entities::{grant, grant_change, hold, order};
 use crate::store::{StoreError, Tx, queries};
 
 /// A subject has at most one hold that is not over.
@@ -88,7 +87,7 @@ pub(super) async fn move_new(
             of_item.map(|grant| grant.valid_from).min()
         };
         let plan = |passes: &[Pass<'_>]| hold.span().reach(passes, start_of, now);
-        for grant in shift(tx, &hold, Some(&locked.order.id), plan).await? {
+        for grant in shift(tx, &hold, Some(&locked.order), plan).await? {
             match new.iter_mut().find(|own| own.id == grant.id) {
                 Some(own) => *own = grant,
                 None => save(tx, &[grant]).await?,
@@ -110,7 +109,7 @@ async fn save(tx: &mut Tx, moved: &[grant::Model]) -> Result<(), StoreError> {
 async fn shift(
     tx: &mut Tx,
     hold: &hold::Model,
-    granting: Option<&OrderId>,
+    granting: Option<&order::Model>,
     plan: impl FnOnce(&[Pass<'_>]) -> Vec<TimeDelta>,
 ) -> Result<Vec<grant::Model>, StoreError> {
     let grants = movable(tx, &hold.learner_id, &hold.subject).await?;
@@ -120,14 +119,16 @@ async fn shift(
         .map(|grant| pass(grant, hold, &lines))
         .collect();
     let planned = plan(&passes);
-    let mut moves = Vec::new();
+    // What starts with its payment has begun, even if the gateway's clock is ahead of ours.
+    let paid_at = granting.and_then(|order| order.paid_at);
+    let (now, mut moves) = (paid_at.map_or(tx.now, |at| at.max(tx.now)), Vec::new());
     for (mut grant, by) in grants.into_iter().zip(planned) {
         let Some(end) = grant.valid_until.filter(|_| !by.is_zero()) else {
             continue;
         };
         let (sold_until, is_whole) = (
             grant.sold_until,
-            hold.span().moves_start(grant.valid_from, tx.now),
+            hold.span().moves_start(grant.valid_from, now),
         );
         history::move_end(tx, &mut grant, ChangeKind::Held, end + by, Some(&hold.id)).await?;
         grant.sold_until = sold_until.map(|end| if hold.held_from < end { end + by } else { end });
@@ -176,7 +177,7 @@ async fn move_billing(
     tx: &mut Tx,
     hold: &hold::Model,
     moves: &[Move],
-    granting: Option<&OrderId>,
+    granting: Option<&order::Model>,
 ) -> Result<(), StoreError> {
     let running = subscriptions::running(tx, &hold.learner_id, &hold.subject).await?;
     let Some(mut subscription) = running else {
@@ -202,7 +203,7 @@ async fn move_billing(
         tx,
         &mut subscription,
         EventType::SubscriptionUpdated,
-        granting,
+        granting.map(|order| &order.id),
     )
     .await
 }

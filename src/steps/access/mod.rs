@@ -49,6 +49,7 @@ pub(crate) async fn grant(
         let mut replaced = queries::subscription(tx.db(), id).await?;
         subscriptions::cancel_now(tx, &mut replaced, Some(REPLACED)).await?;
     }
+    locked.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
     holds::move_new(tx, locked, &mut rows).await?;
     for row in &rows {
         tx.emit(
@@ -68,7 +69,6 @@ pub(crate) async fn grant(
     let reason = StatusReason::Granted {
         grants: counted(&rows),
     };
-    locked.order.paid_at = Some(payment.map_or(tx.now, |payment| payment.paid_at));
     if orders::advance(tx, locked, Change::Grant, reason).await? {
         Ok(())
     } else {

@@ -31,6 +31,9 @@ pub(crate) struct Model {
     pub package: bool,
     /// Whether it is a pack of lessons, which runs beside the subject's other tickets.
     pub pack: bool,
+    /// Whether it is a ticket of a product that counts no lessons. An upgrade can have none for
+    /// another reason: that it adds none.
+    pub unlimited: bool,
     pub lessons: i32,
     pub lessons_left: i32,
     /// Lessons that are gone with no use on record: taken before an import, or removed by support.
@@ -99,6 +102,7 @@ impl Model {
             trial: false,
             package: false,
             pack: false,
+            unlimited: kind == GrantKind::Ticket && product.lessons == 0,
             lessons: 0,
             lessons_left: 0,
             written_off: 0,
@@ -128,6 +132,7 @@ impl Model {
         let left = left.unwrap_or(lessons);
         let lessons = lessons.max(left);
         Self {
+            unlimited: self.unlimited && lessons == 0,
             lessons: lessons.into(),
             lessons_left: left.into(),
             written_off: (lessons - left).into(),
@@ -148,8 +153,7 @@ impl Model {
         (self.package || self.period.is_some()) && !self.trial
     }
 
-    /// What keeps it from being used at `time`, given the learner's `holds`. A ticket that counts no
-    /// lessons never runs out.
+    /// What keeps it from being used at `time`, given the learner's `holds`.
     pub(crate) fn obstacle(&self, time: Timestamp, holds: &[hold::Model]) -> Option<Obstacle> {
         let is_held = |hold: &hold::Model| hold.subject == self.subject && hold.span().covers(time);
         Some(match self.standing(time) {
@@ -158,7 +162,9 @@ impl Model {
             _ if holds.iter().any(is_held) => Obstacle::OnHold,
             Standing::Upcoming => Obstacle::Upcoming,
             Standing::Active if self.frozen_by.is_some() => Obstacle::Frozen,
-            Standing::Active if self.lessons > 0 && self.lessons_left == 0 => {
+            Standing::Active
+                if self.kind == GrantKind::Ticket && !self.unlimited && self.lessons_left == 0 =>
+            {
                 Obstacle::NoLessonsLeft
             }
             Standing::Active => return None,

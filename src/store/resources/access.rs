@@ -65,6 +65,8 @@ pub(crate) struct Ticket {
     subscription_id: Option<String>,
     previous_ticket_id: Option<String>,
     trial: bool,
+    /// Whether its product counts no lessons.
+    unlimited: bool,
     /// With those that were carried over to it.
     lessons: i32,
     /// Without those that are booked.
@@ -155,6 +157,7 @@ impl Ticket {
             subscription_id: grant.subscription_id.clone(),
             previous_ticket_id: grant.previous_id.clone(),
             trial: grant.trial,
+            unlimited: grant.unlimited,
             lessons: grant.lessons,
             lessons_left: grant.lessons_left,
             lessons_carried_in: grant.carried_in,
