@@ -17,7 +17,7 @@ type Figures = Vec<(&'static str, f64)>;
 
 pub fn run() {
     println!("{:<56}{:>9}{:>9}{:>7}", "", "1 ×", "10 ×", "ratio");
-    for measure in [capped_coupon, open_orders, late_renewals, books] {
+    for measure in [capped_coupon, rush, open_orders, late_renewals, books] {
         let [small, large] = [1, 10].map(|size| {
             let site = Site::on_postgres();
             let figures = measure(&site, size);
@@ -85,6 +85,29 @@ fn capped_coupon(site: &Site, size: u32) -> Figures {
         ("orders a second with a capped coupon", capped),
         ("  as % of those without", 100.0 * with / without),
     ]
+}
+
+/// 1,000 and 10,000 seats.
+fn rush(site: &Site, size: u32) -> Figures {
+    const LAST: u32 = 600;
+    let (server, seats) = (site.serve(), 1_000 * size);
+    let mut class = course();
+    class["capacity"] = seats.into();
+    server.call("PUT", "/v1/products/class", &class);
+    FLAT_OUT.send(server.address, 0..seats, |n| {
+        merchant_call("PUT", &format!("/v1/customers/c{n}"), &json!({}))
+    });
+    let order = |n| json!({ "customer_id": format!("c{n}"), "items": [{ "product_id": "class" }] });
+    let rush = |buyers| {
+        FLAT_OUT.send(server.address, buyers, move |n| {
+            merchant_call("POST", "/v1/orders", &order(n))
+        })
+    };
+    rush(0..seats - LAST);
+    site.tidy();
+    let rate = rush(seats - LAST..seats).rate;
+    assert_eq!([site.count("orders"), site.count("seats")], [seats; 2]);
+    vec![("orders a second for the last 600 seats", rate)]
 }
 
 /// One learner with 50 and 500 open orders, each for another course.

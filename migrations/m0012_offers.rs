@@ -20,6 +20,8 @@ ALTER TABLE subscriptions ADD COLUMN held_days INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE subscriptions ADD COLUMN next_from TIMESTAMPTZ;
 ALTER TABLE subscription_terms ADD COLUMN next_from TIMESTAMPTZ;
 ALTER TABLE subscriptions ADD COLUMN consent_asked JSONB;
+UPDATE subscriptions SET consent = MERGE_JSON(consent, ('{\"price\":' || (COALESCE(next_product, product) ->> 'price') || '}')::JSON)
+  WHERE consent IS NOT NULL;
 ALTER TABLE subscriptions ADD COLUMN has_paid BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE subscriptions SET has_paid = TRUE WHERE last_amount > 0;
 ALTER TABLE subscriptions ADD COLUMN canceled_at TIMESTAMPTZ;

@@ -80,7 +80,10 @@ impl SubscriptionStatus {
 /// A subscriber's agreement to pay more.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub(crate) struct Consent {
+    /// Of the next charge.
     pub amount: i64,
+    /// Of a period that no coupon lowers.
+    pub price: i64,
     #[schema(value_type = String, format = DateTime)]
     pub given_at: Timestamp,
     pub recorded_by: String,

@@ -22,11 +22,19 @@ text_enum! {
         Extended = "extended",
         /// The days that were sold now fall at another time.
         Rescheduled = "rescheduled",
-        /// A hold moved it, or took unused days back.
+        /// A hold lengthened it, or took unused days back.
         Held = "held",
+        /// The same happened to what it follows, and it moved as a whole.
+        Postponed = "postponed",
         Revoked = "revoked",
         /// A reversed deposit came again.
         Restored = "restored",
+    }
+}
+
+impl ChangeKind {
+    pub(crate) const fn is_by_hold(self) -> bool {
+        matches!(self, Self::Held | Self::Postponed)
     }
 }
 
@@ -83,6 +91,16 @@ impl History {
     pub(crate) fn has_room(&self) -> bool {
         let carried = self.sum(LATEST, |kind| kind == ChangeKind::CarriedIn);
         self.lessons_left(LATEST) < self.lessons_sold + self.lessons_added(LATEST) + carried
+    }
+
+    /// When lessons were last carried over to it.
+    pub(crate) fn carried_in_at(&self) -> Option<Timestamp> {
+        let mut changes = self.changes.iter();
+        Some(
+            changes
+                .rfind(|change| change.kind == ChangeKind::CarriedIn)?
+                .at,
+        )
     }
 
     /// Negative if it bears lessons that were taken on another ticket.

@@ -33,8 +33,19 @@ pub(crate) struct Pass<'a> {
     pub sold_until: Timestamp,
     /// Whether it is a paid period or a month of a package. No two of those may share a day.
     pub is_queued: bool,
-    /// How far this hold has moved it, if it has.
-    pub moved: Option<TimeDelta>,
+    /// Whether it has not been fitted to the hold yet.
+    pub is_new: bool,
+    /// How far the hold has moved it as a whole.
+    pub postponed: TimeDelta,
+    /// How much longer the hold has made it.
+    pub lengthened: TimeDelta,
+}
+
+/// How far the start and the end of a pass move.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    pub start: TimeDelta,
+    pub end: TimeDelta,
 }
 
 impl Hold {
@@ -75,93 +86,64 @@ impl Hold {
         (passed, days - passed)
     }
 
-    /// Whether something that starts at `start` moves as a whole. Otherwise only its end does.
-    pub(crate) fn moves_start(self, start: Timestamp, now: Timestamp) -> bool {
-        self.from <= start && now < start
-    }
-
-    /// How far each of `passes`, which are in the order of their starts, moves when the hold is placed.
-    pub(crate) fn place(self, passes: &[Pass<'_>], now: Timestamp) -> Vec<TimeDelta> {
-        self.reach(passes, |_| Some(self.from), now)
-    }
-
-    /// The same for those that are bought afterwards. `start_of` gives the start of such a purchase.
-    pub(crate) fn reach(
-        self,
-        passes: &[Pass<'_>],
-        start_of: impl Fn(&Pass<'_>) -> Option<Timestamp>,
-        now: Timestamp,
-    ) -> Vec<TimeDelta> {
-        let by = |pass: &Pass<'_>| {
-            let start =
-                start_of(pass).filter(|_| pass.moved.is_none() && self.from < pass.valid.end);
-            start.map_or(TimeDelta::zero(), |start| {
-                self.days_within(start..self.until)
-            })
-        };
-        self.without_overlap(passes, passes.iter().map(by).collect(), now)
-    }
-
-    /// The same when it ends early, and its `unused` days are taken back. What was bought meanwhile
-    /// to follow a pass comes back with that.
-    pub(crate) fn take_back(
-        self,
-        passes: &[Pass<'_>],
-        unused: TimeDelta,
-        now: Timestamp,
-    ) -> Vec<TimeDelta> {
-        let mut moves = Vec::<TimeDelta>::new();
+    /// How each of `passes`, which are in the order of their starts, must move to fit the hold as it
+    /// now is. `unused` is what it has just been cut short by.
+    ///
+    /// A pass gains the days that the hold takes of it. Its start moves only with what it follows, so
+    /// a class with a start of its own keeps that.
+    pub(crate) fn moves(self, passes: &[Pass<'_>], unused: TimeDelta, now: Timestamp) -> Vec<Move> {
+        let (mut moves, mut free_from) = (Vec::<Move>::new(), self.from);
         for pass in passes {
-            let follows = |earlier: &Pass<'_>| match pass.extends {
-                Some(id) => id == earlier.id,
-                None => {
-                    pass.is_queued
-                        && [earlier.valid.end, earlier.sold_until].contains(&pass.valid.start)
-                }
-            };
-            let leaders = passes
-                .iter()
-                .zip(&moves)
-                .filter(|(earlier, _)| follows(earlier));
-            let by = match pass.moved {
-                _ if pass.valid.end <= self.from.max(now) => TimeDelta::zero(),
-                Some(moved) => -unused.min(moved),
-                None if now < pass.valid.start => {
-                    leaders.map(|(_, &by)| by).min().unwrap_or_default()
-                }
-                None => TimeDelta::zero(),
-            };
-            for (base, its_move) in passes.iter().zip(&mut moves) {
-                if pass.extends == Some(base.id) {
-                    *its_move = by.min(*its_move);
+            let mut start = TimeDelta::zero();
+            if self.from <= pass.valid.start && now < pass.valid.start {
+                let leaders = (passes.iter().zip(&moves)).filter(|(other, _)| pass.follows(other));
+                let with_leader = leaders.map(|(_, by)| by.end).max_by_key(TimeDelta::abs);
+                start = match pass.postponed {
+                    by if by.is_zero() => with_leader.unwrap_or_default(),
+                    by => with_leader.unwrap_or(-unused).max(-by),
+                };
+                if pass.is_queued {
+                    start = start.max(free_from - pass.valid.start);
                 }
             }
-            moves.push(by);
-        }
-        self.without_overlap(passes, moves, now)
-    }
-
-    /// A package with a start of its own gives way to a ticket that would now run into it.
-    fn without_overlap(
-        self,
-        passes: &[Pass<'_>],
-        mut moves: Vec<TimeDelta>,
-        now: Timestamp,
-    ) -> Vec<TimeDelta> {
-        let (mut free_from, mut pushed) = (self.from, Vec::new());
-        for (pass, by) in passes.iter().zip(&mut moves) {
-            if let Some((_, push)) = pushed.iter().find(|(id, _)| pass.extends == Some(*id)) {
-                *by += *push;
-            }
+            let end = start + self.gain(pass, start, unused, now);
             if pass.is_queued && self.from < pass.sold_until {
-                let push = free_from - (pass.valid.start + *by);
-                if self.moves_start(pass.valid.start, now) && push > TimeDelta::zero() {
-                    *by += push;
-                    pushed.push((pass.id, push));
-                }
-                free_from = free_from.max(pass.sold_until + *by);
+                free_from = free_from.max(pass.sold_until + end);
             }
+            let base =
+                (passes.iter().zip(&mut moves)).find(|(base, _)| pass.extends == Some(base.id));
+            if let Some((_, of_base)) = base.filter(|_| !end.is_zero()) {
+                of_base.end = end;
+            }
+            moves.push(Move { start, end });
         }
         moves
+    }
+
+    /// How much longer `pass` must become once its start has moved by `start`.
+    fn gain(
+        self,
+        pass: &Pass<'_>,
+        start: TimeDelta,
+        unused: TimeDelta,
+        now: Timestamp,
+    ) -> TimeDelta {
+        let (was_met, end) = (!pass.lengthened.is_zero(), pass.valid.end + start);
+        let days = self.days_within(pass.valid.start + start..self.until);
+        match pass.extends {
+            _ if end <= now || !(was_met || pass.is_new) => TimeDelta::zero(),
+            // The refund of an earlier extension can bring it to before the hold.
+            Some(_) if end - pass.lengthened <= self.from => -pass.lengthened,
+            None if end <= self.from => TimeDelta::zero(),
+            None if was_met && start.is_zero() => -unused.min(pass.lengthened),
+            _ => days - pass.lengthened,
+        }
+    }
+}
+
+impl Pass<'_> {
+    fn follows(&self, earlier: &Self) -> bool {
+        let is_next = [earlier.valid.end, earlier.sold_until].contains(&self.valid.start);
+        self.extends == Some(earlier.id) || (self.is_queued && is_next)
     }
 }

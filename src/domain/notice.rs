@@ -106,9 +106,9 @@ impl NoticeKind {
             Self::PaymentRequest => {
                 format!("{product} {amount} 결제를 요청드립니다. {date}까지 결제해 주세요.")
             }
-            Self::PaymentReminder => format!(
-                "{product} {amount}이 아직 결제되지 않았습니다. {date}까지 결제해 주세요. 이미 내셨다면 다시 결제하지 마세요."
-            ),
+            Self::PaymentReminder => {
+                format!("{product} {amount}이 아직 결제되지 않았습니다. {date}까지 결제해 주세요.")
+            }
             Self::Paid => format!("{product} {amount} 결제가 완료되었습니다."),
             Self::Refunded => format!("{product} {amount} 환불이 완료되었습니다."),
             Self::ResultUnknown => format!(

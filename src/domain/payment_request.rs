@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use chrono::TimeDelta;
 
-use super::calendar::Timestamp;
+use super::calendar::{Timestamp, at_hour, day_of, in_seoul};
 
 /// No virtual account at Toss lasts longer than the upper end.
 pub(crate) const TIME_TO_PAY: RangeInclusive<TimeDelta> =
@@ -31,4 +31,11 @@ pub(crate) fn reminder_times(
         .map(|(at, _)| at)
         .filter(|&at| sent_at + LEAST_BETWEEN <= at);
     spaced.collect()
+}
+
+/// A midnight is named by the minute before it, since "00:00까지" reads as a day too many.
+pub(crate) fn deadline_in_korean(deadline: Timestamp) -> String {
+    let is_midnight = deadline == at_hour(day_of(deadline), 0);
+    let last = deadline - TimeDelta::minutes(is_midnight.into());
+    in_seoul(last).format("%Y년 %-m월 %-d일 %H:%M").to_string()
 }

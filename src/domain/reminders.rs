@@ -17,10 +17,10 @@ const NOTICE_HOUR: u32 = 12;
 const SECOND_REQUEST: [TimeDelta; 2] = [TimeDelta::days(7), TimeDelta::days(2)];
 const LEAST_BETWEEN: TimeDelta = TimeDelta::days(1);
 
-/// How often a subscriber has been asked to agree to an amount.
+/// How often a subscriber has been asked to agree to a price.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Asked {
-    amount: i64,
+    price: i64,
     times: u8,
     last_at: Timestamp,
 }
@@ -33,10 +33,11 @@ pub(crate) struct Reminder {
 }
 
 impl Renewal<'_> {
-    /// The next of the two requests for consent that one amount gets.
+    /// The next of the two requests for consent that one price gets. It names the price, which
+    /// outlasts any coupon.
     pub(crate) fn consent_request(&self) -> Option<Reminder> {
-        let amount = self.consent_needed()?;
-        let at = match self.asked.filter(|asked| asked.amount == amount) {
+        let amount = self.consent_needed().map(|_| self.wanted().price)?;
+        let at = match self.asked.filter(|asked| asked.price == amount) {
             None => self.consent_opens_at(),
             Some(asked) if asked.times == 1 => (SECOND_REQUEST.iter())
                 .map(|&before| self.renews_at - before)
@@ -66,14 +67,15 @@ impl Renewal<'_> {
         (amount > self.last_amount).then_some(Reminder { kind, at, amount })
     }
 
-    /// What they have been asked, once `reminder` has been sent `now`.
-    pub(crate) fn asked_after(&self, reminder: &Reminder, now: Timestamp) -> Option<Asked> {
-        if self.consent_needed() != Some(reminder.amount) {
+    /// What they have been asked, once a reminder has been sent `now`.
+    pub(crate) fn asked_after(&self, now: Timestamp) -> Option<Asked> {
+        if self.consent_needed().is_none() {
             return self.asked;
         }
-        let earlier = self.asked.filter(|asked| asked.amount == reminder.amount);
+        let price = self.wanted().price;
+        let earlier = self.asked.filter(|asked| asked.price == price);
         Some(Asked {
-            amount: reminder.amount,
+            price,
             times: earlier.map_or(1, |asked| asked.times.saturating_add(1)),
             last_at: now,
         })

@@ -1,12 +1,12 @@
 //! A subscription's next charge: its price, the consent that a rise needs, and when it is tried.
 
-use crate::domain::terms::Terms;
 use chrono::TimeDelta;
 
 use super::access::{Consent, SubscriptionStatus};
 use super::calendar::Timestamp;
 use super::product::Product;
 use super::reminders::Asked;
+use super::terms::{Terms, TermsCause};
 
 /// The e-commerce act wants consent to a rise within this long before it.
 const CONSENT_WITHIN: TimeDelta = TimeDelta::days(30);
@@ -41,9 +41,17 @@ impl Renewal<'_> {
         self.terms.next_product.as_ref().filter(|_| is_due)
     }
 
-    fn agreed_to(&self, amount: i64) -> bool {
+    /// The plan that the next period is of, if the subscriber agrees.
+    pub(crate) fn wanted(&self) -> &Product {
+        self.next_product().unwrap_or(&self.terms.product)
+    }
+
+    /// A consent covers less than was agreed to, and never a price that a coupon had hidden.
+    fn agreed_to(&self, plan: &Product) -> bool {
         self.consent.is_some_and(|consent| {
-            consent.amount == amount && consent.given_at >= self.consent_opens_at()
+            self.price_of(plan) <= consent.amount
+                && plan.price <= consent.price
+                && consent.given_at >= self.consent_opens_at()
         })
     }
 
@@ -53,11 +61,10 @@ impl Renewal<'_> {
 
     /// The amount that the next period would cost if only the subscriber agreed.
     pub(crate) fn consent_needed(&self) -> Option<i64> {
-        let next = self.next_product();
-        let amount = self.price_of(next.unwrap_or(&self.terms.product));
-        let rises = (next.is_some() && self.terms.next_needs_consent) || !self.has_paid;
-        (rises && amount > 0 && !self.agreed_to(amount) && !self.status.has_ended())
-            .then_some(amount)
+        let (plan, is_new) = (self.wanted(), self.next_product().is_some());
+        let amount = self.price_of(plan);
+        let rises = (is_new && self.terms.next_needs_consent) || !self.has_paid;
+        (rises && amount > 0 && !self.agreed_to(plan) && !self.status.has_ended()).then_some(amount)
     }
 
     /// The next period's product and amount. Without consent a rise waits, and a subscription that
@@ -65,10 +72,33 @@ impl Renewal<'_> {
     pub(crate) fn next_terms(&self) -> Option<(Product, i64)> {
         let next = self
             .next_product()
-            .filter(|next| !self.terms.next_needs_consent || self.agreed_to(self.price_of(next)));
+            .filter(|next| !self.terms.next_needs_consent || self.agreed_to(next));
         let product = next.unwrap_or(&self.terms.product);
         let amount = self.price_of(product);
-        (self.has_paid || amount == 0 || self.agreed_to(amount)).then(|| (product.clone(), amount))
+        (self.has_paid || amount == 0 || self.agreed_to(product)).then(|| (product.clone(), amount))
+    }
+
+    /// The terms once the plan `id` costs all of its subscribers `price` from `from` on. `None` while a
+    /// change of plan, or a cut that is due sooner, has to come first.
+    pub(crate) fn at_plans_price(
+        &self,
+        id: &str,
+        price: i64,
+        from: Timestamp,
+    ) -> Option<(TermsCause, Terms)> {
+        let (terms, is_due) = (self.terms.clone(), from <= self.renews_at);
+        match self.next_product() {
+            Some(next) if terms.changes_plan() => {
+                let lowered = Product {
+                    price,
+                    ..next.clone()
+                };
+                (is_due && next.id == id && price <= next.price)
+                    .then(|| (TermsCause::PlanChosen, terms.choosing(lowered)))
+            }
+            Some(_) if !is_due && !terms.next_needs_consent => None,
+            _ => Some((TermsCause::PriceSet, terms.at_price(price, Some(from)))),
+        }
     }
 
     /// When the next charge is tried, and its product and amount, if there is to be one.

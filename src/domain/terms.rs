@@ -180,9 +180,13 @@ impl Terms {
             TermsCause::PlanChosen if after.changes_plan() => self.choosing(upcoming),
             TermsCause::PlanChosen => self.clone().choosing(self.product),
             TermsCause::PriceSet if is_same_plan => self.at_price(upcoming.price, after.next_from),
-            TermsCause::CouponAdded => self.with_coupon(after.coupon, after.coupon_after),
+            TermsCause::CouponAdded
+                if after.coupon.iter().all(|new| new.covers(self.upcoming())) =>
+            {
+                self.with_coupon(after.coupon, after.coupon_after)
+            }
             TermsCause::ProductChanged => self.following(&[after.product, upcoming]),
-            TermsCause::PriceSet | TermsCause::UpgradeUndone => self,
+            TermsCause::PriceSet | TermsCause::CouponAdded | TermsCause::UpgradeUndone => self,
         }
     }
 }

@@ -15,8 +15,8 @@ const LEAST_UPGRADE_WON: i64 = 1_000;
 /// The period that a subscriber is in.
 pub(crate) struct CurrentPeriod<'a> {
     pub terms: &'a Terms,
-    /// What the catalogue asks for the subscriber's plan, whatever they pay.
-    pub catalogue_price: i64,
+    /// What the catalogue asks for the subscriber's plan outside a sale, whatever they pay.
+    pub list_price: i64,
     pub number: i32,
     pub days: PeriodDays,
 }
@@ -42,12 +42,18 @@ impl PeriodDays {
 
 impl CurrentPeriod<'_> {
     /// The difference in price for the rest of the period, rounded down. `None` if the move to
-    /// `plan` is to wait for the period's end.
-    pub(crate) fn upgrade_price(&self, plan: &Product, now: Timestamp) -> Option<i64> {
+    /// `plan` is to wait for the period's end. Its `list_price` ranks it, so that a sale cannot make a
+    /// smaller plan an upgrade.
+    pub(crate) fn upgrade_price(
+        &self,
+        plan: &Product,
+        list_price: i64,
+        now: Timestamp,
+    ) -> Option<i64> {
         let current = &self.terms.product;
         let is_dearer = plan.id != current.id
             && plan.interval_months == current.interval_months
-            && plan.price > self.catalogue_price;
+            && list_price > self.list_price;
         if !is_dearer || !self.days.span.contains(&now) {
             return None;
         }

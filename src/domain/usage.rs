@@ -186,15 +186,26 @@ impl<'a> Pool<'a> {
             .map_or(0, |(used, of)| ticket.history.lessons_sold * used / of)
     }
 
+    /// Lessons that were carried over go first, from whichever ticket a lesson is taken. They do not
+    /// stand in for those that were taken before they came.
+    fn used_by(&self, time: Timestamp) -> i64 {
+        let sum = |count: &dyn Fn(&History) -> i64| -> i64 {
+            self.tickets().map(|ticket| count(&ticket.history)).sum()
+        };
+        let used = |time| sum(&|own| own.lessons_used(time) - own.carried_left(time)).max(0);
+        match (self.period.history.carried_in_at()).filter(|&at| at < time) {
+            Some(came) => {
+                let taken_since = sum(&|own| own.lessons_taken(time) - own.lessons_taken(came));
+                used(time).max(used(came) + taken_since.min(0))
+            }
+            None => used(time),
+        }
+    }
+
     /// Each purchase starts a stage. A stage's lessons use up the same share of what was then left
     /// of every ticket, so a later upgrade cannot make earlier lessons cheaper.
     fn share_used(&self, ticket: &Sold) -> Option<(i64, i64)> {
-        // Lessons that were carried over go first, from whichever ticket a lesson is taken.
-        let used_by = |time| {
-            let each = (self.tickets().map(|ticket| &ticket.history))
-                .map(|history| history.lessons_used(time) - history.carried_left(time));
-            each.sum::<i64>().max(0)
-        };
+        let used_by = |time| self.used_by(time);
         let mut sold: i64 = self
             .tickets()
             .map(|ticket| ticket.history.lessons_sold)

@@ -12,7 +12,7 @@ use crate::domain::event::EventType;
 use crate::domain::hold::{Hold, HoldStatus};
 use crate::domain::ids::new_id;
 use crate::domain::messages::{Complaint, ErrorCode, Failure, Note, SupportAction};
-use crate::steps::access::holds;
+use crate::steps::access::{self, holds};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::support::Action;
 use crate::steps::{lock_learner, subscriptions};
@@ -97,18 +97,8 @@ pub(crate) async fn end(app: &App, actor: &Actor, id: &str) -> Result<(), Error>
         &tx,
         &holds::movable(&tx, &hold.learner_id, &hold.subject).await?,
     )?;
-    let planned = hold.span().days();
-    hold.held_until = tx.now.max(hold.held_from);
-    tx.update(&hold).await?;
-    let (id, subject, days) = (hold.id.clone(), hold.subject.clone(), hold.span().days());
-    let note = Note::HoldEnded {
-        id,
-        subject,
-        days: days.num_days(),
-    };
-    tx.note_about(Some(&hold.learner_id), None, &note);
-    announce(&mut tx, &mut hold).await?;
-    holds::take_back(&mut tx, &hold, planned - days).await?;
+    holds::end(&mut tx, &mut hold).await?;
+    access::follow_changes(&mut tx, &hold.learner_id).await?;
     Ok(tx.commit().await?)
 }
 
@@ -156,7 +146,7 @@ async fn check(tx: &Tx, new: &NewHold, span: Hold) -> Result<Option<String>, Err
     }
     let mut grants = holds::movable(tx, &new.learner_id, &new.subject).await?;
     check_nothing_pending(tx, &grants)?;
-    grants.retain(|grant| Some(span.from) < grant.valid_until);
+    grants.retain(|grant| Some(span.from) < grant.valid_until && grant.valid_from < span.until);
     let running = subscriptions::running(tx, &new.learner_id, &new.subject).await?;
     let renewing = running
         .as_ref()
@@ -189,27 +179,18 @@ async fn check(tx: &Tx, new: &NewHold, span: Hold) -> Result<Option<String>, Err
     }
 }
 
-/// The purchases that run at `from`, each with its `hold_days`. If a subscription or a package does,
-/// only that counts: a pack must not buy the right to hold it.
+/// The purchases among the `grants` that a hold meets, each with its `hold_days`. If one is a
+/// subscription or a package, only the first of those counts: a pack must not buy the right to hold it.
 fn allowances(
     grants: &[grant::Model],
     renewing: Option<&subscription::Model>,
     from: Timestamp,
 ) -> Vec<(String, i32)> {
-    let running = || {
-        (grants.iter())
-            .filter(|grant| grant.valid_from <= from && grant.kind != GrantKind::Extension)
-    };
-    let purchase =
-        |grant: &grant::Model| match (&grant.subscription_id, grant.period, &grant.order_id) {
-            (Some(id), Some(period), _) => format!("{id}:{period}"),
-            (.., Some(order_id)) => format!("{order_id}:{}", grant.product_id),
-            _ => grant.id.clone(),
-        };
-    if let Some(main) = running().rfind(|grant| grant.package || grant.period.is_some()) {
-        let upgrade =
-            running().rfind(|grant| grant.is_upgrade() && main.valid_from < grant.valid_from);
-        return vec![(purchase(main), upgrade.unwrap_or(main).hold_days)];
+    let passes = || (grants.iter()).filter(|grant| grant.kind != GrantKind::Extension);
+    let allowance = |grant: &grant::Model| (holds::purchase(grant), grant.hold_days);
+    let mains = || passes().filter(|grant| grant.package || grant.period.is_some());
+    if let Some(running) = mains().rfind(|grant| grant.valid_from <= from) {
+        return vec![allowance(running)];
     }
     if let Some(subscription) = renewing.filter(|own| own.renews_at() <= from) {
         let next = subscription.renewal().next_terms().filter(|(plan, _)| {
@@ -218,9 +199,10 @@ fn allowances(
         let period = format!("{}:{}", subscription.id, subscription.periods_paid + 1);
         return vec![(period, next.map_or(0, |(plan, _)| plan.hold_days.into()))];
     }
-    running()
-        .map(|grant| (purchase(grant), grant.hold_days))
-        .collect()
+    match mains().next() {
+        Some(coming) => vec![allowance(coming)],
+        None => passes().map(allowance).collect(),
+    }
 }
 
 /// An extension that is being refunded has been taken off its ticket, and may be put back as it was.
@@ -269,24 +251,8 @@ fn record(tx: &mut Tx, hold: &hold::Model) {
 
 /// Emits the events that are due, and says when the next is.
 async fn announce(tx: &mut Tx, hold: &mut hold::Model) -> Result<Next, Error> {
-    let status = hold.span().status(tx.now);
-    let events: &[_] = match (hold.announced, status) {
-        (HoldStatus::Scheduled, HoldStatus::Active) => &[EventType::HoldStarted],
-        (HoldStatus::Scheduled, HoldStatus::Ended) => {
-            &[EventType::HoldStarted, EventType::HoldEnded]
-        }
-        (HoldStatus::Scheduled, HoldStatus::Canceled) => &[EventType::HoldCanceled],
-        (HoldStatus::Active, HoldStatus::Ended) => &[EventType::HoldEnded],
-        _ => &[],
-    };
-    for &event in events {
-        tx.emit(event, &hold.learner_id, resources::Hold::new(hold, tx.now));
-    }
-    if !events.is_empty() {
-        hold.announced = status;
-        tx.update(hold).await?;
-    }
-    Ok(match status {
+    holds::announce(tx, hold).await?;
+    Ok(match hold.span().status(tx.now) {
         HoldStatus::Scheduled => Next::At(hold.held_from),
         HoldStatus::Active => Next::At(hold.held_until),
         HoldStatus::Ended | HoldStatus::Canceled => Next::Done,

@@ -87,7 +87,11 @@ pub(crate) async fn take(
     let holds = queries::holds(tx.db(), &learner_id).await?;
     let tickets = grants.iter().filter(|grant| source.includes(grant));
     let mut ticket = first_to_end(tickets, lesson_at.unwrap_or(tx.now), &holds, true)
-        .map_err(|obstacle| Error::Conflict(refusal(obstacle)))?
+        .map_err(|obstacle| match (obstacle, lesson_at) {
+            (Obstacle::Upcoming | Obstacle::Expired, Some(time)) => Failure::NoTicketThen { time },
+            _ => refusal(obstacle),
+        })
+        .map_err(Error::Conflict)?
         .clone();
     // Another ticket of the subject, for some of the same days, has paid for it.
     let has_it = |other: &&grant::Model| {

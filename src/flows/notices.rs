@@ -17,6 +17,7 @@ use crate::domain::messages::{Incident, Note};
 use crate::domain::money::Money;
 use crate::domain::notice::{NoticeKind, NoticeStatus, quiet_until};
 use crate::domain::order::OrderStatus;
+use crate::domain::payment_request;
 use crate::flows::links;
 use crate::notifiers::solapi::{Message, Sent};
 use crate::steps::subscriptions::surge;
@@ -56,16 +57,16 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         .map(|name| format!("[{name}] "))
         .unwrap_or_default();
     let (date, link) = date_and_link(app, &notice).await?;
-    let text = sender
-        + &(notice.kind).text(
-            &notice.product,
-            &amount,
-            date.as_deref().unwrap_or_default(),
-        );
-    let with_link = link.as_ref().map(|link| format!("{text}\n{link}"));
+    let word = |product| {
+        let date = date.as_deref().unwrap_or_default();
+        sender.clone() + &notice.kind.text(product, &amount, date)
+    };
+    let product = for_whom(app, &notice).await? + &notice.product;
+    let (text, mut to_buyer) = (word(&notice.product), word(&product));
+    to_buyer.extend(link.iter().map(|link| format!("\n{link}")));
     let mut variables = vec![
         ("name", customer.name.as_deref().unwrap_or("고객")),
-        ("product", &notice.product),
+        ("product", &product),
         ("amount", &amount),
     ];
     variables.extend(date.as_deref().map(|date| ("date", date)));
@@ -78,7 +79,7 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
                 id,
                 kind: notice.kind,
                 to,
-                text: with_link.as_ref().unwrap_or(&text),
+                text: &to_buyer,
                 variables: &variables,
             },
         )
@@ -150,6 +151,16 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     }
 }
 
+/// Tells a parent's requests for two children apart. A name stays out of the event, which outlasts an erasure.
+async fn for_whom(app: &App, notice: &notice::Model) -> Result<String, Error> {
+    let Some(id) = (notice.order_id.as_ref()).filter(|_| notice.kind.asks_to_pay()) else {
+        return Ok(String::new());
+    };
+    let learner = queries::customer(app.store.reader(), &app.order(id).await?.learner_id).await?;
+    let name = learner.name.filter(|_| learner.id != notice.customer_id);
+    Ok(name.map(|name| format!("{name} 님의 ")).unwrap_or_default())
+}
+
 /// A link opens the portal or a checkout, so it goes to the buyer alone, and not into the event.
 async fn date_and_link(
     app: &App,
@@ -161,7 +172,7 @@ async fn date_and_link(
         .filter(|_| notice.kind.asks_to_pay())
     {
         let order = app.order(id).await?;
-        let deadline = order.expires_at.map(|at| Lang::Korean.time(at));
+        let deadline = order.expires_at.map(payment_request::deadline_in_korean);
         return Ok((deadline, Some(links::checkout_url(app, &order))));
     }
     let portal = || links::portal_url(app, &notice.customer_id, links::LONGEST_PORTAL_LINK).0;
@@ -193,7 +204,8 @@ async fn still_holds(app: &App, notice: &notice::Model) -> Result<bool, Error> {
                 && !surge::is_open_for(app.store.reader(), &app.order(id).await?).await?
         }
         (NoticeKind::ConsentNeeded, _, Some(subscription)) => {
-            subscription.renewal().consent_needed() == Some(notice.amount)
+            let renewal = subscription.renewal();
+            renewal.consent_needed().is_some() && renewal.wanted().price == notice.amount
         }
         (NoticeKind::FreePeriodEnding | NoticeKind::DiscountEnding, _, Some(subscription)) => {
             let current = subscription.renewal().last_period_notice();

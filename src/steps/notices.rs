@@ -6,6 +6,7 @@ use super::LockedOrder;
 use crate::config::OptionalNotice;
 use crate::domain::cadence::BUYER_WAIT_LIMIT;
 use crate::domain::calendar::Timestamp;
+use crate::domain::language::Lang;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment_request::reminder_times;
@@ -43,6 +44,11 @@ pub(crate) async fn request_payment(tx: &mut Tx, locked: &LockedOrder) -> Result
     let Some((count, deadline)) = locked.order.reminders.zip(locked.order.expires_at) else {
         return Ok(());
     };
+    let mut product = locked.order.name(&locked.items);
+    let starts = locked.items.iter().map(|item| item.product.starts_at);
+    if let Some(start) = starts.min().flatten().filter(|&start| tx.now < start) {
+        product = format!("{product}({} 시작)", Lang::Korean.day(start));
+    }
     let reminders = reminder_times(tx.now, deadline, count).into_iter();
     let reminders = reminders.map(|at| (NoticeKind::PaymentReminder, at));
     for (number, (kind, at)) in [(NoticeKind::PaymentRequest, tx.now)]
@@ -53,6 +59,7 @@ pub(crate) async fn request_payment(tx: &mut Tx, locked: &LockedOrder) -> Result
         let notice = notice::Model {
             id: format!("{kind}:{}:{number}", locked.order.id),
             deadline: Some(deadline),
+            product: product.clone(),
             ..draft(locked, kind, at)
         };
         add(tx, notice).await?;

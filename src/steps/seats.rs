@@ -22,7 +22,9 @@ const HOLDERS: &str = "
     UNION SELECT COALESCE(order_id, id) FROM grants
     WHERE product_id = ? AND revoked_at IS NULL AND subscription_id IS NULL AND (order_id IS NOT NULL OR kind = 'enrollment')
     UNION SELECT id FROM subscriptions
-    WHERE status IN ('active', 'past_due', 'paused') AND ? IN (product ->> 'id', next_product ->> 'id')";
+    WHERE status IN ('active', 'past_due', 'paused') AND ? IN (product ->> 'id', next_product ->> 'id')
+    UNION SELECT s.id FROM subscriptions s JOIN grants g ON g.subscription_id = s.id
+    WHERE s.status IN ('active', 'past_due', 'paused') AND g.product_id = ? AND g.revoked_at IS NULL AND g.valid_from >= s.current_period_start";
 
 /// A subscription holds the seat of the order that starts it from the outset.
 pub(crate) fn holder(order: &order::Model) -> String {
@@ -76,7 +78,15 @@ pub(crate) async fn keep_only(
     holder_id: &str,
     product_ids: &[&String],
 ) -> Result<(), StoreError> {
-    let held = held_by(tx, holder_id).await?;
+    exchange(tx, holder_id, &held_by(tx, holder_id).await?, product_ids).await
+}
+
+async fn exchange(
+    tx: &Tx,
+    holder_id: &str,
+    held: &[String],
+    product_ids: &[&String],
+) -> Result<(), StoreError> {
     let gained = product_ids.iter().copied().filter(|id| !held.contains(id));
     let lost = held.iter().filter(|id| !product_ids.contains(id));
     let changed: Vec<_> = gained.chain(lost).collect();
@@ -97,14 +107,24 @@ pub(super) async fn follow_order(tx: &Tx, locked: &LockedOrder) -> Result<(), St
     keep_only(tx, &holder(&locked.order), &product_ids).await
 }
 
-/// A running subscription holds a seat of its plan, and one of the plan that it is to move to.
+/// A running subscription holds a seat of its plan, and one of the plan that it is to move to. Until
+/// the period ends it keeps that of a plan that it has upgraded from, since a refund would return it there.
 pub(super) async fn follow_subscription(
     tx: &Tx,
     subscription: &subscription::Model,
 ) -> Result<(), StoreError> {
     let plans = (subscription.products()).filter(|_| !subscription.status.has_ended());
-    let product_ids: Vec<_> = plans.map(|plan| &plan.id).collect();
-    keep_only(tx, &subscription.id, &product_ids).await
+    let mut product_ids: Vec<_> = plans.map(|plan| &plan.id).collect();
+    let (held, mut grants) = (held_by(tx, &subscription.id).await?, Vec::new());
+    if !product_ids.is_empty() && held.iter().any(|id| !product_ids.contains(&id)) {
+        grants = queries::grants(tx.db(), &subscription.learner_id).await?;
+    }
+    let left = subscription.current_tickets(&grants).into_iter();
+    product_ids.extend(
+        left.map(|ticket| &ticket.product_id)
+            .filter(|id| held.contains(id)),
+    );
+    exchange(tx, &subscription.id, &held, &product_ids).await
 }
 
 /// A paid order keeps the seat of each item that still gives access.
@@ -136,7 +156,7 @@ pub(crate) async fn start_counting(tx: &Tx, product_id: &String) -> Result<(), S
     let seat = format!(
         "INSERT INTO seats (holder_id, product_id) SELECT id, ? FROM ({HOLDERS}) AS holders WHERE TRUE ON CONFLICT DO NOTHING"
     );
-    sql::run(tx.db(), &seat, [product_id; 4].map(Into::into)).await?;
+    sql::run(tx.db(), &seat, [product_id; 5].map(Into::into)).await?;
     let count = "UPDATE seat_counts SET taken = (SELECT COUNT(*) FROM seats WHERE product_id = ?) WHERE product_id = ?";
     sql::run(tx.db(), count, [product_id; 2].map(Into::into)).await
 }

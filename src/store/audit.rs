@@ -200,7 +200,9 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "SELECT t.holder_id AS id FROM seats t
          WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.id = REPLACE(t.holder_id, 'sub_', '') AND o.status IN ('pending', 'confirming', 'awaiting_deposit'))
            AND NOT EXISTS (SELECT 1 FROM subscriptions s WHERE s.id = t.holder_id AND s.status IN ('active', 'past_due', 'paused')
-                 AND t.product_id IN (s.product ->> 'id', s.next_product ->> 'id'))
+                 AND (t.product_id IN (s.product ->> 'id', s.next_product ->> 'id')
+                      OR EXISTS (SELECT 1 FROM grants g WHERE g.learner_id = s.learner_id AND g.subscription_id = s.id AND g.product_id = t.product_id
+                                 AND g.revoked_at IS NULL AND g.valid_from >= s.current_period_start)))
            AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.order_id = t.holder_id AND g.product_id = t.product_id AND g.revoked_at IS NULL)
            AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.id = t.holder_id AND g.revoked_at IS NULL)",
     ),

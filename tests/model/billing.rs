@@ -17,6 +17,8 @@ pub struct Terms {
     pub coupon: Option<&'static Coupon>,
     /// The period before the coupon's first.
     pub coupon_after: i64,
+    /// A new price and its date, which the choice of another plan has set aside.
+    pub shelved: Option<(i64, Option<Timestamp>)>,
 }
 
 pub struct Subscription {
@@ -24,7 +26,12 @@ pub struct Subscription {
     pub terms: Terms,
     /// For each upgrade of this period, its pass and the terms in a world without it.
     pub without: Vec<(usize, Terms)>,
-    pub consent: Option<(i64, Timestamp)>,
+    /// An amount, a price, and when they were agreed to.
+    pub consent: Option<(i64, i64, Timestamp)>,
+    /// The terms before a coupon was last added, if this period was paid under them.
+    pub before_coupon: Option<Terms>,
+    /// How far holds have moved the billing day.
+    pub delay: TimeDelta,
     /// 0 in a trial.
     pub periods: i64,
     pub has_paid: bool,
@@ -70,16 +77,21 @@ impl Subscription {
     }
 
     pub fn period_end(&self) -> Timestamp {
-        months_on(self.billing.0, self.billing.1)
+        months_on(self.billing.0, self.billing.1) + self.delay
+    }
+
+    pub fn bill_at(&mut self, time: Timestamp) {
+        (self.billing, self.delay) = ((time, 0), TimeDelta::zero());
     }
 
     pub fn renews_at(&self) -> Timestamp {
         self.waits_until.unwrap_or(self.period_end())
     }
 
-    fn agrees_to(&self, amount: i64) -> bool {
-        (self.consent)
-            .is_some_and(|(agreed, at)| agreed == amount && self.renews_at() - days(30) <= at)
+    fn agrees_to(&self, amount: i64, price: i64) -> bool {
+        self.consent.is_some_and(|(most, highest, at)| {
+            amount <= most && price <= highest && self.renews_at() - days(30) <= at
+        })
     }
 
     /// The next period's plan and price as they are wanted, whether they are a rise, and its amount.
@@ -97,24 +109,32 @@ impl Subscription {
         )
     }
 
-    /// The amount of a rise, or of a first charge, that has no consent from the 30 days before it.
-    pub fn rise(&self) -> Option<i64> {
-        let (_, _, rises, amount) = self.wanted();
-        ((rises || !self.has_paid) && amount > 0 && !self.agrees_to(amount)).then_some(amount)
+    /// The amount and price of a rise, or of a first charge, that has no consent from the 30 days before it.
+    pub fn rise(&self) -> Option<(i64, i64)> {
+        let (_, price, rises, amount) = self.wanted();
+        ((rises || !self.has_paid) && amount > 0 && !self.agrees_to(amount, price))
+            .then_some((amount, price))
     }
 
     /// The next period's plan and price. `None` if a subscription that has been free must end.
     fn next_plan(&self) -> Option<(&'static Offer, i64)> {
         let (plan, price) = match self.wanted() {
-            (_, _, true, amount) if !self.agrees_to(amount) => (self.terms.plan, self.terms.price),
+            (_, price, true, amount) if !self.agrees_to(amount, price) => {
+                (self.terms.plan, self.terms.price)
+            }
             (plan, price, ..) => (plan, price),
         };
         let amount = self.terms.cost(plan, price, self.periods + 1);
-        (self.has_paid || amount == 0 || self.agrees_to(amount)).then_some((plan, price))
+        (self.has_paid || amount == 0 || self.agrees_to(amount, price)).then_some((plan, price))
     }
 
     pub fn can_be_repriced(&self) -> bool {
         !self.terms.changes_plan() && self.terms.price > 20_000
+    }
+
+    pub fn has_cut_due_before(&self, from: Timestamp) -> bool {
+        let (_, price, ..) = self.wanted();
+        price < self.terms.price && self.renews_at() < from
     }
 
     pub fn reprice(&mut self, change: i64, from: Option<Timestamp>) {
@@ -169,6 +189,7 @@ impl Learner {
                 next_from: None,
                 coupon,
                 coupon_after: 0,
+                shelved: None,
             },
         );
         let has_had_trial = self.passes.iter().any(|pass| pass.kind == Kind::Trial);
@@ -198,6 +219,8 @@ impl Learner {
             terms,
             without: Vec::new(),
             consent: None,
+            before_coupon: None,
+            delay: TimeDelta::zero(),
             periods,
             has_paid: amount > 0,
             held: TimeDelta::zero(),
@@ -229,10 +252,14 @@ impl Learner {
         );
         let whole = (end - start - subscription.held).num_seconds();
         let rest = (end - now).num_seconds().min(whole);
-        let difference = match terms.coupon.is_some_and(|coupon| coupon.covers(plan)) {
+        let paid_under = (subscription.before_coupon)
+            .filter(|_| terms.coupon_after >= subscription.periods)
+            .unwrap_or(terms);
+        let follows = |coupon: &Coupon| coupon.covers(plan) && coupon.covers(terms.plan);
+        let difference = match paid_under.coupon.is_some_and(follows) {
             true => {
-                terms.cost(plan, price, subscription.periods)
-                    - terms.cost(terms.plan, terms.price, subscription.periods)
+                paid_under.cost(plan, price, subscription.periods)
+                    - paid_under.cost(terms.plan, terms.price, subscription.periods)
             }
             false => price - terms.price,
         };
@@ -241,20 +268,25 @@ impl Learner {
         let is_upgrade = is_billed
             && subscription.periods > 0
             && self.open_hold().is_none()
-            && price > self.listing(terms.plan).0
+            && self.list_price(plan) > self.list_price(terms.plan)
             && (start..end).contains(&now)
             && difference * rest / whole >= 1_000;
         if !is_upgrade {
             let (stays, had_chosen) = (plan == terms.plan, terms.changes_plan());
-            self.running()
-                .unwrap()
-                .change_terms(|terms| match terms.next {
-                    _ if !stays && plan != terms.plan => {
-                        (terms.next, terms.next_from) = (Some((plan, price, false)), None)
+            let subscription = self.running().unwrap();
+            subscription.change_terms(|terms| match terms.next {
+                _ if !stays && plan != terms.plan => {
+                    if !terms.changes_plan() {
+                        terms.shelved = terms.next.map(|(_, price, _)| (price, terms.next_from));
                     }
-                    Some(_) if terms.changes_plan() && (had_chosen || !stays) => terms.next = None,
-                    _ => {}
-                });
+                    (terms.next, terms.next_from) = (Some((plan, price, false)), None)
+                }
+                Some(_) if terms.changes_plan() && (had_chosen || !stays) => terms.next = None,
+                _ => {}
+            });
+            if let Some((price, from)) = terms.shelved.filter(|_| stays && had_chosen) {
+                subscription.reprice(price - terms.price, from);
+            }
             return false;
         }
         let below = subscription
@@ -369,6 +401,7 @@ impl Learner {
         let (start, billing) = match subscription.waits_until {
             _ if days_between(start, now) > 3 => (now, (now, 1)),
             Some(_) => (start, (start, 1)),
+            None if !subscription.delay.is_zero() => (start, (subscription.period_end(), 1)),
             None => (start, (subscription.billing.0, subscription.billing.1 + 1)),
         };
         let is_billed_early = subscription.period_end() < start;
@@ -395,7 +428,8 @@ impl Learner {
         ) = ("active", ticket, billing, None);
         subscription.periods += 1;
         subscription.has_paid |= amount > 0;
-        subscription.held = TimeDelta::zero();
+        (subscription.held, subscription.delay) = (TimeDelta::zero(), TimeDelta::zero());
+        subscription.before_coupon = None;
         subscription.without.clear();
         subscription.forgive();
         self.hold_the_purchase();

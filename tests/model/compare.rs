@@ -2,7 +2,7 @@
 
 use hanbeon::Timestamp;
 
-use super::learner::{Kind, Learner};
+use super::learner::{Kind, Learner, Pass};
 use crate::support::*;
 
 /// The service's clock runs on while a step is played.
@@ -18,6 +18,7 @@ pub fn all(shop: &Shop, model: &mut Learner) {
     money(shop, model);
     let held = shop.api.get("/v1/customers/c1/entitlements").ok();
     passes(&held, model);
+    no_day_is_sold_twice(model);
     subscription(&held, model);
     let access = shop.api.get("/v1/customers/c1/access?subject=english").ok();
     assert_eq!(
@@ -108,6 +109,15 @@ fn passes(held: &Value, model: &mut Learner) {
                 );
             }
         }
+    }
+}
+
+fn no_day_is_sold_twice(model: &Learner) {
+    let mut queue = model.find(Pass::is_queued);
+    queue.sort_by_key(|&at| model.passes[at].from);
+    for pair in queue.windows(2) {
+        let (end, start) = (model.passes[pair[0]].sold_until, model.passes[pair[1]].from);
+        assert!(end <= start, "passes {pair:?} share {start}..{end}");
     }
 }
 

@@ -123,7 +123,7 @@ impl Play<'_> {
     fn stop_billing(&mut self, order: usize) {
         if let Some(at) = self.model.orders[order].subscription {
             let subscription = &mut self.model.subscriptions[at];
-            subscription.stopped |= subscription.is_running();
+            subscription.stopped |= subscription.status != "canceled";
         }
     }
 }
@@ -197,11 +197,11 @@ fn consent(play: &mut Play) -> Option<String> {
         .model
         .running()
         .filter(|running| running.renews_at() - days(30) <= now)?;
-    let amount = subscription.rise()?;
+    let (amount, price) = subscription.rise()?;
     play.shop
         .on_subscription("consent", json!({ "amount": amount }))
         .ok();
-    subscription.consent = Some((amount, now));
+    subscription.consent = Some((amount, price, now));
     Some(amount.to_string())
 }
 
@@ -243,7 +243,7 @@ fn pause_or_resume(play: &mut Play) -> Option<String> {
     play.shop.on_subscription(action, json!({})).ok();
     subscription.status = status;
     if status == "active" && subscription.renews_at() < now {
-        subscription.billing = (now, 0);
+        subscription.bill_at(now);
     }
     Some(action.to_owned())
 }
@@ -302,7 +302,7 @@ fn move_billing_date(play: &mut Play) -> Option<String> {
     play.shop
         .on_subscription("billing-date", json!({ "at": asked, "reason": "요청" }))
         .ok();
-    play.model.running()?.billing = (at, 0);
+    play.model.running()?.bill_at(at);
     for pass in play.model.with_all_above(ticket) {
         let Pass {
             kind,

@@ -28,101 +28,100 @@ impl Learner {
     }
 
     pub fn place_hold(&mut self, hold: Hold) {
-        let (from, by) = (hold.from, days(hold.days(hold.from, hold.until)));
         self.holds.push(hold);
-        for at in self.find(|pass| pass.ended_at.is_none() && from < pass.until) {
-            self.move_for_hold(at, by);
-        }
-        self.make_way();
+        self.fit_to_hold(|_, _| true, TimeDelta::zero());
     }
 
     /// For the order that was paid last.
     pub fn hold_the_purchase(&mut self) {
-        let Some(hold) = self.open_hold() else {
-            return;
-        };
-        let bought = self.find(|pass| pass.order + 1 == self.orders.len());
-        let (from, by) = (
-            hold.from,
-            days(hold.days(self.passes[bought[0]].from, hold.until)),
-        );
-        for at in bought {
-            if from < self.passes[at].until {
-                self.move_for_hold(at, by);
-            }
-        }
-        self.make_way();
+        self.fit_to_hold(|pass, orders| pass.order + 1 == orders, TimeDelta::zero());
     }
 
     pub fn end_hold(&mut self) {
-        let (now, number) = (self.now, self.holds.len() - 1);
-        let hold = &mut self.holds[number];
-        let (from, unused) = (hold.from, days(hold.days(now, hold.until)));
-        hold.until = now.max(from);
-        let mut waiting = self.find(|pass| pass.ended_at.is_none() && from.max(now) < pass.until);
-        waiting.sort_by_key(|&at| self.passes[at].from);
-        let own = |pass: &Pass| pass.moved.get(&number).map(|&by| by.min(unused));
-        let mut back = Vec::<(usize, TimeDelta)>::new();
-        for at in waiting {
-            let pass = &self.passes[at];
-            // A ticket's end is that of its last extension.
-            let with_extensions = (self.extensions_of(at).into_iter().chain([at]))
-                .filter(|&at| from.max(now) < self.passes[at].until)
-                .filter_map(|at| own(&self.passes[at]));
-            let leaders = back.iter().filter(|&&(other, _)| {
-                let leader = &self.passes[other];
-                let is_next = [leader.until, leader.sold_until].contains(&pass.from);
-                now < pass.from
-                    && (pass.is_queued() && is_next
-                        || pass.kind == Kind::Extension && pass.rests_on == Some(other))
-            });
-            let by = with_extensions.max().or(leaders.map(|&(_, by)| by).max());
-            back.push((at, by.unwrap_or_default()));
-        }
-        for (at, by) in back {
-            self.move_for_hold(at, -by);
-        }
-        self.make_way();
+        let (now, hold) = (self.now, self.holds.last_mut().unwrap());
+        let unused = days(hold.days(now, hold.until));
+        hold.until = now.max(hold.from);
+        self.fit_to_hold(|_, _| false, unused);
     }
 
-    fn move_for_hold(&mut self, at: usize, by: TimeDelta) {
-        if by.is_zero() {
+    /// A pass gains the days that the hold takes of it, and what follows it makes way. `is_new` also gets
+    /// the number of orders.
+    pub fn fit_to_hold(&mut self, is_new: impl Fn(&Pass, usize) -> bool, unused: TimeDelta) {
+        if self.open_hold().is_none() && unused.is_zero() {
             return;
         }
         let (now, number) = (self.now, self.holds.len() - 1);
-        let (from, pass) = (self.holds[number].from, &mut self.passes[at]);
-        let has_yet_to_start = from <= pass.from && now < pass.from;
-        *pass.moved.entry(number).or_default() += by;
-        pass.until += by;
-        if from < pass.sold_until {
-            pass.sold_until += by;
+        let (from, zero) = (self.holds[number].from, TimeDelta::zero());
+        let mut waiting = self.find(|pass| pass.ended_at.is_none() && now < pass.until);
+        waiting.sort_by_key(|&at| self.passes[at].from);
+        let mut moves = Vec::<(usize, [TimeDelta; 2])>::new();
+        for at in waiting {
+            let pass = &self.passes[at];
+            let [postponed, moved] = pass.moved.get(&number).copied().unwrap_or_default();
+            let base = pass.rests_on.filter(|_| pass.kind == Kind::Extension);
+            let mut start = zero;
+            if from <= pass.from && now < pass.from {
+                let leaders = moves.iter().filter(|&&(other, _)| {
+                    let leader = &self.passes[other];
+                    base == Some(other)
+                        || pass.is_queued()
+                            && [leader.until, leader.sold_until].contains(&pass.from)
+                });
+                let alone = -unused.min(postponed.max(zero));
+                start = leaders
+                    .map(|(_, by)| by[1])
+                    .max_by_key(TimeDelta::abs)
+                    .unwrap_or(alone);
+                if postponed > zero {
+                    start = start.max(-postponed);
+                }
+                for &(other, by) in moves.iter().filter(|_| pass.is_queued()) {
+                    let ahead = &self.passes[other];
+                    if ahead.is_queued() && from < ahead.sold_until {
+                        start = start.max(ahead.sold_until + by[1] - pass.from);
+                    }
+                }
+            }
+            let gained = moved - postponed;
+            let due = match pass.until + start {
+                _ if gained.is_zero() && !is_new(pass, self.orders.len()) => zero,
+                end if base.is_some() && end - gained <= from => zero,
+                end if end <= from => gained,
+                _ if base.is_none() && !gained.is_zero() && start.is_zero() => {
+                    (gained - unused).max(zero)
+                }
+                _ => days(self.holds[number].days(pass.from + start, self.holds[number].until)),
+            };
+            let end = start + due - gained;
+            // A ticket's end is that of its last extension.
+            for (_, by) in moves
+                .iter_mut()
+                .filter(|(other, _)| base == Some(*other) && !end.is_zero())
+            {
+                by[1] = end;
+            }
+            moves.push((at, [start, end]));
         }
-        if has_yet_to_start {
-            pass.from += by;
+        for (at, by) in moves.into_iter().filter(|(_, by)| *by != [zero; 2]) {
+            self.move_for_hold(at, by);
+        }
+    }
+
+    fn move_for_hold(&mut self, at: usize, [start, end]: [TimeDelta; 2]) {
+        let number = self.holds.len() - 1;
+        let (from, pass) = (self.holds[number].from, &mut self.passes[at]);
+        let moved = pass.moved.entry(number).or_default();
+        *moved = [moved[0] + start, moved[1] + end];
+        (pass.from, pass.until) = (pass.from + start, pass.until + end);
+        if from < pass.sold_until {
+            pass.sold_until += end;
         }
         if let Some(subscription) = self
             .running()
             .filter(|own| own.ticket == at && from < own.period_end())
         {
-            subscription.billing = (subscription.period_end() + by, 0);
-            if !has_yet_to_start {
-                subscription.held += by;
-            }
-        }
-    }
-
-    /// No period or month may start before the one ahead of it is over.
-    fn make_way(&mut self) {
-        let from = self.holds.last().unwrap().from;
-        let mut queue = self.find(|pass| pass.is_queued() && from < pass.sold_until);
-        queue.sort_by_key(|&at| self.passes[at].from);
-        for pair in queue.windows(2) {
-            let overlap = self.passes[pair[0]].sold_until - self.passes[pair[1]].from;
-            if overlap > TimeDelta::zero() {
-                for at in self.extensions_of(pair[1]).into_iter().chain([pair[1]]) {
-                    self.move_for_hold(at, overlap);
-                }
-            }
+            subscription.delay += end;
+            subscription.held += end - start;
         }
     }
 

@@ -64,8 +64,10 @@ pub struct Pass {
     pub sold: i64,
     /// The time that was sold.
     pub length: TimeDelta,
-    /// How far each hold, by its number, has moved it.
-    pub moved: BTreeMap<usize, TimeDelta>,
+    /// How far each hold, by its number, has moved its start and its end.
+    pub moved: BTreeMap<usize, [TimeDelta; 2]>,
+    /// When lessons were last carried over to it.
+    pub carried_at: Option<Timestamp>,
     /// Lessons that are still to come, and so are not in `lessons`.
     pub booked: Vec<(Timestamp, String)>,
     pub carried_out: i64,
@@ -152,6 +154,13 @@ impl Learner {
         }
     }
 
+    /// Outside a sale.
+    pub fn list_price(&self, offer: &Offer) -> i64 {
+        self.listed
+            .get(offer.id)
+            .map_or(offer.price, |listed| listed.0)
+    }
+
     /// The catalogue's price, and whether it is tax-free.
     pub fn listing(&self, offer: &Offer) -> (i64, bool) {
         match self.listed.get(offer.id) {
@@ -196,6 +205,7 @@ impl Learner {
             sold,
             length: until - from,
             moved: BTreeMap::new(),
+            carried_at: None,
             booked: Vec::new(),
             carried_out: 0,
             lessons: Vec::new(),
@@ -335,6 +345,7 @@ impl Learner {
                         },
                     );
                 }
+                self.fit_to_hold(|pass, _| pass.kind == Kind::Extension, TimeDelta::zero());
             }
             self.on_pass_ended(at);
         }

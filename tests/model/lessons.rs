@@ -48,26 +48,27 @@ impl Learner {
         }
         let mut periods = self.find(Pass::is_queued);
         periods.sort_by_key(|&at| self.passes[at].from);
-        for pair in periods.windows(2) {
-            self.carry(pair[0], pair[1]);
+        for (place, &period) in periods.iter().enumerate() {
+            self.carry(period, &periods[place + 1..]);
         }
     }
 
-    fn carry(&mut self, period: usize, next: usize) {
+    fn carry(&mut self, period: usize, later: &[usize]) {
         let (now, mut pool) = (self.now, self.with_all_above(period));
         pool.retain(|&at| self.passes[at].kind != Kind::Extension);
         let limit = self.orders[self.passes[*pool.last().unwrap()].order]
             .offer
             .carry_over();
         for &at in &pool {
-            let (end, taker) = (self.passes[at].until, &self.passes[next]);
+            let end = self.passes[at].until;
+            let Some(&next) = later.iter().find(|&&next| end < self.passes[next].until) else {
+                continue;
+            };
+            let taker = &self.passes[next];
             let gone: i64 = pool.iter().map(|&at| self.passes[at].carried_out).sum();
             let count = self.passes[at].at(now).left.min(limit - gone);
-            if count > 0
-                && end.max(taker.from) <= now
-                && taker.from <= end + days(30)
-                && end < taker.until
-            {
+            if count > 0 && end.max(taker.from) <= now && taker.from <= end + days(30) {
+                self.passes[next].carried_at = Some(now);
                 self.passes[at].carried_out += count;
                 self.passes[at].change(now, |lessons| lessons.left -= count);
                 self.passes[next].change(now, |lessons| {

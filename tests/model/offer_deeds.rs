@@ -45,7 +45,7 @@ fn hold(play: &mut Play) -> Option<String> {
         .is_some();
     let moves = !(play
         .model
-        .find(|pass| pass.ended_at.is_none() && from < pass.until))
+        .find(|pass| pass.ended_at.is_none() && from < pass.until && pass.from < until))
     .is_empty();
     (renews || moves).then_some(())?;
     let asked = json!({ "learner_id": "c1", "subject": "english", "from": from, "until": until, "reason": "요청" });
@@ -102,14 +102,24 @@ fn add_coupon(play: &mut Play) -> Option<String> {
     (coupon.covers(plan) && !is_running).then_some(())?;
     let asked = json!({ "coupon": coupon.code, "replace": true });
     play.shop.on_subscription("coupon", asked).ok();
-    subscription.change_terms(|terms| (terms.coupon, terms.coupon_after) = (Some(coupon), period));
+    if terms.coupon_after < period {
+        subscription.before_coupon = Some(terms);
+    }
+    subscription.change_terms(|terms| {
+        if coupon.covers(terms.next.map_or(terms.plan, |(plan, ..)| plan)) {
+            (terms.coupon, terms.coupon_after) = (Some(coupon), period);
+        }
+    });
     Some(coupon.code.to_owned())
 }
 
 fn change_price_for_all(play: &mut Play) -> Option<String> {
     let (change, ahead) = (play.one_of(&[-6_000, 4_000])?, play.one_of(&[0, 20, 45])?);
     let from = play.midnight_in(ahead);
-    let subscription = play.model.running().filter(|own| own.can_be_repriced())?;
+    let subscription = play
+        .model
+        .running()
+        .filter(|own| own.can_be_repriced() && !own.has_cut_due_before(from))?;
     let (plan, price) = (subscription.terms.plan, subscription.terms.price + change);
     let asked = json!({ "product_id": plan.id, "price": price, "from": from });
     play.shop.keyed().post("/v1/price-changes", asked).ok();
@@ -120,7 +130,8 @@ fn change_price_for_all(play: &mut Play) -> Option<String> {
 
 fn restart(play: &mut Play) -> Option<String> {
     let now = play.model.now;
-    let failed = (play.model.subscriptions.last_mut()).filter(|own| own.status == "failed")?;
+    let failed = (play.model.subscriptions.last_mut())
+        .filter(|own| own.status == "failed" && !own.stopped)?;
     let card = play.shop.card("c1", play.gateway);
     play.shop
         .on_subscription("restart", json!({ "payment_method": card }))

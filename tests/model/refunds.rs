@@ -1,5 +1,7 @@
 //! What the model's policies give back.
 
+use chrono::TimeDelta;
+
 use super::learner::{Kind, Learner, Pass};
 
 /// So many out of so many.
@@ -51,11 +53,18 @@ impl Learner {
                 .map(|&at| self.passes[at].sold)
                 .sum::<i64>()
         };
+        let sum = |count: &dyn Fn(&Pass) -> i64| {
+            pool.iter().map(|&at| count(&self.passes[at])).sum::<i64>()
+        };
+        // Lessons that come late make none that were taken before them free.
         let used = |time| {
-            pool.iter()
-                .map(|&at| self.passes[at].used(time))
-                .sum::<i64>()
-                .max(0)
+            let came = self.passes[pool[0]].carried_at.filter(|&came| came <= time);
+            let floor = came.map_or(0, |came| {
+                let before = came - TimeDelta::nanoseconds(1);
+                sum(&|pass| pass.used(before)).max(0)
+                    + sum(&|pass| pass.at(time).taken - pass.at(before).taken).min(0)
+            });
+            sum(&|pass| pass.used(time)).max(floor).max(0)
         };
         // What was used while there were `count` tickets or fewer.
         let used_with = |count: usize| {

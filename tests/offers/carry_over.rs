@@ -119,3 +119,42 @@ fn subscribers_get_a_new_limit_with_their_next_period() {
         json!([0, 0, 2])
     );
 }
+
+#[test]
+fn lessons_that_come_late_make_none_that_were_taken_before_them_free() {
+    let shop = shop();
+    shop.join(json!({}));
+    shop.lessons(6);
+    let ticket = shop.held("tickets")[0].clone();
+    let extend = json!({ "valid_until": shop.noon_on("05-10"), "reason": "보상" });
+    shop.keyed()
+        .post(&format!("/v1/entitlements/{}/extend", id(&ticket)), extend)
+        .ok();
+    let renewal = shop.renewal();
+    shop.go_to("05-02");
+    let upgrade = shop.upgrade_to("plus");
+    shop.take_lessons(&shop.held("tickets")[2], 2);
+    shop.go_to("05-09");
+    let quotes = || [&renewal, &upgrade].map(|order| shop.quote(order)["amount"].clone());
+    let before = quotes();
+    // 2 of the 16 lessons of the period and its upgrade.
+    assert_eq!(before[0], 34_125);
+    shop.go_to("05-10");
+    assert_eq!(shop.held("tickets")[1]["lessons_carried_in"], 2);
+    assert_eq!(quotes(), before);
+}
+
+#[test]
+fn a_ticket_that_outlasts_the_next_month_carries_to_the_one_after() {
+    let shop = shop();
+    shop.amend("half-year", json!({ "ticket_count": 3 }));
+    shop.buy("half-year");
+    let extend = json!({ "valid_until": shop.noon_on("06-10"), "reason": "보상" });
+    let path = format!("/v1/entitlements/{}/extend", id(&shop.held("tickets")[0]));
+    shop.keyed().post(&path, extend).ok();
+    shop.go_to("06-10");
+    assert_eq!(
+        shop.tickets(),
+        ["04-01..06-10 6/8", "05-01..06-01 6/8", "06-01..07-01 12/12"]
+    );
+}

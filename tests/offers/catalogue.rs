@@ -207,3 +207,17 @@ fn the_console_keeps_the_fields_that_its_form_does_not_show() {
         json!([8_000, 5, false, sale])
     );
 }
+
+#[test]
+fn a_sale_changes_what_an_upgrade_costs_and_never_which_plan_is_the_larger() {
+    let shop = shop_in_april();
+    let sale = |price| json!({ "sale": { "price": price, "until": shop.noon_on("04-20") } });
+    shop.amend("monthly", sale(19_000));
+    shop.amend("plus", sale(49_000));
+    shop.join(json!({}));
+    let smaller = shop
+        .on_subscription("plan", json!({ "product_id": "light" }))
+        .ok();
+    assert!(smaller["upgrade"].is_null());
+    assert_eq!(shop.upgrade_to("plus")["amount"], 29_999);
+}

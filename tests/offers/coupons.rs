@@ -127,3 +127,46 @@ fn each_code_of_a_batch_is_used_once_and_the_limit_for_a_customer_spans_them() {
         .ok();
     assert_eq!(read, with(&batch, json!({ "redeemed": [codes[0]] })));
 }
+
+#[test]
+fn an_upgrade_is_priced_with_the_coupon_that_its_period_was_paid_with() {
+    let shop = shop_in_april();
+    shop.join(json!({ "coupon": "HALF" }));
+    shop.api
+        .put("/v1/coupons/KEEP", json!({ "amount_off": 1_000 }))
+        .ok();
+    shop.on_subscription("coupon", json!({ "coupon": "KEEP", "replace": true }))
+        .ok();
+    // Half of 20,000, for all but a few seconds.
+    assert_eq!(shop.upgrade_to("plus")["amount"], 9_999);
+}
+
+#[test]
+fn one_for_the_upgraded_plan_alone_does_not_cost_the_old_coupon_if_the_upgrade_is_refunded() {
+    let shop = shop_in_april();
+    shop.join(json!({ "coupon": "HALF" }));
+    let upgrade = shop.upgrade_to("plus");
+    shop.api
+        .put(
+            "/v1/coupons/PLUS",
+            json!({ "percent_off": 60, "product_ids": ["plus"] }),
+        )
+        .ok();
+    shop.on_subscription("coupon", json!({ "coupon": "PLUS", "replace": true }))
+        .ok();
+    shop.give_back(&upgrade);
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 19500");
+}
+
+#[test]
+fn it_may_not_leave_too_little_of_the_old_price_while_a_rise_waits() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    shop.on_subscription("price", json!({ "price": 45_000 }))
+        .ok();
+    shop.api
+        .put("/v1/coupons/NEARLY", json!({ "amount_off": 38_950 }))
+        .ok();
+    let refused = shop.on_subscription("coupon", json!({ "coupon": "NEARLY" }));
+    assert_eq!(refused.problem(), "422 amount_below_minimum coupon");
+}

@@ -172,3 +172,36 @@ fn there_is_no_restart_without_a_seat_off_sale_or_after_another_subscription() {
     assert_eq!(first().problem(), "409 subscription_ended");
     assert_eq!(restart(&shop, "toss").problem(), "409 subscription_ended");
 }
+
+#[test]
+fn there_is_no_restart_after_a_chargeback_or_once_billing_has_been_handed_back() {
+    let shop = failed();
+    let first = shop.api.list("/v1/orders?status=paid").remove(0);
+    shop.sandbox
+        .on_payment(&first, "cancel", json!({ "chargeback": true }));
+    shop.on_order(&first, "sync", json!({})).ok();
+    assert_eq!(restart(&shop, "toss").problem(), "409 subscription_ended");
+
+    let shop = failed();
+    assert_eq!(shop.run("billing pause", &[]).0, 0);
+    assert_eq!(restart(&shop, "toss").problem(), "409 subscription_ended");
+}
+
+#[test]
+fn one_that_is_free_so_far_is_exported_as_ending_unless_it_has_consent() {
+    let shop = shop_in_april();
+    shop.api
+        .put(
+            "/v1/coupons/FREE",
+            json!({ "percent_off": 100, "periods": 2 }),
+        )
+        .ok();
+    shop.join(json!({ "coupon": "FREE" }));
+    let path = format!("{}.csv", shop.file("export", ""));
+    shop.run("export subscriptions", &[&path]);
+    assert!(
+        std::fs::read_to_string(path)
+            .unwrap()
+            .contains("cancelling")
+    );
+}

@@ -143,7 +143,7 @@ fn a_package_with_a_start_of_its_own_gives_way_to_a_period_that_is_held() {
     let shop = shop();
     shop.amend(
         "half-year",
-        json!({ "ticket_count": 1, "starts_at": shop.noon_on("05-25") }),
+        json!({ "ticket_count": 1, "starts_at": shop.noon_on("06-04") }),
     );
     shop.join(json!({}));
     shop.buy("half-year");
@@ -152,13 +152,17 @@ fn a_package_with_a_start_of_its_own_gives_way_to_a_period_that_is_held() {
         json!({ "from": shop.date("05-10"), "reason": "여행" }),
     )
     .ok();
-    assert_eq!(shop.tickets()[1], "06-04..07-05 8/8");
     shop.go_to("05-01");
     assert_eq!(
         shop.tickets()[1..],
-        ["05-01..06-11 8/8", "06-11..07-12 8/8"]
+        ["05-01..06-11 8/8", "06-11..07-11 8/8"]
     );
-    assert_eq!(shop.terms(), "monthly, then monthly on 07-12 for 39000");
+    assert_eq!(shop.terms(), "monthly, then monthly on 07-11 for 39000");
+    shop.end_hold(&shop.events("hold.created")[0]);
+    assert_eq!(
+        shop.tickets()[1..],
+        ["05-01..06-01 8/8", "06-04..07-04 8/8"]
+    );
 }
 
 #[test]
@@ -252,4 +256,138 @@ fn it_waits_for_a_charge_that_is_under_way() {
     shop.sandbox.mend();
     shop.pass(minutes(5));
     shop.hold("05-05", json!({})).ok();
+}
+
+#[test]
+fn a_class_keeps_its_own_start_and_gains_only_the_days_that_it_loses() {
+    for (until, during, after) in [
+        ("04-15", "04-20..05-20", "04-20..05-20"),
+        ("04-25", "04-20..05-25", "04-20..05-22"),
+    ] {
+        let shop = shop();
+        shop.amend(
+            "ten",
+            json!({ "valid_days": 30, "hold_days": 30, "starts_at": shop.noon_on("04-20") }),
+        );
+        shop.product("running", json!({ "kind": "course", "price": 1_000, "valid_days": 60, "subject": "english", "hold_days": 30 }));
+        shop.buy("running");
+        shop.buy("ten");
+        let hold = shop.hold(until, json!({})).ok();
+        assert_eq!(shop.tickets(), [format!("{during} 10/10")]);
+        shop.go_to("04-22");
+        shop.end_hold(&hold);
+        assert_eq!(shop.tickets(), [format!("{after} 10/10")]);
+    }
+}
+
+#[test]
+fn a_class_can_be_held_before_it_starts_if_the_hold_reaches_it() {
+    let shop = shop();
+    shop.amend(
+        "ten",
+        json!({ "hold_days": 30, "starts_at": shop.noon_on("04-20") }),
+    );
+    shop.buy("ten");
+    assert_eq!(
+        shop.hold("04-15", json!({})).problem(),
+        "409 nothing_to_hold"
+    );
+    shop.hold("04-25", json!({})).ok();
+    assert_eq!(shop.tickets(), ["04-20..07-24 10/10"]);
+}
+
+#[test]
+fn a_buyers_hold_ends_when_the_purchase_that_allowed_it_is_refunded() {
+    let shop = shop();
+    shop.product(
+        "online",
+        json!({ "kind": "course", "price": 1_000, "valid_days": 30, "subject": "english" }),
+    );
+    shop.amend("ten", json!({ "hold_days": 30 }));
+    shop.buy("online");
+    let pack = shop.buy("ten");
+    shop.hold("04-30", json!({})).ok();
+    shop.go_to("04-03");
+    assert_eq!(shop.give_back(&pack), 50_000);
+    assert_eq!(each(&shop.events("hold.ended"), "days"), json!([2]));
+    assert_eq!(day(&shop.held("enrollments")[0]["valid_until"]), "05-03");
+}
+
+#[test]
+fn an_upgrade_buys_no_hold_days_for_its_period() {
+    let shop = shop();
+    shop.amend("plus", json!({ "hold_days": 30 }));
+    shop.join(json!({}));
+    shop.upgrade_to("plus");
+    assert_eq!(
+        shop.hold("04-20", json!({})).problem(),
+        "409 hold_days_exceeded"
+    );
+}
+
+#[test]
+fn an_extension_that_takes_a_refunded_ones_place_meets_the_hold() {
+    let shop = shop();
+    shop.amend("half-year", json!({ "ticket_count": 1 }));
+    shop.buy("half-year");
+    let item = json!({ "product_id": "more", "entitlement_id": shop.held("tickets")[0]["id"] });
+    let [first, _] = [(); 2].map(|()| shop.buy_with("", json!({ "items": [item] })));
+    shop.hold(
+        "05-20",
+        json!({ "from": shop.date("05-10"), "reason": "여행" }),
+    )
+    .ok();
+    assert_eq!(shop.tickets(), ["04-01..07-10 8/8"]);
+    assert_eq!(shop.give_back(&first), 9_000);
+    assert_eq!(shop.tickets(), ["04-01..06-10 8/8"]);
+}
+
+#[test]
+fn a_billing_date_that_support_put_after_a_package_moves_with_that() {
+    let shop = shop();
+    shop.amend("half-year", json!({ "ticket_count": 1 }));
+    shop.join(json!({}));
+    shop.buy("half-year");
+    let moved = json!({ "at": shop.noon_on("06-10"), "reason": "보상" });
+    shop.on_subscription("billing-date", moved).ok();
+    shop.go_to("05-10");
+    shop.hold("05-15", json!({})).ok();
+    assert_eq!(shop.tickets()[1], "05-01..06-15 8/8");
+    assert_eq!(shop.terms(), "monthly, then monthly on 06-15 for 39000");
+}
+
+#[test]
+fn one_that_is_cancelled_leaves_the_31st_the_billing_day() {
+    let shop = shop();
+    shop.pass_until(shop.noon_on("05-31"));
+    shop.join(json!({}));
+    let hold = shop
+        .hold("06-15", json!({ "from": shop.date("06-10") }))
+        .ok();
+    shop.end_hold(&hold);
+    shop.go_to("06-30");
+    assert_eq!(shop.terms(), "monthly, then monthly on 07-31 for 39000");
+}
+
+#[test]
+fn a_deposit_that_comes_again_keeps_no_days_of_a_hold_that_was_cancelled_meanwhile() {
+    let shop = shop();
+    let order = shop
+        .try_order(
+            "ten",
+            json!({ "method": "virtual_account", "gateway": "toss" }),
+        )
+        .ok();
+    shop.pay(&order);
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    let hold = shop
+        .hold(
+            "04-20",
+            json!({ "from": shop.date("04-10"), "reason": "여행" }),
+        )
+        .ok();
+    shop.sandbox.on_payment(&order, "reverse", json!({}));
+    shop.end_hold(&hold);
+    shop.sandbox.on_payment(&order, "deposit", json!({}));
+    assert_eq!(shop.tickets(), ["04-01..06-30 10/10"]);
 }

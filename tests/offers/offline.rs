@@ -122,3 +122,18 @@ fn a_company_s_transfer_pays_all_of_its_orders_once_or_none() {
         "{found}"
     );
 }
+
+#[test]
+fn an_order_for_a_card_can_be_paid_at_the_desk_and_one_that_has_lapsed_says_what_to_do() {
+    let shop = shop_in_april();
+    let order = shop
+        .try_order("half-year", json!({ "method": "card" }))
+        .ok();
+    shop.on_order(&order, "offline-payment", payment(199_000, "cash", "r1"))
+        .ok();
+    let lapsed = shop.order("half-year");
+    shop.pass(hours(25));
+    let refused = shop.on_order(&lapsed, "offline-payment", payment(199_000, "cash", "r2"));
+    assert!(refused.text.contains("make a new order"));
+    assert_eq!(refused.problem(), "409 order_closed");
+}

@@ -55,7 +55,7 @@ fn a_request_carries_its_link_and_is_repeated_twice_while_it_is_unpaid() {
     shop.pay(&paid);
     let sent = shop.messages()[0]["text"].clone();
     assert!(
-        text(&sent).contains("90,000원") && text(&sent).contains("4. 8. 12:00까지"),
+        text(&sent).contains("90,000원") && text(&sent).contains("4월 8일 12:00까지"),
         "{sent}"
     );
     assert_eq!(text(&sent).lines().last(), order["checkout_url"].as_str());
@@ -95,9 +95,18 @@ fn two_requests_are_both_owed_and_only_an_order_of_the_same_thing_takes_their_pl
         assert_eq!(shop.pay(order)["status"], "paid");
     }
     assert_eq!(shop.tickets(), ["04-01..05-01 8/8", "05-01..06-01 8/8"]);
-    let june = request(&shop, "half-year", json!({})).ok();
+    let [june, july] = [(); 2].map(|()| request(&shop, "half-year", json!({})).ok());
+    let statuses = || [&june, &july].map(|order| shop.status(order));
+    shop.try_order(
+        "half-year",
+        json!({ "customer_id": "c2", "learner_id": "c1" }),
+    )
+    .ok();
+    assert_eq!(statuses(), ["pending", "pending"]);
     shop.order("half-year");
-    assert_eq!(shop.status(&june), "failed (superseded)");
+    assert_eq!(statuses(), ["failed (superseded)", "pending"]);
+    shop.on_order(&july, "abandon", json!({})).ok();
+    assert_eq!(shop.status(&july), "failed (withdrawn)");
 }
 
 #[test]
@@ -118,4 +127,41 @@ fn a_request_that_could_not_be_sent_is_refused() {
         "422 buyer_details_required customer.phone"
     );
     assert_eq!(shop.db.count("orders"), 0);
+}
+
+#[test]
+fn a_request_says_whom_and_when_it_is_for_and_keeps_the_name_out_of_its_event() {
+    let shop = shop_in_april();
+    shop.api
+        .put("/v1/customers/kid", json!({ "name": "서준" }))
+        .ok();
+    let item = json!({ "product_id": "half-year", "starts_at": shop.noon_on("05-01") });
+    let midnight = shop.noon_on("04-25") + hours(12);
+    request(
+        &shop,
+        "",
+        json!({ "learner_id": "kid", "items": [item], "expires_at": midnight }),
+    )
+    .ok();
+    let sent = shop.messages()[0]["text"].clone();
+    for part in ["서준 님의", "5월 1일 시작", "4월 25일 23:59까지"] {
+        assert!(text(&sent).contains(part), "{sent}");
+    }
+    assert!(!text(&shop.events("notice.due")[0]["text"]).contains("서준"));
+}
+
+#[test]
+fn a_request_for_a_trial_lesson_lapses_when_the_lesson_begins() {
+    let shop = shop_in_april();
+    shop.product(
+        "taster",
+        json!({ "kind": "trial", "price": 5_000, "subject": "english" }),
+    );
+    let order = request(
+        &shop,
+        "taster",
+        json!({ "lesson_at": shop.noon_on("04-03") }),
+    )
+    .ok();
+    assert_eq!(day(&order["expires_at"]), "04-03");
 }

@@ -128,3 +128,72 @@ fn a_later_change_takes_its_place_and_one_to_the_old_price_undoes_it() {
         assert_eq!(refused.problem(), format!("422 invalid_field {field}"));
     }
 }
+
+#[test]
+fn one_whose_upgrade_is_refunded_gets_the_price_that_they_missed() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    let upgrade = shop.upgrade_to("plus");
+    change(&shop, 35_000, "04-01");
+    shop.give_back(&upgrade);
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 35000");
+}
+
+#[test]
+fn choosing_another_plan_and_staying_after_all_keeps_the_new_price() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    change(&shop, 35_000, "04-01");
+    for plan in ["light", "monthly"] {
+        shop.on_subscription("plan", json!({ "product_id": plan }))
+            .ok();
+    }
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 35000");
+}
+
+#[test]
+fn one_who_is_moving_to_the_plan_gets_its_cut_from_their_first_period() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    shop.on_subscription("plan", json!({ "product_id": "light" }))
+        .ok();
+    let cut = json!({ "product_id": "light", "price": 25_000, "from": shop.date("04-15") });
+    shop.keyed().post("/v1/price-changes", cut).ok();
+    shop.settle();
+    assert_eq!(shop.terms(), "monthly, then light on 05-01 for 25000");
+}
+
+#[test]
+fn a_later_change_does_not_take_back_a_cut_that_is_due_before_it() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    change(&shop, 35_000, "04-01");
+    change(&shop, 30_000, "06-01");
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 35000");
+    shop.go_to("05-01");
+    shop.go_to("05-02");
+    assert_eq!(shop.terms(), "monthly, then monthly on 06-01 for 30000");
+}
+
+#[test]
+fn a_consent_is_to_the_price_as_well_as_to_what_a_coupon_leaves_of_it() {
+    let shop = shop_in_april();
+    shop.join(json!({ "coupon": "HALF" }));
+    change(&shop, 50_000, "04-01");
+    let needed = || fields(&shop.subscription()["consent_needed"], ["amount", "price"]);
+    assert_eq!(needed(), json!([25_000, 50_000]));
+    let asked = shop.events("notice.due").pop().unwrap();
+    assert!(text(&asked["text"]).contains("50,000원으로"), "{asked}");
+    shop.on_subscription("consent", json!({ "amount": 25_000 }))
+        .ok();
+    // A larger coupon needs no new consent, and hides no further rise.
+    shop.api
+        .put("/v1/coupons/MOST", json!({ "percent_off": 75 }))
+        .ok();
+    shop.on_subscription("coupon", json!({ "coupon": "MOST", "replace": true }))
+        .ok();
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 12500");
+    change(&shop, 100_000, "04-01");
+    assert_eq!(needed(), json!([25_000, 100_000]));
+    assert_eq!(shop.terms(), "monthly, then monthly on 05-01 for 9750");
+}

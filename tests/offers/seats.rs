@@ -134,13 +134,28 @@ fn a_subscriber_s_seat_follows_their_plan_and_is_freed_at_the_end() {
     assert_eq!(change("plus").problem(), "409 sold_out");
     shop.on_order(&other, "abandon", json!({})).ok();
     shop.upgrade_to("plus");
-    assert_eq!(all_left(), json!([1, 1, 0]));
+    assert_eq!(all_left(), json!([1, 0, 0]));
     change("light").ok();
-    assert_eq!(all_left(), json!([0, 1, 0]));
+    assert_eq!(all_left(), json!([0, 0, 0]));
     shop.go_to("05-01");
     assert_eq!(all_left(), json!([0, 1, 1]));
     shop.on_subscription("cancel", json!({})).ok();
     assert_eq!(all_left(), json!([0, 1, 1]));
     shop.go_to("06-01");
     assert_eq!(all_left(), json!([1, 1, 1]));
+}
+
+#[test]
+fn an_upgrade_keeps_the_old_plans_seat_for_as_long_as_a_refund_could_return_to_it() {
+    let shop = shop_in_april();
+    limit(&shop, "monthly", Some(1));
+    shop.join(json!({}));
+    shop.upgrade_to("plus");
+    assert_eq!(left(&shop, "monthly"), 0);
+    // Counted anew.
+    limit(&shop, "monthly", None);
+    limit(&shop, "monthly", Some(1));
+    assert_eq!(left(&shop, "monthly"), 0);
+    shop.go_to("05-01");
+    assert_eq!(left(&shop, "monthly"), 1);
 }

@@ -33,6 +33,7 @@ pub const DEEDS: &[Deed] = &[
     Deed { name: "refund", weight: 14, gateways: ALL, calls: &["cancel", "cancel", "get"], play: refund },
     Deed { name: "cancel in the console", weight: 5, gateways: ALL, calls: &["get"], play: cancel_in_the_console },
     Deed { name: "take a lesson", weight: 3, gateways: ALL, calls: &["get"], play: take_a_lesson },
+    Deed { name: "hold", weight: 4, gateways: ALL, calls: &["schedule", "revoke_schedules", "get"], play: hold },
     Deed { name: "work on an incident", weight: 5, gateways: ALL, calls: &["cancel", "get"], play: work_on_an_incident },
     Deed { name: "wait", weight: 10, gateways: ALL, calls: &["get", "list", "payout", "cancel"], play: wait },
     Deed { name: "wait for a renewal", weight: 6, gateways: ALL, calls: &["charge", "charge", "get", "schedule", "payout"], play: wait_for_a_renewal },
@@ -55,7 +56,16 @@ pub fn set_up(shop: &Shop) {
     );
     shop.product(
         "premium",
-        json!({ "kind": "subscription", "price": 59_000, "subject": "english", "lessons": 12 }),
+        json!({ "kind": "subscription", "price": 59_000, "subject": "english", "lessons": 12, "trial_days": 3, "carry_over": 2 }),
+    );
+    shop.product("pack", json!({ "kind": "lesson_pack", "price": 50_000, "subject": "english", "lessons": 10, "valid_days": 60 }));
+    shop.product(
+        "class",
+        json!({ "kind": "course", "price": 70_000, "capacity": 3 }),
+    );
+    shop.product(
+        "both",
+        json!({ "kind": "bundle", "price": 88_000, "includes": ["class", "free-of-vat"] }),
     );
     shop.api
         .put(
@@ -166,7 +176,7 @@ impl Step<'_> {
     }
 
     fn virtual_account(&mut self) -> Option<Value> {
-        let product = self.one_of(&["rust", "package", "kim"]);
+        let product = self.one_of(&["rust", "package", "kim", "class"]);
         let order = self.order(product, json!({ "method": "virtual_account" }))?;
         self.pay(&order, &order["amount"], 1);
         Some(order)
@@ -183,6 +193,9 @@ fn buy(step: &mut Step) {
         "kim",
         "kim",
         "sql free-of-vat",
+        "pack",
+        "class",
+        "both",
     ]);
     let Some(order) = step.order(products, json!({})) else {
         return;
@@ -262,7 +275,8 @@ fn overtake(step: &mut Step) {
 }
 
 fn subscribe(step: &mut Step) {
-    let Some(order) = step.order("monthly", json!({})) else {
+    let plan = step.one_of(&["monthly", "monthly", "premium"]);
+    let Some(order) = step.order(plan, json!({})) else {
         return;
     };
     let Some(card) = step.card(text(&order["customer_id"])) else {
@@ -288,7 +302,7 @@ fn change_subscription(step: &mut Step) {
         step.card(&customer),
     );
     let post = |action: &str, body| drop(api.post(&format!("{path}/{action}"), body));
-    match step.rng.random_range(0..12) {
+    match step.rng.random_range(0..15) {
         0 => post(
             "cancel",
             json!({ "immediately": step.rng.random_bool(0.3) }),
@@ -315,6 +329,9 @@ fn change_subscription(step: &mut Step) {
             "billing-date",
             json!({ "at": step.shop.now() + days(3), "reason": "요청" }),
         ),
+        11 => post("coupon", json!({ "coupon": "TEN" })),
+        12 => post("consent", json!({ "amount": 59_000 })),
+        13 => post("restart", json!({ "payment_method": card })),
         _ => drop(api.delete(&format!(
             "/v1/customers/{customer}/payment-methods/{card_id}"
         ))),
@@ -375,6 +392,25 @@ fn take_a_lesson(step: &mut Step) {
     };
     step.shop
         .use_lesson(&json!({ "id": id }), &step.rng.random::<u16>().to_string());
+}
+
+/// Books a lesson that the hold will cancel, and sometimes thinks better of the hold.
+fn hold(step: &mut Step) {
+    let tickets = "grants WHERE kind = 'ticket' AND revoked_at IS NULL ORDER BY created_at";
+    let Some([learner, subject]) = step.recent(["learner_id", "subject"], tickets) else {
+        return;
+    };
+    let (shop, lesson) = (step.shop, step.rng.random::<u16>());
+    shop.api.put(
+        &format!("/v1/customers/{learner}/lessons/{lesson}"),
+        json!({ "subject": subject, "lesson_at": shop.now() + days(2) }),
+    );
+    let asked = json!({ "learner_id": learner, "subject": subject, "until": shop.now() + days(5), "reason": "요청" });
+    let placed = shop.keyed().post("/v1/holds", asked);
+    if placed.status == 201 && step.rng.random_bool(0.4) {
+        shop.api
+            .post(&format!("/v1/holds/{}/end", id(&placed.body)), json!({}));
+    }
 }
 
 fn work_on_an_incident(step: &mut Step) {

@@ -38,7 +38,7 @@ messages! {
         BeforeStart => ["시작보다 뒤여야 합니다", "is before the start"],
         NotForCourse => ["강의에는 수업 횟수가 없습니다", "is for a ticket, and this is a course"],
         NotAfter { time: Timestamp } => ["{time} 이후여야 합니다", "must be after {time}"],
-        NotWithinAYear => ["앞으로 1년 이내여야 합니다", "must be within the next year"],
+        NotWithinAYear => ["지난 때일 수 없고, 앞으로 1년 이내여야 합니다", "must not be in the past, and must be within the next year"],
         NotADeadline => ["1분 뒤부터 90일 이내여야 합니다", "must be from a minute to 90 days ahead"],
         NotTheTotal { total: Money } => ["주문 금액의 합({total})과 같아야 합니다", "must be the {total} that the orders come to"],
         NotABillingDate => ["지금보다 뒤이고, 다음 결제일로부터 1년 이내여야 합니다", "must be in the future, and within a year of the next charge"],

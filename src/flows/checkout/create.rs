@@ -216,13 +216,16 @@ async fn lock_people(tx: &Tx, new: &NewOrder) -> Result<customer::Model, Error> 
         .ok_or_else(|| unknown("learner_id"))
 }
 
-/// `None` for the usual deadline.
+/// `None` for the usual deadline. One of its own never outlasts the lesson that the order books.
 fn pay_by(new: &NewOrder, now: Timestamp) -> Result<Option<Timestamp>, Error> {
     match new.expires_at {
         Some(end) if !TIME_TO_PAY.contains(&(end - now)) => {
             Err(Error::invalid("expires_at", Complaint::NotADeadline))
         }
-        end => Ok(end.or(new.reminders.map(|_| now + USUAL_TIME_TO_PAY))),
+        end => {
+            let end = end.or(new.reminders.map(|_| now + USUAL_TIME_TO_PAY));
+            Ok(end.map(|end| new.lesson_at.map_or(end, |lesson| lesson.min(end))))
+        }
     }
 }
 

@@ -45,7 +45,12 @@ pub(crate) async fn show(app: &App, id: &OrderId) -> Result<resources::Order, Er
 
 pub(crate) async fn abandon(app: &App, actor: &Actor, id: &OrderId) -> Result<(), Error> {
     let (mut tx, mut locked) = app.lock(actor, &app.order(id).await?).await?;
-    orders::fail(&mut tx, &mut locked, Change::Abandon, Failure::Abandoned).await?;
+    let why = if locked.order.is_request() {
+        Failure::RequestWithdrawn
+    } else {
+        Failure::Abandoned
+    };
+    orders::fail(&mut tx, &mut locked, Change::Abandon, why).await?;
     Ok(locked.commit(tx).await?)
 }
 

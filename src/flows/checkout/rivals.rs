@@ -8,8 +8,8 @@ use crate::domain::messages::Failure;
 use crate::domain::order::{Change, OrderStatus};
 use crate::flows::Error;
 use crate::steps::{LockedOrder, coupons, orders, seats};
-use crate::store::Tx;
 use crate::store::entities::{order, order_item};
+use crate::store::{Tx, queries};
 
 /// The orders that `new` is to supersede.
 pub(super) async fn lock(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>, Error> {
@@ -23,9 +23,14 @@ pub(super) async fn lock(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>,
     let theirs = order::Column::LearnerId
         .eq(&new.order.learner_id)
         .and(order::Column::Status.ne(OrderStatus::Scheduled));
-    for rival in orders::still_open(tx, theirs.and(Expr::exists(in_scope.into_query()))).await? {
+    let mut open = orders::still_open(tx, theirs.and(Expr::exists(in_scope.into_query()))).await?;
+    open.sort_by_key(|order| order.created_at);
+    for rival in open {
         let rival = LockedOrder::lock(tx, &rival).await?;
-        if rival.order.is_request() && !settles(new, &rival) {
+        let has_settled_one = rivals
+            .iter()
+            .any(|other: &LockedOrder| other.order.is_request());
+        if rival.order.is_request() && (has_settled_one || !settles(new, &rival)) {
             continue;
         }
         if rival.order.status == OrderStatus::Confirming {
@@ -38,11 +43,14 @@ pub(super) async fn lock(tx: &Tx, new: &LockedOrder) -> Result<Vec<LockedOrder>,
     Ok(rivals)
 }
 
-/// A payment request is owed beside another, and gives way only to the buyer's own order of all that it is for.
+/// A payment request is owed beside another, and gives way only to its customer's own order of all that
+/// it is for. One order stands for one request, the oldest.
 fn settles(new: &LockedOrder, request: &LockedOrder) -> bool {
     let is_ordered =
         |item: &order_item::Model| (new.items.iter()).any(|own| own.product.id == item.product.id);
-    !new.order.is_request() && request.items.iter().all(is_ordered)
+    !new.order.is_request()
+        && new.order.customer_id == request.order.customer_id
+        && request.items.iter().all(is_ordered)
 }
 
 /// Supersedes `rivals`, and reserves the seats and the coupon of `new`, which may have been theirs.
@@ -55,9 +63,13 @@ pub(super) async fn replace(
     // All at once and first, so that two orders cannot each wait for a lock that the other has.
     let items = (rivals.iter().chain([new])).flat_map(|order| &order.items);
     let limited = items.filter(|item| item.product.capacity.is_some());
-    let product_ids: Vec<_> = limited.map(|item| &item.product.id).collect();
+    let mut product_ids: Vec<_> = limited.map(|item| item.product.id.clone()).collect();
+    if let Some(id) = &new.order.replaces_subscription {
+        let replaced = queries::subscription(tx.db(), id).await?;
+        product_ids.extend(replaced.products().map(|plan| plan.id.clone()));
+    }
     if !product_ids.is_empty() {
-        seats::lock(tx, product_ids).await?;
+        seats::lock(tx, &product_ids).await?;
     }
     if let Some(coupon) = coupon {
         coupons::lock(tx, coupon).await?;

@@ -57,8 +57,14 @@ async fn row(app: &App, subscription: Model) -> Result<Exported, Error> {
     let open = order::Entity::find()
         .filter(order::Column::SubscriptionId.eq(&subscription.id))
         .filter(order::Column::Status.is_in(OrderStatus::open()));
+    // The other system could not know that a free period must end without consent.
+    let lapses =
+        !subscription.has_paid && subscription.consent.is_none() && subscription.product.price > 0;
     let state = match subscription.status {
-        _ if subscription.cancel_at_period_end || subscription.renewal().next_terms().is_none() => {
+        _ if subscription.cancel_at_period_end
+            || lapses
+            || subscription.renewal().next_terms().is_none() =>
+        {
             State::Cancelling
         }
         SubscriptionStatus::PastDue => State::PastDue,
@@ -69,7 +75,7 @@ async fn row(app: &App, subscription: Model) -> Result<Exported, Error> {
         "customer_id": customer.id, "name": customer.name, "phone": customer.phone, "email": customer.email,
         "learner_id": subscription.learner_id, "product_id": subscription.product.id, "price": subscription.product.price,
         "billing_key": key.as_ref().map(|key| key.key.expose()), "key_kind": KeyKind::of(card.gateway), "customer_key": card.customer_key,
-        "paid_through": day_of(subscription.renews_at()).pred_opt(), "billing_day": day_of(subscription.waits_until.unwrap_or(subscription.anchor)).day(),
+        "paid_through": day_of(subscription.renews_at()).pred_opt(), "billing_day": day_of(subscription.waits_until.unwrap_or(subscription.billing_date().anchor)).day(),
         "state": state, "paused_until": subscription.paused_until.filter(|_| state == State::Paused).map(day_of),
         "lessons_left": ticket.map(|ticket| ticket.lessons_left),
         "last_payment_id": paid_by.as_ref().filter(|order| order.amount > order.refunded_amount && order.gateway == Some(card.gateway)).map(order::Model::id_at_gateway),

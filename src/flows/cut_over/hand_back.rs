@@ -11,7 +11,7 @@ use crate::domain::order::OrderStatus;
 use crate::flows::subscriptions::{lock, save, schedule};
 use crate::flows::{App, Error, Progress};
 use crate::store::entities::order;
-use crate::store::entities::subscription::{Column, Model};
+use crate::store::entities::subscription::{Column, Entity, Model};
 use crate::store::marks;
 use sea_orm::sea_query::Expr;
 
@@ -33,6 +33,13 @@ pub(crate) async fn pause(
         .await?;
     let tx = app.store.begin(&Actor::CommandLine).await?;
     activate::forget_begun(&tx, &begun).await?;
+    // No export has those that have failed, so a restart could not know what the other system has sold.
+    let failed =
+        billed(false, &batch.customers).filter(Column::Status.eq(SubscriptionStatus::Failed));
+    let stop = Entity::update_many()
+        .col_expr(Column::BillingStopped, Expr::value(true))
+        .filter(Column::Id.in_subquery(failed.select_only().column(Column::Id).into_query()));
+    stop.exec(tx.db()).await?;
     tx.commit().await?;
 
     let ours = billed(false, &batch.customers)

@@ -5,6 +5,7 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::day_of;
 use crate::domain::event::EventType;
+use crate::domain::notice::NoticeKind;
 use crate::flows::{App, Error, Next};
 use crate::steps::{notices, subscriptions};
 use crate::store::entities::subscription;
@@ -56,8 +57,9 @@ async fn remind(tx: &mut Tx, subscription: &mut subscription::Model) -> Result<(
     {
         let occasion = format!("{}:{}", day_of(subscription.renews_at()), notice.amount);
         if notices::of_subscription(tx, subscription, notice.kind, &occasion, notice.amount).await?
+            && notice.kind == NoticeKind::FreePeriodEnding
         {
-            subscription.consent_asked = subscription.renewal().asked_after(&notice, now);
+            subscription.consent_asked = subscription.renewal().asked_after(now);
         }
     }
     let request = subscription.renewal().consent_request();
@@ -66,7 +68,7 @@ async fn remind(tx: &mut Tx, subscription: &mut subscription::Model) -> Result<(
     {
         let occasion = format!("{}:{}", now.timestamp(), request.amount);
         notices::of_subscription(tx, subscription, request.kind, &occasion, request.amount).await?;
-        subscription.consent_asked = subscription.renewal().asked_after(&request, now);
+        subscription.consent_asked = subscription.renewal().asked_after(now);
     }
     if subscription.consent_asked != asked_before {
         tx.update(subscription).await?;

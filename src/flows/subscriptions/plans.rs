@@ -32,7 +32,13 @@ pub(crate) async fn change_plan(
     ProductId(product_id): ProductId<'_>,
 ) -> Result<Option<OrderId>, Error> {
     let (mut tx, subscription) = lock_billed(app, actor, id).await?;
-    let product = other_plan(&tx, &subscription, product_id).await?;
+    let listed = other_plan(&tx, &subscription, product_id).await?;
+    let (list_price, product) = (listed.price, listed.priced_at(tx.now).into_plan());
+    seats::lock(
+        &tx,
+        (subscription.products().chain([&product])).map(|plan| &plan.id),
+    )
+    .await?;
     let open = orders::still_open(&tx, order::Column::SubscriptionId.eq(id)).await?;
     if let Some(unknown) = open
         .iter()
@@ -47,15 +53,16 @@ pub(crate) async fn change_plan(
         cards::check_tax(&tx, card.route.as_deref(), card.gateway, [&product])?;
     }
     let grants = queries::grants(tx.db(), &subscription.learner_id).await?;
-    let Some(amount) = upgrade_price(&tx, &subscription, &grants, &product).await? else {
+    let price = upgrade_price(&tx, &subscription, &grants, &product, list_price).await?;
+    let Some(amount) = price else {
         if product.id != subscription.product.id {
             reserve_seat(&tx, &subscription.id, &product).await?;
         }
-        let terms = subscription.terms().choosing(product);
-        check_least(app, &subscription, &card, &terms, "product_id")?;
-        return save_terms(tx, subscription, TermsCause::PlanChosen, terms)
-            .await
-            .map(|()| None);
+        let mut changed = subscription.clone();
+        subscriptions::choose_plan(&tx, &mut changed, product).await?;
+        check_least(app, &subscription, &card, &changed.terms(), "product_id")?;
+        save(tx, &subscription, changed, EventType::SubscriptionUpdated).await?;
+        return Ok(None);
     };
     if card.deleted_at.is_some() {
         return Err(Error::Conflict(Failure::ChangeCardFirst));
@@ -119,7 +126,7 @@ async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, 
     if product.id != current.id {
         catalog::check_on_sale(&product)?;
     }
-    Ok(product.priced_at(tx.now).into_plan())
+    Ok(product)
 }
 
 pub(super) async fn reserve_seat(tx: &Tx, holder_id: &str, plan: &Product) -> Result<(), Error> {
@@ -133,11 +140,12 @@ async fn upgrade_price(
     subscription: &Model,
     grants: &[grant::Model],
     plan: &Product,
+    list_price: i64,
 ) -> Result<Option<i64>, Error> {
     let listed = catalog::product(tx, &subscription.product.id).await?;
     let period = CurrentPeriod {
-        terms: &subscription.terms(),
-        catalogue_price: listed.priced_at(tx.now).price,
+        terms: &subscriptions::terms_of_period(tx, subscription).await?,
+        list_price: listed.price,
         number: subscription.periods_paid,
         days: subscription.current_period(grants),
     };
@@ -146,7 +154,7 @@ async fn upgrade_price(
         && !subscription.cancel_at_period_end
         && !subscription.billing_stopped;
     let hold = holds::unfinished(tx, &subscription.learner_id, plan.subject_or_id()).await?;
-    let price = period.upgrade_price(plan, tx.now);
+    let price = period.upgrade_price(plan, list_price, tx.now);
     Ok(price.filter(|_| is_billed && hold.is_none()))
 }
 
@@ -161,13 +169,18 @@ pub(super) fn check_least(
     let route = app.gateways.routes.named(card.route.as_deref());
     let least = route
         .map_or(0, |route| route.least_charge(Currency::KRW))
-        .max(LEAST_CHARGE_WON);
-    let plan = terms.upcoming();
-    let amounts = [
-        plan.price,
-        terms.price_of(plan, subscription.periods_paid + 1),
-    ];
-    if plan.currency == Currency::KRW && amounts.iter().any(|amount| (1..least).contains(amount)) {
+        .max(LEAST_CHARGE_WON); // The current plan is charged again while a new price waits for its date or for consent.
+    let charged = [terms.upcoming()]
+        .into_iter()
+        .chain((!terms.changes_plan()).then_some(&terms.product));
+    let mut amounts = charged.flat_map(|plan| {
+        [
+            plan.price,
+            terms.price_of(plan, subscription.periods_paid + 1),
+        ]
+    });
+    if terms.product.currency == Currency::KRW && amounts.any(|amount| (1..least).contains(&amount))
+    {
         let problem = format!("comes to less than the {least} won that this card can be charged");
         return Err(Error::unusable(
             ErrorCode::AmountBelowMinimum,
@@ -176,12 +189,6 @@ pub(super) fn check_least(
         ));
     }
     Ok(())
-}
-
-async fn save_terms(tx: Tx, before: Model, cause: TermsCause, terms: Terms) -> Result<(), Error> {
-    let mut changed = before.clone();
-    subscriptions::change_terms(&tx, &mut changed, cause, terms).await?;
-    save(tx, &before, changed, EventType::SubscriptionUpdated).await
 }
 
 /// From the next renewal on. A rise waits for the subscriber's consent.
@@ -193,7 +200,9 @@ pub(crate) async fn set_price(app: &App, actor: &Actor, id: &str, price: i64) ->
     let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
     let terms = subscription.terms().at_price(price, None);
     check_least(app, &subscription, &card, &terms, "price")?;
-    save_terms(tx, subscription, TermsCause::PriceSet, terms).await
+    let mut changed = subscription.clone();
+    subscriptions::change_terms(&tx, &mut changed, TermsCause::PriceSet, terms).await?;
+    save(tx, &subscription, changed, EventType::SubscriptionUpdated).await
 }
 
 /// Lowers the coming periods. A coupon that has periods left is given up only if `may_replace`, and
@@ -265,6 +274,7 @@ pub(crate) async fn consent(app: &App, actor: &Actor, id: &str, amount: i64) -> 
 async fn record_consent(tx: Tx, subscription: &Model, amount: i64) -> Result<(), Error> {
     let consent = Some(Consent {
         amount,
+        price: subscription.renewal().wanted().price,
         given_at: tx.now,
         recorded_by: tx.by(),
     });

@@ -13,7 +13,6 @@ use crate::domain::ids::new_id;
 use crate::domain::messages::Complaint;
 use crate::domain::money::{Currency, LEAST_CHARGE_WON};
 use crate::domain::product::SUBSCRIPTION_KIND;
-use crate::domain::terms::TermsCause;
 use crate::flows::{App, Error, Next, catalog};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::subscriptions;
@@ -151,7 +150,7 @@ async fn add_members(tx: &Tx, change: &Model) -> Result<(), Error> {
     Ok(sql::run(tx.db(), &add, values).await?)
 }
 
-/// One who is changing plans, or whom another system bills, is tried again until that is settled.
+/// One who cannot take the price yet, or whom another system bills, is tried again until that is settled.
 async fn apply(app: &App, change: &Model, mut member: member::Model) -> Result<(), Error> {
     let (mut tx, mut subscription) = lock(app, &Actor::System, &member.subscription_id).await?;
     // A later change may have reached this subscriber since the job began.
@@ -161,15 +160,18 @@ async fn apply(app: &App, change: &Model, mut member: member::Model) -> Result<(
         && subscription
             .products()
             .any(|plan| plan.id == change.product_id);
-    let terms = (subscription.terms()).at_price(change.price, Some(change.applies_from));
     let card = queries::payment_method(tx.db(), &subscription.payment_method_id).await?;
-    let must_wait = subscription.billed_externally
-        || subscription.terms().changes_plan()
-        || check_least(app, &subscription, &card, &terms, "price").is_err();
+    let repriced = (subscription.renewal())
+        .at_plans_price(&change.product_id, change.price, change.applies_from)
+        .filter(|(_, terms)| check_least(app, &subscription, &card, terms, "price").is_ok());
+    let repriced = repriced.filter(|_| !subscription.billed_externally);
+    let must_wait = repriced.is_none();
     member.try_at = (is_for_it && must_wait).then(|| tx.now + TRY_AGAIN_AFTER);
     tx.update(&member).await?;
-    if is_for_it && !must_wait && terms != subscription.terms() {
-        subscriptions::change_terms(&tx, &mut subscription, TermsCause::PriceSet, terms).await?;
+    if let Some((cause, terms)) =
+        repriced.filter(|(_, terms)| is_for_it && *terms != subscription.terms())
+    {
+        subscriptions::change_terms(&tx, &mut subscription, cause, terms).await?;
         subscriptions::save_change(
             &mut tx,
             &mut subscription,

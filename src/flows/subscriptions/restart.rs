@@ -8,7 +8,7 @@ use crate::domain::event::EventType;
 use crate::domain::messages::Failure;
 use crate::flows::cards::{OfferedCard, check_tax, verify};
 use crate::flows::{App, Error, catalog};
-use crate::steps::subscriptions;
+use crate::steps::{seats, subscriptions};
 use crate::store::entities::subscription::Model;
 use crate::store::queries;
 use sea_orm::ConnectionTrait;
@@ -31,6 +31,7 @@ pub(crate) async fn restart(
         return Ok(());
     }
     check(tx.db(), &failed).await?;
+    seats::lock(&tx, failed.products().map(|plan| &plan.id)).await?;
     for plan in failed.products() {
         reserve_seat(&tx, id, &catalog::product(&tx, &plan.id).await?).await?;
     }

@@ -136,11 +136,15 @@ async fn pay(
     let (live, amount) = (app.config.is_live(), Money::new(amount, order.currency));
     let report = Report {
         paid_at: paid.paid_at,
+        any_method: true,
         ..Report::vouched(GatewayApi::Bank, transaction_id, amount, paid.method, live)
     };
     let facts = facts::of_payment(tx, &locked, live, &report).await?;
     if let Some(why) = checkout::objection(app, &facts)? {
-        return Err(Error::Conflict(why));
+        return Err(Error::Conflict(match why {
+            Failure::OrderClosed { status } => Failure::NeedsNewOrder { status },
+            why => why,
+        }));
     }
 
     let reference = paid.reference.clone();

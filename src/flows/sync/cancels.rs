@@ -1,6 +1,7 @@
 //! Records a payment's cancels: ours by the refund id in their reason, the gateway's own by its id
 //! for them. Either way each is booked once.
 
+use crate::domain::access::SubscriptionStatus;
 use crate::domain::cancel_meaning::{Meaning, Step, classify};
 use crate::domain::incident::IncidentCause;
 use crate::domain::messages::{Failure, Incident};
@@ -123,7 +124,8 @@ async fn record_theirs(
         return Ok(());
     };
     // Where the gateway does not say who cancelled, a whole payment may have been charged back.
-    let may_be_forced = amount == payment.left() && !subscription.status.has_ended();
+    let may_be_forced =
+        amount == payment.left() && subscription.status != SubscriptionStatus::Canceled;
     if cancel.is_chargeback.unwrap_or(may_be_forced) {
         subscriptions::stop_after_dispute(tx, &mut subscription, payment).await?;
     }

@@ -75,6 +75,9 @@ pub(super) async fn show(
                 @if let Some(days) = item.product.trial_days { p.hint { (trial(lang, days)) } }
                 p.hint { (terms(lang, &item.product)) }
             }
+            @if order.replaces_subscription.is_some() {
+                p.hint { (lang.t("결제하시면 이용 중인 구독이 해지됩니다. 이미 결제하신 기간은 그대로 이용하실 수 있습니다.", "Paying ends your subscription. You keep the period that you have paid for.")) }
+            }
             @match order.installments.filter(|_| installments::can_be_split(order.total())) {
                 Some(Installments::Fixed(months)) => p.hint { (lang.label(Word::Installments)) ": " (lang.months(months.into())) },
                 Some(Installments::UpTo(months)) => p.hint { (lang.t("카드 할부: 최대 ", "Instalments by card: up to ")) (lang.months(months.into())) },
@@ -130,10 +133,10 @@ pub(super) async fn open_window(
 fn trial(lang: Lang, days: u16) -> String {
     match lang {
         Lang::Korean => format!(
-            "{days}일 동안 무료입니다. 그 뒤에는 유료 전환에 따로 동의하신 경우에만 결제됩니다."
+            "{days}일 동안 무료입니다. 유료 전환에 따로 동의하신 경우에만 결제되고, 동의하지 않으시면 무료 기간과 함께 구독이 끝납니다."
         ),
         Lang::English => format!(
-            "Free for {days} days. After that you are charged only if you agree to it separately."
+            "Free for {days} days. After that you are charged only if you agree to it separately. Otherwise it ends."
         ),
     }
 }

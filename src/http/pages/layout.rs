@@ -109,10 +109,12 @@ pub(in crate::http) fn bill(
             item.product.price.max(item.amount)
         }
     };
+    let start =
+        |item: &order_item::Model| item.product.starts_at.filter(|&at| order.created_at < at);
     let discount: i64 = items.iter().map(|item| price(item) - item.amount).sum();
     html! {
         dl.bill {
-            @for item in items { dt { (item.product.name) @if is_upgrade { " (" (lang.label(Word::UpgradeDifference)) ")" } } dd { (money(price(item))) } }
+            @for item in items { dt { (item.product.name) @if is_upgrade { " (" (lang.label(Word::UpgradeDifference)) ")" } @if let Some(start) = start(item) { br; (lang.t("시작일: ", "Starts: ")) (lang.day(start)) } } dd { (money(price(item))) } }
             @if discount > 0 { dt { (lang.label(Word::Discount)) } dd { (money(-discount)) } }
             dt.total { (lang.t("합계", "Total")) } dd.total { (money(order.amount)) }
             @if let Some(months) = order.installment_months { dt { (lang.label(Word::Installments)) } dd { (lang.months(months)) } }

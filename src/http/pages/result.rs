@@ -68,6 +68,12 @@ pub(super) fn page(
             lang.t("환불되었습니다", "It has been refunded"),
             why,
         ),
+        _ if order.amount == 0 => (
+            "good",
+            "✓",
+            lang.t("신청이 완료되었습니다", "You are all set"),
+            Some(lang.t("결제된 금액은 없습니다.", "Nothing was charged.")),
+        ),
         _ => (
             "good",
             "✓",

@@ -58,11 +58,11 @@ fn next_due(tickets: &[grant::Model], now: Timestamp) -> Option<(usize, usize, i
             next.is_queued()
                 && next.subject == period.subject
                 && period.valid_from < next.valid_from
+                && Some(end) < next.valid_until
         })?;
         let is_due = lessons > 0
             && next.lessons_sold() > 0
             && next.valid_from <= now.min(end + LONGEST_GAP)
-            && Some(end) < next.valid_until
             && (ticket.frozen_by.is_none() && next.frozen_by.is_none());
         is_due.then_some((at, to, lessons))
     })

@@ -44,7 +44,7 @@ pub(super) async fn take_extension_off(
     let Some((mut base, end, until)) = extended_by(tx, grant).await? else {
         return Ok(());
     };
-    let unused = until - tx.now.clamp(grant.valid_from, until);
+    let unused = until - tx.now.max(grant.valid_from).min(until);
     move_end(
         tx,
         &mut base,

@@ -2,7 +2,7 @@
 //!
 //! Ending one grant can rewrite another, so each is read again just before it is changed.
 
-use super::{counted, days, follow_changes, history, in_force, update};
+use super::{counted, days, follow_changes, history, holds, in_force, update};
 use crate::domain::event::EventType;
 use crate::domain::grant_history::ChangeKind;
 use crate::domain::messages::{Count, Incident, Note};
@@ -140,6 +140,7 @@ async fn end_together(
     }
     if let Some(row) = rows.first() {
         seats::follow_ending(tx, row).await?;
+        holds::follow_ending(tx, &row.learner_id, rows).await?;
         follow_changes(tx, &row.learner_id).await?;
     }
     subscriptions::follow_tickets(tx, rows).await

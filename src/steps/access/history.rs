@@ -137,7 +137,7 @@ pub(super) async fn of_grants<'a>(
 /// A learner's `grants`, each with its history.
 pub(crate) async fn usage(tx: &Tx, grants: &[grant::Model]) -> Result<Usage, StoreError> {
     let lines = of_grants(tx, grants.iter().map(|grant| &grant.id)).await?;
-    let was_held = lines.iter().any(|line| line.kind == ChangeKind::Held);
+    let was_held = lines.iter().any(|line| line.kind.is_by_hold());
     let holds = match grants.first().filter(|_| was_held) {
         Some(grant) => queries::holds(tx.db(), &grant.learner_id).await?,
         None => Vec::new(),

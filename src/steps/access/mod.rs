@@ -77,7 +77,7 @@ pub(crate) async fn grant(
 }
 
 /// A deposit that comes again gets back the very grants that its reversal took. If their days have
-/// been sold meanwhile, they take those of `plan`.
+/// been sold meanwhile, or a hold had moved them, they take those of `plan`.
 async fn restore(
     tx: &mut Tx,
     locked: &LockedOrder,
@@ -96,9 +96,11 @@ async fn restore(
                 && other.shares_days_with(row)
         })
     };
-    let must_move = rows
-        .iter()
-        .any(|row| row.kind == GrantKind::Extension || (row.package && is_resold(row)));
+    let lines = history::of_grants(tx, rows.iter().map(|row| &row.id)).await?;
+    let must_move = lines.iter().any(|line| line.kind.is_by_hold())
+        || rows
+            .iter()
+            .any(|row| row.kind == GrantKind::Extension || (row.package && is_resold(row)));
     for (at, row) in rows.iter_mut().enumerate() {
         row.revoked_at = None;
         history::record(tx, row, ChangeKind::Restored).await?;

@@ -171,7 +171,8 @@ pub(crate) async fn stop_after_dispute(
         amount: payment.total(),
     };
     incidents::open(tx, &subscription.id, Some(&payment.order_id), incident).await?;
-    if subscription.status.has_ended() || subscription.billing_stopped {
+    // One that has failed is stopped too, or its buyer could restart it.
+    if subscription.status == SubscriptionStatus::Canceled || subscription.billing_stopped {
         return Ok(());
     }
     subscription.billing_stopped = true;

@@ -10,7 +10,7 @@ use crate::domain::messages::{Incident, Resolution};
 use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::terms::TermsCause;
 use crate::rules::grant::Grant;
-use crate::steps::{LockedOrder, incidents};
+use crate::steps::{LockedOrder, incidents, seats};
 use crate::store::entities::{grant, subscription};
 use crate::store::{StoreError, Tx, queries};
 
@@ -71,6 +71,9 @@ pub(in crate::steps) async fn start_period(
         ..subscription
     };
     subscription.clear_dunning();
+    if event == EventType::SubscriptionRenewed {
+        seats::follow_subscription(tx, &subscription).await?;
+    }
     locked.order.subscription_id = Some(subscription.id.clone());
     save_change(tx, &mut subscription, event, Some(&locked.order.id)).await
 }

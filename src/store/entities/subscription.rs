@@ -39,7 +39,7 @@ pub(crate) struct Model {
     pub has_paid: bool,
     pub payment_method_id: String,
     pub lesson_settings: Option<Json>,
-    /// Every period ends a whole number of months after this.
+    /// Every period ends a whole number of months after this, unless a hold has moved it.
     pub anchor: Timestamp,
     /// From the anchor to the end of the current period.
     pub months_paid: i32,
@@ -221,6 +221,19 @@ impl Model {
         }
     }
 
+    /// The end of its current period. A hold that is taken back whole leaves the 31st the 31st.
+    pub(crate) fn billing_date(&self) -> BillingDate {
+        let anchored = BillingDate {
+            anchor: self.anchor,
+            months: self.months_paid.unsigned_abs(),
+        };
+        if anchored.time() == Some(self.current_period_end) {
+            anchored
+        } else {
+            BillingDate::on(self.current_period_end)
+        }
+    }
+
     /// What its next period must not cover again, from the learner's `grants`.
     pub(crate) fn paid(&self, grants: &[grant::Model]) -> Paid {
         let in_force = |ticket: &grant::Model| {
@@ -232,10 +245,7 @@ impl Model {
             .iter()
             .filter(|ticket| ticket.package && ticket.subject == self.product.subject_or_id());
         Paid {
-            billing: BillingDate {
-                anchor: self.anchor,
-                months: self.months_paid.unsigned_abs(),
-            },
+            billing: self.billing_date(),
             through: self.ticket_among(grants).and_then(grant::Model::sold_end),
             packages: packages.filter_map(in_force).collect(),
         }

@@ -78,7 +78,10 @@ struct NextCharge {
 
 #[derive(Serialize, ToSchema)]
 struct ConsentNeeded {
+    /// Of the next charge.
     amount: i64,
+    /// Of a period that no coupon lowers. Show both, since the consent is to both.
+    price: i64,
     /// Consent that is given earlier does not count.
     from: DateTime<Utc>,
 }
@@ -103,6 +106,7 @@ impl From<&subscription::Model> for Subscription {
         let next_charge = row.renewal().next_charge();
         let consent_needed = row.renewal().consent_needed().map(|amount| ConsentNeeded {
             amount,
+            price: row.renewal().wanted().price,
             from: row.renewal().consent_opens_at(),
         });
         let periods_left = row.terms().coupon_periods_left(row.periods_paid);

@@ -88,8 +88,8 @@ pub(super) async fn show(
 
 const fn rule(lang: Lang, policy: RefundPolicy) -> &'static str {
     match policy {
-        RefundPolicy::Course => lang.t("결제 후 7일 안에 진도가 10% 미만이면 전액 환불됩니다.", "Everything goes back within 7 days, while less than 10% is used."),
-        RefundPolicy::Lessons => lang.t("결제 후 7일 이내이고 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다.", "Everything goes back within 7 days if no lesson is used, and otherwise the lessons that are left."),
+        RefundPolicy::Course => lang.t("결제일(시작일이 더 늦으면 시작일)부터 7일 안에 진도가 10% 미만이면 전액 환불됩니다.", "Everything goes back within 7 days, while less than 10% is used."),
+        RefundPolicy::Lessons => lang.t("결제일(시작일이 더 늦으면 시작일)부터 7일 이내이고 수업을 듣지 않았다면 전액, 그 밖에는 남은 수업만큼 환불됩니다.", "Everything goes back within 7 days if no lesson is used, and otherwise the lessons that are left."),
         RefundPolicy::Tuition => lang.t("교습비 반환 기준을 따릅니다. 이번 달은 시작 전이면 전액, 기간과 수업이 3분의 1 지나기 전이면 3분의 2, 절반 지나기 전이면 절반이 환불되며, 남은 달은 전액 환불됩니다.", "By the statutory table: part of this month goes back, and later months in full."),
         RefundPolicy::Remote => lang.t("수강하지 않은 만큼 환불됩니다.", "What you have not used goes back."),
         RefundPolicy::None => lang.t("환불은 고객센터로 문의해 주세요.", "Ask support about a refund."),

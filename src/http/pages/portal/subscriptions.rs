@@ -102,12 +102,7 @@ fn one(
             } @else {
                 @if let Some(amount) = subscription.renewal().consent_needed().filter(|_| subscription.renewal().consent_opens_at() <= now) {
                     div.alert.warn {
-                        strong { (lang.t("결제 금액이 바뀝니다", "Your price is changing")) }
-                        dl.bill {
-                            dt { (lang.t("적용일", "From")) } dd { (lang.day(subscription.renews_at())) }
-                            dt { (lang.t("현재 금액", "Now")) } dd { (money(subscription.last_amount)) }
-                            dt { (lang.t("바뀌는 금액", "New price")) } dd { (money(amount)) }
-                        }
+                        (consent_terms(lang, subscription, amount))
                         (button("consent", "primary", lang.t("동의합니다", "I agree"), Some(amount)))
                     }
                 }
@@ -124,6 +119,26 @@ fn one(
                     (button("cancel", "danger", lang.t("해지하기", "Yes, cancel"), None))
                 }
             }
+        }
+    }
+}
+
+/// What the subscriber is asked to agree to. `amount` is that of the next charge.
+fn consent_terms(lang: Lang, subscription: &Model, amount: i64) -> Markup {
+    let money = |minor| lang.money(Money::new(minor, subscription.product.currency));
+    let price = subscription.renewal().wanted().price;
+    html! {
+        @if subscription.has_paid {
+            strong { (lang.t("결제 금액이 바뀝니다", "Your price is changing")) }
+        } @else {
+            strong { (lang.t("무료 이용이 끝납니다", "Your free period is ending")) }
+            p { (lang.t("동의하시면 정기결제가 시작되고, 동의하지 않으시면 결제 없이 구독이 끝납니다.", "If you agree, recurring payments start. If not, the subscription ends with no charge.")) }
+        }
+        dl.bill {
+            dt { (lang.t("적용일", "From")) } dd { (lang.day(subscription.renews_at())) }
+            dt { (lang.t("현재 금액", "Now")) } dd { (money(if subscription.has_paid { subscription.product.price } else { 0 })) }
+            dt { (lang.t("바뀌는 금액", "New price")) } dd { (money(price)) }
+            @if amount < price { dt { (lang.t("쿠폰을 적용한 다음 결제 금액", "Next charge, with your coupon")) } dd { (money(amount)) } }
         }
     }
 }
