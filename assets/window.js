@@ -45,8 +45,20 @@ async function openToss({ clientKey, customerKey, amount, request: given }) {
   chooser.on("cancel", async () => comeBack({ code: "PAY_PROCESS_CANCELED" }));
 }
 
-/** @param {string} sentence */
-function show(sentence) {
+/** Beside the field that is named, or else above the button. @type {(sentence: string, name?: string) => void} */
+function show(sentence, name = "") {
+  const field = /** @type {HTMLElement | null} */ (form.elements.namedItem(name));
+  for (const mended of form.querySelectorAll("[aria-invalid]")) {
+    for (const attribute of ["aria-invalid", "aria-describedby"]) mended.removeAttribute(attribute);
+  }
+  if (field) {
+    field.closest("label")?.after(problem);
+    field.setAttribute("aria-invalid", "true");
+    field.setAttribute("aria-describedby", problem.id);
+    field.focus();
+  } else {
+    button.before(problem);
+  }
   problem.textContent = sentence;
   problem.hidden = false;
   button.disabled = false;
@@ -69,10 +81,10 @@ async function submit() {
   if (!sandbox && !(chosen().dataset.gateway === "toss" ? sdks.TossPayments : sdks.PortOne)) return show(offline);
   const body = new URLSearchParams(/** @type {any} */ (new FormData(form)));
   const reply = await fetch(form.action, { method: "POST", body });
-  /** @type {{ gateway?: string, checkout?: object, problem?: string }} */
-  const { gateway, checkout, problem: sentence } = await reply.json();
+  /** @type {{ gateway?: string, checkout?: object, problem?: string, field?: string }} */
+  const { gateway, checkout, problem: sentence, field } = await reply.json();
   if (sentence) {
-    show(sentence);
+    show(sentence, field);
   } else if (!gateway) {
     location.reload();
   } else if (sandbox) {
@@ -82,8 +94,10 @@ async function submit() {
   }
 }
 
-/** Asks only for the details that the chosen method's PG needs. */
+/** Asks only for the details that the chosen method's PG needs, and for a cash receipt only with cash. */
 function showDetails() {
+  const receipt = /** @type {HTMLFieldSetElement | null} */ (form.querySelector("#cash-receipt"));
+  if (receipt) receipt.hidden = receipt.disabled = !("cash" in chosen().dataset);
   const needs = chosen().dataset.needs?.split(" ") ?? [];
   for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(".details input"))) {
     input.disabled = !needs.includes(input.name);
@@ -106,3 +120,4 @@ for (const radio of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelec
 }
 showDetails();
 button.disabled = false;
+if (!problem.hidden) problem.scrollIntoView({ block: "center" });

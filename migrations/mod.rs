@@ -12,6 +12,7 @@ mod m0009_messages;
 mod m0010_history;
 mod m0011_growth;
 mod m0012_offers;
+mod m0013_buyers;
 
 use sea_orm::DbBackend;
 
@@ -28,6 +29,7 @@ pub(crate) const ALL: &[Migration] = &[
     m0010_history::MIGRATION,
     m0011_growth::MIGRATION,
     m0012_offers::MIGRATION,
+    m0013_buyers::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.

@@ -12,6 +12,8 @@
 )]
 
 mod books;
+mod buyers;
+mod cash_receipts;
 mod checkout;
 mod console;
 mod cut_over;

@@ -1,82 +1,10 @@
-// The pages in headless Chromium, against `hanbeon demo`. BINARY names the binary, and CHROMIUM a
-// browser that is not on the PATH. With SCREENSHOTS, a folder, each page is saved there at two widths.
+// The console, and the ways through the gateways' windows.
 
 import assert from "node:assert/strict";
-import { execSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
-import { after, test } from "node:test";
 
-import { chromium } from "playwright-core";
+import { api, heading, look, order, pay, press, scene, service, status } from "./browser.js";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-const demo = spawn(process.env.BINARY ?? assert.fail("set BINARY"), ["demo", "--port", "0", "--sandbox-port", "0"], {
-  stdio: ["ignore", "pipe", "inherit"],
-});
-let said = "";
-for await (const line of createInterface(demo.stdout)) {
-  said += `${line}\n`;
-  if (line.includes("Ctrl-C")) break;
-}
-const [service, sandbox] = said.match(/http:\/\/127\.0\.0\.1:\d+/g) ?? assert.fail(said);
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim(),
-  args: ["--disable-gpu", "--disable-quic"],
-});
-after(async () => {
-  await browser.close();
-  demo.kill();
-  await once(demo, "exit");
-});
-
-/** @type {(method: string, path: string, body?: object) => Promise<any>} */
-async function api(method, path, body) {
-  const headers = { authorization: "Bearer demo-key-for-this-machine-only", "idempotency-key": crypto.randomUUID() };
-  const reply = await fetch(`${path.startsWith("/sandbox") ? sandbox : service}${path}`, { method, headers, body: JSON.stringify(body) });
-  assert.ok(reply.ok, await reply.clone().text());
-  return reply.json();
-}
-
-/** An order of a new customer. @type {(product: string, fields?: object, name?: string) => Promise<any>} */
-async function order(product, fields = {}, name = "테스트") {
-  const customer_id = `b${crypto.randomUUID().slice(0, 8)}`;
-  await api("PUT", `/v1/customers/${customer_id}`, { name, phone: "01000000000", email: "buyer@example.com" });
-  return api("POST", "/v1/orders", { customer_id, items: [{ product_id: product }], return_url: service, ...fields });
-}
-
-/** @type {(order: { id: string }) => Promise<string>} */
-const status = async ({ id }) => (await api("GET", `/v1/orders/${id}`)).status;
-/** @type {(page: Page, name: string | RegExp) => Promise<void>} */
-const press = (page, name) => page.getByRole("button", { name }).first().click();
-/** @type {(page: Page, name: string | RegExp) => Promise<void>} */
-const heading = (page, name) => page.getByRole("heading", { name }).first().waitFor();
-
-/** Fails if the page is wider than a phone or a desktop. @type {(page: Page, name: string) => Promise<void>} */
-async function look(page, name) {
-  for (const [width, height] of [[390, 844], [1280, 800]]) {
-    await page.setViewportSize({ width, height });
-    assert.ok(Number(await page.evaluate("document.documentElement.scrollWidth")) <= width, `${name} overflows ${width}px`);
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png`, fullPage: true });
-  }
-}
-
-/** A test that also fails on a script's error, a dialog or a breach of the CSP.
- * @type {(name: string, play: (page: Page) => Promise<void>, locale?: string) => void} */
-function scene(name, play, locale = "en-US") {
-  test(name, { timeout: 120_000 }, async () => {
-    const page = await browser.newPage({ locale });
-    /** @type {string[]} */
-    const troubles = [];
-    page.setDefaultTimeout(60_000);
-    page.on("pageerror", (error) => troubles.push(error.message));
-    page.on("dialog", (dialog) => troubles.push(dialog.message()));
-    page.on("console", (message) => message.text().includes("Content Security Policy") && troubles.push(message.text()));
-    await play(page);
-    await page.close();
-    assert.deepEqual(troubles, []);
-  });
-}
 
 /** @type {(page: Page) => Promise<void>} */
 async function logIn(page) {
@@ -118,7 +46,7 @@ scene("a buyer whose browser denies storage goes from the storefront through the
   await press(page, "구매");
   await heading(page, "결제하기");
   await look(page, "checkout");
-  await press(page, "100,000원 결제하기");
+  await pay(page, "100,000원 결제하기");
   await heading(page, "100000");
   await look(page, "window");
   await press(page, "Pay");
@@ -133,16 +61,16 @@ for (const gateway of ["portone", "toss"]) {
     const placed = await order("sql", { gateway });
     await page.goto(placed.checkout_url);
     for (const choice of ["Decline", "Close"]) {
-      await press(page, "Pay 50,000 KRW");
+      await pay(page, "Pay 50,000 KRW");
       await press(page, choice);
       await page.getByRole("alert").waitFor();
       assert.equal(await status(placed), "pending");
     }
     await page.getByLabel("Kakao Pay").check();
-    await press(page, "Pay 50,000 KRW");
+    await pay(page, "Pay 50,000 KRW");
     await press(page, "Close");
     await page.getByRole("alert").waitFor();
-    await press(page, "Pay 50,000 KRW");
+    await pay(page, "Pay 50,000 KRW");
     await press(page, "승인 · Pay");
     await heading(page, "Payment complete");
     assert.match(JSON.stringify(await api("GET", `/v1/orders/${placed.id}/timeline`)), /taken by Kakao Pay/);
@@ -151,7 +79,7 @@ for (const gateway of ["portone", "toss"]) {
   scene(`${gateway}: an unknown result is waited out, across a reload`, async (page) => {
     const placed = await order("sql", { gateway });
     await page.goto(placed.checkout_url);
-    await press(page, "Pay 50,000 KRW");
+    await pay(page, "Pay 50,000 KRW");
     await Promise.all([page.waitForResponse((reply) => reply.url().includes("/return") && reply.request().method() === "POST"), press(page, "Hang")]);
     await heading(page, "Checking your payment");
     assert.equal(await page.getByRole("button").count(), 0);
@@ -164,7 +92,7 @@ for (const gateway of ["portone", "toss"]) {
     const placed = await order("english-monthly", { gateway });
     const card = async () => (await api("GET", `/v1/subscriptions?customer_id=${placed.customer_id}`)).data[0].payment_method_id;
     await page.goto(placed.checkout_url);
-    await press(page, "Pay 39,000 KRW");
+    await pay(page, "Pay 39,000 KRW");
     await press(page, "승인 · Pay");
     await heading(page, "Payment complete");
     const first = await card();
@@ -172,10 +100,10 @@ for (const gateway of ["portone", "toss"]) {
     await page.getByRole("link", { name: "Change card" }).click();
     await press(page, "Add the new card");
     await press(page, "승인 · Pay");
-    await page.getByText("Your change is saved.").waitFor();
+    await page.getByText("Your card is changed.").waitFor();
     assert.notEqual(await card(), first);
     await look(page, "portal");
-    await page.getByRole("link", { name: /영어 회화/ }).click();
+    await page.getByRole("link", { name: /영어 회화/ }).first().click();
     await page.getByText("Ask for a refund").click();
     await look(page, "receipt");
   });
@@ -189,10 +117,10 @@ scene("with no reply it asks after 2, 4, 8 and 16 s, then offers the status and 
   await page.goto(`${placed.checkout_url}/return?paymentKey=${redirect.paymentKey}&amount=${redirect.amount}`);
   await heading(page, "We do not know the result yet");
   assert.deepEqual(await page.evaluate("waits"), [2_000, 4_000, 8_000, 16_000]);
-  assert.deepEqual(await page.locator("a, button").allInnerTexts(), ["Check the order's status"]);
+  assert.deepEqual(await page.locator("main :is(a, button)").allInnerTexts(), ["Check the order's status", "Contact support"]);
   await look(page, "unknown");
   await page.unrouteAll();
-  await page.getByRole("link").click();
+  await page.getByRole("link", { name: "Check the order's status" }).click();
   await heading(page, "Payment complete");
 });
 
@@ -205,7 +133,7 @@ scene("without the sandbox's window, each SDK is called with the checkout and th
   for (const [gateway, product, expected] of [["portone", "sql", "pay"], ["portone", "english-monthly", "key"], ["toss", "sql", "pay"], ["toss", "english-monthly", "key"]]) {
     const placed = await order(product, { gateway });
     await page.goto(placed.checkout_url);
-    await press(page, /^Pay/);
+    await pay(page, /^Pay/);
     await page.waitForFunction("document.title.startsWith('{')");
     const back = `${placed.checkout_url}/return`;
     const request = gateway === "toss" ? { ...placed.checkout.request, successUrl: back, failUrl: back } : { ...placed.checkout, redirectUrl: back };
@@ -221,9 +149,9 @@ scene("Toss's widget is given its amount, and asked to pay when the buyer has ch
   }) })`);
   await withoutSandboxWindow(page);
   const amount = { currency: "KRW", value: 50_000 };
-  await page.route("**/window", (route) => route.fulfill({ json: { gateway: "toss", checkout: { amount, request: { orderId: "o1" } } } }));
+  await page.route("**/window?*", (route) => route.fulfill({ json: { gateway: "toss", checkout: { amount, request: { orderId: "o1" } } } }));
   await page.goto((await order("sql")).checkout_url);
-  await press(page, /^Pay/);
+  await pay(page, /^Pay/);
   await page.waitForFunction("document.title.startsWith('[')");
   assert.deepEqual(JSON.parse(await page.title()), [amount, "o1"]);
 });
@@ -232,7 +160,7 @@ scene("an SDK that did not load leaves the order payable", async (page) => {
   await withoutSandboxWindow(page);
   const placed = await order("sql");
   await page.goto(placed.checkout_url);
-  await press(page, /^Pay/);
+  await pay(page, /^Pay/);
   await page.getByRole("alert").getByText("could not be opened").waitFor();
   assert.deepEqual((await api("GET", `/v1/orders/${placed.id}/timeline`)).data.map((/** @type {any} */ line) => line.kind), ["created"]);
 });
@@ -246,7 +174,7 @@ scene("a billing key that the SDK returns is posted, and is in no URL", async (p
   const urls = [];
   page.on("request", (request) => urls.push(request.url()));
   await page.goto(placed.checkout_url);
-  await press(page, /^Pay/);
+  await pay(page, /^Pay/);
   await heading(page, "Payment complete");
   assert.deepEqual(urls.filter((url) => url.includes(billingKey)), []);
 });
@@ -257,7 +185,7 @@ scene("what an SDK throws is shown as text, and kept on the order", async (page)
   await withoutSandboxWindow(page);
   const placed = await order("sql");
   await page.goto(placed.checkout_url);
-  await press(page, /^Pay/);
+  await pay(page, /^Pay/);
   await page.getByRole("alert").getByText(error.message).waitFor();
   assert.deepEqual((await api("GET", `/v1/orders/${placed.id}`)).window_error, error);
 });
@@ -268,15 +196,15 @@ scene("a buyer is asked for what the chosen method's PG needs, and for nothing e
   await page.goto(placed.checkout_url);
   await page.getByLabel("카카오페이").check();
   assert.equal(await page.getByRole("textbox").count(), 0);
-  await page.getByLabel("카드").check();
+  await page.getByLabel("카드", { exact: true }).check();
   await page.getByLabel("이름").fill("테스트");
   await page.getByLabel("이메일").fill("buyer@example.com");
   await page.locator("[name=phone]").fill("010");
-  await press(page, "39,000원 결제하기");
+  await pay(page, "39,000원 결제하기");
   await page.getByRole("alert").getByText("전화번호").waitFor();
   await look(page, "details");
   await page.locator("[name=phone]").fill("+82 10-0000-0000");
-  await press(page, "39,000원 결제하기");
+  await pay(page, "39,000원 결제하기");
   await press(page, "승인 · Pay");
   await heading(page, "결제가 완료되었습니다");
 }, "ko-KR");
@@ -284,13 +212,13 @@ scene("a buyer is asked for what the chosen method's PG needs, and for nothing e
 scene("going back after a payment whose result is unknown shows no pay button", async (page) => {
   const placed = await order("sql", { gateway: "portone" });
   await page.goto(placed.checkout_url);
-  await press(page, "Pay 50,000 KRW");
+  await pay(page, "Pay 50,000 KRW");
   await press(page, "Hang");
   await heading(page, "Checking your payment");
   await page.evaluate("setTimeout(() => history.go(-2))");
   await page.waitForURL(placed.checkout_url);
   await heading(page, /Checking your payment|Payment complete/);
-  assert.equal(await page.getByRole("button").count(), 0);
+  assert.equal(await page.getByRole("button", { name: /^Pay/ }).count(), 0);
 });
 
 scene("an incident is resolved after the login has expired, and a hostile name stays text", async (page) => {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::load::{flag, secret_url, whole_number};
+use crate::domain::cash_receipt::DUTY_FROM_WON;
 use crate::domain::secret::Secret;
 
 #[derive(Debug, Deserialize)]
@@ -58,4 +59,17 @@ impl Default for Books {
             payout_business_days: 2,
         }
     }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CashReceipts {
+    /// The route that issues them.
+    pub route: String,
+    /// In won. From this amount a buyer who gives no number gets one all the same.
+    #[serde(
+        default = "super::default::<DUTY_FROM_WON>",
+        deserialize_with = "super::load::number"
+    )]
+    pub from_amount: u32,
 }

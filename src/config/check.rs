@@ -42,6 +42,18 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
         "pages.support_url",
         "must be a web, mailto: or tel: address",
     )?;
+    for (key, url) in [
+        ("business.terms_url", &config.business.terms_url),
+        ("business.privacy_url", &config.business.privacy_url),
+    ] {
+        let is_page = |url: &Url| ["https", "http"].contains(&url.scheme());
+        require(url.iter().all(is_page), key, "must be a web address")?;
+    }
+    require(
+        config.cash_receipts.is_none() || config.cash_receipt_route().is_some(),
+        "cash_receipts.route",
+        &format!("must name a PortOne channel, or {TOSS_ROUTE}"),
+    )?;
     require(
         config.console.session_minutes <= 7 * 24 * 60,
         "console.session_minutes",

@@ -163,6 +163,16 @@ impl Config {
             .filter_map(|(route, api, tax)| Some(((route.to_owned(), api), tax?)))
             .collect()
     }
+
+    /// The route that issues cash receipts, and its API. `None` unless it is one of ours.
+    pub(crate) fn cash_receipt_route(&self) -> Option<(&str, GatewayApi)> {
+        let route = self.cash_receipts.as_ref()?.route.as_str();
+        let mut channels = self.portone.iter().flat_map(|portone| &portone.channels);
+        if channels.any(|channel| channel.name == route) {
+            return Some((route, GatewayApi::PortOne));
+        }
+        (route == TOSS_ROUTE && self.toss.is_some()).then_some((route, GatewayApi::Toss))
+    }
 }
 
 const fn both_uses() -> ChannelUse {

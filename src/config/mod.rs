@@ -17,13 +17,13 @@ use crate::domain::language::Lang;
 use crate::domain::secret::Secret;
 use crate::domain::text_enum::text_enum;
 
-pub(crate) use books::{Books, Endpoint, Kafka, TossPayouts};
+pub(crate) use books::{Books, CashReceipts, Endpoint, Kafka, TossPayouts};
 pub(crate) use gateways::{
     Channel, ChannelUse, PORTONE_API_URL, PORTONE_V1_API_URL, Pg, PortOne, PortOneV1, TOSS_API_URL,
     TOSS_ROUTE, Toss,
 };
 pub(crate) use load::ConfigError;
-pub(crate) use pages::{Console, Pages, Sandbox};
+pub(crate) use pages::{Business, Console, Pages, Sandbox};
 pub(crate) use subscriptions::{Dunning, Notices, OptionalNotice, SOLAPI_API_URL, Solapi};
 
 #[derive(Debug, Deserialize)]
@@ -75,6 +75,9 @@ pub(crate) struct Config {
     pub notices: Notices,
     /// What buyers know the merchant as.
     pub business_name: Option<String>,
+    #[serde(default)]
+    pub business: Business,
+    pub cash_receipts: Option<CashReceipts>,
     pub slack: Option<Slack>,
     #[serde(default)]
     pub pages: Pages,
@@ -134,6 +137,29 @@ pub(crate) struct Slack {
 impl Config {
     pub(crate) fn is_live(&self) -> bool {
         self.mode == Mode::Live
+    }
+
+    /// The names of the settings that buyers' pages should show, and that are not given.
+    pub(crate) fn missing_business_details(&self) -> Vec<&'static str> {
+        let (business, has) = (&self.business, |text: &Option<String>| {
+            text.as_ref().is_some_and(|text| !text.trim().is_empty())
+        });
+        let details = [
+            ("business_name", has(&self.business_name)),
+            ("business.representative", has(&business.representative)),
+            (
+                "business.registration_number",
+                has(&business.registration_number),
+            ),
+            ("business.address", has(&business.address)),
+            ("business.phone", has(&business.phone)),
+            ("business.email", has(&business.email)),
+            ("business.terms_url", business.terms_url.is_some()),
+            ("business.privacy_url", business.privacy_url.is_some()),
+            ("pages.support_url", self.pages.support_url.is_some()),
+        ];
+        let missing = details.into_iter().filter(|(_, is_given)| !is_given);
+        missing.map(|(name, _)| name).collect()
     }
 
     pub(crate) fn is_legacy(&self, payment_id: &str) -> bool {

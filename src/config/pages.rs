@@ -17,6 +17,21 @@ pub(crate) struct Pages {
     pub support_url: Option<Url>,
 }
 
+/// What the e-commerce act wants on every page, beside `business_name`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Business {
+    pub representative: Option<String>,
+    pub registration_number: Option<String>,
+    /// 통신판매업 신고번호, which the smallest sellers need not have.
+    pub mail_order_number: Option<String>,
+    pub address: Option<String>,
+    pub phone: Option<String>,
+    pub email: Option<String>,
+    pub terms_url: Option<Url>,
+    pub privacy_url: Option<Url>,
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Console {

@@ -14,6 +14,8 @@ text_enum! {
         RefundCreated = "refund.created",
         RefundSucceeded = "refund.succeeded",
         RefundFailed = "refund.failed",
+        CashReceiptIssued = "cash_receipt.issued",
+        CashReceiptCanceled = "cash_receipt.canceled",
         AccessGranted = "access.granted",
         AccessUpdated = "access.updated",
         AccessRevoked = "access.revoked",

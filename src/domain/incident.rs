@@ -36,6 +36,12 @@ text_enum! {
         RefundOverdue = "refund_overdue" => ["환불 지연", "refund overdue"],
         /// A renewal failed for a reason that is not the card's.
         RenewalFailed = "renewal_failed" => ["정기결제 실패", "renewal failed"],
+        /// A cash receipt was refused, or is not issued with a day of its five left.
+        CashReceiptFailed = "cash_receipt_failed" => ["현금영수증 발급 실패", "cash receipt failed"],
+        /// Money has gone back, and only a person can take it off its receipt.
+        CashReceiptStands = "cash_receipt_stands" => ["현금영수증 취소 필요", "cash receipt to cancel"],
+        /// Without `[cash_receipts]`, payments that need one have none.
+        CashReceiptsMissing = "cash_receipts_missing" => ["현금영수증 미발급", "cash receipts missing"],
         /// Solapi will not take our notices.
         NoticesRefused = "notices_refused" => ["알림 발송 거부", "notices refused"],
         /// Reconciliation found that our books and a gateway's differ.
@@ -96,6 +102,9 @@ impl IncidentCause {
             | Self::HolidaysRunOut
             | Self::EventsUndelivered
             | Self::NoticesRefused
+            | Self::CashReceiptFailed
+            | Self::CashReceiptStands
+            | Self::CashReceiptsMissing
             | Self::EndpointDown
             | Self::DeclineSurge
             | Self::JobsStranded
@@ -128,6 +137,7 @@ impl IncidentCause {
                 | Self::Discrepancy
                 | Self::HolidaysRunOut
                 | Self::RowUnreadable
+                | Self::CashReceiptsMissing
         )
     }
 }

@@ -61,6 +61,11 @@ impl Lang {
         in_seoul(time).format(layout).to_string()
     }
 
+    /// The last day of something that lasts until `end`, which at midnight is the day before.
+    pub(crate) fn last_day(self, end: Timestamp) -> String {
+        self.day(end - chrono::TimeDelta::seconds(1))
+    }
+
     pub(crate) fn day(self, time: Timestamp) -> String {
         in_seoul(time).date().say(self)
     }

@@ -8,8 +8,8 @@ use super::text_enum::text_enum;
 use crate::domain::messages::Arithmetic;
 
 /// Counted as Korean law counts them: the day of payment is day 0, and day 7 runs to midnight.
-const WINDOW_DAYS: i64 = 7;
-const COURSE_PROGRESS_LIMIT_PERCENT: i64 = 10;
+pub(super) const WINDOW_DAYS: i64 = 7;
+pub(super) const COURSE_PROGRESS_LIMIT_PERCENT: i64 = 10;
 
 text_enum! {
     /// How much of an item goes back when its buyer asks.
@@ -62,6 +62,11 @@ const fn further(one: Fraction, other: Fraction) -> Fraction {
     }
 }
 
+/// To the nearest, so that neither February nor a 31st makes a month into two.
+pub(super) fn tuition_months(span: chrono::TimeDelta) -> i64 {
+    ((span.num_days() * 12 + 182) / 365).max(1)
+}
+
 impl Part {
     fn is_over(&self, now: Timestamp) -> bool {
         self.valid_until.is_some_and(|end| end <= now)
@@ -94,11 +99,9 @@ impl Part {
 
     /// The month that the learner has reached by the table, and the months after it in full.
     fn by_tuition_table(&self, now: Timestamp) -> Fraction {
-        // To the nearest, so that neither February nor a 31st makes a month into two.
-        let days = self
+        let months = self
             .valid_until
-            .map_or(0, |end| (end - self.valid_from).num_days());
-        let months = ((days * 12 + 182) / 365).max(1);
+            .map_or(1, |end| tuition_months(end - self.valid_from));
         let (used, of) = further(self.used(now), self.days_passed(now));
         let (whole_months, into_month) = (used * months / of, used * months % of);
         let sixths_lost = match into_month {
@@ -146,6 +149,7 @@ impl Purchase {
             .collect();
         let formula = match parts {
             1 => terms.concat(),
+            _ if whole == shares.len() => "1".to_owned(),
             _ => format!("({}) / {parts}", terms.join(" + ")),
         };
         let arithmetic = Arithmetic::ProRata {

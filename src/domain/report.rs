@@ -40,7 +40,7 @@ pub(crate) struct Report {
     pub receipt_url: Option<String>,
     pub cancels: Vec<Cancel>,
     pub disputed: bool,
-    /// Whether the gateway has issued a cash receipt (현금영수증) for it.
+    /// Whether the gateway has a cash receipt (현금영수증) for it, issued or under way.
     pub cash_receipt: bool,
 }
 

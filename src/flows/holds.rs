@@ -163,20 +163,47 @@ async fn check(tx: &Tx, new: &NewHold, span: Hold) -> Result<Option<String>, Err
     if new.reason.is_some() {
         return Ok(None);
     }
-    let earlier = queries::holds(tx.db(), &new.learner_id).await?;
+    match best_allowance(
+        tx,
+        &new.learner_id,
+        allowances(&grants, renewing, span.from),
+    )
+    .await?
+    {
+        (left, purchase) if span.days().num_days() <= left => Ok(Some(purchase)),
+        (left, _) => Err(Error::Conflict(Failure::OverHoldDays { left })),
+    }
+}
+
+/// The most days that a buyer's hold which starts now could have.
+pub(crate) async fn days_left(app: &App, learner_id: &str, subject: &str) -> Result<i64, Error> {
+    let tx = app.store.begin(&Actor::Buyer).await?;
+    let mut grants = holds::movable(&tx, learner_id, subject).await?;
+    grants.retain(|grant| Some(tx.now) < grant.valid_until);
+    Ok(
+        best_allowance(&tx, learner_id, allowances(&grants, None, tx.now))
+            .await?
+            .0,
+    )
+}
+
+/// The most days that any of the purchases has left, and which that is.
+async fn best_allowance(
+    tx: &Tx,
+    learner_id: &str,
+    purchases: Vec<(String, i32)>,
+) -> Result<(i64, String), Error> {
+    let earlier = queries::holds(tx.db(), learner_id).await?;
     let days_left = |(purchase, days): (String, i32)| {
         let own = (earlier.iter()).filter(|hold| hold.allowance.as_ref() == Some(&purchase));
         let taken: i64 = own.map(|hold| hold.span().days().num_days()).sum();
         ((i64::from(days) - taken).max(0), purchase)
     };
-    let most = allowances(&grants, renewing, span.from)
+    Ok(purchases
         .into_iter()
         .map(days_left)
-        .max();
-    match most.unwrap_or_default() {
-        (left, purchase) if span.days().num_days() <= left => Ok(Some(purchase)),
-        (left, _) => Err(Error::Conflict(Failure::OverHoldDays { left })),
-    }
+        .max()
+        .unwrap_or_default())
 }
 
 /// The purchases among the `grants` that a hold meets, each with its `hold_days`. If one is a

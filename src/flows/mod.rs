@@ -4,6 +4,7 @@
 mod app;
 pub(crate) mod books;
 pub(crate) mod cards;
+pub(crate) mod cash_receipts;
 pub(crate) mod catalog;
 pub(crate) mod checkout;
 pub(crate) mod coupons;

@@ -29,6 +29,17 @@ impl CallError {
         matches!(self, Self::Coded { code, .. } if code == wanted)
     }
 
+    /// For words that may quote a `number` of the request. They are dropped if they have its last digits.
+    pub(super) fn without(mut self, number: &str) -> Self {
+        let last_digits = number
+            .get(number.len().saturating_sub(4)..)
+            .unwrap_or(number);
+        if let Self::Coded { words, .. } = &mut self {
+            words.take_if(|words| words.contains(last_digits));
+        }
+        self
+    }
+
     /// `declined` are the codes by which this call says a definite no. Any unlisted one is unknown.
     pub(super) fn outcome<T>(self, declined: &[&str]) -> Outcome<T> {
         if let Self::Coded {

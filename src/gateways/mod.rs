@@ -3,6 +3,7 @@
 
 mod breaker;
 pub(crate) mod capabilities;
+pub(crate) mod cash_receipts;
 mod error;
 mod order_name;
 mod outcome;
@@ -23,6 +24,7 @@ pub(crate) use sale::{Buyer, Sale};
 
 use async_trait::async_trait;
 
+use self::cash_receipts::CashReceipts;
 use self::portone_v1::PortOneV1;
 use self::routing::Routes;
 use self::toss::Toss;
@@ -288,6 +290,16 @@ impl Gateways {
         listing
             .filter_map(|api| Some((api, self.toss(api).ok()?)))
             .collect()
+    }
+
+    pub(crate) fn cash_receipts(&self, api: GatewayApi) -> Result<&dyn CashReceipts, GatewayError> {
+        match api {
+            GatewayApi::PortOne => Ok(self.portone()?),
+            GatewayApi::Toss => Ok(self.toss(api)?),
+            GatewayApi::PortOneV1 | GatewayApi::TossBilling | GatewayApi::Bank => {
+                Err(GatewayError::NotConfigured(api))
+            }
+        }
     }
 
     pub(crate) fn payouts(&self) -> Result<&Payouts, GatewayError> {

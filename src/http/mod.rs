@@ -42,7 +42,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .merge(
             pages::routes()
                 .merge(console::routes())
-                .layer(axum::middleware::from_fn(pages::page_headers)),
+                .layer(from_fn_with_state(Arc::clone(app), pages::page_headers)),
         );
     // The test of credentials takes its list of paths from this line.
     tracing::trace!(?router);

@@ -12,8 +12,9 @@ use tokio_util::sync::CancellationToken;
 use crate::domain::actor::Actor;
 use crate::flows::sync::sync;
 use crate::flows::{
-    App, Error, Next, books, cards, catalog, checkout, cut_over, deliver, holds, lessons, notices,
-    notify, publish, recovery, refunds, retention, settlement, subscriptions, watchdog,
+    App, Error, Next, books, cards, cash_receipts, catalog, checkout, cut_over, deliver, holds,
+    lessons, notices, notify, publish, recovery, refunds, retention, settlement, subscriptions,
+    watchdog,
 };
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, deadline};
@@ -124,6 +125,11 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
             begun_at,
         } => cut_over::activate::finish(app, customer_id, *begun_at).await,
         Job::Payout { id } => settlement::payout::send(app, id).await,
+        Job::CashReceipt {
+            order_id,
+            payment_id,
+        } => cash_receipts::follow(app, order_id, payment_id).await,
+        Job::MissingCashReceipts => cash_receipts::missing::report(app).await,
         Job::Notice { id } => notices::send(app, id).await,
         Job::Subscription { id } => subscriptions::calendar::apply_due_changes(app, id).await,
         Job::Subscribers { product_id } => {

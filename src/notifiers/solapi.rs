@@ -24,7 +24,11 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REPLY_BYTES: usize = 4 << 20;
 /// Refusals of a message that are about our account, and so would meet every other message too.
 const OUR_ACCOUNT: &[&str] = &[
-    "1024", "1030", "1041", "1042", "1043", "1062", "2024", "2062", "2230",
+    "1020", "1024", "1030", "1058", "2024", "2063", "2230", // the account and its balance
+    "1062", "1064", "2062", "2064", // the sender's number
+    "1041", "1042", "1043", // the Kakao channel and the template
+    "1044", "1045", "1046", "1047", "1048", "1049", "1050", "1052",
+    "1053", // the template's buttons
 ];
 
 pub(crate) struct Solapi {
@@ -226,16 +230,31 @@ fn sign(secret: &Secret, date: &str, salt: &str) -> String {
     .unwrap_or_default()
 }
 
-/// A text message is EUC-KR, and one emoji in a product's name could get all of it refused.
+/// A text message has only the characters of KS X 1001, and one other could get all of it refused.
+/// A rare syllable such as 똠 leaves a question mark, and a symbol such as an emoji nothing.
 fn sendable(text: &str) -> String {
-    text.chars()
-        .filter(|c| c.is_ascii() || ('가'..='힣').contains(c))
-        .collect()
+    let fit = |c: char| {
+        let text = c.to_string();
+        // `EUC_KR` also has Windows' later additions, whose two bytes are not both this high.
+        match *encoding_rs::EUC_KR.encode(&text).0 {
+            [b'\n' | b' '..=b'~'] | [0xA1..=0xFE, 0xA1..=0xFE] => Some(c),
+            _ => c.is_alphabetic().then_some('?'),
+        }
+    };
+    text.chars().filter_map(fit).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_text_keeps_what_its_encoding_has() {
+        assert_eq!(
+            sendable("수학Ⅱ ① 똠얌·漢字\u{7}🎉\n₩"),
+            "수학Ⅱ ① ?얌·漢字\n"
+        );
+    }
 
     #[test]
     fn the_signature_is_over_the_date_and_then_the_salt() {

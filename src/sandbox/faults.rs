@@ -70,7 +70,15 @@ impl Fault {
         let fits = match self.effect {
             Effect::Lose | Effect::Duplicate | Effect::Reorder => operation == WEBHOOK,
             _ if !calls.contains(&operation) => false,
-            Effect::Decline => ["charge", "confirm", "cancel", "payout"].contains(&action),
+            Effect::Decline => [
+                "charge",
+                "confirm",
+                "cancel",
+                "payout",
+                "issue_receipt",
+                "cancel_receipt",
+            ]
+            .contains(&action),
             Effect::ProviderError => ["toss.confirm", "toss.charge"].contains(&operation),
             Effect::Refuse { .. } => {
                 ["toss.cancel", "toss.confirm", "toss.charge"].contains(&operation)

@@ -93,6 +93,12 @@ fn gate(world: &mut World, call: &Call, act: Act) -> Reply {
     }
 }
 
+fn is_ks_x_1001(text: &str) -> bool {
+    let (bytes, _, has_strangers) = encoding_rs::EUC_KR.encode(text);
+    let wide = text.chars().filter(|c| !c.is_ascii()).count();
+    !has_strangers && bytes.iter().filter(|&&byte| byte >= 0xA1).count() == 2 * wide
+}
+
 /// A refused message is still a 200.
 fn send(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let mut failed = Vec::new();
@@ -115,7 +121,7 @@ fn send(world: &mut World, call: &Call) -> Result<Value, Reply> {
             field("to").and(field("from")),
         ) {
             (_, _, None) | (None, None, _) => Err("1010"),
-            (_, Some(text), _) if text.chars().any(|c| u32::from(c) > 0xffff) => Err("1029"),
+            (_, Some(text), _) if !is_ks_x_1001(text) => Err("1029"),
             (Some(_), None, _) => Ok("ATA"),
             (None, ..) if bytes <= 90 => Ok("SMS"),
             (None, ..) if bytes <= 2_000 => Ok("LMS"),

@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod cards;
+pub(crate) mod cash_receipts;
 pub(crate) mod coupons;
 pub(crate) mod facts;
 pub(crate) mod gifts;

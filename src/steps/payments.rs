@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
-use super::{LockedOrder, incidents};
+use super::{LockedOrder, cash_receipts, incidents};
 use crate::domain::ids::new_id;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::Posting;
@@ -82,7 +82,7 @@ pub(crate) async fn decide(
         (true, Decision::Granted) => super::refunds::book_late_sale(tx, locked, payment).await?,
         (true, _) => {}
     }
-    Ok(())
+    cash_receipts::plan(tx, locked, payment).await
 }
 
 /// Marks a new or held payment for return. The caller opens its refund in the same commit.
@@ -113,6 +113,7 @@ pub(crate) async fn reverse(
 ) -> Result<(), StoreError> {
     tx.post(&first_posting(locked, &payment).reversed(), &payment, None);
     payment.decision = Decision::Reversed;
+    cash_receipts::follow(tx, &payment);
     incidents::resolve(
         tx,
         &[IncidentCause::PaymentHeld],

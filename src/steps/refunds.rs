@@ -183,6 +183,7 @@ pub(crate) async fn succeed(
         _ => Posting::return_owed(source, refund.amount),
     };
     tx.post(&posting, &payment, Some(&refund.id));
+    super::cash_receipts::follow(tx, &payment);
     notices::of_refund(tx, locked, &refund).await?;
     if payment.decision == Decision::Granted && refund.cause == RefundCause::Gateway {
         review_access(tx, locked, &payment, &refund).await?;

@@ -190,6 +190,21 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
            AND NOT EXISTS (SELECT 1 FROM incidents n WHERE n.cause = 'paid_twice' AND n.subject IN (g.order_id, e.order_id))",
     ),
     (
+        "a cash receipt is under way, or is for more than is left of its payment, and has no job",
+        "SELECT c.id FROM cash_receipts c JOIN payments p ON p.id = c.payment_id
+         WHERE (c.status IN ('issuing', 'canceling')
+             OR (c.status IN ('issued', 'by_gateway', 'elsewhere')
+                 AND c.amount > CASE p.decision WHEN 'granted' THEN p.amount - p.refunded_amount ELSE 0 END))
+           AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.key = 'cash_receipt:' || p.id)",
+    ),
+    (
+        "some of a payment is left, and its cash receipt is for less or has closed with no other after it",
+        "SELECT p.id FROM cash_receipts c JOIN payments p ON p.id = c.payment_id
+         WHERE p.decision = 'granted' AND p.refunded_amount < p.amount AND c.gateway IS NOT NULL
+           AND NOT EXISTS (SELECT 1 FROM cash_receipts n WHERE n.order_id = c.order_id AND n.payment_id = p.id
+             AND n.status NOT IN ('canceled', 'failed') AND (n.status <> 'issued' OR n.amount >= p.amount - p.refunded_amount))",
+    ),
+    (
         "a product's count of taken seats disagrees with its seats",
         "SELECT c.product_id AS id FROM seat_counts c
          LEFT JOIN (SELECT product_id, COUNT(*) AS taken FROM seats GROUP BY product_id) s ON s.product_id = c.product_id

@@ -5,6 +5,7 @@ use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, V
 
 use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
 use crate::domain::actor::Role;
+use crate::domain::cash_receipt::{ReceiptPurpose, ReceiptStatus};
 use crate::domain::contact::Contact;
 use crate::domain::coupon::Coupon;
 use crate::domain::grant_history::ChangeKind;
@@ -23,6 +24,7 @@ use crate::domain::product::Product;
 use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::reminders::Asked;
 use crate::domain::report::Deposit;
+use crate::domain::sale_terms::SaleTerms;
 use crate::domain::statement::StatementStatus;
 use crate::domain::terms::TermsCause;
 
@@ -86,10 +88,10 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 
 stored_as!(String, to_text, from_text::<Self>;
     GatewayApi, CardRole, ChangeKind, TermsCause, Currency, Decision, GrantKind, HoldStatus, IncidentCause, Method, NoticeKind, NoticeStatus,
-    OrderId, OrderStatus, PostingKind, Provider, RefundCause, RefundStatus, Role, StatementStatus,
+    OrderId, OrderStatus, PostingKind, Provider, ReceiptPurpose, ReceiptStatus, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
-    Asked, Consent, Contact, Coupon, Deposit, Installments, Product, Shares);
+    Asked, Consent, Contact, Coupon, Deposit, Installments, Product, SaleTerms, Shares);
 stored_as!(serde_json::Value, write_failure, read_failure; Failure);
 
 /// The API's `code` and English `message`, and the failure itself as `data`.

@@ -96,6 +96,7 @@ impl Store {
             settings: Arc::new(Settings {
                 dunning: config.dunning.clone(),
                 notices: config.notices.clone(),
+                issues_cash_receipts: config.cash_receipts.is_some(),
                 console_url: config.public("/console"),
                 tax_contracts: config.tax_contracts(),
             }),

@@ -52,6 +52,13 @@ pub(crate) enum Job {
     Notice {
         id: String,
     },
+    /// Issues a payment's cash receipt, or cancels what has gone back of it.
+    CashReceipt {
+        order_id: OrderId,
+        payment_id: String,
+    },
+    /// The daily incident for payments that need a cash receipt, where we issue none.
+    MissingCashReceipts,
     /// Sends one event to one of the merchant's endpoints.
     Deliver {
         endpoint: String,
@@ -175,6 +182,8 @@ impl Job {
             Self::Hold { id } => format!("hold:{id}"),
             Self::PriceChange { id } => format!("price_change:{id}"),
             Self::Seats { product_id } => format!("seats:{product_id}"),
+            Self::CashReceipt { payment_id, .. } => format!("cash_receipt:{payment_id}"),
+            Self::MissingCashReceipts => "missing_cash_receipts".to_owned(),
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
             Self::Settle => "settle".to_owned(),
@@ -211,6 +220,8 @@ impl Job {
             Self::CloseDay
             | Self::Settle
             | Self::Retention
+            | Self::CashReceipt { .. }
+            | Self::MissingCashReceipts
             | Self::Activate { .. }
             | Self::Payout { .. } => Lane::Books,
             Self::Alert { .. } => Lane::Alerts,

@@ -7,8 +7,8 @@ use sea_orm::{
 
 use super::StoreError;
 use super::entities::{
-    customer, grant, hold, holiday, lesson_use, order, order_item, payment, payment_method, refund,
-    subscription,
+    cash_receipt, customer, grant, hold, holiday, lesson_use, order, order_item, payment,
+    payment_method, refund, subscription,
 };
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{BusinessDays, Timestamp};
@@ -240,6 +240,18 @@ pub(crate) async fn running_subscriptions(
     let running = theirs.filter(subscription::Column::Status.is_in(SubscriptionStatus::running()));
     Ok(running
         .order_by_asc(subscription::Column::CreatedAt)
+        .all(db)
+        .await?)
+}
+
+/// Oldest first.
+pub(crate) async fn cash_receipts(
+    db: &impl ConnectionTrait,
+    order_id: &OrderId,
+) -> Found<Vec<cash_receipt::Model>> {
+    let own = cash_receipt::Entity::find().filter(cash_receipt::Column::OrderId.eq(order_id));
+    Ok(own
+        .order_by_asc(cash_receipt::Column::CreatedAt)
         .all(db)
         .await?)
 }

@@ -10,6 +10,12 @@ use crate::domain::actor::Actor;
 const SEALED: &[[&str; 4]] = &[
     ["payment_methods", "sealed_key", "id", "id"],
     ["refunds", "sealed_account", "id", "id"],
+    [
+        "cash_receipt_numbers",
+        "sealed_number",
+        "order_id",
+        "order_id",
+    ],
     ["sellers", "sealed_account", "id", "id"],
     ["idempotency_keys", "sealed_answer", "key", "actor"],
 ];

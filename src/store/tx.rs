@@ -37,6 +37,7 @@ use crate::domain::tax::Tax;
 pub(crate) struct Settings {
     pub dunning: Dunning,
     pub notices: Notices,
+    pub issues_cash_receipts: bool,
     /// Where alerts link to.
     pub console_url: String,
     pub tax_contracts: HashMap<(String, GatewayApi), Tax>,

@@ -51,7 +51,7 @@ fn the_page_asks_for_them_and_renewals_still_have_them_after_the_app_replaces_th
     let (_, asked) = buyer.form(page, "offer");
     assert_eq!(
         asked.keys().collect::<Vec<_>>(),
-        ["email", "offer", "phone"]
+        ["agreed", "email", "offer", "phone"]
     );
     let open =
         |phone, email| buyer.open_window(page, "card", &[("phone", phone), ("email", email)]);

@@ -71,13 +71,15 @@ fn a_gateway_that_still_has_subscribers_cannot_be_left_out() {
 }
 
 #[test]
-fn live_mode_needs_a_public_address_and_no_sandbox() {
+fn live_mode_needs_a_public_address_the_businesss_details_and_no_sandbox() {
+    let shop = Shop::build().live().with_business().open();
     let public = [("HANBEON_PUBLIC_URL", "https://pay.example.com")];
-    let shop = Shop::build().live().open();
     assert_one(&failures(&shop, &public), &["[sandbox]"]);
     shop.edit_config(|config| drop(config.remove("sandbox")));
     assert_one(&failures(&shop, &[]), &["public_url", "loopback"]);
     assert_eq!(failures(&shop, &public), [""; 0]);
+    let blank = [public[0], ("HANBEON_BUSINESS__ADDRESS", " ")];
+    assert_one(&failures(&shop, &blank), &["`business.address`"]);
 }
 
 #[test]

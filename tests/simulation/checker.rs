@@ -36,6 +36,7 @@ pub fn check(shop: &Shop, reversed: &[String]) -> Vec<String> {
     checker.nothing_is_charged_twice();
     checker.nothing_is_refunded_twice();
     checker.nothing_is_paid_out_twice();
+    checker.each_cash_payment_has_one_receipt();
     checker.nothing_is_stuck();
     checker.history_agrees(reversed);
     checker.breaches
@@ -230,6 +231,43 @@ impl Checker<'_> {
                 "payouts differ, or one was made twice: {theirs:?} against {ours:?}"
             ));
         }
+    }
+
+    /// What stands at the gateways is what is left of each payment that must have one.
+    fn each_cash_payment_has_one_receipt(&mut self) {
+        let (standing, db) = (self.shop.gateway_receipts(), &self.shop.db);
+        let ours = db.rows(["id", "payment_id"], "cash_receipts");
+        let payment_of = |id: &str| Some(ours.iter().find(|[own, _]| own == id)?[1].as_str());
+        let columns = [
+            "p.id",
+            "CASE p.decision WHEN 'granted' THEN p.amount - p.refunded_amount ELSE 0 END",
+            "(SELECT COUNT(*) FROM cash_receipts c WHERE c.payment_id = p.id AND c.status = 'by_gateway')",
+            "CASE WHEN p.amount >= 100000 OR p.order_id IN (SELECT order_id FROM cash_receipt_numbers) THEN 1 ELSE 0 END",
+            "(SELECT COUNT(*) FROM incidents n WHERE n.order_id = p.order_id AND n.cause LIKE 'cash_receipt%')",
+        ];
+        for [id, left, by_gateway, is_owed, told] in db.rows(
+            columns,
+            "payments p WHERE p.id IN (SELECT payment_id FROM cash_receipts)",
+        ) {
+            let own = standing
+                .iter()
+                .filter(|receipt| payment_of(&receipt.id) == Some(&id));
+            let amounts: Vec<_> = own.map(|receipt| receipt.amount).collect();
+            let expected =
+                Some(number(&left)).filter(|&left| left > 0 && by_gateway == "0" && is_owed == "1");
+            if amounts.len() > 1 || (amounts != expected.as_slice() && told == "0") {
+                self.breaches.push(format!(
+                    "a payment's cash receipts are for {amounts:?}, not {expected:?}: {id}"
+                ));
+            }
+        }
+        let strangers = standing
+            .iter()
+            .filter(|receipt| payment_of(&receipt.id).is_none());
+        self.breaches.extend(
+            strangers
+                .map(|receipt| format!("a cash receipt has no intent on record: {}", receipt.id)),
+        );
     }
 
     fn nothing_is_stuck(&mut self) {

@@ -26,6 +26,7 @@ pub const DEEDS: &[Deed] = &[
     Deed { name: "buy", weight: 24, gateways: WINDOWS, calls: &["get", "confirm", "confirm", "cancel"], play: buy },
     Deed { name: "pay in an old tab", weight: 3, gateways: WINDOWS, calls: &["get", "cancel"], play: pay_in_an_old_tab },
     Deed { name: "deposit", weight: 6, gateways: WINDOWS, calls: &["get", "confirm", "close_account"], play: deposit },
+    Deed { name: "transfer for a receipt", weight: 7, gateways: WINDOWS, calls: &["issue_receipt", "cancel_receipt"], play: transfer },
     Deed { name: "overtake an inquiry", weight: 2, gateways: WINDOWS, calls: &["cancel"], play: overtake },
     Deed { name: "pay a seller", weight: 2, gateways: &["toss"], calls: &["payout"], play: pay_a_seller },
     Deed { name: "subscribe", weight: 12, gateways: ALL, calls: &["charge", "charge", "get", "schedule", "issue_key"], play: subscribe },
@@ -246,6 +247,28 @@ fn deposit(step: &mut Step) {
         if step.at_gateway(id(&order), action, json!({})) && *action == "reverse" {
             step.reversed.borrow_mut().push(id(&order).to_owned());
         }
+    }
+}
+
+/// And sometimes takes part of it back once the receipt is issued.
+fn transfer(step: &mut Step) {
+    let products = step.one_of(&["rust", "package", "sql free-of-vat"]);
+    let number = (step.rng.random_bool(0.7))
+        .then(|| json!({ "purpose": "personal", "number": RECEIPT_NUMBER }));
+    let Some(order) = step.order(
+        products,
+        json!({ "method": "transfer", "cash_receipt": number }),
+    ) else {
+        return;
+    };
+    step.pay(&order, &order["amount"], 1);
+    if step.rng.random_bool(0.2) {
+        step.at_gateway(id(&order), "cash-receipt", json!({}));
+    }
+    step.shop.try_pass(minutes(11));
+    if step.rng.random_bool(0.5) {
+        step.shop.refund(&order, json!({ "amount": 7_000 }));
+        step.shop.try_pass(minutes(1));
     }
 }
 

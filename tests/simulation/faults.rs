@@ -17,6 +17,7 @@ const WRITES: &[&str] = &[
     "INSERT ON ledger_entries",
     "UPDATE ON refunds",
     "UPDATE ON statements",
+    "UPDATE ON cash_receipts",
 ];
 /// Longer than a job's lease.
 const AFTER_A_CRASH_SECONDS: i64 = 40;
@@ -41,6 +42,7 @@ pub enum Fault {
 fn has(gateway: &str, call: &str) -> bool {
     match call {
         "confirm" | "issue_key" | "payout" => gateway == "toss",
+        "issue_receipt" | "cancel_receipt" => gateway != "portone_v1",
         "schedule" | "revoke_schedules" | "close_account" => gateway == "portone",
         _ => true,
     }
@@ -50,7 +52,9 @@ fn effects(operation: &str) -> Vec<&'static str> {
     let own: &[&str] = match operation.split_once('.').unwrap() {
         ("toss", "confirm" | "charge") => &["decline", "decline", "provider_error"],
         ("toss" | "portone", "cancel") => &["decline", "cancel_requested", "cancel_failed"],
-        (_, "charge" | "cancel" | "payout") => &["decline", "decline"],
+        (_, "charge" | "cancel" | "payout" | "issue_receipt" | "cancel_receipt") => {
+            &["decline", "decline"]
+        }
         _ => &[],
     };
     [

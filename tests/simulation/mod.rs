@@ -113,7 +113,15 @@ fn simulate(seed: u64) {
         seed,
         lines: Vec::new(),
     };
-    let shop = Shop::build().with_daily_books().open();
+    let issuer = if seed.is_multiple_of(2) {
+        "inicis"
+    } else {
+        "toss_direct"
+    };
+    let shop = Shop::build()
+        .with_daily_books()
+        .set("cash_receipts.route", issuer)
+        .open();
     deeds::set_up(&shop);
     let (reversed, mut struck) = (RefCell::default(), 0);
     for number in 0..STEPS {
@@ -145,9 +153,10 @@ fn simulate(seed: u64) {
         "the run did too little to prove anything"
     );
     println!(
-        "seed {seed}: {} captures, {} refunds, {struck} crashes or failed writes around a call",
+        "seed {seed}: {} captures, {} refunds, {} cash receipts, {struck} crashes or failed writes around a call",
         captures.len(),
-        shop.db.count("refunds")
+        shop.db.count("refunds"),
+        shop.db.count("cash_receipts WHERE sent_at IS NOT NULL")
     );
 }
 

@@ -65,17 +65,34 @@ fn whatever_becomes_of_the_call_the_buyer_is_told_once() {
 }
 
 #[test]
-fn an_empty_balance_alerts_and_the_notice_goes_once_it_is_topped_up() {
-    let shop = Shop::open();
-    shop.sandbox.fault_with(
-        "solapi.send",
-        "respond",
-        json!({ "status": 200, "body": { "failedMessageList": [{ "statusCode": "1030" }] } }),
+fn an_empty_balance_a_blocked_account_or_a_wrong_button_alerts_and_the_notice_goes_later() {
+    for code in ["1030", "2063", "1046"] {
+        let shop = Shop::open();
+        shop.sandbox.fault_with(
+            "solapi.send",
+            "respond",
+            json!({ "status": 200, "body": { "failedMessageList": [{ "statusCode": code }] } }),
+        );
+        failing_at(&shop, 10);
+        shop.sandbox.assert_one_alert(&["notices_refused", code]);
+        shop.pass(minutes(61));
+        assert_eq!(shop.messages().len(), 1);
+    }
+}
+
+#[test]
+fn a_text_keeps_a_roman_numeral_and_is_sent_in_spite_of_a_rare_syllable() {
+    let shop = telling("['paid']");
+    shop.product(
+        "rust",
+        json!({ "name": "수학Ⅱ 똠방", "kind": "course", "price": 100_000 }),
     );
-    failing_at(&shop, 10);
-    shop.sandbox.assert_one_alert(&["notices_refused", "1030"]);
-    shop.pass(minutes(61));
-    assert_eq!(shop.messages().len(), 1);
+    shop.buy("rust");
+    shop.settle();
+    assert_eq!(
+        each(&shop.messages(), "text"),
+        json!(["[한번 어학원] 수학Ⅱ ?방 100,000원 결제가 완료되었습니다."])
+    );
 }
 
 #[test]

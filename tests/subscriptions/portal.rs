@@ -195,7 +195,11 @@ fn a_card_is_saved_although_its_window_comes_back_to_another_browser() {
         &format!("{back}?billingKey={}", text(&card["billing_key"])),
         &[],
     );
-    assert!(saved.text.contains("Your card is changed"), "{saved:?}");
+    assert!(
+        stranger
+            .read(saved.header("location"))
+            .contains("Your card is changed")
+    );
     assert_ne!(
         shop.subscription()["payment_method_id"],
         before["payment_method_id"]

@@ -67,3 +67,54 @@ impl Shop {
         v2.chain(v1).chain(toss).collect()
     }
 }
+
+/// A cash receipt that a gateway has issued or is issuing, less its cancels.
+pub struct Receipt {
+    pub id: String,
+    pub number: String,
+    pub amount: i64,
+    pub tax_free: i64,
+}
+
+impl Shop {
+    pub fn gateway_receipts(&self) -> Vec<Receipt> {
+        let won = |entry: &Value, field: &str| entry[field].as_i64().unwrap();
+        let receipt = |entry: &Value, [id, number]: [&str; 2], cancelled: i64| Receipt {
+            id: text(&entry[id]).to_owned(),
+            number: text(&entry[number]).to_owned(),
+            amount: won(entry, "amount") - cancelled,
+            tax_free: won(entry, "taxFreeAmount").min(won(entry, "amount") - cancelled),
+        };
+        let mut at_portone = self.sandbox.http.list("/sandbox/portone/cash-receipts");
+        at_portone.retain(|entry| entry["status"] == "ISSUED");
+        let mut at_toss = self.sandbox.http.list("/sandbox/toss/cash-receipts");
+        at_toss.retain(|entry| entry["issueStatus"] != "FAILED");
+        let (issues, cancels): (Vec<_>, Vec<_>) = at_toss
+            .iter()
+            .partition(|entry| entry["transactionType"] == "CONFIRM");
+        let at_toss = issues.into_iter().map(|issue| {
+            let own = cancels
+                .iter()
+                .filter(|cancel| cancel["orderId"] == issue["orderId"]);
+            receipt(
+                issue,
+                ["orderId", "customerIdentityNumber"],
+                own.map(|cancel| won(cancel, "amount")).sum(),
+            )
+        });
+        let at_portone = at_portone
+            .iter()
+            .map(|entry| receipt(entry, ["paymentId", "identityNumber"], 0));
+        at_portone
+            .chain(at_toss)
+            .filter(|receipt| receipt.amount > 0)
+            .collect()
+    }
+
+    /// The number, the amount and the tax-free amount of each.
+    pub fn standing_receipts(&self) -> Vec<(String, i64, i64)> {
+        let all = self.gateway_receipts().into_iter();
+        all.map(|receipt| (receipt.number, receipt.amount, receipt.tax_free))
+            .collect()
+    }
+}

@@ -27,7 +27,7 @@ pub use serde_json::{Value, json};
 pub use self::http::{Http, Reply};
 pub use self::process::{HANBEON, Process, command, example};
 pub use self::proxy::Proxy;
-pub use self::shop::{ACCOUNT_NUMBER, API_KEY, Builder, Shop};
+pub use self::shop::{ACCOUNT_NUMBER, API_KEY, Builder, RECEIPT_NUMBER, Shop};
 
 /// Makes each of these functions a test for every gateway, whose name it is given.
 macro_rules! on_every_gateway {

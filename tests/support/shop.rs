@@ -17,7 +17,9 @@ pub const ACCOUNT_NUMBER: &str = "11000000000042";
 pub const PHONE: &str = "01000000000";
 
 /// Every credential of the configuration, how billing keys begin, and the tests' card number.
+pub const RECEIPT_NUMBER: &str = "01055557777";
 const SECRETS: &[&str] = &[
+    RECEIPT_NUMBER,
     API_KEY,
     ACCOUNT_NUMBER,
     super::PASSWORD,
@@ -68,6 +70,21 @@ impl Builder {
     }
 
     /// Reconciles and settles by itself. Other tests count calls, which must not depend on the hour.
+    pub fn with_business(self) -> Self {
+        let details = [
+            ("business_name", "한번 어학원"),
+            ("business.representative", "예시"),
+            ("business.registration_number", "123-45-67891"),
+            ("business.address", "서울특별시 예시구 예시로 1"),
+            ("business.phone", "02-000-0000"),
+            ("business.email", "help@example.com"),
+            ("business.terms_url", "https://example.com/terms"),
+            ("business.privacy_url", "https://example.com/privacy"),
+            ("pages.support_url", "https://example.com/help"),
+        ];
+        (details.into_iter()).fold(self, |builder, (key, value)| builder.set(key, value))
+    }
+
     pub fn with_daily_books(self) -> Self {
         self.set("books.daily", "true")
     }

@@ -105,7 +105,7 @@ impl Visitor {
             .collect()
     }
 
-    /// Chooses a method, and presses the button. Gives what the page's script is told.
+    /// Chooses a method, ticks any box, and presses the button. Gives what the page's script is told.
     #[track_caller]
     pub fn open_window(&self, page: &str, method: &str, typed: &[(&str, &str)]) -> Value {
         let offers = self.offers(page);
@@ -113,9 +113,13 @@ impl Visitor {
             .iter()
             .find(|offer| offer.ends_with(&format!(" {method}")));
         let offer = offer.unwrap_or_else(|| panic!("no {method} in {offers:?}"));
-        let (target, _) = self.form(page, "offer");
-        self.post(&target, &[&[("offer", offer.as_str())], typed].concat())
-            .ok()
+        let (target, fields) = self.form(page, "offer");
+        let agreed = fields.get("agreed").map_or("", String::as_str);
+        self.post(
+            &target,
+            &[&[("offer", offer.as_str()), ("agreed", agreed)], typed].concat(),
+        )
+        .ok()
     }
 
     /// Follows a window's redirect to a checkout, as its script would. Gives the page that it ends on.

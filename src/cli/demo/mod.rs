@@ -23,6 +23,8 @@ use crate::sandbox;
 use client::Client;
 
 const API_KEY: &str = "demo-key-for-this-machine-only";
+const BUSINESS: &str = "representative = '예시', registration_number = '123-45-67891', mail_order_number = '제0000-예시-0000호', \
+    address = '서울특별시 예시구 예시로 1', phone = '02-000-0000', email = 'help@example.com'";
 const OPERATOR: &str = "demo";
 const PASSWORD: &str = "demo-password";
 
@@ -47,7 +49,8 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
     let settings = format!(
         "public_url = '{url}'\nmode = 'test'\ndatabase_url = {}\nencryption_keys = ['{}']\n\
          api_keys = [{{ name = 'demo', key = '{API_KEY}' }}]\n\
-         business_name = '한번 어학원'\npages.return_origins = ['{url}']\n{}",
+         business_name = '한번 어학원'\npages = {{ return_origins = ['{url}'], support_url = 'mailto:help@example.com' }}\n\
+         business = {{ {BUSINESS}, terms_url = '{url}', privacy_url = '{url}' }}\ncash_receipts.route = 'inicis'\n{}",
         toml::Value::from(format!(
             "sqlite://{}",
             folder.path().join("demo.db").display()

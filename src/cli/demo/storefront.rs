@@ -32,7 +32,10 @@ pub(super) fn routes(app: Arc<App>, client: Client) -> Router {
         .route("/", get(product_list))
         .route("/buy", post(buy))
         .route("/my-billing", post(portal))
-        .layer(axum::middleware::from_fn(pages::page_headers))
+        .layer(axum::middleware::from_fn_with_state(
+            Arc::clone(&app),
+            pages::page_headers,
+        ))
         .with_state((app, client))
 }
 

@@ -29,6 +29,7 @@ text_enum! {
         CanceledAtGateway = "canceled_at_gateway" => ["결제사에서 취소된 결제입니다.", "The payment was cancelled at the gateway."],
         CardDeleted = "card_deleted" => ["등록된 카드가 해지되었습니다.", "The saved card has been deleted."],
         CardNumber = "card_number" => ["카드 번호는 입력할 수 없습니다.", "Do not enter a card number here."],
+        CashReceiptIssued = "cash_receipt_issued" => ["현금영수증이 이미 발급되었거나 발급 중입니다.", "A cash receipt is issued or under way already."],
         ConsentNeeded = "consent_needed" => ["고객의 동의가 필요합니다.", "The subscriber's consent is needed."],
         ConsentTooEarly = "consent_too_early" => ["아직 동의할 수 있는 기간이 아닙니다.", "It is too early to agree."],
         CouponAlreadyUsed = "coupon_already_used" => ["이미 사용한 쿠폰입니다.", "The coupon has been used already."],
@@ -79,6 +80,7 @@ text_enum! {
         NothingToRefund = "nothing_to_refund" => ["환불할 금액이 없습니다.", "Nothing is left to refund."],
         NothingToRetry = "nothing_to_retry" => ["다시 실행할 것이 없습니다.", "There is nothing to retry."],
         OnHold = "on_hold" => ["홀딩 중인 과목입니다.", "The subject is on hold."],
+        NoCashPayment = "no_cash_payment" => ["현금영수증을 발급할 결제가 없습니다.", "There is no cash payment to issue a receipt for."],
         OrderClosed = "order_closed" => ["이미 종료된 주문입니다.", "The order had closed."],
         OrderNotPaid = "order_not_paid" => ["결제되지 않은 주문입니다.", "The order is not paid."],
         OrderNotStuck = "order_not_stuck" => ["실패 처리할 수 없는 주문입니다.", "The order cannot be failed."],
@@ -124,6 +126,7 @@ text_enum! {
         UnreadableBody = "unreadable_body" => ["요청을 읽지 못했습니다.", "The request could not be read."],
         UnreadableWebhook = "unreadable_webhook" => ["요청을 읽지 못했습니다.", "The request could not be read."],
         WeakPassword = "weak_password" => ["비밀번호는 12자 이상 200자 이하여야 합니다.", "A password has 12 to 200 characters."],
+        TermsChanged = "terms_changed" => ["안내해 드린 내용이 바뀌었습니다. 다시 확인해 주세요.", "What you were shown has changed. Please look again."],
         Withdrawn = "withdrawn" => ["철회되었습니다.", "It was withdrawn."],
         WrongPassword = "wrong_password" => ["이름 또는 비밀번호가 맞지 않습니다.", "The name or the password is wrong."],
         /// Stands for a code that a merchant's validator or a gateway's SDK chose. It is never sent.

@@ -6,6 +6,7 @@ use super::ErrorCode as Code;
 use super::messages;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
+use crate::domain::cash_receipt::ReceiptStatus;
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
 use crate::domain::order::OrderStatus;
@@ -74,6 +75,11 @@ messages! {
         StillHeld as Code::PaymentHeld => ["아직 이용 권한을 지급할 수 없습니다", "the payment still cannot be granted"],
         NotHeld { decision: Decision } as Code::PaymentNotHeld => ["이미 ‘{decision}’ 상태인 결제입니다", "the payment is {decision} by now"],
         NeedsNewOrder { status: OrderStatus } as Code::OrderClosed => ["‘{status}’ 상태인 주문입니다. 새 주문을 만들어 그 주문에 기록해 주세요", "the order is {status}; make a new order, and record the payment on that"],
+        TermsChanged as Code::TermsChanged => ["안내한 뒤에 거래 조건이 바뀌었습니다", "the terms are no longer those of that version; show them again"],
+        TooLateToAgree { status: OrderStatus } as Code::OrderClosed => ["‘{status}’ 상태인 주문입니다", "the order is {status}, and an agreement must come before its payment"],
+        PlanPriceChanged as Code::TermsChanged => ["안내한 뒤에 요금이 올랐습니다", "the plan now costs more than was shown"],
+        NoCashPayment as Code::NoCashPayment => ["현금영수증을 발급할 계좌이체, 가상계좌, 현금 결제가 없습니다", "nothing is left of a payment by transfer, virtual account or cash"],
+        HasCashReceipt { status: ReceiptStatus } as Code::CashReceiptIssued => ["현금영수증이 ‘{status}’ 상태입니다", "its cash receipt is {status}"],
         ReferenceUsed { amount: Money, order_id: OrderId } as Code::ReferenceUsed => ["다른 입금({amount}, 주문 {order_id})에 이미 쓴 참조 번호입니다", "that reference has paid {amount} for order {order_id}"],
         HasHeldPayment as Code::OrderNotStuck => ["결제가 들어와 보류 중입니다. 인시던트를 확인해 주세요", "its payment has arrived and is held; see its incident"],
         NotStuck { status: OrderStatus } as Code::OrderNotStuck => ["‘{status}’ 상태인 주문입니다", "the order is {status}"],

@@ -156,10 +156,36 @@ messages! {
             "Toss did not pay {amount} to seller {seller_id}: {why}. Settle only the difference with the seller, and record that as a transfer."
         ],
 
+        // Cash receipts
+        CashReceiptRefused { amount: Money, code: String } as Cause::CashReceiptFailed => [
+            "현금영수증({amount})이 발급되지 않았습니다(결제사 응답: {code}). 6시간마다 다시 시도합니다. 결제일부터 5일 안에 발급되어야 하니, 홈택스에서 직접 발급했다면 주문에 기록해 주세요.",
+            "The cash receipt for {amount} was refused with {code}. It is tried every 6 hours, and is due within 5 days of the payment. If you issue it at Hometax, record that on the order."
+        ],
+        CashReceiptUnanswered { amount: Money } as Cause::CashReceiptFailed => [
+            "결제사가 하루 동안 현금영수증({amount}) 요청을 받지 않았습니다. 다시 시도합니다. 결제일부터 5일 안에 발급되어야 하니, 홈택스에서 직접 발급했다면 주문에 기록해 주세요.",
+            "For a day the gateway has not taken the cash receipt for {amount}. It is tried again, and is due within 5 days of the payment. If you issue it at Hometax, record that on the order."
+        ],
+        CashReceiptTaxedOtherwise { amount: Money, route: String } as Cause::CashReceiptFailed => [
+            "결제 경로 {route}의 과세 구분으로는 이 현금영수증({amount})을 발급할 수 없습니다. 결제일부터 5일 안에 홈택스에서 직접 발급하고 주문에 기록해 주세요.",
+            "The tax contract of route {route} does not fit the cash receipt for {amount}. Issue it at Hometax within 5 days of the payment, and record that on the order."
+        ],
+        CashReceiptOverdue { amount: Money } as Cause::CashReceiptFailed => [
+            "현금영수증({amount}) 발급이 아직 확인되지 않았습니다. 결제일부터 5일이 기한입니다. 결제사 관리자 페이지에서 확인해 주세요.",
+            "The cash receipt for {amount} is still not known to be issued, and is due within 5 days of the payment. Look it up in the gateway's console."
+        ],
+        CashReceiptStands { number: String, left: Money } as Cause::CashReceiptStands => [
+            "환불한 금액이 현금영수증이나 세금계산서({number})에 그대로 남아 있을 수 있습니다. 발급한 곳에서 확인해 남는 금액이 {left}이 되게 고쳐 주세요.",
+            "Money has gone back, and the cash receipt or tax invoice {number} may still include it. Look where it was issued, and see that {left} is left of it."
+        ],
+        CashReceiptsMissing { count: usize, order_ids: Vec<String>, first_due: NaiveDate } as Cause::CashReceiptsMissing => [
+            "현금영수증이 없는 현금 결제가 {count}건 있습니다(주문 {order_ids}). 가장 이른 기한은 {first_due}입니다. 홈택스에서 발급하고 주문에 기록해 주세요. 자동 발급은 서버 관리자에게 `[cash_receipts]` 설정을 요청해 주세요.",
+            "{count} cash payments have no cash receipt, among them {order_ids}. The first is due on {first_due}. Issue them at Hometax and record that on each order. With [cash_receipts], later ones are issued for you."
+        ],
+
         // Messages and jobs
         NoticesRefused { code: String } as Cause::NoticesRefused => [
-            "솔라피가 알림 발송을 거부했습니다({code}). 잔액, 키, 발신번호, 템플릿을 확인해 주세요. 이틀 동안 매시간 다시 보냅니다.",
-            "Solapi answered {code}. Check its balance, keys, sender and templates. Notices are tried hourly for two days."
+            "솔라피가 알림 발송을 거부했습니다({code}). 계정 상태, 잔액, 키, 발신번호, 템플릿과 그 버튼을 확인해 주세요. 이틀 동안 매시간 다시 보냅니다.",
+            "Solapi answered {code}. Check its account, balance, keys, sender, templates and their buttons. Notices are tried hourly for two days."
         ],
         EventsUndelivered { event_id: String, detail: String } as Cause::EventsUndelivered => [
             "연동한 서버가 3일째 이벤트({event_id} 등)를 받지 않고 있습니다(기술 정보: {detail}). 계속 다시 보내는 중입니다.",
@@ -230,6 +256,7 @@ messages! {
         EndpointAnswers => ["연동한 서버가 다시 이벤트를 받음", "the endpoint takes events again"],
         SalesReconciled => ["결제사가 모두 확인함", "the gateways have confirmed them"],
         StatementPaid => ["정산금이 지급됨", "it was paid"],
+        ReportedAnew => ["다음 날의 인시던트로 대체됨", "the next day's incident has taken its place"],
         JobRan => ["작업이 실행됨", "the job ran"],
     }
 }

@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use super::{Arithmetic, Count, ErrorCause, Failure, Incident, KindName, RefundReason, messages};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::Timestamp;
+use crate::domain::cash_receipt::ReceiptPurpose;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::money::Money;
@@ -74,6 +75,9 @@ text_enum! {
         SubscriptionImported = "subscription_imported" => ["구독 가져오기", "subscription imported"],
         BillingActivated = "billing_activated" => ["정기결제 넘겨받음", "billing activated"],
         BillingPaused = "billing_paused" => ["정기결제 넘겨줌", "billing paused"],
+        Agreed = "agreed" => ["거래 조건 동의", "terms agreed"],
+        CashReceipt = "cash_receipt" => ["현금영수증", "cash receipt"],
+        CashReceiptRecorded = "cash_receipt_recorded" => ["별도 발급 기록", "receipt recorded"],
         Notice = "notice" => ["고객 알림", "notice"],
         Incident = "incident" => ["인시던트", "incident"],
         IncidentResolved = "incident_resolved" => ["인시던트 해결", "incident resolved"],
@@ -162,6 +166,13 @@ messages! {
         BillingPaused { id: String } as Kind::BillingPaused => ["구독({id})을 이제 다른 시스템에서 결제합니다", "{id} is billed by another system from now on"],
 
         // Notices and incidents
+        Agreed as Kind::Agreed => ["고객이 이용·환불 안내에 동의했습니다", "the buyer has agreed to the order's terms"],
+        CashReceiptAsked { purpose: ReceiptPurpose } as Kind::CashReceipt => ["{purpose} 현금영수증 번호를 받았습니다", "a number for a {purpose} receipt was given"],
+        CashReceiptIssued { amount: Money, purpose: ReceiptPurpose } as Kind::CashReceipt => ["{purpose} {amount} 발급", "a {purpose} receipt for {amount} was issued"],
+        CashReceiptIssuedUnasked { amount: Money } as Kind::CashReceipt => ["국세청 지정 번호로 {amount} 자진 발급", "a receipt for {amount} was issued to the tax office's stand-in number"],
+        CashReceiptByGateway as Kind::CashReceipt => ["결제사에서 이미 발급했습니다", "the gateway has issued one already"],
+        CashReceiptCanceled { amount: Money } as Kind::CashReceipt => ["{amount} 취소", "{amount} of it was cancelled"],
+        CashReceiptNotOwed as Kind::CashReceipt => ["모두 환불되어 발급할 금액이 없습니다", "nothing is left to issue one for"],
         NoticeSent { notice: NoticeKind } as Kind::Notice => ["‘{notice}’ 알림을 보냈습니다", "{notice}: Solapi took it"],
         NoticeRefused { notice: NoticeKind, code: String } as Kind::Notice => ["‘{notice}’ 알림을 솔라피가 거부했습니다({code})", "{notice}: Solapi refused it with {code}"],
         NoticePutOff { notice: NoticeKind, code: String } as Kind::Notice => ["‘{notice}’ 알림을 보내지 못해 나중에 다시 보냅니다({code})", "{notice}: Solapi answered {code}, so it is tried again later"],
@@ -218,6 +229,7 @@ messages! {
         Held { id: String, subject: String, from: Timestamp, days: i64 } as Kind::HoldPlaced => ["{subject}, {from}부터 {days}일({id})", "{id} of {subject}, for {days} days from {from}"],
         RecordedPayment { amount: Money, reference: String } as Kind::OfflinePaymentRecorded => ["{amount} 입금(참조 번호 {reference})", "{amount}, {reference}"],
         RecordedAtDesk { amount: Money, method: Method, reference: String } as Kind::OfflinePaymentRecorded => ["{method} {amount}(참조 번호 {reference})", "{amount} by {method}, {reference}"],
+        RecordedCashReceipt { reference: String } as Kind::CashReceiptRecorded => ["현금영수증이나 세금계산서를 따로 발급({reference})", "a cash receipt or a tax invoice, {reference}"],
         FailedOrder { reference: String } as Kind::OrderFailed => ["결제사 확인 번호 {reference}", "the gateway's reference is {reference}"],
         Erased as Kind::CustomerErased => ["연락처와 카드를 삭제", "contact details and cards"],
     }

@@ -11,6 +11,7 @@ use super::basket::{self, NewItem};
 use super::{objection, rivals, window, with_checkout};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::cash_receipt::Recipient;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::{self, Installments};
 use crate::domain::messages::{Complaint, ErrorCode};
@@ -22,7 +23,9 @@ use crate::domain::product::order_type;
 use crate::flows::{App, Error, coupons, links, routing};
 use crate::gateways::{Choice, Wanted};
 use crate::steps::idempotency::Idempotency;
-use crate::steps::{LockedOrder, access, facts, lock_learner, notices, orders, subscriptions};
+use crate::steps::{
+    LockedOrder, access, cash_receipts, facts, lock_learner, notices, orders, subscriptions,
+};
 use crate::store::entities::{customer, order, order_item};
 use crate::store::{Tx, queries};
 
@@ -45,6 +48,7 @@ pub(crate) struct NewOrder {
     pub expires_at: Option<Timestamp>,
     /// If it is to be sent to its customer as a payment request: how often to remind them.
     pub reminders: Option<u8>,
+    pub cash_receipt: Option<Recipient>,
 }
 
 /// The subscription that a package is to replace.
@@ -168,6 +172,9 @@ async fn try_create(
     rivals::replace(&mut tx, rivals, &locked, coupon.as_ref()).await?;
     route(app, &mut locked, new.gateway)?;
     orders::open(&mut tx, &locked.order, &locked.items).await?;
+    if let Some(to) = &new.cash_receipt {
+        cash_receipts::keep_number(&tx, &app.cipher, &locked.order, to).await?;
+    }
 
     if locked.order.gateway.is_none() {
         access::grant(&mut tx, &mut locked, None, app.rules.plan(&facts)?).await?;

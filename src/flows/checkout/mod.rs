@@ -1,5 +1,7 @@
 //! From a new order to the request for its money, and the windows that register a card.
 
+pub(crate) mod again;
+pub(crate) mod agreement;
 mod basket;
 mod charge;
 mod confirm;

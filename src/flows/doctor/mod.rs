@@ -106,12 +106,7 @@ pub(crate) async fn examine(
             ),
         );
     }
-    if config.business_name.is_none() {
-        show(
-            "pages",
-            CheckResult::Note("they name no merchant; set `business_name`".to_owned()),
-        );
-    }
+    examine_duties(config, show);
     let nothing = OrderId::random();
     for api in gateways.accounts() {
         show(
@@ -155,6 +150,21 @@ pub(crate) async fn examine(
     };
     show("slack", CheckResult::Note(about_slack.to_owned()));
     Ok(())
+}
+
+fn examine_duties(config: &Config, show: &mut impl FnMut(&str, CheckResult)) {
+    let missing = config.missing_business_details().join("`, `");
+    let advice = format!("a PG's review wants them on every page. Set `{missing}`");
+    let result = match config.is_live() {
+        _ if missing.is_empty() => CheckResult::Passes,
+        true => CheckResult::Fails(advice),
+        false => CheckResult::Note(advice),
+    };
+    show("business details", result);
+    if config.cash_receipts.is_none() {
+        let advice = "none are issued. An academy must issue them: add a [cash_receipts] table";
+        show("cash receipts", CheckResult::Note(advice.to_owned()));
+    }
 }
 
 fn is_yet_to_be_created(config: &Config) -> bool {

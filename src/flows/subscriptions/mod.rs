@@ -2,6 +2,7 @@
 
 pub(crate) mod calendar;
 pub(crate) mod changes;
+pub(crate) mod plan_choices;
 pub(crate) mod plans;
 pub(crate) mod price_changes;
 pub(crate) mod product_change;

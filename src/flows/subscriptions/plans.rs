@@ -24,12 +24,19 @@ use crate::store::entities::subscription::Model;
 use crate::store::entities::{grant, order, payment_method};
 use crate::store::{Tx, queries};
 
+/// What a subscriber was told that a change of plan costs. It may cost less by the time that they ask.
+pub(crate) struct Shown {
+    pub price: i64,
+    pub due_now: i64,
+}
+
 /// Gives the upgrade's order, if the change is one.
 pub(crate) async fn change_plan(
     app: &Arc<App>,
     actor: &Actor,
     id: &str,
     ProductId(product_id): ProductId<'_>,
+    shown: Option<Shown>,
 ) -> Result<Option<OrderId>, Error> {
     let (mut tx, subscription) = lock_billed(app, actor, id).await?;
     let listed = other_plan(&tx, &subscription, product_id).await?;
@@ -54,6 +61,9 @@ pub(crate) async fn change_plan(
     }
     let grants = queries::grants(tx.db(), &subscription.learner_id).await?;
     let price = upgrade_price(&tx, &subscription, &grants, &product, list_price).await?;
+    if shown.is_some_and(|shown| shown.price < product.price || Some(shown.due_now) < price) {
+        return Err(Error::Conflict(Failure::PlanPriceChanged));
+    }
     let Some(amount) = price else {
         if product.id != subscription.product.id {
             reserve_seat(&tx, &subscription.id, &product).await?;
@@ -111,13 +121,16 @@ pub(crate) async fn change_plan(
     Ok(Some(order_id))
 }
 
+pub(super) fn is_alternative(product: &Product, current: &Product) -> bool {
+    product.kind == SUBSCRIPTION_KIND
+        && product.subject_or_id() == current.subject_or_id()
+        && product.currency == current.currency
+}
+
 async fn other_plan(tx: &Tx, subscription: &Model, id: &str) -> Result<Product, Error> {
     let product = catalog::product(tx, id).await?;
     let current = &subscription.product;
-    if product.kind != SUBSCRIPTION_KIND
-        || product.subject_or_id() != current.subject_or_id()
-        || product.currency != current.currency
-    {
+    if !is_alternative(&product, current) {
         return Err(Error::invalid(
             "product_id",
             "must be a subscription of the same subject and currency",
@@ -135,7 +148,7 @@ pub(super) async fn reserve_seat(tx: &Tx, holder_id: &str, plan: &Product) -> Re
 }
 
 /// `None` if the change is to wait for the period's end.
-async fn upgrade_price(
+pub(super) async fn upgrade_price(
     tx: &Tx,
     subscription: &Model,
     grants: &[grant::Model],

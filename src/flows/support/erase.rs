@@ -10,7 +10,7 @@ use crate::domain::messages::{Failure, SupportAction};
 use crate::flows::{App, Error};
 use crate::steps::support::Action;
 use crate::steps::{cards, idempotency};
-use crate::store::entities::{customer, event, payment_method};
+use crate::store::entities::{cash_receipt_number, customer, event, payment_method};
 
 /// Safe to repeat.
 pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<customer::Model, Error> {
@@ -53,6 +53,11 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
             None => cards::delete(&mut tx, card, Vec::new()).await?,
         }
     }
+    let numbers = cash_receipt_number::Entity::delete_many();
+    (numbers
+        .filter(cash_receipt_number::Column::CustomerId.eq(id))
+        .exec(tx.db()))
+    .await?;
     idempotency::forget_contact(&tx, &app.cipher, id).await?;
     let about_cards = event::Entity::find()
         .filter(event::Column::CustomerId.eq(id))

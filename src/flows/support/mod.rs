@@ -3,7 +3,6 @@
 
 pub(crate) mod access;
 pub(crate) mod billing_date;
-pub(crate) mod cash_receipts;
 pub(crate) mod erase;
 pub(crate) mod offline;
 pub(crate) mod orders;

@@ -159,7 +159,11 @@ impl Contract<'_> {
 
     /// The tax-free amount to send, if any. A mixed contract must always be told, zero too.
     pub(super) fn tax_free_amount(&self, sale: &Sale<'_>) -> Option<i64> {
-        let amount = Some(sale.tax_free_amount);
+        self.tax_free_to_send(sale.tax_free_amount)
+    }
+
+    pub(super) fn tax_free_to_send(&self, amount: i64) -> Option<i64> {
+        let amount = Some(amount);
         match self.channel.and_then(|channel| channel.tax) {
             Some(Tax::Mixed) => amount,
             Some(_) if self.rules.has(Quirk::TaxFreeOnlyIfMixed) => None,

@@ -1,6 +1,7 @@
 //! PortOne's V2 REST API.
 
 mod billing;
+mod cash_receipts;
 mod channel;
 mod checkout;
 mod error;

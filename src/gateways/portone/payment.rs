@@ -36,6 +36,9 @@ pub(super) struct Payment {
     receipt_url: Option<String>,
     #[serde(default, deserialize_with = "optional")]
     cash_receipt: Option<CashReceipt>,
+    /// It can say `ISSUED` while there is no `cashReceipt`.
+    #[serde(default, deserialize_with = "optional")]
+    cash_receipt_issuance_status: Option<String>,
     #[serde(default, deserialize_with = "optional")]
     failure: Option<PaymentFailure>,
     #[serde(default, deserialize_with = "null_as_empty")]
@@ -185,9 +188,9 @@ impl Payment {
                     .get("status")
                     .is_none_or(|status| status != "RESOLVED")
             }),
-            cash_receipt: self
-                .cash_receipt
-                .is_some_and(|receipt| receipt.status == "ISSUED"),
+            cash_receipt: (self.cash_receipt.map(|receipt| receipt.status))
+                .or(self.cash_receipt_issuance_status)
+                .is_some_and(|status| status == "ISSUED"),
             transaction_id: storable_text(&self.transaction_id),
             paid_by: PaidBy::of(self.billing_key),
             paid_at: (self.paid_at.and_then(|at| at.as_str()?.parse().ok()))

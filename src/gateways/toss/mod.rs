@@ -1,6 +1,7 @@
 //! Toss Payments' REST API.
 
 mod billing;
+mod cash_receipts;
 mod checkout;
 mod error;
 mod jwe;
@@ -59,7 +60,7 @@ pub(super) const BILLING_CAPABILITIES: Capabilities = Capabilities {
 pub(crate) struct Toss {
     transport: Transport,
     secret_key: Secret,
-    /// The key that lists transactions and settlements.
+    /// The key for what the widget's may not do: lists and cash receipts.
     list_key: Secret,
     client_key: String,
     is_widget: bool,

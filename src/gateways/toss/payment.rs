@@ -78,6 +78,7 @@ struct Receipt {
 struct CashReceipt {
     transaction_type: Option<String>,
     issue_status: Option<String>,
+    amount: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -153,11 +154,7 @@ impl Payment {
                 .map(|left| left.saturating_add(sum(|cancel| cancel.tax_free_amount))),
             balance: self.balance_amount,
             discounted: false,
-            cash_receipt: self.cash_receipt.is_some()
-                || self.cash_receipts.iter().flatten().any(|receipt| {
-                    receipt.transaction_type.as_deref() == Some("CONFIRM")
-                        && receipt.issue_status.as_deref() == Some("COMPLETED")
-                }),
+            cash_receipt: self.has_cash_receipt(),
             method: self.method(),
             any_method: by_widget,
             installment_months: self
@@ -208,6 +205,18 @@ impl Payment {
             }
             _ => Stage::Processing,
         }
+    }
+
+    /// One that is under way counts, or a second would be issued beside it.
+    fn has_cash_receipt(&self) -> bool {
+        let history = self.cash_receipts.iter().flatten();
+        let standing = history.filter(|entry| entry.issue_status.as_deref() != Some("FAILED"));
+        let left = standing.map(|entry| match entry.transaction_type.as_deref() {
+            Some("CANCEL") => entry.amount.unwrap_or(0).saturating_abs().saturating_neg(),
+            _ => entry.amount.unwrap_or(self.total_amount),
+        });
+        left.fold(0, i64::saturating_add) > 0
+            || (self.cash_receipt.is_some() && self.balance_amount > 0)
     }
 
     fn method(&self) -> Method {

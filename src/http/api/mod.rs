@@ -28,7 +28,10 @@ use utoipa_axum::routes;
 
 use super::Routes;
 
-pub(super) use self::{banks::BankAccountInput, coupons::CouponInput, products::ProductInput};
+pub(super) use self::{
+    banks::BankAccountInput, coupons::CouponInput, orders::cash_receipt::CashReceiptInput,
+    products::ProductInput,
+};
 
 pub(super) fn routes() -> Routes {
     orders::routes()

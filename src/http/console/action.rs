@@ -21,6 +21,7 @@ text_enum! {
         RecordTransfer = "record_transfer" => ["이체 기록", "Record a transfer"],
         WithdrawRefund = "withdraw_refund" => ["환불 철회", "Withdraw"],
         OfflinePayment = "offline_payment" => ["직접 입금 기록", "Record an offline payment"],
+        RecordCashReceipt = "record_cash_receipt" => ["현금영수증·세금계산서 별도 발급 기록", "Record a receipt or tax invoice"],
         FailOrder = "fail_order" => ["실패 처리", "Fail the order"],
         Give = "give" => ["이용 권한 지급", "Give access"],
         Extend = "extend" => ["연장", "Extend"],
@@ -84,8 +85,10 @@ impl Action {
             | Cancel | UndoCancel | Pause | Resume | PayNow | Erase => {
                 matches!(role, Role::Support | Role::Admin)
             }
-            RecordTransfer | WithdrawRefund | OfflinePayment | Reconcile | Settle | ExportSheet
-            | PayStatement | RetryStatement => matches!(role, Role::Finance | Role::Admin),
+            RecordTransfer | WithdrawRefund | OfflinePayment | RecordCashReceipt | Reconcile
+            | Settle | ExportSheet | PayStatement | RetryStatement => {
+                matches!(role, Role::Finance | Role::Admin)
+            }
             SaveProduct | SaveCoupon => matches!(role, Role::Admin),
         }
     }
@@ -119,7 +122,7 @@ impl Action {
             RecordTransfer => &[REFERENCE],
             PayStatement => &[REFERENCE, (Word::Amount, Number, false)],
             OfflinePayment => &[AMOUNT, REFERENCE, REASON],
-            FailOrder => &[REFERENCE, REASON],
+            FailOrder | RecordCashReceipt => &[REFERENCE, REASON],
             Give => &[
                 (Word::ProductId, Text, true),
                 (Word::ValidUntil, Time, false),

@@ -13,6 +13,7 @@ use crate::domain::messages::{Complaint, Failure};
 use crate::domain::money::MAX_AMOUNT;
 use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::domain::payment::Method;
+use crate::flows::cash_receipts::requests;
 use crate::flows::incidents::Assignment;
 use crate::flows::operators::{accounts, sessions};
 use crate::flows::refunds::request::{self, Mode, NewRefund};
@@ -111,6 +112,9 @@ impl Request<'_> {
                     paid_at: None,
                 };
                 offline::record(app, case, &[self.order_id()?], &paid).await?;
+            }
+            Action::RecordCashReceipt => {
+                requests::record_elsewhere(app, case, &self.order_id()?, &reference()?).await?
             }
             Action::FailOrder => orders::fail(app, case, &self.order_id()?, &reference()?).await?,
             Action::Give => drop(

@@ -8,6 +8,7 @@ use super::visit::Visit;
 use crate::domain::calendar::in_seoul;
 use crate::flows::Error;
 use crate::http::pages::form::{Form, LOCAL_TIME};
+use crate::http::pages::inputs::Inputs;
 use crate::http::pages::{Word, layout};
 
 impl Visit {
@@ -67,7 +68,7 @@ impl Visit {
         let is_set = value.and_then(Value::as_bool) == Some(true);
         let kind = match input {
             Input::BankAccount => {
-                return html! { @if is_set { (layout::bank_account_fields(self.lang, false)) } };
+                return html! { @if is_set { (Inputs { lang: self.lang, mistake: None }.bank_account(false)) } };
             }
             Input::Fixed if shown.is_none() && !required => return html! {},
             Input::Check => {

@@ -9,6 +9,7 @@ use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
 use super::{incidents, tables};
+use crate::domain::cash_receipt::ReceiptStatus;
 use crate::domain::language::Phrase;
 use crate::domain::messages::{ActorName, KindName, RefundReason};
 use crate::domain::order::OrderStatus;
@@ -16,6 +17,7 @@ use crate::domain::payment::Method;
 use crate::flows::refunds::request;
 use crate::http::extract::{OrderPath, Params};
 use crate::http::pages::{Page, Word, layout};
+use crate::steps::cash_receipts::is_cash;
 use crate::store::entities::order::{Column, Entity, Model};
 use crate::store::entities::{grant, incident, ledger_entry, notice, timeline};
 use crate::store::queries;
@@ -91,8 +93,14 @@ async fn actions(visit: &Visit, order: &Model) -> Page {
     let bank_account = payment
         .as_ref()
         .is_some_and(|payment| payment.method == Method::VirtualAccount);
+    let receipts = queries::cash_receipts(visit.app.store.reader(), &order.id).await?;
+    let lacks_receipt = (payment.as_ref())
+        .is_some_and(|payment| is_cash(payment) && payment.left() > 0)
+        && (receipts.iter())
+            .all(|receipt| receipt.status.is_closed() || receipt.status == ReceiptStatus::Waiting);
     Ok(html! {
         (visit.form(Action::Sync, id))
+        @if lacks_receipt { (visit.form(Action::RecordCashReceipt, id)) }
         @for quoted in &quotes {
             @if let Some(quote) = quoted.quote.as_ref().ok().filter(|quote| quote.amount > 0) {
                 @let product = &quoted.item.product;
@@ -111,11 +119,12 @@ async fn actions(visit: &Visit, order: &Model) -> Page {
     })
 }
 
-/// The payments, the refunds and the ledger's entries.
+/// The payments, the refunds, the cash receipts and the ledger's entries.
 async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
     let (db, lang) = (visit.app.store.reader(), visit.lang);
     let payments = queries::payments(db, &order.id).await?;
     let refunds = queries::refunds(db, &order.id).await?;
+    let receipts = queries::cash_receipts(db, &order.id).await?;
     let entries = ledger_entry::Entity::find()
         .filter(ledger_entry::Column::PaymentId.is_in(payments.iter().map(|payment| &payment.id)));
     let entries = entries
@@ -133,6 +142,10 @@ async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
             td { (lang.label(RefundReason(refund.reason.clone()))) @if let Some(why) = &refund.failure { small { (visit.lang.label(why)) } } }
             td { (visit.lang.label(ActorName(&refund.created_by))) } td { (visit.badge(refund.status)) }
         }))
+        @if !receipts.is_empty() { (visit.table(Some(Word::CashReceipt), &[Word::Time, Word::Amount, Word::Reference, Word::Status], &receipts, |receipt| html! {
+            td { (visit.time(receipt.sent_at.unwrap_or(receipt.created_at))) } td { (visit.money(receipt.amount, order.currency)) }
+            td { (receipt.issue_number.as_deref().unwrap_or_default()) } td { (visit.badge(receipt.status)) }
+        })) }
         (visit.table(Some(Word::Ledger), &[Word::Time, Word::Kind, Word::LedgerAccount, Word::Debit, Word::Credit], &entries, |entry| html! {
             td { (visit.time(entry.posted_at)) } td { (visit.lang.label(entry.kind)) } td { code { (entry.account) } }
             td { @if entry.amount > 0 { (visit.money(entry.amount, entry.currency)) } }

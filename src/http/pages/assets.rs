@@ -34,11 +34,7 @@ const FILES: &[(&str, &str, &str)] = &[
         SCRIPT,
         include_str!("../../../assets/window.js"),
     ),
-    (
-        "submit.js",
-        SCRIPT,
-        include_str!("../../../assets/submit.js"),
-    ),
+    ("page.js", SCRIPT, include_str!("../../../assets/page.js")),
 ];
 
 pub(super) async fn serve(Path(name): Path<String>) -> Page<impl IntoResponse> {

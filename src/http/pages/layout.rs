@@ -2,11 +2,12 @@
 
 use maud::{DOCTYPE, Markup, html};
 
+use super::business;
 use crate::config::Config;
-use crate::domain::bank::Bank;
 use crate::domain::ids::new_id;
 use crate::domain::language::{Lang, Phrase};
-use crate::domain::money::Money;
+use crate::domain::messages::ErrorCode;
+use crate::domain::money::{Currency, Money};
 use crate::domain::payment::Method;
 use crate::domain::product::order_type;
 use crate::http::pages::Word;
@@ -34,45 +35,85 @@ pub(in crate::http) fn other_language(lang: Lang) -> Markup {
     html! { a href={ "?lang=" (lang.t("en", "ko")) } { (lang.t("English", "한국어")) } }
 }
 
-/// A buyer's page, under the merchant's name.
+/// A buyer's page, under the merchant's name and above their details.
 pub(crate) fn sheet(config: &Config, lang: Lang, title: &str, body: &Markup) -> Markup {
+    framed(config, lang, title, body, &other_language(lang))
+}
+
+/// The same with `corner` in place of the link to the other language.
+pub(super) fn framed(
+    config: &Config,
+    lang: Lang,
+    title: &str,
+    body: &Markup,
+    corner: &Markup,
+) -> Markup {
     let body = html! {
-        header {
-            strong { (config.business_name.as_deref().unwrap_or_default()) }
-            (other_language(lang))
-        }
+        header { strong { (config.business_name.as_deref().unwrap_or_default()) } (corner) }
         main { (body) }
-        footer {
-            @if let Some(url) = &config.pages.support_url {
-                a href=(url) { (lang.t("고객센터", "Support")) }
-            }
-            @if !config.is_live() {
-                span.badge.warn { (lang.t("테스트 모드", "Test mode")) }
-            }
-        }
+        (business::footer(config, lang))
+        (script("page"))
     };
     document(lang, title, "buyer", &body)
 }
 
-pub(super) fn trouble(lang: Lang, problem: &Problem, with_detail: bool) -> Markup {
+/// An operator is also told the detail, and a buyer where to find help.
+pub(super) fn trouble(
+    config: &Config,
+    lang: Lang,
+    problem: &Problem,
+    is_for_operators: bool,
+) -> Markup {
     let title = lang.label(problem.heading);
     let field = problem
         .field
         .as_deref()
         .and_then(|path| path.rsplit('.').next());
-    let body = html! {
-        main {
-            section.card.outcome {
-                div.sign.bad { "!" }
-                h1 { (title) }
-                @if let Some(field) = field.and_then(|name| name.parse::<Word>().ok()) { p { strong { (lang.label(field)) } } }
-                @if let Some(detail) = problem.detail_in(lang).filter(|_| with_detail) { p.hint { (detail.replace('`', "")) } }
-                button.wide type="button" data-back hidden { (lang.t("돌아가기", "Go back")) }
+    let card = html! {
+        section.card.outcome {
+            div.sign.bad aria-hidden="true" { "!" }
+            h1 { (title) }
+            @if let Some(field) = field.and_then(|name| name.parse::<Word>().ok()) { p { strong { (lang.label(field)) } } }
+            @if let Some(detail) = problem.detail_in(lang).filter(|_| is_for_operators) { p.hint { (detail.replace('`', "")) } }
+            @if problem.heading == ErrorCode::LinkExpired && !is_for_operators {
+                p { (lang.t("이용 중인 앱이나 사이트에서 다시 열어 주세요.", "Open it again from the app or site that you use.")) }
             }
+            button.wide type="button" data-back hidden { (lang.t("돌아가기", "Go back")) }
+            @if !is_for_operators { (business::support_button(config, lang)) }
         }
-        (script("submit"))
     };
-    document(lang, &title, "buyer", &body)
+    if is_for_operators {
+        document(
+            lang,
+            &title,
+            "buyer",
+            &html! { main { (card) } (script("page")) },
+        )
+    } else {
+        framed(config, lang, &title, &card, &html! {})
+    }
+}
+
+/// It never breaks across lines.
+pub(super) fn amount(lang: Lang, money: Money) -> Markup {
+    html! { span.amount { (lang.money(money)) } }
+}
+
+/// A sentence whose amounts do not part from their currency.
+pub(super) fn prose(text: &str) -> String {
+    let join = |text: String, currency: &Currency| {
+        text.replace(&format!(" {currency}"), &format!("\u{a0}{currency}"))
+    };
+    Currency::SELLABLE.iter().fold(text.to_owned(), join)
+}
+
+pub(super) fn print_button(lang: Lang) -> Markup {
+    html! { button.wide type="button" data-print hidden { (lang.t("인쇄하거나 PDF로 저장", "Print, or save as a PDF")) } }
+}
+
+/// `page.js` reloads a page that has this.
+pub(super) fn unsettled(lang: Lang, words: &str) -> Markup {
+    html! { p.alert.warn role="status" data-reload { (words) " " a href="" { (lang.t("새로 고침", "Refresh")) } } }
 }
 
 pub(super) fn script(name: &str) -> Markup {
@@ -99,7 +140,8 @@ pub(in crate::http) fn bill(
     order: &order::Model,
     items: &[order_item::Model],
 ) -> Markup {
-    let money = |minor| lang.money(Money::new(minor, order.currency));
+    let money = |minor| amount(lang, Money::new(minor, order.currency));
+    let is_trial = items.iter().any(|item| item.product.trial_days.is_some());
     let is_upgrade = order.order_type == order_type::UPGRADE;
     let price = |item: &order_item::Model| {
         if is_upgrade {
@@ -109,13 +151,11 @@ pub(in crate::http) fn bill(
             item.product.price.max(item.amount)
         }
     };
-    let start =
-        |item: &order_item::Model| item.product.starts_at.filter(|&at| order.created_at < at);
     let discount: i64 = items.iter().map(|item| price(item) - item.amount).sum();
     html! {
         dl.bill {
-            @for item in items { dt { (item.product.name) @if is_upgrade { " (" (lang.label(Word::UpgradeDifference)) ")" } @if let Some(start) = start(item) { br; (lang.t("시작일: ", "Starts: ")) (lang.day(start)) } } dd { (money(price(item))) } }
-            @if discount > 0 { dt { (lang.label(Word::Discount)) } dd { (money(-discount)) } }
+            @for item in items { dt { (item.product.name) @if is_upgrade { " (" (lang.label(Word::UpgradeDifference)) ")" } } dd { (money(price(item))) } }
+            @if discount > 0 { dt { @if is_trial { (lang.t("무료 체험", "Free trial")) } @else { (lang.label(Word::Discount)) } } dd { (money(-discount)) } }
             dt.total { (lang.t("합계", "Total")) } dd.total { (money(order.amount)) }
             @if let Some(months) = order.installment_months { dt { (lang.label(Word::Installments)) } dd { (lang.months(months)) } }
             @if order.refunded_amount > 0 { dt { (lang.label(Word::Refunds)) } dd { (money(-order.refunded_amount)) } }
@@ -130,20 +170,6 @@ pub(in crate::http) fn card_name(lang: Lang, card: &payment_method::Model) -> St
         .as_deref()
         .filter(|_| card.method == Method::Card);
     format!("{} {number}", brand.unwrap_or(&lang.label(card.method)))
-}
-
-/// What [`super::form::Form::bank_account`] reads.
-pub(in crate::http) fn bank_account_fields(lang: Lang, required: bool) -> Markup {
-    html! {
-        label { (lang.label(Word::Bank))
-            select name="bank" required[required] {
-                option {}
-                @for bank in Bank::all() { option value=(bank.code()) { (bank.name()) } }
-            }
-        }
-        label { (lang.label(Word::Number)) input name="number" inputmode="numeric" autocomplete="off" required[required]; }
-        label { (lang.label(Word::Holder)) input name="holder" required[required]; }
-    }
 }
 
 /// What makes a second submit of one form a repeat of the first.

@@ -2,9 +2,12 @@
 //! that opens it, so there is no login to lose on the way to a card's app.
 
 mod assets;
+mod business;
 mod checkout;
+mod contract;
 mod finish;
 pub(super) mod form;
+pub(super) mod inputs;
 mod lang;
 pub(crate) mod layout;
 mod portal;
@@ -46,6 +49,7 @@ pub(super) fn routes() -> PageRoutes {
     Router::new()
         .route("/assets/{name}", get(assets::serve))
         .route("/pay/{token}", get(checkout::show))
+        .route("/pay/{token}/again", post(checkout::order_again))
         .route("/pay/{token}/window", post(checkout::open_window))
         .route(
             "/pay/{token}/return",
@@ -57,7 +61,7 @@ pub(super) fn routes() -> PageRoutes {
 const LANGUAGE_KEPT_FOR: cookie::time::Duration = cookie::time::Duration::days(365);
 
 /// Gives every page its headers, and remembers a choice of language.
-pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
+pub(crate) async fn page_headers(app: super::State, request: Request, next: Next) -> Response {
     let lang = language_of(request.uri(), request.headers());
     let chosen = lang::chosen_in(request.uri());
     let is_for_operators = request.uri().path().starts_with("/console");
@@ -69,7 +73,7 @@ pub(crate) async fn page_headers(request: Request, next: Next) -> Response {
                 .headers()
                 .get(SET_COOKIE)
                 .map(|cookie| [(SET_COOKIE, cookie.clone())]),
-            layout::trouble(lang, &problem, is_for_operators),
+            layout::trouble(&app.config, lang, &problem, is_for_operators),
         )
             .into_response();
     }

@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::layout;
+use super::{Page, business, contract, layout};
 use crate::domain::language::Lang;
 use crate::domain::order::OrderStatus;
 use crate::domain::report::Deposit;
 use crate::flows::App;
+use crate::flows::checkout::again;
 use crate::http::pages::Word;
 use crate::store::entities::{order, order_item};
 use crate::store::resources::{NextAction, Order};
@@ -16,74 +17,28 @@ pub(super) fn is_unanswered(order: &order::Model) -> bool {
     order.unanswered && order.status == OrderStatus::Failed
 }
 
-pub(super) fn page(
+pub(super) async fn page(
     app: &App,
     lang: Lang,
     token: &str,
     order: &order::Model,
     items: &[order_item::Model],
-) -> Markup {
+) -> Page {
     let next_action = Order::new(order, items, app.store.now()).next_action;
     if is_unanswered(order)
         || (order.status, next_action) == (OrderStatus::Confirming, NextAction::Wait)
     {
-        return waiting(
-            app,
-            lang,
-            Some(&format!("/pay/{token}/return")),
-            order,
-            items,
-        );
+        let ask = format!("/pay/{token}/return");
+        return Ok(waiting(app, lang, Some(&ask), order, items));
     }
-    let why = order
-        .failure
-        .as_ref()
-        .map(|failure| lang.label(failure.code()));
-    let why = why.as_deref();
-    let (tone, sign, title, words) = match (order.status, next_action) {
-        (OrderStatus::Confirming, _) => {
-            ("warn", "?", unknown_title(lang), Some(unknown_advice(lang)))
-        }
-        (OrderStatus::AwaitingDeposit, _) => (
-            "warn",
-            "₩",
-            lang.t("아래 계좌로 입금해 주세요", "Pay into this account"),
-            None,
+    let (tone, sign, title, words) = headline(lang, order);
+    let is_contract = order.paid_at.is_some() || order.status == OrderStatus::AwaitingDeposit;
+    let (facts, document) = match is_contract {
+        true => (
+            contract::facts(app, lang, order, items).await?,
+            contract::document(app, lang, order).await?,
         ),
-        (OrderStatus::Failed, _) => (
-            "bad",
-            "!",
-            lang.t("결제되지 않았습니다", "The payment was not made"),
-            why,
-        ),
-        (OrderStatus::Refunding, _) => (
-            "warn",
-            "↩",
-            lang.t("결제를 취소하고 있습니다", "Your money is on its way back"),
-            why,
-        ),
-        (OrderStatus::Refunded, _) => (
-            "plain",
-            "↩",
-            lang.t("환불되었습니다", "It has been refunded"),
-            why,
-        ),
-        _ if order.amount == 0 => (
-            "good",
-            "✓",
-            lang.t("신청이 완료되었습니다", "You are all set"),
-            Some(lang.t("결제된 금액은 없습니다.", "Nothing was charged.")),
-        ),
-        _ => (
-            "good",
-            "✓",
-            lang.t("결제가 완료되었습니다", "Payment complete"),
-            None,
-        ),
-    };
-    let onward = match next_action {
-        NextAction::NewOrder => lang.t("다시 주문하기", "Order again"),
-        _ => lang.t("계속하기", "Continue"),
+        false => (html! {}, html! {}),
     };
     let body = html! {
         section.card.outcome {
@@ -91,11 +46,98 @@ pub(super) fn page(
             h1 { (title) }
             @if let Some(words) = words { p { (words) } }
             @if let Some(deposit) = order.deposit.as_ref().filter(|_| next_action == NextAction::Deposit) { (account(lang, order, deposit)) }
+            (facts)
             (order_summary(lang, order, items))
-            @if next_action == NextAction::ContactSupport { (support(app, lang)) } @else { (way_back(lang, order, onward, "primary")) }
+            (next_steps(app, lang, token, order, next_action))
         }
+        (document)
     };
-    layout::sheet(&app.config, lang, title, &body)
+    Ok(layout::sheet(&app.config, lang, title, &body))
+}
+
+fn next_steps(
+    app: &App,
+    lang: Lang,
+    token: &str,
+    order: &order::Model,
+    next_action: NextAction,
+) -> Markup {
+    let onward = match next_action {
+        NextAction::NewOrder => lang.t("다시 주문하기", "Order again"),
+        _ => lang.t("계속하기", "Continue"),
+    };
+    html! {
+        @if next_action == NextAction::ContactSupport {
+            (support(app, lang))
+        } @else if order.return_url.is_some() {
+            (way_back(lang, order, onward, "primary"))
+        } @else if again::is_offered(order) {
+            form method="post" action={ "/pay/" (token) "/again" } { button.wide.primary { (lang.t("다른 결제 수단으로 다시 시도", "Try another card")) } }
+        } @else if next_action == NextAction::NewOrder {
+            p { (lang.t("다시 주문하시려면 처음 주문하신 곳을 이용하시거나 고객센터로 문의해 주세요.", "To order again, go back to where you ordered, or contact support.")) }
+            (business::support_button(&app.config, lang))
+        } @else if order.paid_at.is_none() {
+            a.button.wide href="" { (lang.t("주문 상태 확인", "Check the order's status")) }
+        }
+        @if order.paid_at.is_some() {
+            a.button.wide href={ "/portal/" (token) } { (lang.t("결제 관리 (해지·환불)", "Billing: cancel or refund")) }
+        }
+    }
+}
+
+/// Its tone, its sign, its title, and what explains that.
+fn headline(
+    lang: Lang,
+    order: &order::Model,
+) -> (&'static str, &'static str, &'static str, Option<String>) {
+    let why = order
+        .failure
+        .as_ref()
+        .map(|failure| lang.label(failure.code()));
+    let why = why.as_deref();
+    let (tone, sign, title, words) = match order.status {
+        OrderStatus::Confirming => ("warn", "?", unknown_title(lang), Some(unknown_advice(lang))),
+        OrderStatus::AwaitingDeposit => (
+            "warn",
+            "₩",
+            lang.t("아래 계좌로 입금해 주세요", "Pay into this account"),
+            None,
+        ),
+        OrderStatus::Failed => (
+            "bad",
+            "!",
+            lang.t("결제되지 않았습니다", "The payment was not made"),
+            why,
+        ),
+        OrderStatus::Refunding => (
+            "warn",
+            "↩",
+            lang.t("결제를 취소하고 있습니다", "Your money is on its way back"),
+            why,
+        ),
+        OrderStatus::Refunded => (
+            "plain",
+            "↩",
+            lang.t("환불되었습니다", "It has been refunded"),
+            why,
+        ),
+        _ if order.amount == 0 => {
+            let nothing = lang.t("결제된 금액은 없습니다.", "Nothing was charged.");
+            (
+                "good",
+                "✓",
+                lang.t("신청이 완료되었습니다", "You are all set"),
+                Some(nothing),
+            )
+        }
+        _ => (
+            "good",
+            "✓",
+            lang.t("결제가 완료되었습니다", "Payment complete"),
+            None,
+        ),
+    };
+    (tone, sign, title, words.map(str::to_owned))
 }
 
 /// `result.js` posts to `ask`, or else to the page's own URL.
@@ -108,27 +150,24 @@ pub(super) fn waiting(
 ) -> Markup {
     let title = lang.t("결제를 확인하고 있습니다", "Checking your payment");
     let body = html! {
-        header { strong { (app.config.business_name.as_deref().unwrap_or_default()) } }
-        main {
-            section.card.outcome aria-live="polite" {
-                div #waiting data-ask=[ask] {
-                    div.spinner {}
-                    h1 { (title) }
-                    p { (lang.t("잠시만 기다려 주세요. 다시 결제하지 않으셔도 됩니다.", "One moment. There is no need to pay again.")) }
-                }
-                div #unknown hidden {
-                    div.sign.warn aria-hidden="true" { "?" }
-                    h1 { (unknown_title(lang)) }
-                    p { (unknown_advice(lang)) }
-                    (support(app, lang))
-                }
-                (order_summary(lang, order, items))
+        section.card.outcome aria-live="polite" {
+            div #waiting data-ask=[ask] {
+                div.spinner {}
+                h1 { (title) }
+                p { (lang.t("잠시만 기다려 주세요. 다시 결제하지 않으셔도 됩니다.", "One moment. There is no need to pay again.")) }
             }
+            div #unknown hidden {
+                div.sign.warn aria-hidden="true" { "?" }
+                h1 { (unknown_title(lang)) }
+                p { (unknown_advice(lang)) }
+                (support(app, lang))
+            }
+            (order_summary(lang, order, items))
         }
         (layout::script("result"))
     };
     // With no link to the other language, which would drop the redirect's query.
-    layout::document(lang, title, "buyer", &body)
+    layout::framed(&app.config, lang, title, &body, &html! {})
 }
 
 fn unknown_title(lang: Lang) -> &'static str {
@@ -148,11 +187,8 @@ fn unknown_advice(lang: Lang) -> &'static str {
 fn support(app: &App, lang: Lang) -> Markup {
     html! {
         a.button.primary.wide href="" { (lang.t("주문 상태 확인", "Check the order's status")) }
-        @if let Some(url) = &app.config.pages.support_url {
-            a.button.wide href=(url) { (lang.t("고객센터에 문의", "Contact support")) }
-        } @else {
-            p.hint { (lang.t("고객센터에 문의하실 때 주문번호를 알려 주세요.", "If you contact support, give them the order's number.")) }
-        }
+        (business::support_button(&app.config, lang))
+        p.hint { (lang.t("고객센터에 문의하실 때 주문번호를 알려 주세요.", "If you contact support, give them the order's number.")) }
     }
 }
 
@@ -162,8 +198,11 @@ fn account(lang: Lang, order: &order::Model, deposit: &Deposit) -> Markup {
             dt { (lang.label(Word::Bank)) } dd { (deposit.bank_name.as_ref().or(deposit.bank.as_ref()).map_or("", String::as_str)) }
             dt { (lang.t("계좌번호", "Account")) } dd { strong.whole { (deposit.account_number) } }
             @if let Some(holder) = &deposit.holder { dt { (lang.label(Word::Holder)) } dd { (holder) } }
-            dt { (lang.t("입금 금액", "Amount")) } dd { strong { (lang.money(order.total())) } }
+            dt { (lang.t("입금 금액", "Amount")) } dd { strong { (layout::amount(lang, order.total())) } }
             @if let Some(due) = order.expires_at { dt { (lang.t("입금 기한", "Pay by")) } dd { (lang.time(due)) } }
+        }
+        button.wide type="button" data-copy=(deposit.account_number) data-copied=(lang.t("복사했습니다", "Copied")) hidden {
+            (lang.t("계좌번호 복사", "Copy the account's number"))
         }
     }
 }

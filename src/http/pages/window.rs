@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::form::Form;
 use super::layout::script;
 use crate::config::Config;
+use crate::domain::cash_receipt::CASH;
 use crate::domain::contact::{self, BuyerDetail, Contact};
 use crate::domain::language::{Lang, Phrase};
 use crate::domain::messages::Failure;
@@ -77,6 +78,8 @@ pub(super) struct Opener<'a> {
     /// Why the last window paid nothing.
     pub alert: Option<&'a str>,
     pub label: &'a str,
+    /// Fields that come last.
+    pub more: Markup,
 }
 
 impl Opener<'_> {
@@ -85,7 +88,7 @@ impl Opener<'_> {
             return html! { p.alert role="alert" { (lang.t(
                 "지금은 이용할 수 있는 결제 수단이 없습니다. 잠시 후 다시 시도하시거나 고객센터로 문의해 주세요.",
                 "No way to pay is available now. Try again later, or contact support.",
-            )) } };
+            )) } (super::business::support_button(config, lang)) };
         }
         let sandbox = config.sandbox.as_ref().map(|sandbox| &sandbox.url);
         let sdks: BTreeSet<_> = (self.offers.iter().filter(|_| sandbox.is_none()))
@@ -112,6 +115,7 @@ impl Opener<'_> {
                         @for (detail, typed) in asked { (input(lang, *detail, typed)) }
                     }
                 }
+                (self.more)
                 p #problem.alert role="alert" hidden[self.alert.is_none()] { (self.alert.unwrap_or_default()) }
                 noscript { p.alert { (lang.t("결제창을 열려면 자바스크립트가 필요합니다.", "The payment window needs JavaScript.")) } }
                 button.primary.wide disabled { (self.label) }
@@ -135,7 +139,7 @@ fn radio(lang: Lang, offer: &Offer<'_>, checked: bool) -> Markup {
         .collect();
     html! {
         label.several[names.len() > 1] {
-            input type="radio" name="offer" value=(offer.id()) data-gateway=(offer.choice.route.gateway) data-needs=(needs.join(" ")) checked[checked];
+            input type="radio" name="offer" value=(offer.id()) data-gateway=(offer.choice.route.gateway) data-needs=(needs.join(" ")) data-cash[offer.methods.iter().any(|method| CASH.contains(method))] checked[checked];
             (names.join(" · "))
         }
     }
@@ -160,14 +164,14 @@ pub(super) fn chosen<'a>(form: &Form, offers: Vec<Offer<'a>>) -> Option<Offer<'a
 }
 
 /// Keeps what the buyer has typed of the details that the chosen `offer` asks for. Gives a sentence
-/// for the buyer if one of them cannot be used.
+/// for the buyer, at its field, if one of them cannot be used.
 pub(super) async fn keep_details(
     app: &App,
     lang: Lang,
     customer_id: &str,
     form: &Form,
     offer: Option<&Offer<'_>>,
-) -> Result<Option<&'static str>, Error> {
+) -> Result<Option<Opening<'static>>, Error> {
     let mut typed = Contact::default();
     for &(detail, _) in offer.iter().flat_map(|offer| &offer.asked_details) {
         let text = form.get(detail.as_str()).unwrap_or_default();
@@ -190,8 +194,8 @@ pub(super) async fn keep_details(
     Ok(None)
 }
 
-const fn ask_again(lang: Lang, detail: BuyerDetail) -> &'static str {
-    match detail {
+fn ask_again(lang: Lang, detail: BuyerDetail) -> Opening<'static> {
+    let sentence = match detail {
         BuyerDetail::Name => lang.t("이름을 입력해 주세요.", "Enter your name."),
         BuyerDetail::Phone => lang.t(
             "전화번호를 010-1234-5678처럼 입력해 주세요.",
@@ -201,14 +205,15 @@ const fn ask_again(lang: Lang, detail: BuyerDetail) -> &'static str {
             "이메일 주소를 name@example.com처럼 입력해 주세요.",
             "Enter an e-mail address such as name@example.com.",
         ),
-    }
+    };
+    Opening::problem(detail.as_str(), sentence)
 }
 
 /// What `window.js` is told after posting the form.
 pub(super) enum Opening<'a> {
     Window(Offer<'a>),
-    /// A sentence to show in the form.
-    Problem(&'static str),
+    /// A field's name, and a sentence to show beside it.
+    Problem(&'static str, String),
     /// The page is out of date.
     Reload,
 }
@@ -218,10 +223,14 @@ impl<'a> Opening<'a> {
         match offer {
             None => Self::Reload,
             Some(offer) => match offer.missing_details.first() {
-                Some(&detail) => Self::Problem(ask_again(lang, detail)),
+                Some(&detail) => ask_again(lang, detail),
                 None => Self::Window(offer),
             },
         }
+    }
+
+    pub(super) fn problem(field: &'static str, sentence: &str) -> Self {
+        Self::Problem(field, sentence.to_owned())
     }
 
     pub(super) fn json(self) -> Json<Value> {
@@ -229,7 +238,7 @@ impl<'a> Opening<'a> {
             Self::Window(offer) => {
                 json!({ "gateway": offer.choice.route.gateway, "checkout": offer.checkout })
             }
-            Self::Problem(sentence) => json!({ "problem": sentence }),
+            Self::Problem(field, sentence) => json!({ "problem": sentence, "field": field }),
             Self::Reload => json!({}),
         })
     }

@@ -21,6 +21,7 @@ text_enum! {
         Access = "access" => ["이용 권한", "Access"],
         Ledger = "ledger" => ["원장", "Ledger"],
         Notices = "notices" => ["알림", "Notices"],
+        CashReceipt = "cash_receipt" => ["현금영수증", "Cash receipt"],
         Cards = "cards" => ["카드", "Cards"],
         Search = "search" => ["검색", "Search"],
         Routes = "routes" => ["결제 경로", "Routes"],

@@ -2,6 +2,7 @@
 
 mod buyer;
 mod cancels;
+mod cash_receipts;
 mod channels;
 mod installments;
 mod judge;
@@ -62,6 +63,24 @@ pub(super) const OPERATIONS: &[Operation] = &[
         payments::close_account,
     ),
     operation(
+        "portone.issue_receipt",
+        MethodFilter::POST,
+        "/cash-receipts",
+        cash_receipts::issue,
+    ),
+    operation(
+        "portone.get_receipt",
+        MethodFilter::GET,
+        "/payments/{paymentId}/cash-receipt",
+        cash_receipts::get,
+    ),
+    operation(
+        "portone.cancel_receipt",
+        MethodFilter::POST,
+        "/payments/{paymentId}/cash-receipt/cancel",
+        cash_receipts::cancel,
+    ),
+    operation(
         "portone.charge",
         MethodFilter::POST,
         "/payments/{paymentId}/billing-key",
@@ -110,12 +129,24 @@ pub(super) struct PortOne {
     payments: HashMap<String, payments::Payment>,
     keys: HashMap<String, keys::Key>,
     schedules: Vec<schedules::Schedule>,
+    receipts: Vec<cash_receipts::Receipt>,
     webhook_format: webhooks::Format,
 }
 
 pub(super) fn routes() -> Routes {
     calls::routes(OPERATIONS)
         .route("/sandbox/portone/pay", action(buyer::pay))
+        .route(
+            "/sandbox/portone/cash-receipts",
+            list(|world| {
+                world
+                    .portone
+                    .receipts
+                    .iter()
+                    .map(cash_receipts::Receipt::in_full)
+                    .collect()
+            }),
+        )
         .route(
             "/sandbox/portone/payments/{id}/cash-receipt",
             action(buyer::ask_for_cash_receipt),

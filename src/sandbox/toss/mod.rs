@@ -3,6 +3,7 @@
 mod api_keys;
 mod buyer;
 mod cancels;
+mod cash_receipts;
 mod keys;
 mod limits;
 mod lists;
@@ -68,6 +69,24 @@ pub(super) const OPERATIONS: &[Operation] = &[
         lists::settlements,
     ),
     operation(
+        "toss.issue_receipt",
+        MethodFilter::POST,
+        "/v1/cash-receipts",
+        cash_receipts::issue,
+    ),
+    operation(
+        "toss.list_receipts",
+        MethodFilter::GET,
+        "/v1/cash-receipts",
+        cash_receipts::list,
+    ),
+    operation(
+        "toss.cancel_receipt",
+        MethodFilter::POST,
+        "/v1/cash-receipts/{receiptKey}/cancel",
+        cash_receipts::cancel,
+    ),
+    operation(
         "toss.payout",
         MethodFilter::POST,
         "/v2/payouts",
@@ -111,6 +130,7 @@ pub(super) struct Toss {
     payments: Vec<payments::Payment>,
     keys: Vec<keys::Key>,
     payouts: Vec<payouts::Payout>,
+    receipts: Vec<cash_receipts::Entry>,
     settings: settings::Settings,
 }
 
@@ -139,6 +159,17 @@ pub(super) fn routes() -> Routes {
                     .payouts
                     .iter()
                     .map(payouts::Payout::json)
+                    .collect()
+            }),
+        )
+        .route(
+            "/sandbox/toss/cash-receipts",
+            list(|world| {
+                world
+                    .toss
+                    .receipts
+                    .iter()
+                    .map(|entry| entry.json(world.now()))
                     .collect()
             }),
         )

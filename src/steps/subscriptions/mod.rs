@@ -13,7 +13,9 @@ pub(crate) use periods::{cancel_now, end, resume};
 pub(super) use periods::{on_ticket_ended, start_period};
 pub(crate) use plan::{can_pay, replan, wake_up_times};
 pub(super) use terms::upgrade;
-pub(crate) use terms::{change_terms, choose_plan, record_terms, terms_of_period};
+pub(crate) use terms::{
+    change_terms, choose_plan, record_terms, terms_after_choice, terms_of_period,
+};
 
 use sea_orm::ColumnTrait;
 

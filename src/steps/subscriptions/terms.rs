@@ -64,25 +64,34 @@ async fn history(tx: &Tx, subscription_id: &str) -> Result<Vec<Model>, StoreErro
     Ok(rows.order_by_asc(Column::Id).all(tx.db()).await?)
 }
 
-/// Moves to `plan` with the next renewal. One who stays after all gets back the new price that their
-/// choice had set aside. The caller writes `subscription` afterwards.
+/// The terms once `plan` is chosen for the next renewal, and then those once a subscriber who stays
+/// after all has got back the new price that their earlier choice had set aside.
+pub(crate) async fn terms_after_choice(
+    tx: &Tx,
+    subscription: &subscription::Model,
+    plan: Product,
+) -> Result<(Terms, Terms), StoreError> {
+    let stays = subscription.terms().changes_plan() && plan.id == subscription.product.id;
+    let earlier = history(tx, &subscription.id).await?.into_iter();
+    let before = (earlier.map(|row| TermsChange::from(row).terms))
+        .rfind(|terms| stays && terms.product.id == plan.id && !terms.changes_plan());
+    let chosen = subscription.terms().choosing(plan);
+    let repriced = match before.and_then(|terms| Some((terms.next_product?, terms.next_from))) {
+        Some((next, from)) => chosen.clone().at_price(next.price, from),
+        None => chosen.clone(),
+    };
+    Ok((chosen, repriced))
+}
+
+/// Moves to `plan` with the next renewal. The caller writes `subscription` afterwards.
 pub(crate) async fn choose_plan(
     tx: &Tx,
     subscription: &mut subscription::Model,
     plan: Product,
 ) -> Result<(), StoreError> {
-    let stays = subscription.terms().changes_plan() && plan.id == subscription.product.id;
-    let earlier = history(tx, &subscription.id).await?.into_iter();
-    let before = (earlier.map(|row| TermsChange::from(row).terms))
-        .rfind(|terms| stays && terms.product.id == plan.id && !terms.changes_plan());
-    let terms = subscription.terms().choosing(plan);
-    change_terms(tx, subscription, TermsCause::PlanChosen, terms).await?;
-    let Some((next, from)) = before.and_then(|terms| Some((terms.next_product?, terms.next_from)))
-    else {
-        return Ok(());
-    };
-    let terms = subscription.terms().at_price(next.price, from);
-    change_terms(tx, subscription, TermsCause::PriceSet, terms).await
+    let (chosen, repriced) = terms_after_choice(tx, subscription, plan).await?;
+    change_terms(tx, subscription, TermsCause::PlanChosen, chosen).await?;
+    change_terms(tx, subscription, TermsCause::PriceSet, repriced).await
 }
 
 /// Its terms with the coupon that lowered the current period, though another may have replaced that.

@@ -10,7 +10,10 @@ macro_rules! plain_entity {
     };
 }
 
+pub(crate) mod agreement;
 pub(crate) mod audit_entry;
+pub(crate) mod cash_receipt;
+pub(crate) mod cash_receipt_number;
 pub(crate) mod coupon;
 pub(crate) mod customer;
 pub(crate) mod event;

@@ -2,6 +2,7 @@
 //! the HTTP layer.
 
 mod access;
+mod cash_receipt;
 mod event;
 mod failure;
 mod hold;
@@ -13,6 +14,7 @@ mod statement;
 mod subscription;
 
 pub(crate) use access::{Booking, Enrollment, Entitlement, Entitlements, Ticket};
+pub(crate) use cash_receipt::CashReceipt;
 pub(crate) use event::Event;
 pub(crate) use failure::Failure;
 pub(crate) use hold::Hold;

@@ -3,6 +3,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::cash_receipt::CashReceiptInput;
 use crate::config::Pages;
 use crate::domain::installments::{self, Installments};
 use crate::domain::payment::{Method, Provider};
@@ -53,6 +54,7 @@ pub(super) struct OrderInput {
     /// days for a payment request.
     expires_at: Option<Time>,
     payment_request: Option<RequestInput>,
+    cash_receipt: Option<CashReceiptInput>,
 }
 
 /// Sends the order's link to its customer, by Alimtalk or text.
@@ -114,7 +116,9 @@ impl OrderInput {
             reminders.unwrap_or(0),
             0..=MAX_REMINDERS,
         )?;
+        let cash_receipt = (self.cash_receipt).map(|input| input.checked("cash_receipt.number"));
         Ok(NewOrder {
+            cash_receipt: cash_receipt.transpose()?,
             reminders,
             expires_at: self.expires_at.map(|at| at.0),
             return_url,

@@ -1,12 +1,14 @@
 //! Orders, one action a file.
 
 mod abandon;
+pub(super) mod cash_receipt;
 mod charge;
 mod confirm;
 mod create;
 mod list;
 mod show;
 mod sync;
+mod terms;
 mod token;
 
 use utoipa_axum::routes;
@@ -22,4 +24,8 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(abandon::abandon_order))
         .routes(routes!(token::issue_client_token))
         .routes(routes!(sync::sync_order))
+        .routes(routes!(terms::get_terms))
+        .routes(routes!(terms::record_agreement))
+        .routes(routes!(cash_receipt::list_cash_receipts))
+        .routes(routes!(cash_receipt::ask_for_cash_receipt))
 }

@@ -81,7 +81,7 @@ pub(super) async fn change_plan(
     Body(body): Body<PlanInput>,
 ) -> Answer<PlanChange> {
     let upgrade =
-        match plans::change_plan(&app, &key.actor, &id, ProductId(&body.product_id)).await? {
+        match plans::change_plan(&app, &key.actor, &id, ProductId(&body.product_id), None).await? {
             Some(order_id) => Some(checkout::show(&app, &order_id).await?),
             None => None,
         };

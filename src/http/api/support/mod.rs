@@ -26,6 +26,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(orders::record_offline_payment))
         .routes(routes!(orders::record_joint_payment))
         .routes(routes!(orders::fail_order))
+        .routes(routes!(cash_receipts::record_cash_receipt))
         .routes(routes!(cash_receipts::list_missing_cash_receipts))
 }
 

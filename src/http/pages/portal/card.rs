@@ -6,7 +6,9 @@ use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 use serde_json::Value;
 
-use super::visitor::{Customer, customer_id};
+use super::Learners;
+use super::outcome::{self, Action};
+use super::visitor::{Customer, Visitor, customer_id};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::language::Lang;
@@ -67,6 +69,7 @@ pub(super) async fn open(
         ),
         alert: alert.as_deref(),
         label: lang.t("새 결제 수단 등록", "Add the new card"),
+        more: html! {},
     };
     let failed =
         (purpose.subscriptions.iter()).find(|subscription| subscription.status.has_ended());
@@ -80,6 +83,7 @@ pub(super) async fn open(
         }
         None => None,
     };
+    let learners = Learners::of(&app, lang, &customer_id).await?;
     let title = match restarted {
         Some(_) => lang.t("구독 다시 시작", "Restart your subscription"),
         None => lang.t("결제 수단 변경", "Change card"),
@@ -89,14 +93,14 @@ pub(super) async fn open(
             h1 { (title) }
             p { (lang.t(
                 "아래 구독이 새 결제 수단으로 결제됩니다. 밀린 결제가 있으면 바로 결제됩니다.",
-                "These subscriptions move to the new card. A renewal that is overdue is charged at once.",
+                "These subscriptions are paid with the new card. A renewal that is overdue is charged at once.",
             )) }
-            ul { @for subscription in &purpose.subscriptions { li { (subscription.product.name) } } }
+            ul { @for subscription in &purpose.subscriptions { li { (learners.name(&subscription.learner_id)) " · " (subscription.product.name) } } }
             @if let Some((name, amount)) = restarted {
-                dl.bill { dt { (name) " (" (lang.t("지금 결제", "charged now")) ")" } dd { (lang.money(amount)) } }
+                dl.bill { dt { (name) " (" (lang.t("지금 결제", "charged now")) ")" } dd { (layout::amount(lang, amount)) } }
             }
             (opener.render(&app.config, lang))
-            a.button.wide.quiet href="/portal" { (lang.t("돌아가기", "Go back")) }
+            (super::back(lang))
         }
     };
     Ok(window::respond(
@@ -124,7 +128,7 @@ pub(super) async fn open_window(
         match window::keep_details(&app, lang, &customer_id, &form, chosen().await?.as_ref())
             .await?
         {
-            Some(problem) => Opening::Problem(problem),
+            Some(problem) => problem,
             None => Opening::of(lang, chosen().await?),
         };
     Ok(opening.json())
@@ -152,19 +156,17 @@ pub(super) async fn returned(
             h1 { (title) }
             form method="post" data-submit { button.wide { (lang.t("계속하기", "Continue")) } }
         }
-        (layout::script("submit"))
     };
     Ok(layout::sheet(&app.config, lang, title, &body).into_response())
 }
 
 pub(super) async fn save(
     app: State,
-    lang: Lang,
     visitor: Page<Customer>,
     Path((token, id)): Ids,
     Params(mut returned): Params<Returned>,
     form: Form,
-) -> Page<Response> {
+) -> Page<Redirect> {
     let customer_id = customer_id(&app, TokenKind::NewCard, &token).await?;
     returned.take_posted_key(&form);
     let card = returned.card()?.ok_or(Error::NotFound("card"))?;
@@ -175,12 +177,29 @@ pub(super) async fn save(
     {
         restart::restart(&app, &Actor::Buyer, &id, OfferedCard::Saved(card.id)).await?;
     }
-    if visitor.is_ok_and(|Customer(id)| id == customer_id) {
-        return Ok(Redirect::to("/portal?done").into_response());
-    }
-    // A card's app can come back to another browser, which has no cookie.
-    let title = lang.t("결제 수단을 변경했습니다", "Your card is changed");
-    let body =
-        html! { section.card.outcome { div.sign.good aria-hidden="true" { "✓" } h1 { (title) } } };
-    Ok(layout::sheet(&app.config, lang, title, &body).into_response())
+    Ok(match visitor {
+        Ok(Customer(own)) if own == customer_id => Action::Card.done(&id),
+        _ => Redirect::to(&format!("/portal/cards/{token}/{id}/saved")),
+    })
+}
+
+/// A card's app can come back to another browser, which has no cookie.
+pub(super) async fn saved(app: State, lang: Lang, Path((token, id)): Ids) -> Page {
+    let customer_id = customer_id(&app, TokenKind::NewCard, &token).await?;
+    let all = super::subscriptions::of(
+        &app,
+        &Visitor {
+            customer_id,
+            only: None,
+        },
+    )
+    .await?;
+    let outcome = outcome::of_charge(&app, lang, Action::Card, &id, &all).await?;
+    let title = lang.t("결제 수단 변경", "Change card");
+    let body = html! { section.card.outcome {
+        h1 { (title) }
+        (outcome)
+        p.hint { (lang.t("이 창을 닫고, 결제 관리를 열었던 화면으로 돌아가 주세요.", "Close this window, and go back to where you opened billing.")) }
+    } };
+    Ok(layout::sheet(&app.config, lang, title, &body))
 }

@@ -1,30 +1,40 @@
-//! A customer's own page: subscriptions, cards, receipts and refunds.
+//! A customer's own page: subscriptions, lessons, holds, cards, payments and refunds.
 
 mod card;
+mod cash_receipt;
+mod holds;
+mod lessons;
+mod outcome;
+mod payments;
+mod plans;
 mod receipt;
+mod statement;
 mod subscriptions;
 mod visitor;
 
-use axum::extract::RawQuery;
+use std::collections::BTreeMap;
+
 use axum::routing::{get, post};
-use maud::html;
-use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect};
+use maud::{Markup, html};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
-use self::visitor::Customer;
-use super::{Page, PageRoutes, layout};
+use self::outcome::Done;
+use self::visitor::Visitor;
+use super::{Page, PageRoutes, contract, layout};
 use crate::domain::language::Lang;
-use crate::domain::order::OrderStatus;
-use crate::flows::{cards, links};
+use crate::flows::{App, cards};
 use crate::http::State;
-use crate::store::entities::{order, refund};
-use crate::store::queries;
-
-const MAX_RECEIPTS: u64 = 200;
+use crate::http::extract::Params;
+use crate::store::entities::{order, subscription};
 
 pub(super) fn routes() -> PageRoutes {
     PageRoutes::new()
         .route("/portal", get(home))
         .route("/portal/{token}", get(visitor::enter))
+        .route("/portal/sign-out", post(visitor::leave))
+        .route("/portal/statement", get(statement::show))
+        .route("/portal/holds", get(holds::show).post(holds::place))
+        .route("/portal/holds/{id}/end", post(holds::end))
         .route(
             "/portal/subscriptions/{id}/card",
             get(card::open).post(card::open_window),
@@ -32,6 +42,11 @@ pub(super) fn routes() -> PageRoutes {
         .route(
             "/portal/cards/{token}/{id}",
             get(card::returned).post(card::save),
+        )
+        .route("/portal/cards/{token}/{id}/saved", get(card::saved))
+        .route(
+            "/portal/subscriptions/{id}/plan",
+            get(plans::show).post(plans::choose),
         )
         .route(
             "/portal/subscriptions/{id}/{change}",
@@ -41,58 +56,74 @@ pub(super) fn routes() -> PageRoutes {
             "/portal/orders/{id}",
             get(receipt::show).post(receipt::refund),
         )
+        .route(
+            "/portal/orders/{id}/account",
+            post(receipt::correct_account),
+        )
+        .route(
+            "/portal/orders/{id}/cash-receipt",
+            post(receipt::ask_for_cash_receipt),
+        )
 }
 
-async fn home(
-    app: State,
-    lang: Lang,
-    Customer(customer_id): Customer,
-    RawQuery(query): RawQuery,
-) -> Page {
-    let db = app.store.reader();
-    let customer = cards::customer(&app, &customer_id).await?;
-    let paid = order::Entity::find()
-        .filter(order::Column::CustomerId.eq(&customer.id))
-        .filter(
-            order::Column::PaidAt
-                .is_not_null()
-                .or(order::Column::Status.eq(OrderStatus::AwaitingDeposit)),
+/// The names of the customer and of all whom they have ordered for, by id.
+struct Learners(BTreeMap<String, String>);
+
+impl Learners {
+    async fn of(app: &App, lang: Lang, customer_id: &str) -> Page<Self> {
+        let db = app.store.reader();
+        let ordered = order::Entity::find().filter(order::Column::CustomerId.eq(customer_id));
+        let ordered = ordered
+            .select_only()
+            .column(order::Column::LearnerId)
+            .distinct();
+        let subscribed =
+            subscription::Entity::find().filter(subscription::Column::CustomerId.eq(customer_id));
+        let mut ids: Vec<String> = ordered.into_tuple().all(db).await?;
+        ids.extend(
+            subscribed
+                .all(db)
+                .await?
+                .into_iter()
+                .map(|own| own.learner_id),
         );
-    let orders = paid
-        .order_by_desc(order::Column::CreatedAt)
-        .limit(MAX_RECEIPTS)
-        .all(db)
-        .await?;
-    let items =
-        queries::items(db, orders.iter().map(|order| &order.id).collect::<Vec<_>>()).await?;
-    let refunds = refund::Entity::find()
-        .filter(refund::Column::OrderId.is_in(orders.iter().map(|order| &order.id)))
-        .all(db)
-        .await?;
-    let is_refunding = |order: &order::Model| {
-        refunds
-            .iter()
-            .any(|refund| refund.order_id == order.id && refund.is_pending())
-    };
+        let mut names = BTreeMap::new();
+        for id in ids.into_iter().chain([customer_id.to_owned()]) {
+            let name = contract::learner_name(app, lang, customer_id, &id).await?;
+            names.insert(id, name);
+        }
+        Ok(Self(names))
+    }
+
+    fn name<'a>(&'a self, id: &'a str) -> &'a str {
+        self.0.get(id).map_or(id, String::as_str)
+    }
+}
+
+fn back(lang: Lang) -> Markup {
+    html! { a.button.wide.quiet href="/portal" { (lang.t("돌아가기", "Go back")) } }
+}
+
+async fn home(app: State, lang: Lang, visitor: Visitor, Params(done): Params<Done>) -> Page {
+    let customer = cards::customer(&app, &visitor.customer_id).await?;
+    let learners = Learners::of(&app, lang, &customer.id).await?;
+    let subscriptions = subscriptions::of(&app, &visitor).await?;
+    let outcome = done.banner(&app, lang, &visitor, &subscriptions).await?;
+    let subscriptions =
+        subscriptions::list(&app, lang, &visitor, &learners, &subscriptions).await?;
+    let lessons = lessons::list(&app, lang, &visitor, &learners).await?;
+    let (owed, paid) = payments::lists(&app, lang, &visitor, &learners).await?;
     let title = lang.t("결제 관리", "Billing");
-    let subscriptions = subscriptions::list(&app, lang, &customer.id).await?;
     let body = html! {
         h1 { (title) }
-        @if let Some(name) = &customer.name { p.hint { (name) } }
-        @if query.as_deref() == Some("done") {
-            p.alert.good role="status" { (lang.t("변경되었습니다.", "Your change is saved.")) }
-        }
-        (subscriptions)
-        section.card {
-            h2 { (lang.t("결제 내역", "Receipts")) }
-            @for order in &orders {
-                a.row href=(order.paid_at.map_or_else(|| links::checkout_url(&app, order), |_| format!("/portal/orders/{}", order.id))) {
-                    span { (order.name(&items)) small { (lang.day(order.paid_at.unwrap_or(order.created_at))) } }
-                    span.end { (lang.money(order.total())) small { (lang.label(if is_refunding(order) { OrderStatus::Refunding } else { order.status })) } }
-                }
-            }
-            @if orders.is_empty() { p.hint { (lang.t("아직 결제 내역이 없습니다.", "Nothing has been paid yet.")) } }
-        }
+        @if !visitor.is_customer() {
+            p.hint { (lang.t(
+                "이 주문의 내용만 보입니다. 다른 주문을 보거나 결제 수단, 요금제, 홀딩을 바꾸시려면 이용 중인 앱이나 사이트에서 결제 관리를 열어 주세요.",
+                "This shows one purchase. For the others, or to change a card, a plan or a hold, open billing from the app or site that you use.",
+            )) }
+        } @else if let Some(name) = &customer.name { p.hint { (name) } }
+        (outcome) (owed) (subscriptions) (lessons) (paid)
+        form method="post" action="/portal/sign-out" { button.wide.quiet { (lang.t("나가기", "Sign out")) } }
     };
     Ok(layout::sheet(&app.config, lang, title, &body))
 }
