@@ -53,7 +53,7 @@ scene("a buyer whose browser denies storage goes from the storefront through the
   await heading(page, "결제가 완료되었습니다");
   await look(page, "paid");
   await page.getByRole("link", { name: "계속하기" }).click();
-  await page.getByText("이용 중").waitFor();
+  await page.getByText("이용 중").first().waitFor();
 }, "ko-KR");
 
 for (const gateway of ["portone", "toss"]) {
@@ -104,7 +104,7 @@ for (const gateway of ["portone", "toss"]) {
     assert.notEqual(await card(), first);
     await look(page, "portal");
     await page.getByRole("link", { name: /영어 회화/ }).first().click();
-    await page.getByText("Ask for a refund").click();
+    await page.getByText("Ask for a refund", { exact: true }).click();
     await look(page, "receipt");
   });
 }

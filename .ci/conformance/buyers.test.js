@@ -100,17 +100,17 @@ onAPhone("a hold that is too long, a declined upgrade and a declined new card ea
   await follow(page, "교육비 납입 내역");
   await examine(page, "statement");
 
-  const [card] = (await api("GET", `/v1/customers/${placed.customer_id}/payment-methods`)).data;
-  await api("DELETE", `/v1/customers/${placed.customer_id}/payment-methods/${card.id}`);
+  await api("POST", "/sandbox/faults", { operation: "toss.charge", effect: "decline", times: 1_000 });
   await api("POST", "/v1/test/clock", { to: new Date(Date.parse(end) + 3_600_000) });
   await openPortal(page, placed);
   await follow(page, "결제 수단 변경");
   await examine(page, "new-card");
-  for (const operation of ["toss.charge", "portone.charge"]) await decline(operation);
+  await decline("portone.charge");
   await press(page, "새 결제 수단 등록");
   await press(page, "승인 · Pay");
   await read(page, "밀린 결제가 승인되지 않았습니다");
   await examine(page, "new-card-declined");
+  await api("DELETE", "/sandbox/faults");
 });
 
 onAPhone("an expired link and an unknown result name the business and a next step", async (page) => {

@@ -84,12 +84,12 @@ fn a_buyer_may_change_gateway_unless_the_first_one_has_taken_their_money() {
     );
 
     let paid = shop.order("sql");
-    let (target, _) = buyer.form(page(&paid), "offer");
+    let (target, form) = buyer.form(page(&paid), "offer");
     shop.sandbox
         .pay_silently(&buyer.open_window(page(&paid), "card", &[]), json!({}));
     assert_eq!(
         buyer
-            .post(&target, &[("offer", "toss_direct kakao_pay")])
+            .post(&target, &[("offer", "toss_direct kakao_pay"), ("agreed", &form["agreed"])])
             .ok(),
         json!({})
     );
