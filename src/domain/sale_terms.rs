@@ -218,6 +218,21 @@ impl SoldItem<'_> {
             .reduce(|one, other| format!("{one} {other}"))
     }
 
+    fn price_with(&self, coupon: &Coupon) -> i64 {
+        coupon
+            .apply(std::slice::from_ref(self.product))
+            .iter()
+            .sum()
+    }
+
+    /// Of a subscription that starts free.
+    fn first_charge(&self, renewals: &Renewals<'_>) -> i64 {
+        let lowered = renewals.coupon.map(|coupon| self.price_with(coupon));
+        lowered
+            .filter(|&amount| amount > 0)
+            .unwrap_or(self.product.price)
+    }
+
     /// Those that the coupon lowers, and then the others.
     fn coming_charges(&self, lang: Lang) -> Option<String> {
         let (&Renewals { first, coupon }, product) = (self.renewals.as_ref()?, self.product);
@@ -238,10 +253,7 @@ impl SoldItem<'_> {
         let Some(coupon) = coupon.filter(|_| count > 0) else {
             return Some(usual);
         };
-        let lowered = self.money(
-            lang,
-            coupon.apply(std::slice::from_ref(product)).iter().sum(),
-        );
+        let lowered = self.money(lang, self.price_with(coupon));
         let (from, last) = (day(0)?, day(count - 1)?);
         Some(match count {
             1 => say!(
@@ -272,7 +284,7 @@ impl SoldItem<'_> {
             true => self
                 .renewals
                 .as_ref()
-                .map(|_| (self.product.price, self.product.lessons.into()))?,
+                .map(|renewals| (self.first_charge(renewals), self.product.lessons.into()))?,
             false => (self.amount, access.map_or(0, |access| access.lessons)),
         };
         let share = |some: i64, of: i64| self.money(lang, (paid * some + of - 1) / of);
@@ -344,8 +356,8 @@ impl SoldItem<'_> {
         Some(if is_later {
             say!(
                 lang,
-                "유료 결제마다, {rule}",
-                "For each paid period: {rule}"
+                "유료 결제마다 같은 기준입니다. 첫 결제라면, {rule}",
+                "Each paid period has the same rule. For the first: {rule}"
             )
         } else {
             rule

@@ -120,6 +120,22 @@ fn a_hold_is_placed_within_its_days_and_ended() {
 }
 
 #[test]
+fn a_subject_that_two_people_pay_for_is_held_by_neither() {
+    let shop = shop_in_april();
+    with_children(&shop);
+    shop.product("pack", json!({ "kind": "lesson_pack", "price": 50_000, "lessons": 5, "valid_days": 60, "subject": "english", "hold_days": 10 }));
+    shop.buy_with("pack", json!({ "learner_id": "first" }));
+    let form = "/portal/holds?learner_id=first&subject=english";
+    assert_eq!(parent(&shop).0.get(form).status, 200);
+    shop.buy_with(
+        "pack",
+        json!({ "customer_id": "c2", "learner_id": "first" }),
+    );
+    assert_eq!(parent(&shop).0.get(form).status, 404);
+    assert!(!parent(&shop).read("/portal").contains("홀딩 신청"));
+}
+
+#[test]
 fn a_plan_is_changed_for_no_more_than_was_shown() {
     let shop = shop_in_april();
     shop.subscribe_with(&shop.card("c1", "toss"), json!({ "coupon": "HALF" }));

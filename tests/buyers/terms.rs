@@ -102,12 +102,14 @@ fn a_subscription_shows_each_coming_amount_and_date() {
             "15,000원",
             "10월 11일부터 매월 30,000원",
             "동의하지 않으시면 결제 없이 구독이 끝납니다",
+            "15,000원 전액",
+            "1회마다 3,750원씩",
         ],
     );
 }
 
 #[test]
-fn no_window_opens_without_the_box_and_the_result_keeps_the_terms_as_they_were_shown() {
+fn no_window_opens_without_the_box_and_the_terms_are_kept_as_they_were_shown() {
     let shop = shop_in_april();
     let (order, buyer) = (
         shop.try_order("package", json!({ "expires_at": shop.noon_on("04-20") }))
@@ -141,7 +143,8 @@ fn no_window_opens_without_the_box_and_the_result_keeps_the_terms_as_they_were_s
             "계약 내용",
             "동의한 때",
             "4. 2. 13:00",
-            "4월 2일부터",
+            "4월 3일부터",
+            "4월 10일까지)에",
             "인쇄",
         ],
     );
@@ -153,6 +156,7 @@ fn no_window_opens_without_the_box_and_the_result_keeps_the_terms_as_they_were_s
         (day(&kept["agreed_at"]).as_str(), &kept["recorded_by"]),
         ("04-02", &json!("buyer"))
     );
+    assert!(kept["terms"].to_string().contains("4월 2일부터"), "{kept}");
 }
 
 #[test]
@@ -195,6 +199,19 @@ fn the_checkout_takes_a_number_for_a_cash_receipt() {
     };
     assert_eq!(open("010")["field"], "number");
     shop.sandbox.pay(&open(RECEIPT_NUMBER));
+    // Whoever was passed the link cannot send the receipt to themselves.
+    let entered = Http::new(&text(&order["checkout_url"]).replace("/pay/", "/portal/")).get("");
+    let cookie = entered.header("set-cookie").split(';').next().unwrap();
+    let (page, other) = (
+        format!("/portal/orders/{}/cash-receipt", id(&order)),
+        [("purpose", "personal"), ("number", "01099998888")],
+    );
+    assert_eq!(
+        Visitor(buyer.0.clone().with("cookie", cookie))
+            .post(&page, &other)
+            .status,
+        404
+    );
     shop.pass(minutes(11));
     assert_eq!(
         shop.standing_receipts(),

@@ -43,8 +43,13 @@ fn without_the_table_there_is_one_incident_a_day_until_each_is_recorded() {
 #[test]
 fn a_table_that_is_added_later_issues_none_for_earlier_payments() {
     let shop = shop_in_april();
-    shop.transfer("rust", json!({}));
+    let order = shop.transfer("rust", json!({}));
     shop.redeploy(Shop::build().set("cash_receipts.route", "inicis"));
+    let (page, number) = (
+        format!("/portal/orders/{}/cash-receipt", id(&order)),
+        [("purpose", "personal"), ("number", RECEIPT_NUMBER)],
+    );
+    assert_eq!(shop.in_portal("c1").post(&page, &number).status, 409);
     shop.go_to("04-04");
     assert_eq!(
         (shop.standing_receipts(), shop.causes()),

@@ -120,3 +120,19 @@ fn a_gateways_own_that_outlasts_a_full_refund_is_an_incident() {
     give_back(&shop, &order, json!({}));
     assert_eq!(shop.causes(), json!(["cash_receipt_stands"]));
 }
+
+#[test]
+fn a_gateways_own_is_an_incident_after_a_part_goes_back_or_a_refund_in_the_first_minutes() {
+    for (wait, amount) in [(11, 30_000), (1, 30_000), (1, 100_000)] {
+        let shop = issuing_at("portone");
+        let order = shop.transfer("rust", with_number());
+        shop.sandbox.on_payment(&order, "cash-receipt", json!({}));
+        shop.pass(minutes(wait));
+        give_back(&shop, &order, json!({ "amount": amount }));
+        assert_eq!(
+            (shop.causes(), shop.standing_receipts()),
+            (json!(["cash_receipt_stands"]), vec![]),
+            "{wait} {amount}"
+        );
+    }
+}

@@ -89,7 +89,13 @@ fn a_buyer_may_change_gateway_unless_the_first_one_has_taken_their_money() {
         .pay_silently(&buyer.open_window(page(&paid), "card", &[]), json!({}));
     assert_eq!(
         buyer
-            .post(&target, &[("offer", "toss_direct kakao_pay"), ("agreed", &form["agreed"])])
+            .post(
+                &target,
+                &[
+                    ("offer", "toss_direct kakao_pay"),
+                    ("agreed", &form["agreed"])
+                ]
+            )
             .ok(),
         json!({})
     );

@@ -79,6 +79,7 @@ messages! {
         TooLateToAgree { status: OrderStatus } as Code::OrderClosed => ["‘{status}’ 상태인 주문입니다", "the order is {status}, and an agreement must come before its payment"],
         PlanPriceChanged as Code::TermsChanged => ["안내한 뒤에 요금이 올랐습니다", "the plan now costs more than was shown"],
         NoCashPayment as Code::NoCashPayment => ["현금영수증을 발급할 계좌이체, 가상계좌, 현금 결제가 없습니다", "nothing is left of a payment by transfer, virtual account or cash"],
+        ReceiptNeedsSupport as Code::NoCashPayment => ["이미 발급되었을 수 있으니 고객센터로 문의해 주세요", "its receipt may have been issued by hand, so only staff can ask for one"],
         HasCashReceipt { status: ReceiptStatus } as Code::CashReceiptIssued => ["현금영수증이 ‘{status}’ 상태입니다", "its cash receipt is {status}"],
         ReferenceUsed { amount: Money, order_id: OrderId } as Code::ReferenceUsed => ["다른 입금({amount}, 주문 {order_id})에 이미 쓴 참조 번호입니다", "that reference has paid {amount} for order {order_id}"],
         HasHeldPayment as Code::OrderNotStuck => ["결제가 들어와 보류 중입니다. 인시던트를 확인해 주세요", "its payment has arrived and is held; see its incident"],

@@ -123,24 +123,22 @@ async fn leave_to_a_person(mut locked: Locked) -> Result<Next, Error> {
 }
 
 /// For one that we did not issue. A gateway's own should follow its cancels, but some PGs leave it
-/// standing, and none hears of a refund by bank transfer.
+/// standing, none hears of a refund by bank transfer, and no inquiry shows what is left of one.
 pub(super) async fn of_anothers(app: &App, locked: Locked) -> Result<Next, Error> {
     let is_paid_back =
         (locked.order.refunds_of(&locked.payment)).any(|refund| refund.transfer.is_some());
-    if locked.receipt.status == ReceiptStatus::Elsewhere || is_paid_back {
+    if locked.receipt.status == ReceiptStatus::Elsewhere || is_paid_back || locked.owed().0 > 0 {
         return leave_to_a_person(locked).await;
     }
-    let (payment, owed) = (locked.payment.clone(), locked.owed());
+    let payment = locked.payment.clone();
     let receipt = locked.commit().await?;
-    let stands = owed.0 == 0 && missing::gateway_shows_one(app, &payment).await?;
+    let stands = missing::gateway_shows_one(app, &payment).await?;
     let mut locked = Locked::again(app, &receipt).await?;
     if stands {
         return leave_to_a_person(locked).await;
     }
-    (locked.receipt.amount, locked.receipt.tax_free_amount) = owed;
-    if owed.0 == 0 {
-        locked.receipt.status = ReceiptStatus::Canceled;
-    }
+    (locked.receipt.amount, locked.receipt.tax_free_amount) = (0, 0);
+    locked.receipt.status = ReceiptStatus::Canceled;
     let now = locked.tx.now;
     locked.commit().await.map(|_| Next::At(now))
 }

@@ -39,6 +39,15 @@ enum Due {
 /// For a receipt that is `waiting`.
 pub(super) async fn begin(app: &App, mut locked: Locked) -> Result<Next, Error> {
     let now = locked.tx.now;
+    // A receipt that the gateway issued for the whole payment would now be for too much.
+    if locked.owed().0 < locked.receipt.amount {
+        let is_shown;
+        (locked, is_shown) = ask_the_gateway(app, locked).await?;
+        if is_shown {
+            return leave_to_the_gateway(locked).await;
+        }
+        (locked.receipt.amount, locked.receipt.tax_free_amount) = locked.owed();
+    }
     if locked.owed().0 == 0 {
         locked.receipt.status = ReceiptStatus::Canceled;
         close_incident(&locked, Note::CashReceiptNotOwed).await?;
@@ -52,26 +61,17 @@ pub(super) async fn begin(app: &App, mut locked: Locked) -> Result<Next, Error> 
     };
     match due(app, &locked).await? {
         Due::Now(_) => report_if_overdue(&mut locked).await?,
-        Due::At(at) => return Ok(Next::At(at)),
-        Due::Never => return Ok(Next::Done),
+        Due::At(at) => return locked.commit().await.map(|_| Next::At(at)),
+        Due::Never => return locked.commit().await.map(|_| Next::Done),
     }
-    let payment = locked.payment.clone();
-    let waiting = locked.commit().await?;
-    let is_shown = missing::gateway_shows_one(app, &payment).await?;
-
-    let mut locked = Locked::again(app, &waiting).await?;
+    let (mut locked, is_shown) = ask_the_gateway(app, locked).await?;
+    if is_shown {
+        return leave_to_the_gateway(locked).await;
+    }
     let (Due::Now(to), owed @ (1.., _)) = (due(app, &locked).await?, locked.owed()) else {
         return Ok(Next::At(now));
     };
     (locked.receipt.amount, locked.receipt.tax_free_amount) = owed;
-    if is_shown {
-        locked.receipt.status = ReceiptStatus::ByGateway;
-        close_incident(&locked, Note::CashReceiptByGateway).await?;
-        locked
-            .tx
-            .note(&payment.order_id, &Note::CashReceiptByGateway);
-        return locked.commit().await.map(|_| Next::Done);
-    }
     let receipt = &mut locked.receipt;
     (receipt.status, receipt.gateway) = (ReceiptStatus::Issuing, Some(api));
     (receipt.purpose, receipt.sent_at) = (to.map(|to| to.purpose), Some(locked.tx.now));
@@ -92,6 +92,23 @@ pub(super) async fn begin(app: &App, mut locked: Locked) -> Result<Next, Error> 
         .await;
     }
     send(app, locked, route, api).await
+}
+
+/// Whether the payment's gateway has a receipt of its own. The lock is let go for the call.
+async fn ask_the_gateway(app: &App, locked: Locked) -> Result<(Locked, bool), Error> {
+    let payment = locked.payment.clone();
+    let waiting = locked.commit().await?;
+    let is_shown = missing::gateway_shows_one(app, &payment).await?;
+    Ok((Locked::again(app, &waiting).await?, is_shown))
+}
+
+/// The job then runs again, in case some of the payment has gone back.
+async fn leave_to_the_gateway(mut locked: Locked) -> Result<Next, Error> {
+    let (now, note) = (locked.tx.now, Note::CashReceiptByGateway);
+    locked.receipt.status = ReceiptStatus::ByGateway;
+    locked.tx.note(&locked.payment.order_id, &note);
+    close_incident(&locked, note).await?;
+    locked.commit().await.map(|_| Next::At(now))
 }
 
 async fn due(app: &App, locked: &Locked) -> Result<Due, Error> {

@@ -11,6 +11,7 @@ use crate::flows::{App, Error};
 use crate::steps::support::Action;
 use crate::steps::{LockedOrder, cash_receipts, incidents};
 use crate::store::entities::{cash_receipt, payment};
+use crate::store::queries;
 
 fn cash_payment(locked: &LockedOrder) -> Result<payment::Model, Error> {
     let payment = locked.payment_that_is(Decision::Granted).cloned();
@@ -30,6 +31,10 @@ pub(crate) async fn give_number(
     let (mut tx, locked) = app.lock(actor, &app.order(id).await?).await?;
     if !locked.order.status.is_open() {
         let payment = cash_payment(&locked)?;
+        // It was taken before hanbeon issued receipts, so the merchant may have issued one.
+        if matches!(actor, Actor::Buyer) && queries::cash_receipts(tx.db(), id).await?.is_empty() {
+            return Err(Error::Conflict(Failure::ReceiptNeedsSupport));
+        }
         cash_receipts::plan(&mut tx, &locked, &payment).await?;
         match cash_receipts::current(&tx, &payment).await? {
             // With a purpose, it does not wait out the pause after a failure.

@@ -5,6 +5,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{Page, Word, layout};
 use crate::domain::access::GrantKind;
+use crate::domain::calendar::day_of;
 use crate::domain::language::Lang;
 use crate::domain::money::Money;
 use crate::domain::sale_terms::{SaleTerms, dates};
@@ -46,11 +47,19 @@ pub(super) fn terms(terms: &SaleTerms, learner: &str) -> Markup {
 }
 
 /// For an order that is paid, or waits for its deposit: the terms that were agreed to, or else those that hold.
+/// Dates count from the payment, so one that came on a later day shows its own.
 pub(super) async fn document(app: &App, lang: Lang, order: &order::Model) -> Page {
     let learner = learner_name(app, lang, &order.customer_id, &order.learner_id).await?;
-    let (shown, agreed_at) = match agreement::find(app, order).await? {
-        Some(agreed) => (agreed.terms, Some(agreed.agreed_at)),
-        None => (agreement::terms(app, order, lang).await?, None),
+    let agreed = agreement::find(app, order).await?;
+    let agreed_at = agreed.as_ref().map(|agreed| agreed.agreed_at);
+    let is_current = |at| {
+        order
+            .paid_at
+            .is_none_or(|paid_at| day_of(paid_at) == day_of(at))
+    };
+    let shown = match agreed {
+        Some(agreed) if is_current(agreed.agreed_at) => agreed.terms,
+        _ => agreement::terms(app, order, lang).await?,
     };
     Ok(html! {
         section.card {

@@ -6,7 +6,7 @@ use super::business;
 use crate::config::Config;
 use crate::domain::ids::new_id;
 use crate::domain::language::{Lang, Phrase};
-use crate::domain::messages::ErrorCode;
+
 use crate::domain::money::{Currency, Money};
 use crate::domain::payment::Method;
 use crate::domain::product::order_type;
@@ -75,9 +75,7 @@ pub(super) fn trouble(
             h1 { (title) }
             @if let Some(field) = field.and_then(|name| name.parse::<Word>().ok()) { p { strong { (lang.label(field)) } } }
             @if let Some(detail) = problem.detail_in(lang).filter(|_| is_for_operators) { p.hint { (detail.replace('`', "")) } }
-            @if problem.heading == ErrorCode::LinkExpired && !is_for_operators {
-                p { (lang.t("이용 중인 앱이나 사이트에서 다시 열어 주세요.", "Open it again from the app or site that you use.")) }
-            }
+
             button.wide type="button" data-back hidden { (lang.t("돌아가기", "Go back")) }
             @if !is_for_operators { (business::support_button(config, lang)) }
         }

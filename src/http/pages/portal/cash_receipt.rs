@@ -3,7 +3,9 @@
 use maud::html;
 use sea_orm::EntityTrait;
 
+use super::visitor::Visitor;
 use crate::domain::cash_receipt::ReceiptStatus;
+use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
 use crate::flows::App;
 use crate::http::pages::inputs::Inputs;
@@ -12,9 +14,15 @@ use crate::steps::cash_receipts::is_cash;
 use crate::store::entities::{cash_receipt_number, payment};
 use crate::store::queries;
 
+pub(super) async fn has_number(app: &App, order_id: &OrderId) -> Page<bool> {
+    let number = cash_receipt_number::Entity::find_by_id(order_id.clone());
+    Ok(number.one(app.store.reader()).await?.is_some())
+}
+
 /// Nothing for a payment that needs none.
 pub(super) async fn section(
     app: &App,
+    visitor: &Visitor,
     payment: Option<&payment::Model>,
     inputs: Inputs<'_>,
 ) -> Page {
@@ -29,10 +37,7 @@ pub(super) async fn section(
     let has_failed = all
         .iter()
         .any(|receipt| receipt.status == ReceiptStatus::Failed);
-    let is_asked = cash_receipt_number::Entity::find_by_id(payment.order_id.clone())
-        .one(db)
-        .await?
-        .is_some();
+    let is_asked = has_number(app, &payment.order_id).await?;
     Ok(html! { section.card {
         h2 { (lang.label(Word::CashReceipt)) }
         @if let Some(receipt) = sent {
@@ -47,7 +52,7 @@ pub(super) async fn section(
                     "With no number from you, it went to the tax office's stand-in number. You can claim it at Hometax by its number.",
                 )) }
             }
-        } @else if app.config.cash_receipts.is_none() {
+        } @else if app.config.cash_receipts.is_none() || all.is_empty() {
             p.hint { (lang.t("결제창에서 신청하지 않으셨다면 고객센터로 문의해 주세요.", "If you did not ask for one when you paid, ask support.")) }
         } @else {
             @if is_asked && has_failed {
@@ -55,10 +60,12 @@ pub(super) async fn section(
             } @else if is_asked {
                 p.alert.good role="status" { (lang.t("신청하셨습니다. 곧 발급됩니다.", "You have asked for one. It is issued shortly.")) }
             }
-            form method="post" action={ "/portal/orders/" (payment.order_id) "/cash-receipt" } {
+            @if is_asked && !visitor.is_customer() {
+                p.hint { (lang.t("번호는 이용 중인 앱이나 사이트의 결제 관리에서 바꾸실 수 있습니다.", "To change the number, open billing from the app or site that you use.")) }
+            } @else { form method="post" action={ "/portal/orders/" (payment.order_id) "/cash-receipt" } {
                 (inputs.recipient(true))
                 button.wide { @if is_asked { (lang.t("번호 바꾸기", "Change the number")) } @else { (lang.t("현금영수증 신청", "Ask for a cash receipt")) } }
-            }
+            } }
         }
     } })
 }

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use maud::html;
 use serde::Deserialize;
 
-use super::lessons;
+use super::lessons::{self, Visible};
 use super::outcome::Action;
 use super::visitor::Visitor;
 use crate::domain::actor::Actor;
@@ -29,11 +29,12 @@ pub(super) struct Held {
 }
 
 impl Held {
-    /// The names of what the visitor has of the subject. A subject of which they have nothing is not theirs to hold.
+    /// The names of what the visitor has of the subject. One that they do not pay for alone is not theirs to hold.
     async fn products(&self, app: &App, visitor: &Visitor) -> Page<Vec<String>> {
         visitor.check_is_customer()?;
-        let mut grants = lessons::visible(app, visitor, &self.learner_id).await?;
-        grants.retain(|grant| grant.subject == self.subject);
+        let Visible { mut grants, shared } =
+            lessons::visible(app, visitor, &self.learner_id).await?;
+        grants.retain(|grant| grant.subject == self.subject && !shared.contains(&grant.subject));
         grants.first().ok_or(Error::NotFound("subject"))?;
         let ids: Vec<_> = grants.iter().map(|grant| &grant.product_id).collect();
         let products = queries::products(app.store.reader(), ids).await?;

@@ -17,12 +17,15 @@ use crate::http::pages::Page;
 use crate::store::entities::{grant, hold, order, subscription};
 use crate::store::queries;
 
-/// The learner's access that is running or to come. Of another person's, only what this customer has paid for.
-pub(super) async fn visible(
-    app: &App,
-    visitor: &Visitor,
-    learner_id: &str,
-) -> Page<Vec<grant::Model>> {
+/// A learner's access that is running or to come.
+pub(super) struct Visible {
+    /// Of another person's, only what this customer has paid for.
+    pub grants: Vec<grant::Model>,
+    /// The subjects that someone else pays for too. A hold would move their dates and their charges.
+    pub shared: HashSet<String>,
+}
+
+pub(super) async fn visible(app: &App, visitor: &Visitor, learner_id: &str) -> Page<Visible> {
     let (db, now) = (app.store.reader(), app.store.now());
     let mut grants = queries::grants(db, learner_id).await?;
     grants.retain(|grant| {
@@ -31,7 +34,10 @@ pub(super) async fn visible(
             && grant.valid_until.is_none_or(|end| now < end)
     });
     if visitor.is_customer() && learner_id == visitor.customer_id {
-        return Ok(grants);
+        return Ok(Visible {
+            grants,
+            shared: HashSet::new(),
+        });
     }
     let order_ids: Vec<_> = grants
         .iter()
@@ -53,18 +59,24 @@ pub(super) async fn visible(
             .map(|own| own.id.as_str()),
     )
     .collect();
-    grants.retain(|grant| {
+    let (grants, others): (Vec<_>, Vec<_>) = grants.into_iter().partition(|grant| {
         let source =
             (grant.subscription_id.as_deref()).or(grant.order_id.as_ref().map(|id| id.as_str()));
         source.is_some_and(|id| paid_for.contains(id))
     });
-    Ok(grants)
+    let bought = others
+        .into_iter()
+        .filter(|grant| grant.order_id.is_some() || grant.subscription_id.is_some());
+    Ok(Visible {
+        grants,
+        shared: bought.map(|grant| grant.subject).collect(),
+    })
 }
 
 pub(super) async fn list(app: &App, lang: Lang, visitor: &Visitor, learners: &Learners) -> Page {
     let (db, now, mut sections) = (app.store.reader(), app.store.now(), Vec::new());
     for (learner_id, name) in &learners.0 {
-        let grants = visible(app, visitor, learner_id).await?;
+        let Visible { grants, shared } = visible(app, visitor, learner_id).await?;
         if grants.is_empty() {
             continue;
         }
@@ -82,9 +94,10 @@ pub(super) async fn list(app: &App, lang: Lang, visitor: &Visitor, learners: &Le
                     @let product = products.iter().find(|product| product.id == grant.product_id);
                     (row(lang, grant, product.map_or(&grant.product_id, |product| &product.name), &holds, now))
                 }
+                @let may_hold = visitor.is_customer() && !shared.contains(*subject);
                 @match holds.iter().find(|hold| hold.subject == **subject && !hold.span().is_over(now)) {
-                    Some(hold) => (held(lang, hold, now, visitor.is_customer())),
-                    None if visitor.is_customer() && grants.iter().any(|grant| grant.hold_days > 0 && grant.valid_until.is_some()) => {
+                    Some(hold) => (held(lang, hold, now, may_hold)),
+                    None if may_hold && grants.iter().any(|grant| grant.hold_days > 0 && grant.valid_until.is_some()) => {
                         form action="/portal/holds" {
                             input type="hidden" name="learner_id" value=(learner_id);
                             input type="hidden" name="subject" value=(subject);

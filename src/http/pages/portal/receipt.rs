@@ -90,7 +90,7 @@ async fn page(
         lang,
         mistake: mistake.filter(|mistake| mistake.has("purpose")),
     };
-    let cash_receipt = cash_receipt::section(app, payment.as_ref(), asking).await?;
+    let cash_receipt = cash_receipt::section(app, visitor, payment.as_ref(), asking).await?;
     let is_deposit = payment
         .as_ref()
         .is_some_and(|payment| payment.method == Method::VirtualAccount);
@@ -109,7 +109,7 @@ async fn page(
                 @let account = takes_an_account(refund, &payments).then(|| inputs_of("refund_id", &refund.id));
                 (refund_row(app, lang, refund, account.filter(|_| visitor.is_customer())))
             }
-            @for quoted in quotes.iter().filter(|_| payment.is_some()) {
+            @for quoted in quotes.iter().filter(|_| payment.is_some() && !refunds.iter().any(refund::Model::is_pending)) {
                 @let needs_account = is_deposit || quoted.links_a_deposit();
                 (offer(order, quoted, inputs_of("product_id", &quoted.item.product.id), needs_account, visitor))
             }
@@ -278,6 +278,9 @@ pub(super) async fn ask_for_cash_receipt(
     form: Form,
 ) -> Page<Response> {
     let order = visitor.order(&app, &id).await?;
+    if cash_receipt::has_number(&app, &order.id).await? {
+        visitor.check_is_customer()?;
+    }
     let asked = async {
         let to = inputs::recipient(&form)?
             .ok_or_else(|| Error::invalid("number", Complaint::Required))?;
