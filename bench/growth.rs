@@ -8,16 +8,20 @@ use serde_json::{Value, json};
 use crate::console::{self, Console};
 use crate::figures::middle;
 use crate::load::FLAT_OUT;
-use crate::orders::Orders;
+use crate::orders::{EVERY_15_SECONDS, Orders};
 use crate::site::{Server, Site, merchant_call};
 use crate::{import, indexes};
 
 /// What was measured, and its value.
-type Figures = Vec<(&'static str, f64)>;
+pub type Figures = Vec<(&'static str, f64)>;
 
 pub fn run() {
+    compare(&[capped_coupon, rush, open_orders, late_renewals, books]);
+}
+
+pub fn compare(measures: &[fn(&Site, u32) -> Figures]) {
     println!("{:<56}{:>9}{:>9}{:>7}", "", "1 ×", "10 ×", "ratio");
-    for measure in [capped_coupon, rush, open_orders, late_renewals, books] {
+    for measure in measures {
         let [small, large] = [1, 10].map(|size| {
             let site = Site::on_postgres();
             let figures = measure(&site, size);
@@ -154,7 +158,7 @@ fn books(site: &Site, size: u32) -> Figures {
             &json!({ "name": "강사", "platform_fee_bp": 1_000 }),
         );
     }
-    let mut orders = Orders::sold_by(Some("s0"), site, &server);
+    let mut orders = Orders::sold_by(Some("s0"), EVERY_15_SECONDS, site, &server);
     orders.remember(settled);
     settle(site, &server);
     orders.remember(settled + 1_000);
@@ -172,7 +176,7 @@ fn books(site: &Site, size: u32) -> Figures {
 }
 
 /// Takes every sale as reconciled, and times its statements.
-fn settle(site: &Site, server: &Server) -> f64 {
+pub fn settle(site: &Site, server: &Server) -> f64 {
     site.run("INSERT INTO marks (id, mark) SELECT id, 'reconciled' FROM payments ON CONFLICT DO NOTHING;
          INSERT INTO unsettled_postings (account, posting_id, payment_id)
          SELECT account, posting_id, payment_id FROM ledger_entries e WHERE account LIKE 'seller:%' AND payment_id IS NOT NULL

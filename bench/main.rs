@@ -7,6 +7,7 @@
     reason = "a benchmark fails by panicking"
 )]
 
+mod books;
 mod console;
 mod cpu;
 mod figures;
@@ -41,10 +42,13 @@ fn main() -> ExitCode {
         "--quick" => payments::run(&payments::QUICK),
         "renewals" => payments::latency(&payments::FULL),
         "growth" => growth::run(),
+        "books" => books::run(),
         "import" => import::run(),
         "reconcile" => reconcile::run(),
         _ => {
-            eprintln!("usage: bench/run [--quick | renewals | growth | import | reconcile]");
+            eprintln!(
+                "usage: bench/run [--quick | renewals | growth | books | import | reconcile]"
+            );
             return ExitCode::from(2);
         }
     }

@@ -12,6 +12,8 @@ use crate::site::{Server, Site};
 
 /// Orders of the past have the numbers below this, and those that the benchmark pays the rest.
 pub const MAX_HISTORY: u32 = 2_000_000;
+/// When past order number `n` was made, in SQL.
+pub const EVERY_15_SECONDS: &str = "now() - (2000000 - n) * INTERVAL '15 seconds'";
 /// Past this many orders it is quicker to build the indexes anew.
 const BULK: usize = 100_000;
 
@@ -54,11 +56,11 @@ pub struct Orders<'a> {
 
 impl<'a> Orders<'a> {
     pub fn new(site: &'a Site, server: &Server) -> Self {
-        Self::sold_by(None, site, server)
+        Self::sold_by(None, EVERY_15_SECONDS, site, server)
     }
 
     /// With a seller, `s0`, each copy is a sale of one of `s0` to `s19`, or after each 20,000 of the next twenty.
-    pub fn sold_by(seller: Option<&str>, site: &'a Site, server: &Server) -> Self {
+    pub fn sold_by(seller: Option<&str>, past: &str, site: &'a Site, server: &Server) -> Self {
         let course = json!({ "name": "강의", "kind": "course", "price": PRICE, "currency": "KRW", "valid_days": 365, "seller_id": seller });
         server.call("PUT", "/v1/products/course", &course);
         let [pending, paid, failed] = ["pending", "paid", "failed"].map(|customer| {
@@ -72,9 +74,9 @@ impl<'a> Orders<'a> {
         // Otherwise the sweep would hear from the gateway that they are paid, and change them.
         site.run("UPDATE jobs SET run_at = '2100-01-01T00:00:00+00:00'");
         Self {
-            pending: Template::of(site, "pending", &pending, false),
-            paid: Template::of(site, "paid", &paid, true),
-            failed: Template::of(site, "failed", &failed, true),
+            pending: Template::of(site, "pending", &pending, None),
+            paid: Template::of(site, "paid", &paid, Some(past)),
+            failed: Template::of(site, "failed", &failed, Some(past)),
             site,
             history: 0,
             next: MAX_HISTORY,
@@ -93,7 +95,7 @@ impl<'a> Orders<'a> {
         numbers
     }
 
-    /// Fills the past up to `total` orders, one every 15 seconds. One in twenty has failed.
+    /// Fills the past up to `total` orders. One in twenty has failed.
     pub fn remember(&mut self, total: u32) {
         let (site, numbers) = (self.site, self.history..total);
         self.history = total;
@@ -133,11 +135,11 @@ impl<'a> Orders<'a> {
 }
 
 impl Template {
-    fn of(site: &Site, customer: &str, order: &str, past: bool) -> Self {
+    fn of(site: &Site, customer: &str, order: &str, past: Option<&str>) -> Self {
         let mut sql = String::new();
         for (table, rows) in TABLES
             .into_iter()
-            .filter(|(table, _)| !past || *table != "jobs")
+            .filter(|(table, _)| past.is_none() || *table != "jobs")
         {
             let rows = rows.replace("CUSTOMER", customer).replace("ORDER", order);
             // Not temporary: the pool replaces its connection after half an hour.
@@ -189,7 +191,13 @@ impl Template {
 }
 
 /// A column's value in the copy, or `None` where the database numbers the rows.
-fn copied(site: &Site, table: &str, column: &str, order: &str, past: bool) -> Option<String> {
+fn copied(
+    site: &Site,
+    table: &str,
+    column: &str,
+    order: &str,
+    past: Option<&str>,
+) -> Option<String> {
     let renamed = |text: &str| format!("REPLACE({text}, '{order}', 'benchmark' || tag)");
     Some(match (table, column) {
         ("timeline" | "ledger_entries", "id") | ("events", "serial") => return None,
@@ -208,9 +216,9 @@ fn copied(site: &Site, table: &str, column: &str, order: &str, past: bool) -> Op
             "REPLACE(account, 'seller:s0', 'seller:s' || (n / 20000 * 20 + n % 20))".to_owned()
         }
         (_, "created_at" | "status_since" | "paid_at" | "posted_at" | "at")
-            if past && site.is_postgres() =>
+            if let Some(time) = past.filter(|_| site.is_postgres()) =>
         {
-            format!("{column} - ({MAX_HISTORY} - n) * INTERVAL '15 seconds'")
+            format!("CASE WHEN {column} IS NOT NULL THEN {time} END")
         }
         _ => column.to_owned(),
     })

@@ -13,6 +13,7 @@ mod m0010_history;
 mod m0011_growth;
 mod m0012_offers;
 mod m0013_buyers;
+mod m0014_books;
 
 use sea_orm::DbBackend;
 
@@ -30,6 +31,7 @@ pub(crate) const ALL: &[Migration] = &[
     m0011_growth::MIGRATION,
     m0012_offers::MIGRATION,
     m0013_buyers::MIGRATION,
+    m0014_books::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.

@@ -86,9 +86,12 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
     outcome.findings.iter().for_each(say);
     if outcome.not_due > 0 {
         say(format!(
-            "note: {} lines have a deposit date that is still to come. Read the file again then, to book them",
+            "note: {} lines have a deposit date that is still to come. Each is booked on its day",
             outcome.not_due
         ));
+    }
+    if let Some((_, error)) = outcome.failed.into_iter().next() {
+        return Err(CliError::Incomplete(error));
     }
     say(format!(
         "reconcile: {} lines compared, {} mended, {} findings",

@@ -68,7 +68,7 @@ impl Bank {
     }
 }
 
-/// Where money is to be sent. It is stored encrypted, and never shown or logged.
+/// Where money is to be sent. It is stored encrypted, and shown whole only on a transfer sheet.
 #[derive(Clone)]
 pub(crate) struct BankAccount {
     pub bank: Bank,
@@ -78,6 +78,15 @@ pub(crate) struct BankAccount {
 }
 
 impl BankAccount {
+    /// Enough to recognise it by, and to store unencrypted.
+    pub(crate) fn masked(&self) -> String {
+        let number = self.number.expose();
+        let last = number
+            .get(number.len().saturating_sub(4)..)
+            .unwrap_or_default();
+        format!("{} ****{last} {}", self.bank.name(), self.holder)
+    }
+
     /// The form in which it is encrypted.
     pub(crate) fn packed(&self) -> Secret {
         Secret::new(format!(

@@ -48,6 +48,7 @@ text_enum! {
         Discrepancy = "discrepancy" => ["대사 불일치", "discrepancy"],
         SnapshotDiffers = "snapshot_differs" => ["잔액 불일치", "balances differ"],
         PayoutFailed = "payout_failed" => ["정산금 지급 실패", "payout failed"],
+        WithholdingDue = "withholding_due" => ["원천세 납부 기한", "withheld tax due"],
         HolidaysRunOut = "holidays_run_out" => ["휴무일 등록 필요", "holidays run out"],
         EventsUndelivered = "events_undelivered" => ["이벤트 미전달", "events undelivered"],
         /// An endpoint has taken no event for an hour.
@@ -99,6 +100,7 @@ impl IncidentCause {
             | Self::Discrepancy
             | Self::SnapshotDiffers
             | Self::PayoutFailed
+            | Self::WithholdingDue
             | Self::HolidaysRunOut
             | Self::EventsUndelivered
             | Self::NoticesRefused
@@ -138,6 +140,7 @@ impl IncidentCause {
                 | Self::HolidaysRunOut
                 | Self::RowUnreadable
                 | Self::CashReceiptsMissing
+                | Self::WithholdingDue
         )
     }
 }

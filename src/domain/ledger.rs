@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::language::{Lang, Phrase};
 use super::money::vat_within;
 use super::payment::{Method, Provider};
+use super::seller::SellerKind;
 use super::text_enum::text_enum;
+use super::withholding::{Withheld, WithheldTax};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Account {
@@ -15,19 +18,54 @@ pub(crate) enum Account {
     Cash,
     /// What the card companies owe for payments at the merchant's own terminal.
     CardTerminal,
+    /// What Toss has settled and keeps for payouts.
+    TossBalance,
     /// Taxable sales, without their VAT.
     Revenue,
     TaxFreeRevenue,
     Vat,
     /// What gateways charge, less what is passed on to sellers.
     Fees,
-    /// A seller's sales, VAT included: the seller declares that.
+    /// Freelancers' shares of our own sales.
+    InstructorCosts,
+    /// What was withheld from them, until it is paid to the tax office.
+    Withheld(WithheldTax),
+    /// What a seller is owed.
     Seller(String),
     /// Money that was taken and has not been granted.
     RefundsOwed,
 }
 
 impl Account {
+    /// Those that hold the merchant's money.
+    pub(crate) const OF_MONEY: [Self; 6] = [
+        Self::Bank,
+        Self::Cash,
+        Self::CardTerminal,
+        Self::TossBalance,
+        Self::Receivable(Provider::PortOne),
+        Self::Receivable(Provider::Toss),
+    ];
+
+    /// By the name that it is stored under.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let others = [
+            Self::Revenue,
+            Self::TaxFreeRevenue,
+            Self::Vat,
+            Self::Fees,
+            Self::InstructorCosts,
+            Self::RefundsOwed,
+            Self::Withheld(WithheldTax::Income),
+            Self::Withheld(WithheldTax::Local),
+        ];
+        let seller = name
+            .strip_prefix("seller:")
+            .map(|id| Self::Seller(id.to_owned()));
+        (Self::OF_MONEY.into_iter().chain(others).chain(seller))
+            .find(|account| account.to_string() == name)
+    }
+
     /// Where the money is that `provider` took by `method`.
     pub(crate) const fn holding(provider: Provider, method: Method) -> Self {
         match (provider, method) {
@@ -52,7 +90,32 @@ impl fmt::Display for Account {
             Self::Vat => f.write_str("vat"),
             Self::Seller(id) => write!(f, "seller:{id}"),
             Self::RefundsOwed => f.write_str("refunds_owed"),
+            Self::TossBalance => f.write_str("balance:toss"),
+            Self::InstructorCosts => f.write_str("instructor_costs"),
+            Self::Withheld(tax) => write!(f, "withheld:{tax}"),
         }
+    }
+}
+
+impl Phrase for Account {
+    /// A Korean bookkeeper's name for it.
+    fn say(&self, lang: Lang) -> String {
+        let korean = match self {
+            Self::Receivable(provider) => &format!("미수금({})", provider.say(lang)),
+            Self::Bank => "보통예금",
+            Self::Cash => "현금",
+            Self::CardTerminal => "미수금(카드 단말기)",
+            Self::TossBalance => "예치금(토스페이먼츠 잔액)",
+            Self::Revenue => "과세 매출",
+            Self::TaxFreeRevenue => "면세 매출",
+            Self::Vat => "부가세예수금",
+            Self::Fees => "지급수수료",
+            Self::InstructorCosts => "강사료",
+            Self::Withheld(tax) => &format!("예수금({})", tax.say(lang)),
+            Self::Seller(id) => &format!("미지급금({id})"),
+            Self::RefundsOwed => "미지급금(환불 예정)",
+        };
+        lang.t(korean, &self.to_string()).to_owned()
     }
 }
 
@@ -69,6 +132,10 @@ text_enum! {
         /// A statement's fees.
         Commission = "commission" => ["수수료", "commission"],
         Payout = "payout" => ["판매자 지급", "payout"],
+        /// Withheld tax was paid to the tax office.
+        TaxPayment = "tax_payment" => ["원천세 납부", "tax payment"],
+        /// The merchant moved money between their own accounts.
+        Movement = "movement" => ["자금 이동", "movement"],
     }
 }
 
@@ -77,7 +144,7 @@ text_enum! {
 pub(crate) struct Share {
     pub amount: i64,
     pub tax_free: bool,
-    pub seller_id: Option<String>,
+    pub seller: Option<(String, SellerKind)>,
 }
 
 /// Debits are positive and credits negative.
@@ -110,7 +177,18 @@ impl Posting {
             } else {
                 Account::Revenue
             };
-            let earner = share.seller_id.clone().map_or(own, Account::Seller);
+            let earner = match &share.seller {
+                Some((id, SellerKind::Business)) => Account::Seller(id.clone()),
+                Some((id, SellerKind::Freelancer)) => {
+                    self = self.transfer(
+                        &Account::InstructorCosts,
+                        Account::Seller(id.clone()),
+                        sign * share.amount,
+                    );
+                    own
+                }
+                None => own,
+            };
             if earner == Account::Revenue {
                 taxable += share.amount;
             }
@@ -144,27 +222,67 @@ impl Posting {
             .earn(source, after, 1)
     }
 
-    /// The gateway paid us `gross` less its `fee`.
-    pub(crate) fn deposit(provider: Provider, gross: i64, fee: i64) -> Self {
-        Self::new(PostingKind::Deposit)
-            .transfer(&Account::Bank, Account::Receivable(provider), gross)
-            .transfer(&Account::Fees, Account::Bank, fee)
+    /// The gateway paid `gross`, less its `fee`, into `account`.
+    pub(crate) fn deposit(provider: Provider, account: &Account, gross: i64, fee: i64) -> Self {
+        Self {
+            kind: PostingKind::Deposit,
+            ..Self::movement(Account::Receivable(provider), account, gross, fee)
+        }
     }
 
-    /// The gateway's fee is passed on, and the platform's is a taxable sale of ours.
-    pub(crate) fn commission(seller: &Account, gateway_fee: i64, platform_fee: i64) -> Self {
+    /// `gross` left `from`, and reached `to` less `fee`.
+    pub(crate) fn movement(from: Account, to: &Account, gross: i64, fee: i64) -> Self {
+        Self::new(PostingKind::Movement)
+            .transfer(to, from, gross)
+            .transfer(&Account::Fees, to.clone(), fee)
+    }
+
+    /// A business bears the gateway's fee, and the platform's is a taxable sale of ours. A freelancer's
+    /// fees only lower their share.
+    pub(crate) fn commission(
+        seller: &Account,
+        kind: SellerKind,
+        gateway_fee: i64,
+        platform_fee: i64,
+    ) -> Self {
+        let posting = Self::new(PostingKind::Commission);
+        if kind == SellerKind::Freelancer {
+            return posting.transfer(seller, Account::InstructorCosts, gateway_fee + platform_fee);
+        }
         let earned = Share {
-            amount: platform_fee,
+            amount: platform_fee.abs(),
             tax_free: false,
-            seller_id: None,
+            seller: None,
         };
-        Self::new(PostingKind::Commission)
-            .transfer(seller, Account::Fees, gateway_fee)
-            .earn(seller, &[earned], 1)
+        posting.transfer(seller, Account::Fees, gateway_fee).earn(
+            seller,
+            &[earned],
+            platform_fee.signum(),
+        )
     }
 
-    pub(crate) fn payout(seller: &Account, source: Account, amount: i64) -> Self {
-        Self::new(PostingKind::Payout).transfer(seller, source, amount)
+    pub(crate) fn payout(
+        seller: &Account,
+        source: Account,
+        amount: i64,
+        withheld: Withheld,
+    ) -> Self {
+        Self::new(PostingKind::Payout)
+            .transfer(seller, source, amount)
+            .transfer(
+                seller,
+                Account::Withheld(WithheldTax::Income),
+                withheld.income_tax,
+            )
+            .transfer(
+                seller,
+                Account::Withheld(WithheldTax::Local),
+                withheld.local_tax,
+            )
+    }
+
+    pub(crate) fn tax_payment(tax: WithheldTax, amount: i64) -> Self {
+        Self::new(PostingKind::TaxPayment).transfer(&Account::Withheld(tax), Account::Bank, amount)
     }
 
     pub(crate) fn reversed(mut self) -> Self {
@@ -199,7 +317,7 @@ mod tests {
         Share {
             amount,
             tax_free: false,
-            seller_id: None,
+            seller: None,
         }
     }
 
@@ -212,7 +330,7 @@ mod tests {
                 ..own(5_000)
             },
             Share {
-                seller_id: Some("kim".into()),
+                seller: Some(("kim".into(), SellerKind::Business)),
                 ..own(22_000)
             },
         ];

@@ -71,7 +71,7 @@ mod tests {
         let share = |amount, tax_free| Share {
             amount,
             tax_free,
-            seller_id: None,
+            seller: None,
         };
         let left = [share(60, false), share(30, true), share(30, false)];
         assert_eq!(spread(30, 0, &left), [20, 0, 10]);

@@ -126,6 +126,8 @@ pub(crate) async fn put_seller(
     let tx = app.store.begin(actor).await?;
     let terms = seller_terms::ActiveModel {
         seller_id: Set(seller.id.clone()),
+        kind: Set(seller.kind),
+        refund_returns_fees: Set(seller.refund_returns_fees),
         gateway_fee_bp: Set(seller.gateway_fee_bp),
         platform_fee_bp: Set(seller.platform_fee_bp),
         at: Set(tx.now),

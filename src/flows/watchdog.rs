@@ -31,7 +31,7 @@ pub(crate) async fn check_database(app: &App) -> Result<(), Error> {
 }
 
 pub(crate) async fn check_work(app: &App) -> Result<(), Error> {
-    books::reopen_days_to_come(app).await?;
+    books::closing::reopen_days_to_come(app).await?;
     report_stranded_jobs(app).await
 }
 

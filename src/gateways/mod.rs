@@ -281,15 +281,20 @@ impl Gateways {
         GatewayApi::ALL.iter().copied().filter(is_apart).collect()
     }
 
-    /// Those of them that list their deposits and fees.
-    pub(crate) fn depositing(&self) -> Vec<(GatewayApi, &Toss)> {
-        let listing = self
-            .accounts()
+    /// The APIs whose payments are in that account's lists.
+    pub(crate) fn listed_by(&self, account: GatewayApi) -> Vec<GatewayApi> {
+        let bills_too = account == GatewayApi::Toss && !self.bills_apart;
+        [account]
             .into_iter()
-            .filter(|&api| capabilities::of(api).lists_deposits);
-        listing
-            .filter_map(|api| Some((api, self.toss(api).ok()?)))
+            .chain(bills_too.then_some(GatewayApi::TossBilling))
             .collect()
+    }
+
+    /// If that account lists its deposits and fees.
+    pub(crate) fn depositing(&self, account: GatewayApi) -> Option<&Toss> {
+        self.toss(account)
+            .ok()
+            .filter(|_| capabilities::of(account).lists_deposits)
     }
 
     pub(crate) fn cash_receipts(&self, api: GatewayApi) -> Result<&dyn CashReceipts, GatewayError> {

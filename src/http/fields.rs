@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use chrono::SubsecRound;
+use chrono::{Datelike, NaiveDate, SubsecRound};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 use crate::domain::calendar::{Timestamp, is_storable};
 use crate::domain::ids::is_plain_id;
 use crate::domain::messages::{Complaint, Failure};
+use crate::domain::months::Months;
 use crate::domain::text::storable_words;
 use crate::domain::{app_scheme, contact};
 use crate::flows::Error;
@@ -171,4 +172,30 @@ pub(super) fn window_error(code: &str, message: Option<&str>) -> Failure {
         .collect();
     let message: String = message.unwrap_or_default().chars().take(300).collect();
     Failure::worded(&storable_words(&code), message.trim())
+}
+
+/// A day in Seoul.
+pub(super) fn day(field: &str, text: &str) -> Result<NaiveDate, Error> {
+    let day = text.parse::<NaiveDate>().ok();
+    day.filter(|day| (1970..9000).contains(&day.year()))
+        .ok_or_else(|| Error::invalid(field, Complaint::NotADay))
+}
+
+pub(super) fn optional_day(field: &str, text: Option<&str>) -> Result<Option<NaiveDate>, Error> {
+    text.map(|text| day(field, text)).transpose()
+}
+
+/// A month, a quarter or a half-year.
+pub(super) fn months(text: &str) -> Result<Months, Error> {
+    Months::parse(text).ok_or_else(|| {
+        Error::invalid(
+            "month",
+            "must be a month such as 2027-01, or 2027-Q1 or 2027-H1",
+        )
+    })
+}
+
+pub(super) fn month(text: &str) -> Result<Months, Error> {
+    (Months::parse(text).filter(|months| months.is_one()))
+        .ok_or_else(|| Error::invalid("month", "must be a month such as 2027-01"))
 }

@@ -3,6 +3,7 @@
 mod api;
 mod auth;
 mod console;
+mod downloads;
 mod extract;
 mod fields;
 mod openapi;

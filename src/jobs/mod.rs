@@ -117,8 +117,9 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
             since,
         } => deliver::deliver(app, endpoint, event_id, *since).await,
         Job::Kafka => publish::to_kafka(app).await,
-        Job::CloseDay => deadline::allow(deadline::BOOKS, books::close_day(app)).await,
+        Job::CloseDay => deadline::allow(deadline::BOOKS, books::closing::close_day(app)).await,
         Job::Settle => settlement::daily(app).await,
+        Job::Deposits => books::deposits::book_those_due(app).await,
         Job::Retention => deadline::allow(deadline::BOOKS, retention::delete_old_rows(app)).await,
         Job::Activate {
             customer_id,

@@ -9,6 +9,7 @@ pub(crate) mod settlement;
 mod settlement_line;
 mod table;
 mod values;
+pub(crate) mod workbook;
 mod workbook_size;
 pub(crate) mod write;
 

@@ -57,7 +57,10 @@ pub(super) fn date(text: &str) -> Result<NaiveDate, String> {
     };
     let read = |[year, month, day]: [Option<&str>; 3]| {
         NaiveDate::from_ymd_opt(
-            year?.parse().ok()?,
+            year?
+                .parse()
+                .ok()
+                .filter(|year| (1970..=9000).contains(year))?,
             month?.parse().ok()?,
             day?.parse().ok()?,
         )

@@ -11,6 +11,7 @@ use crate::domain::payment::Decision;
 use crate::domain::product::Product;
 use crate::domain::refund::RefundStatus;
 use crate::domain::report::Report;
+use crate::domain::seller::SellerKind;
 use crate::store::entities::{customer, order, order_item, payment, refund};
 use crate::store::{StoreError, Tx, joins, resources};
 
@@ -136,13 +137,16 @@ impl LockedOrder {
                 .iter()
                 .filter(|refund| statuses.contains(&refund.status))
         };
+        let granted = self.payment_that_is(Decision::Granted);
+        let freelancers = granted.and_then(|payment| payment.freelancers.as_ref());
         let share = |(at, item): (usize, &order_item::Model)| Share {
             amount: item.amount
                 - counted()
                     .filter_map(|refund| refund.shares.0.get(at))
                     .sum::<i64>(),
             tax_free: item.product.tax_free,
-            seller_id: item.product.seller_id.clone(),
+            seller: (item.product.seller_id.as_ref())
+                .map(|id| (id.clone(), SellerKind::of(id, freelancers))),
         };
         self.items.iter().enumerate().map(share).collect()
     }

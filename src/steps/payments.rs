@@ -1,5 +1,7 @@
 //! Records money that a gateway took, with its decision and its posting.
 
+use std::collections::BTreeSet;
+
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
@@ -11,8 +13,9 @@ use crate::domain::messages::{Failure, Note, Resolution, StatusReason};
 use crate::domain::order::Change;
 use crate::domain::payment::Decision;
 use crate::domain::report::Report;
-use crate::store::entities::payment;
-use crate::store::{StoreError, Tx};
+use crate::domain::seller::{Freelancers, SellerKind, priced_at};
+use crate::store::entities::{payment, seller_terms};
+use crate::store::{StoreError, Tx, queries};
 
 const BRAKE_ERRORS: u64 = 5;
 const BRAKE_WINDOW: TimeDelta = TimeDelta::minutes(10);
@@ -42,6 +45,7 @@ pub(crate) fn row(tx: &Tx, locked: &LockedOrder, report: &Report, live: bool) ->
                 .min(report.amount.minor()),
             refunded_amount: 0,
             booked: report.live == live,
+            freelancers: None,
             grant_failed_at: None,
             paid_at: report.paid_at.unwrap_or(tx.now),
             created_at: tx.now,
@@ -60,6 +64,9 @@ pub(crate) async fn decide(
         return Ok(());
     }
     payment.decision = decision;
+    if decision == Decision::Granted {
+        payment.freelancers = freelancers(tx, locked, payment).await?;
+    }
     locked.put_payment(tx, payment).await?;
     let note = Note::Decided {
         amount: payment.total(),
@@ -83,6 +90,27 @@ pub(crate) async fn decide(
         (true, _) => {}
     }
     cash_receipts::plan(tx, locked, payment).await
+}
+
+/// By the terms that were in force when it was paid.
+async fn freelancers(
+    tx: &Tx,
+    locked: &LockedOrder,
+    payment: &payment::Model,
+) -> Result<Option<Freelancers>, StoreError> {
+    let sellers: BTreeSet<_> = (locked.items.iter())
+        .filter_map(|item| item.product.seller_id.as_ref())
+        .collect();
+    let (at, mut ids) = (priced_at(payment.paid_at, payment.created_at), Vec::new());
+    for id in sellers {
+        let terms = queries::seller_terms(tx.db(), id).await?;
+        if seller_terms::in_force(&terms, at)
+            .is_some_and(|terms| terms.kind == SellerKind::Freelancer)
+        {
+            ids.push(id.clone());
+        }
+    }
+    Ok((!ids.is_empty()).then_some(Freelancers(ids)))
 }
 
 /// Marks a new or held payment for return. The caller opens its refund in the same commit.

@@ -101,9 +101,27 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "a statement disagrees with its lines, or was not paid out exactly once",
         "SELECT s.id FROM statements s
          LEFT JOIN (SELECT reference, SUM(amount) AS paid FROM ledger_entries WHERE kind = 'payout' AND account LIKE 'seller:%' GROUP BY reference) AS p ON p.reference = s.id
-         WHERE s.amount <> s.sales - s.refunds - s.gateway_fee - s.platform_fee + s.carried_in - s.set_off
-            OR COALESCE(p.paid, 0) <> CASE WHEN s.status = 'paid' THEN s.amount ELSE 0 END
+         WHERE s.amount <> s.sales - s.refunds - s.gateway_fee - s.platform_fee + s.carried_in - s.set_off - s.income_tax - s.local_tax
+            OR s.income_tax <> CASE WHEN s.kind = 'freelancer' AND s.amount > 0 THEN (s.amount + s.income_tax + s.local_tax) * 3 / 1000 * 10 ELSE 0 END
+            OR s.local_tax <> s.income_tax / 100 * 10
+            OR COALESCE(p.paid, 0) <> CASE WHEN s.status = 'paid' THEN s.amount + s.income_tax + s.local_tax ELSE 0 END
             OR s.refunds - s.sales <> (SELECT COALESCE(SUM(e.amount), 0) FROM statement_lines l JOIN ledger_entries e ON e.id = l.entry_id WHERE l.statement_id = s.id)",
+    ),
+    (
+        "the withheld tax in the ledger disagrees with the paid statements and the payments to the tax office",
+        "SELECT account AS id FROM (
+             SELECT account, amount FROM ledger_entries WHERE payment_id IS NULL AND account LIKE 'withheld:%'
+             UNION ALL SELECT 'withheld:income_tax', income_tax FROM statements WHERE status = 'paid'
+             UNION ALL SELECT 'withheld:local_tax', local_tax FROM statements WHERE status = 'paid'
+             UNION ALL SELECT 'withheld:' || tax, -amount FROM withholding_payments
+         ) AS parts GROUP BY account HAVING SUM(amount) <> 0",
+    ),
+    (
+        "a subscription's monthly value disagrees with its movements or its status",
+        "SELECT s.id FROM subscriptions s
+         WHERE (s.mrr <> 0 AND s.status NOT IN ('active', 'past_due'))
+            OR s.mrr <> (SELECT COALESCE(SUM(m.amount), 0) FROM subscription_movements m
+                 WHERE m.subscription_id = s.id AND m.kind NOT IN ('fell_past_due', 'recovered'))",
     ),
     (
         "a posting does not balance",
@@ -175,7 +193,8 @@ pub(crate) const CHECKS: &[(&str, &str)] = &[
         "a seller's fees disagree with their history",
         "SELECT s.id FROM sellers s
          LEFT JOIN seller_terms t ON t.id = (SELECT MAX(id) FROM seller_terms WHERE seller_id = s.id)
-         WHERE t.id IS NULL OR s.gateway_fee_bp <> t.gateway_fee_bp OR s.platform_fee_bp <> t.platform_fee_bp",
+         WHERE t.id IS NULL OR s.gateway_fee_bp <> t.gateway_fee_bp OR s.platform_fee_bp <> t.platform_fee_bp
+            OR s.kind <> t.kind OR s.refund_returns_fees <> t.refund_returns_fees",
     ),
     (
         "two orders paid for the same days of a subject, and neither was sold on top of the other",

@@ -3,6 +3,7 @@
 use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeErr};
 use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
 
+use super::month_end::LateKind;
 use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
 use crate::domain::actor::Role;
 use crate::domain::cash_receipt::{ReceiptPurpose, ReceiptStatus};
@@ -17,6 +18,7 @@ use crate::domain::ledger::PostingKind;
 use crate::domain::messages;
 use crate::domain::messages::Failure;
 use crate::domain::money::Currency;
+use crate::domain::mrr::Movement;
 use crate::domain::notice::{NoticeKind, NoticeStatus};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::{CardRole, Decision, GatewayApi, Method, Provider};
@@ -25,8 +27,10 @@ use crate::domain::refund::{RefundCause, RefundStatus, Shares};
 use crate::domain::reminders::Asked;
 use crate::domain::report::Deposit;
 use crate::domain::sale_terms::SaleTerms;
-use crate::domain::statement::StatementStatus;
+use crate::domain::seller::{Freelancers, PayoutPeriod, SellerKind};
+use crate::domain::statement::{AllLeftOut, StatementStatus};
 use crate::domain::terms::TermsCause;
+use crate::domain::withholding::WithheldTax;
 
 macro_rules! stored_as {
     ($raw:ty, $write:expr, $read:expr; $($name:ty),+) => {$(
@@ -89,9 +93,9 @@ fn to_json(value: impl serde::Serialize) -> serde_json::Value {
 stored_as!(String, to_text, from_text::<Self>;
     GatewayApi, CardRole, ChangeKind, TermsCause, Currency, Decision, GrantKind, HoldStatus, IncidentCause, Method, NoticeKind, NoticeStatus,
     OrderId, OrderStatus, PostingKind, Provider, ReceiptPurpose, ReceiptStatus, RefundCause, RefundStatus, Role, StatementStatus,
-    SubscriptionStatus);
+    SubscriptionStatus, LateKind, Movement, PayoutPeriod, SellerKind, WithheldTax);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
-    Asked, Consent, Contact, Coupon, Deposit, Installments, Product, SaleTerms, Shares);
+    AllLeftOut, Asked, Consent, Contact, Coupon, Deposit, Freelancers, Installments, Product, SaleTerms, Shares);
 stored_as!(serde_json::Value, write_failure, read_failure; Failure);
 
 /// The API's `code` and English `message`, and the failure itself as `data`.

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 /// For whatever a request or an ordinary job asks.
 const USUAL: Duration = Duration::from_secs(10);
+/// For a list whose filter may pass over most of a table.
+pub(crate) const SEARCH: Duration = Duration::from_secs(30);
 /// For reports, statements and reconciliation, which read a day's rows or all of them.
 pub(crate) const BOOKS: Duration = Duration::from_mins(10);
 /// For the audit and the other commands.

@@ -69,6 +69,8 @@ pub(crate) enum Job {
     Kafka,
     /// The daily snapshot and reconciliation.
     CloseDay,
+    /// Books the deposits whose day has come.
+    Deposits,
     /// The daily statements.
     Settle,
     /// Deletes what `retention_days` allows.
@@ -187,6 +189,7 @@ impl Job {
             Self::Kafka => "kafka".to_owned(),
             Self::CloseDay => "close_day".to_owned(),
             Self::Settle => "settle".to_owned(),
+            Self::Deposits => "deposits".to_owned(),
             Self::Retention => "retention".to_owned(),
             Self::Activate { customer_id, .. } => format!("activate:{customer_id}"),
             Self::Payout { id } => format!("payout:{id}"),
@@ -219,6 +222,7 @@ impl Job {
             Self::Kafka => Lane::Kafka,
             Self::CloseDay
             | Self::Settle
+            | Self::Deposits
             | Self::Retention
             | Self::CashReceipt { .. }
             | Self::MissingCashReceipts

@@ -6,30 +6,18 @@ use sea_orm::{ConnectionTrait, FromQueryResult};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{StoreError, sql};
+use super::{StoreError, Tx, sql};
 use crate::domain::calendar::Timestamp;
-use crate::domain::ledger::Account;
+use crate::domain::ledger::{Account, Posting};
+use crate::domain::money::Currency;
 
 /// Debits are positive, and credits negative.
 #[derive(FromQueryResult, PartialEq, Serialize, ToSchema)]
 pub(crate) struct Balance {
     pub account: String,
-    pub currency: String,
+    #[schema(value_type = String)]
+    pub currency: Currency,
     pub balance: i64,
-}
-
-/// A month's sales by one method, less its refunds.
-#[derive(FromQueryResult, Serialize, ToSchema)]
-pub(crate) struct MethodTotals {
-    /// A payment method, or `commission` for the platform's fees to sellers.
-    method: String,
-    currency: String,
-    /// Without its VAT.
-    taxable: i64,
-    vat: i64,
-    tax_free: i64,
-    /// Sold for sellers, who declare it themselves.
-    for_sellers: i64,
 }
 
 #[derive(FromQueryResult)]
@@ -82,10 +70,9 @@ async fn added_up(
     sql::rows(db, sql, [start.into(), start.into(), end.into()]).await
 }
 
-pub(crate) async fn take_snapshot(
-    db: &impl ConnectionTrait,
-    until: Timestamp,
-) -> Result<(), StoreError> {
+pub(crate) async fn take_snapshot(tx: &Tx, until: Timestamp) -> Result<(), StoreError> {
+    lock_snapshots(tx).await?;
+    let db = tx.db();
     for Balance {
         account,
         currency,
@@ -115,21 +102,31 @@ pub(crate) async fn drop_snapshots_after(
     sql::run(db, "DELETE FROM snapshots WHERE until > ?", [time.into()]).await
 }
 
-pub(crate) async fn by_method(
-    db: &impl ConnectionTrait,
-    month: &Range<Timestamp>,
-) -> Result<Vec<MethodTotals>, StoreError> {
+/// For a posting, in won, that is booked `at` an earlier time.
+pub(super) async fn add_to_snapshots(
+    tx: &Tx,
+    posting: &Posting,
+    at: Timestamp,
+) -> Result<(), StoreError> {
+    lock_snapshots(tx).await?;
     let sql = "
-        SELECT COALESCE(p.method, 'commission') AS method, e.currency,
-            CAST(-SUM(CASE WHEN e.account = 'revenue' THEN e.amount ELSE 0 END) AS BIGINT) AS taxable,
-            CAST(-SUM(CASE WHEN e.account = 'vat' THEN e.amount ELSE 0 END) AS BIGINT) AS vat,
-            CAST(-SUM(CASE WHEN e.account = 'revenue_tax_free' THEN e.amount ELSE 0 END) AS BIGINT) AS tax_free,
-            CAST(-SUM(CASE WHEN e.account LIKE 'seller:%' THEN e.amount ELSE 0 END) AS BIGINT) AS for_sellers
-        FROM ledger_entries e LEFT JOIN payments p ON p.id = e.payment_id
-        WHERE e.posted_at >= ? AND e.posted_at < ?
-          AND (e.account IN ('revenue', 'vat', 'revenue_tax_free') OR (e.account LIKE 'seller:%' AND p.id IS NOT NULL))
-        GROUP BY 1, 2 ORDER BY 2, 1";
-    sql::rows(db, sql, [month.start.into(), month.end.into()]).await
+        INSERT INTO snapshots (until, account, currency, balance)
+        SELECT DISTINCT until, CAST(? AS TEXT), 'KRW', CAST(? AS BIGINT) FROM snapshots WHERE until > ?
+        ON CONFLICT (until, account, currency) DO UPDATE SET balance = snapshots.balance + excluded.balance";
+    for (account, amount) in posting.lines() {
+        sql::run(
+            tx.db(),
+            sql,
+            [account.to_string().into(), amount.into(), at.into()],
+        )
+        .await?;
+    }
+    Ok(())
+}
+
+/// Keeps out postings to earlier days until the transaction ends.
+pub(crate) async fn lock_snapshots(tx: &Tx) -> Result<(), StoreError> {
+    tx.lock_named("snapshots").await
 }
 
 /// A seller's balance in won, as a positive amount if we owe them.

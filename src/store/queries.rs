@@ -8,7 +8,7 @@ use sea_orm::{
 use super::StoreError;
 use super::entities::{
     cash_receipt, customer, grant, hold, holiday, lesson_use, order, order_item, payment,
-    payment_method, refund, subscription,
+    payment_method, refund, seller, seller_terms, subscription,
 };
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::{BusinessDays, Timestamp};
@@ -163,6 +163,15 @@ pub(crate) async fn card_with_key(
     Ok(cards.one(db).await?)
 }
 
+/// Oldest first.
+pub(crate) async fn seller_terms(
+    db: &impl ConnectionTrait,
+    seller_id: &str,
+) -> Found<Vec<seller_terms::Model>> {
+    let terms = seller_terms::Entity::find().filter(seller_terms::Column::SellerId.eq(seller_id));
+    Ok(terms.order_by_asc(seller_terms::Column::Id).all(db).await?)
+}
+
 pub(crate) async fn business_days(db: &impl ConnectionTrait) -> Found<BusinessDays> {
     let holidays = holiday::Entity::find().all(db).await?;
     Ok(BusinessDays::without(
@@ -189,6 +198,13 @@ pub(crate) async fn subscription(
         .one(db)
         .await?
         .ok_or(StoreError::Missing("subscription"))
+}
+
+pub(crate) async fn seller(db: &impl ConnectionTrait, id: &str) -> Found<seller::Model> {
+    seller::Entity::find_by_id(id)
+        .one(db)
+        .await?
+        .ok_or(StoreError::Missing("seller"))
 }
 
 pub(crate) async fn grant(db: &impl ConnectionTrait, id: &str) -> Found<grant::Model> {

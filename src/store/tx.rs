@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{
@@ -20,10 +21,10 @@ use super::job::Job;
 use super::learner_queues::LearnerQueues;
 use super::queue::{self, LaneNotifiers};
 use super::writes::{Write, Writer};
-use super::{Store, StoreError, sql};
+use super::{Store, StoreError, ledger, sql};
 use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
-use crate::domain::calendar::Timestamp;
+use crate::domain::calendar::{Timestamp, at_hour, day_of};
 use crate::domain::event::EventType;
 use crate::domain::ids::{OrderId, new_id};
 use crate::domain::ledger::{Account, Posting};
@@ -71,7 +72,8 @@ enum Source<'a> {
         id: &'a str,
         refund_id: Option<&'a str>,
     },
-    Reference(&'a str),
+    /// With the time that it is booked at, if that is not now.
+    Reference(&'a str, Option<Timestamp>),
 }
 
 type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
@@ -261,13 +263,32 @@ impl Tx {
 
     /// Books a posting, in won, that is about no one payment.
     pub(crate) fn post_about(&mut self, posting: &Posting, reference: &str) {
-        self.book(posting, Currency::KRW, &Source::Reference(reference));
+        self.book(posting, Currency::KRW, &Source::Reference(reference, None));
+    }
+
+    /// The same, on `day`, which is today or before it. The stored balances since then take it in.
+    pub(crate) async fn post_on(
+        &mut self,
+        day: NaiveDate,
+        posting: &Posting,
+        reference: &str,
+    ) -> Result<(), StoreError> {
+        let earlier = (day < day_of(self.now)).then(|| at_hour(day, 12));
+        self.book(
+            posting,
+            Currency::KRW,
+            &Source::Reference(reference, earlier),
+        );
+        match earlier {
+            Some(at) => ledger::add_to_snapshots(self, posting, at).await,
+            None => Ok(()),
+        }
     }
 
     fn book(&mut self, posting: &Posting, currency: Currency, source: &Source<'_>) {
-        let (payment_id, refund_id, reference) = match *source {
-            Source::Payment { id, refund_id } => (Some(id), refund_id, None),
-            Source::Reference(reference) => (None, None, Some(reference)),
+        let (payment_id, refund_id, reference, earlier) = match *source {
+            Source::Payment { id, refund_id } => (Some(id), refund_id, None, None),
+            Source::Reference(reference, earlier) => (None, None, Some(reference), earlier),
         };
         let posting_id = new_id("po");
         if let Some(payment_id) = payment_id.filter(|_| currency == Currency::KRW) {
@@ -293,7 +314,8 @@ impl Tx {
                 payment_id: Set(payment_id.map(str::to_owned)),
                 reference: Set(reference.map(str::to_owned)),
                 refund_id: Set(refund_id.map(str::to_owned)),
-                posted_at: Set(self.now),
+                posted_at: Set(earlier.unwrap_or(self.now)),
+                recorded_at: Set(earlier.map(|_| self.now)),
                 ..Default::default()
             });
         }

@@ -31,6 +31,14 @@ fn each_check_finds_its_kind_of_damage() {
         ("UPDATE grants SET progress = 1".into(), "progress or revocation disagrees"),
         ("UPDATE subscriptions SET next_product = product".into(), "terms disagree"),
         ("UPDATE sellers SET platform_fee_bp = 1".into(), "fees disagree"),
+        ("UPDATE subscriptions SET mrr = 1".into(), "monthly value disagrees"),
+        ("INSERT INTO withholding_payments SELECT '', 'local_tax', '', 1, updated_at, '' FROM sellers".into(), "withheld tax"),
+        (
+            "INSERT INTO cash_receipts (id, order_id, payment_id, status, gateway, amount, tax_free_amount, cancel_accepted, created_at)
+             SELECT 'cr', order_id, id, 'issuing', gateway, 1, 0, FALSE, created_at FROM payments WHERE amount = 100000".into(),
+            "a cash receipt is under way",
+        ),
+        ("UPDATE cash_receipts SET status = 'issued'".into(), "its cash receipt is for less"),
         ("INSERT INTO seat_counts VALUES ('rust', 1)".into(), "count of taken seats"),
         ("INSERT INTO seats VALUES ('nobody', 'rust')".into(), "a seat is held by no"),
 ("UPDATE grants SET subject = 'one'".into(), "paid for the same days"),

@@ -139,7 +139,8 @@ fn a_payment_that_straddles_midnight_is_no_finding_on_either_day() {
 
 #[test]
 fn toss_s_deposits_and_fees_clear_its_receivable_once() {
-    let shop = at_noon();
+    let shop = Shop::build().without("toss_payouts").open();
+    shop.pass_until_hour(12);
     let order = shop.sell("toss", "rust");
     shop.refund(&order, json!({ "amount": 10_000 })).ok();
     shop.settle();
@@ -165,7 +166,7 @@ fn it_runs_at_two_once_across_processes_and_catches_up_after_downtime() {
     shop.sell("portone", "rust");
     let days_done = || {
         shop.db
-            .column("SELECT day FROM reconciliations WHERE error IS NULL ORDER BY day")
+            .column("SELECT DISTINCT day FROM reconciliations WHERE error IS NULL ORDER BY day")
     };
     shop.pass(hours(14) - minutes(1));
     assert!(days_done().is_empty());
@@ -179,7 +180,7 @@ fn it_runs_at_two_once_across_processes_and_catches_up_after_downtime() {
             days_done().len(),
             shop.db.count("snapshots WHERE account = 'vat'")
         ),
-        (1, 4)
+        (3, 4)
     );
     shop.sandbox.mend();
     shop.pass(hours(1));

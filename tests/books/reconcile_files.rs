@@ -233,7 +233,7 @@ fn a_feed_is_booked_once_mends_a_lost_cancel_and_names_what_differs() {
 }
 
 #[test]
-fn refunds_of_one_amount_are_each_booked_on_their_own_day_and_a_later_deposit_waits() {
+fn refunds_of_one_amount_are_each_booked_on_their_own_day() {
     let (shop, [_, two]) = with_sales();
     shop.refund(&json!({ "id": two }), json!({ "amount": 30_000 }))
         .ok();
@@ -253,11 +253,7 @@ fn refunds_of_one_amount_are_each_booked_on_their_own_day_and_a_later_deposit_wa
             &[],
         )
     };
-    assert!(
-        read("2999-01-01")
-            .1
-            .starts_with("note: 1 lines have a deposit date that is still to come")
-    );
+
     assert_eq!(
         [
             "2026-01-05",

@@ -195,8 +195,12 @@ fn a_statement_is_on_one_transfer_sheet_and_is_marked_paid_once() {
 }
 
 #[test]
-fn holidays_that_run_out_are_warned_of_only_where_there_are_sellers() {
+fn holidays_that_run_out_are_warned_of_without_sellers_too() {
     let shop = Shop::open();
+    assert_eq!(
+        shop.api.list("/v1/holidays").pop().unwrap()["day"],
+        "2028-12-25"
+    );
     for holiday in shop.api.list("/v1/holidays") {
         shop.api
             .delete(&format!("/v1/holidays/{}", text(&holiday["day"])))
@@ -206,9 +210,7 @@ fn holidays_that_run_out_are_warned_of_only_where_there_are_sellers() {
         shop.api.put("/v1/holidays/tomorrow", json!({})).problem(),
         "422 invalid_field day"
     );
-    shop.api.post("/v1/statements", json!({})).ok();
-    assert!(shop.incidents().is_empty());
-    shop.seller("kim", 1_000, false);
+
     shop.api.post("/v1/statements", json!({})).ok();
     assert_eq!(
         each(&shop.incidents(), "cause"),

@@ -125,7 +125,11 @@ fn a_free_month_that_follows_it_does_not_spare_the_consent() {
 fn the_checkout_says_that_it_is_free_and_a_package_starts_at_once() {
     let shop = with_trial(7);
     let url = shop.order("monthly")["checkout_url"].clone();
-    assert!(Http::new(text(&url)).get("").text.contains("7일 동안 무료"));
+    let page = Http::new(text(&url)).get("").text;
+    assert!(
+        page.contains("무료 체험 기간") && page.contains("4월 8일까지"),
+        "{page}"
+    );
     shop.join(json!({}));
     consent(&shop, 39_000).ok();
     shop.buy("half-year");

@@ -24,9 +24,14 @@ fn the_story_behind_a_fixture_uses_every_table() {
     let shop = Shop::build()
         .with_daily_books()
         .set("notices.optional", "['refunded']")
+        .set("cash_receipts.route", "inicis")
         .open();
     shop.pass_until_monday();
-    shop.seller("kim", 10_000, false);
+    shop.instructor(
+        "kim",
+        10_000,
+        json!({ "kind": "freelancer", "payout_period": "day" }),
+    );
     shop.api
         .put(
             "/v1/coupons/TEN",
@@ -52,6 +57,33 @@ fn the_story_behind_a_fixture_uses_every_table() {
     shop.sandbox
         .on_payment(&shop.buy("rust"), "cancel", json!({ "amount": 500 }));
     shop.pass_days(4);
+    shop.keyed().post("/v1/transfer-sheets", json!({}));
+    let month = shop.today().format("%Y-%m");
+    shop.pay_statement(&shop.statements("kim")[0], json!({}))
+        .ok();
+    let tax = json!({ "tax": "income_tax", "amount": 270, "reference": "H-1" });
+    shop.api
+        .post(&format!("/v1/withholding/{month}/payments"), tax)
+        .ok();
+    let receipt = json!({ "purpose": "personal", "number": RECEIPT_NUMBER });
+    let transfer = shop
+        .try_order(
+            "sql",
+            json!({ "method": "transfer", "cash_receipt": receipt }),
+        )
+        .ok();
+    let terms = shop
+        .api
+        .get(&format!("/v1/orders/{}/terms", id(&transfer)))
+        .ok();
+    shop.on_order(
+        &transfer,
+        "agreement",
+        json!({ "version": terms["version"] }),
+    )
+    .ok();
+    shop.pay(&transfer);
+    shop.read_deposits(&[(&transfer, 50_000, 900, shop.today() + days(3))]);
     shop.sell("toss", "kim");
     shop.operator("admin").read("/console/customers/c1");
     shop.event_types();
@@ -175,6 +207,13 @@ fn every_release_s_database_opens_whole() {
         ] {
             assert!(!shop.api.list(&format!("/v1/{list}")).is_empty(), "{list}");
         }
+        let month = (shop.now() + hours(9)).format("%Y-%m");
+        let mrr = shop
+            .api
+            .get(&format!("/v1/reports/{month}/subscriptions"))
+            .ok();
+        assert_eq!(mrr["mrr"], 39_000);
+        assert_eq!(shop.api.list("/v1/transfer-sheets").len(), 1);
         let login = Visitor::of(&shop).log_in("admin", PASSWORD);
         let cookie = login.header("set-cookie").split(';').next().unwrap();
         let admin = Visitor(Visitor::of(&shop).0.with("cookie", cookie)).in_korean();

@@ -28,6 +28,7 @@ fn fee_of_kim(shop: &Shop, platform_fee_bp: u32, through_toss: bool) {
 
 fn marketplace(platform_fee_bp: u32, through_toss: bool) -> Shop {
     let shop = Shop::build().with_daily_books().open();
+    shop.fund_payouts(1_000_000);
     shop.pass_until_monday();
     fee_of_kim(&shop, platform_fee_bp, through_toss);
     shop

@@ -249,7 +249,7 @@ fn a_transfer_that_toss_never_reports_ends_after_five_business_days() {
         .ok();
     let order = shop
         .try_order(
-            "rust",
+            "sql",
             json!({ "gateway": "toss", "method": "virtual_account" }),
         )
         .ok();

@@ -18,6 +18,7 @@ pub struct Reply {
     pub headers: ureq::http::HeaderMap,
     pub body: Value,
     pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Http {
@@ -68,12 +69,14 @@ impl Http {
                 headers: reply.headers().clone(),
                 body: serde_json::from_slice(&body).unwrap_or_default(),
                 text: String::from_utf8_lossy(&body).into(),
+                bytes: body,
             },
             Err(error) => Reply {
                 status: 0,
                 headers: ureq::http::HeaderMap::new(),
                 body: error.to_string().into(),
                 text: String::new(),
+                bytes: Vec::new(),
             },
         }
     }

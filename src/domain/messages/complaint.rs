@@ -1,5 +1,7 @@
 //! What is wrong with one field of a request. The English follows the field's name.
 
+use chrono::NaiveDate;
+
 use super::{KindName, messages};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::Money;
@@ -45,6 +47,10 @@ messages! {
         NotADeadline => ["1분 뒤부터 90일 이내여야 합니다", "must be from a minute to 90 days ahead"],
         NotTheTotal { total: Money } => ["주문 금액의 합({total})과 같아야 합니다", "must be the {total} that the orders come to"],
         NotABillingDate => ["지금보다 뒤이고, 다음 결제일로부터 1년 이내여야 합니다", "must be in the future, and within a year of the next charge"],
+        MoreThanOwed { owed: Money } => ["아직 내지 않은 금액({owed})을 넘을 수 없습니다", "must not be more than the {owed} that is owed"],
+        NotADayFrom { first: NaiveDate } => ["{first}부터 오늘까지의 날짜여야 합니다", "must be a day from {first} to today"],
+        ReferenceUsed { amount: Money } => ["이미 {amount} 납부에 쓴 번호입니다", "was used for a payment of {amount}"],
+        SameAccount => ["보낸 계정과 달라야 합니다", "must differ from `from`"],
         DayToCome => ["오늘이나 그 이전 날짜여야 합니다", "must be today or a day before it"],
         TooManyLessons { most: i32 } => ["수강권의 수업은 {most}회를 넘을 수 없습니다", "would take the ticket past {most}"],
     }

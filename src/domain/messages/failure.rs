@@ -162,6 +162,10 @@ messages! {
         PayoutDiffers { paid: Money } as Code::PayoutDiffers => ["이 정산서로 이미 지급한 금액({paid})이 있습니다. 백업을 복원한 뒤에 생길 수 있는 일입니다", "it already has a payout of {paid} for this statement, as after a restore"],
         PaidOtherwise as Code::StatementNotPayable => ["토스페이먼츠가 이미 지급했습니다. 차액만 정리하고 이체로 기록해 주세요", "Toss has a payout for it already; settle the difference and record a transfer"],
         BalanceShort as Code::StatementNotPayable => ["정산서를 만든 뒤 환불이 생겨 판매자의 잔액이 이 금액보다 적습니다. ‘정산서 만들기’로 금액을 다시 계산해 주세요. 이미 이체했다면 이체한 금액을 함께 입력해 주세요", "refunds have since taken the seller's balance below this amount; POST /v1/statements to set them off, or send the `amount` if you have transferred it already"],
+        TossBalanceShort { available: Money } as Code::StatementNotPayable => ["토스페이먼츠 잔액({available})이 부족합니다", "the balance at Toss is only {available}"],
+        UnderDiscrepancy as Code::StatementNotPayable => ["대사 불일치가 해결되지 않은 주문이 들어 있습니다. 인시던트를 먼저 해결해 주세요", "one of its orders has an open discrepancy; resolve that first"],
+        NothingToRelease as Code::OrderNotPaid => ["정산을 기다리는 판매자 매출이 없는 주문입니다", "it has no seller's sale that waits for a statement"],
+        DiscrepancyIsOpen as Code::StatementNotPayable => ["이 주문의 대사 불일치 인시던트를 먼저 해결해 주세요", "resolve its discrepancy first"],
         NotPayable { status: StatementStatus } as Code::StatementNotPayable => ["‘{status}’ 상태인 정산서입니다", "the statement is {status}"],
     }
 }

@@ -137,11 +137,19 @@ messages! {
         ],
         SalesUnreconciled { count: usize, order_ids: Vec<String> } as Cause::SalesUnreconciled => [
             "판매자의 매출 {count}건을 결제사가 확인해 주지 않아 정산하지 못하고 있습니다(주문 {order_ids} 등). 결제사 관리자 페이지에서 조회해 주세요. 매일 다시 확인합니다.",
-            "No gateway has confirmed {count} of your sellers' sales, so they are not paid out. They include {order_ids}. Look them up in its console. They are asked about daily."
+            "No gateway has confirmed {count} of your sellers' sales, so they are not paid out. They include {order_ids}. Look them up in its console, and release those whose money you have. They are asked about daily."
         ],
         HolidaysRunOut { last: NaiveDate } as Cause::HolidaysRunOut => [
             "은행 휴무일이 {last}까지만 등록되어 있습니다. 서버 관리자에게 다음 해 휴무일 등록을 요청해 주세요. 그러지 않으면 휴무일에 정산금 지급이 잡힙니다.",
-            "The table of bank holidays ends on {last}. PUT each of the next year's at /v1/holidays, or payouts will fall on them."
+            "The table of bank holidays ends on {last}. PUT each of the next year's at /v1/holidays, or payouts and refund deadlines will fall on them."
+        ],
+        WithholdingDue { month: String, amount: Money, due_on: NaiveDate } as Cause::WithholdingDue => [
+            "{month}에 강사에게서 원천징수한 세금({amount})의 납부 기한은 {due_on}입니다. 소득세는 홈택스, 지방소득세는 위택스에서 내고 ‘월 장부’에 기록해 주세요.",
+            "The {amount} that was withheld from freelancers in {month} is due on {due_on}. Pay it at Hometax and Wetax, and record that."
+        ],
+        PayoutWaits { amount: Money, seller_id: String, available: Money } as Cause::PayoutFailed => [
+            "토스페이먼츠 잔액({available})이 부족해 판매자 {seller_id}의 정산금({amount})을 5일 넘게 지급하지 못했습니다. 다른 결제사의 매출은 이 잔액에 쌓이지 않습니다. 기다리거나, 직접 계좌이체한 뒤 기록해 주세요.",
+            "The {amount} for seller {seller_id} has waited over 5 days, since your balance at Toss is only {available}. Other gateways' sales do not feed it. Wait, or pay by bank transfer and record that."
         ],
         PayoutOverdue { payout_id: String, seller_id: String } as Cause::PayoutFailed => [
             "판매자 {seller_id}의 정산금 지급({payout_id})이 3일 넘게 끝나지 않았습니다. 토스페이먼츠에 문의해 주세요.",
@@ -255,6 +263,7 @@ messages! {
         RouteAnswers => ["결제 경로가 복구됨", "the route answers again"],
         EndpointAnswers => ["연동한 서버가 다시 이벤트를 받음", "the endpoint takes events again"],
         SalesReconciled => ["결제사가 모두 확인함", "the gateways have confirmed them"],
+        WithholdingPaid => ["납부를 기록함", "its payment was recorded"],
         StatementPaid => ["정산금이 지급됨", "it was paid"],
         ReportedAnew => ["다음 날의 인시던트로 대체됨", "the next day's incident has taken its place"],
         JobRan => ["작업이 실행됨", "the job ran"],

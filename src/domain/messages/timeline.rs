@@ -77,6 +77,7 @@ text_enum! {
         BillingPaused = "billing_paused" => ["정기결제 넘겨줌", "billing paused"],
         Agreed = "agreed" => ["거래 조건 동의", "terms agreed"],
         CashReceipt = "cash_receipt" => ["현금영수증", "cash receipt"],
+        SaleReleased = "sale_released" => ["정산 보류 해제", "sale released"],
         CashReceiptRecorded = "cash_receipt_recorded" => ["별도 발급 기록", "receipt recorded"],
         Notice = "notice" => ["고객 알림", "notice"],
         Incident = "incident" => ["인시던트", "incident"],
@@ -230,6 +231,7 @@ messages! {
         RecordedPayment { amount: Money, reference: String } as Kind::OfflinePaymentRecorded => ["{amount} 입금(참조 번호 {reference})", "{amount}, {reference}"],
         RecordedAtDesk { amount: Money, method: Method, reference: String } as Kind::OfflinePaymentRecorded => ["{method} {amount}(참조 번호 {reference})", "{amount} by {method}, {reference}"],
         RecordedCashReceipt { reference: String } as Kind::CashReceiptRecorded => ["현금영수증이나 세금계산서를 따로 발급({reference})", "a cash receipt or a tax invoice, {reference}"],
+        ReleasedSale as Kind::SaleReleased => ["결제사 확인 없이 판매자 정산에 포함", "for its seller's statement, without its gateway's word"],
         FailedOrder { reference: String } as Kind::OrderFailed => ["결제사 확인 번호 {reference}", "the gateway's reference is {reference}"],
         Erased as Kind::CustomerErased => ["연락처와 카드를 삭제", "contact details and cards"],
     }

@@ -9,10 +9,11 @@ use sea_orm::{EntityTrait, FromQueryResult};
 
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, day_of};
-use crate::domain::ledger::Posting;
+
 use crate::domain::line::{Entry, Line};
 use crate::domain::messages::Failure;
 use crate::domain::payment::{GatewayApi, Provider};
+use crate::flows::books::deposits;
 use crate::flows::{App, Error};
 use crate::store::entities::seller;
 use crate::store::sql::{self, repeated};
@@ -27,7 +28,7 @@ pub(super) struct Matcher<'a> {
     purpose: Purpose<'a>,
     hasher: RandomState,
     matched: HashSet<u64>,
-    /// Lines whose deposit is still to come, and so was not booked.
+    /// Lines whose deposit is still to come, and will be booked then.
     pub not_due: u64,
 }
 
@@ -257,21 +258,22 @@ impl<'a> Matcher<'a> {
         Ok(())
     }
 
-    /// Books the deposits that have been made, and that no earlier run has booked.
+    /// Books the deposits that no earlier run has booked.
     async fn clear(&mut self, source: &str, pairs: &[(&Ours, Line)]) -> Result<(), Error> {
         let today = day_of(self.app.store.now());
         let cleared = pairs
             .iter()
             .filter(|(row, _)| row.clearable)
             .filter_map(|(row, line)| Some((*row, line, line.clearing?)));
-        let (paid, later): (Vec<_>, Vec<_>) =
-            cleared.partition(|(.., clearing)| clearing.on <= Some(today));
-        self.not_due += u64::try_from(later.len()).unwrap_or(0);
+        let paid: Vec<_> = cleared.collect();
+        let later = paid
+            .iter()
+            .filter(|(.., clearing)| clearing.on > Some(today));
+        self.not_due += u64::try_from(later.count()).unwrap_or(0);
         if paid.is_empty() {
             return Ok(());
         }
-        let mut tx = self.app.store.begin(&Actor::System).await?;
-        tx.lock_named("book deposits").await?;
+        let mut tx = deposits::begin(self.app).await?;
         let new = marks::set(
             &tx,
             marks::DEPOSITED,
@@ -288,19 +290,17 @@ impl<'a> Matcher<'a> {
                 .or_default();
             (*gross, *fee) = (*gross + line.entry.signed(), *fee + clearing.fee);
         }
-        for ((provider, day), (gross, fee)) in sums {
-            tx.post_about(
-                &Posting::deposit(provider, gross, fee),
-                &format!("{source} {day}"),
-            );
+        for (whose, amounts) in sums {
+            deposits::book(self.app, &mut tx, source, whose, amounts).await?;
         }
         Ok(tx.commit().await?)
     }
 
-    /// Our payments of `span` that no line has matched: those on `route`, or else all, and our refunds too.
+    /// Our payments of `span` at `apis` that no line has matched: those on `route`, or else all, and our refunds too.
     pub(super) async fn unlisted(
         &self,
         span: &Range<Timestamp>,
+        apis: &[GatewayApi],
         route: Option<&str>,
     ) -> Result<Vec<Suspect>, Error> {
         let payments = "SELECT p.id, p.order_id, p.gateway, p.amount, p.paid_at AS at FROM payments p JOIN orders o ON o.id = p.order_id
@@ -326,9 +326,10 @@ impl<'a> Matcher<'a> {
                     .last()
                     .filter(|_| page.len() == PAGE)
                     .map(|last| (last.at, last.id.clone()));
-                let unmatched = page
-                    .into_iter()
-                    .filter(|row| !self.matched.contains(&self.hasher.hash_one(&row.id)));
+                let unmatched = page.into_iter().filter(|row| {
+                    apis.contains(&row.gateway)
+                        && !self.matched.contains(&self.hasher.hash_one(&row.id))
+                });
                 suspects.extend(unmatched.map(|row| Suspect {
                     api: Some(row.gateway),
                     line: Line {

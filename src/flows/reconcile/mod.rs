@@ -48,6 +48,8 @@ pub(crate) struct Outcome {
     /// Lines of a file whose deposit is still to come.
     pub not_due: u64,
     pub findings: Vec<Finding>,
+    /// The gateways that could not be compared to the end. They accuse nobody.
+    pub failed: Vec<(GatewayApi, Error)>,
 }
 
 /// Told how many lines have been compared so far.
@@ -72,43 +74,54 @@ pub(crate) async fn day(
     day: NaiveDate,
     progress: Progress<'_>,
 ) -> Result<Outcome, Error> {
-    let work = async {
-        let (mut outcome, span) = (Outcome::default(), whole_day(day));
-        let mut matcher = Matcher::confirming(app).await?;
-        let mut suspects = Vec::new();
-        for api in app.gateways.accounts() {
-            let listed = async |sink| {
-                app.gateways
-                    .get(api)?
-                    .list(span.clone(), sink)
-                    .await
-                    .map_err(Error::from)
-            };
-            suspects
-                .extend(compare(&mut matcher, Some(api), listed, &mut outcome, progress).await?);
-        }
-        suspects.extend(matcher.unlisted(&span, None).await?);
-        verdict::by_inquiry(app, &mut matcher, suspects, &mut outcome).await?;
+    day_at(app, day, &app.gateways.accounts(), progress).await
+}
 
-        for (api, toss) in app.gateways.depositing() {
-            let mut matcher = Matcher::clearing(app, api.as_str());
-            let listed = async |sink| {
-                toss.deposits(day - TRAILING_DAYS..=day, sink)
-                    .await
-                    .map_err(Error::from)
-            };
-            let suspects = compare(&mut matcher, Some(api), listed, &mut outcome, progress).await?;
-            verdict::by_statement(app, &mut matcher, suspects, &mut outcome).await?;
+/// The same with some of them. One that fails does not stop the others.
+pub(crate) async fn day_at(
+    app: &App,
+    day: NaiveDate,
+    apis: &[GatewayApi],
+    progress: Progress<'_>,
+) -> Result<Outcome, Error> {
+    let mut outcome = Outcome::default();
+    for &api in apis {
+        let sound = outcome.findings.len();
+        let work = one_gateway(app, day, api, &mut outcome, progress);
+        if let Err(error) = deadline::allow(deadline::BOOKS, work).await {
+            outcome.findings.truncate(sound);
+            outcome.failed.push((api, error));
         }
-        Ok(outcome)
-    };
-    record(
-        app,
-        GATEWAYS,
-        Some(day),
-        deadline::allow(deadline::BOOKS, work).await,
-    )
-    .await
+    }
+    record(app, GATEWAYS, Some(day), Ok(outcome)).await
+}
+
+async fn one_gateway(
+    app: &App,
+    day: NaiveDate,
+    api: GatewayApi,
+    outcome: &mut Outcome,
+    progress: Progress<'_>,
+) -> Result<(), Error> {
+    let (mut matcher, span) = (Matcher::confirming(app).await?, whole_day(day));
+    let listed = async |sink| Ok(app.gateways.get(api)?.list(span.clone(), sink).await?);
+    let mut suspects = compare(&mut matcher, Some(api), listed, outcome, progress).await?;
+    suspects.extend(
+        matcher
+            .unlisted(&span, &app.gateways.listed_by(api), None)
+            .await?,
+    );
+    verdict::by_inquiry(app, &mut matcher, suspects, outcome).await?;
+
+    if let Some(toss) = app.gateways.depositing(api) {
+        let mut matcher = Matcher::clearing(app, api.as_str());
+        // The next day too, so that a month's last deposit is known before the month ends.
+        let days = day - TRAILING_DAYS..=day + TimeDelta::days(1);
+        let listed = async |sink| Ok(toss.deposits(days, sink).await?);
+        let suspects = compare(&mut matcher, Some(api), listed, outcome, progress).await?;
+        verdict::by_statement(app, &mut matcher, suspects, outcome).await?;
+    }
+    Ok(())
 }
 
 /// Compares a settlement file that [`settlement::check`] has found sound.
@@ -136,6 +149,7 @@ pub(crate) async fn file(app: &App, file: File, progress: Progress<'_>) -> Resul
             let unlisted = matcher
                 .unlisted(
                     &(span.start + MIDNIGHT_MARGIN..span.end - MIDNIGHT_MARGIN),
+                    GatewayApi::ALL,
                     Some(route),
                 )
                 .await?;
@@ -236,9 +250,8 @@ async fn record(
         compared: count(outcome.compared),
         mended: count(outcome.mended),
         findings: i64::try_from(outcome.findings.len()).unwrap_or(i64::MAX),
-        error: result
-            .as_ref()
-            .err()
+        error: (result.as_ref().err())
+            .or(outcome.failed.first().map(|(_, error)| error))
             .map(|error| storable_text(&error.to_string())),
         created_at: tx.now,
     }])

@@ -1,6 +1,6 @@
 //! Asks about sellers' sales that their day's reconciliation did not confirm. No list shows them twice.
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::TimeDelta;
 use sea_orm::FromQueryResult;
 
 use super::matching::Matcher;
@@ -11,9 +11,10 @@ use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
 use crate::domain::messages::{Incident, Resolution};
 use crate::domain::payment::GatewayApi;
-use crate::flows::{App, Error, books};
+use crate::flows::books::closing;
+use crate::flows::{App, Error};
 use crate::steps::incidents;
-use crate::store::{settings, sql};
+use crate::store::sql;
 
 /// From the payment.
 const REPORTED_AFTER: TimeDelta = TimeDelta::days(5);
@@ -75,13 +76,25 @@ pub(in crate::flows) async fn recheck(app: &App) -> Result<(), Error> {
 
 /// Those of days that have been reconciled, and those whose discrepancy a person has closed.
 async fn unconfirmed(app: &App) -> Result<Vec<Sale>, Error> {
-    let db = app.store.reader();
-    let through = settings::get::<NaiveDate>(db, books::RECONCILED_THROUGH).await?;
     let sql = "SELECT p.order_id, p.gateway, p.paid_at FROM payments p
-        WHERE p.id IN (SELECT payment_id FROM unsettled_postings) AND p.decision = 'granted'
+        WHERE p.id IN (SELECT payment_id FROM unsettled_postings) AND p.decision = 'granted' AND p.gateway = ?
           AND NOT EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled')
           AND p.order_id NOT IN (SELECT order_id FROM incidents WHERE cause = 'discrepancy' AND resolved_at IS NULL AND order_id IS NOT NULL)
           AND (p.paid_at < ? OR p.order_id IN (SELECT order_id FROM incidents WHERE cause = 'discrepancy'))
         ORDER BY p.paid_at";
-    Ok(sql::rows(db, sql, [whole_day(through.unwrap_or_default()).end.into()]).await?)
+    let mut sales = Vec::new();
+    for &api in GatewayApi::ALL {
+        let through = closing::reconciled_through(app, api)
+            .await?
+            .unwrap_or_default();
+        sales.extend(
+            sql::rows(
+                app.store.reader(),
+                sql,
+                [api.into(), whole_day(through).end.into()],
+            )
+            .await?,
+        );
+    }
+    Ok(sales)
 }

@@ -1,9 +1,14 @@
 //! What sellers are owed, and paying it. Without sellers none of this does anything.
 
+pub(crate) mod held;
+pub(crate) mod lines;
 pub(crate) mod payout;
+pub(crate) mod seller_file;
 mod set_off;
+pub(crate) mod sheets;
 pub(crate) mod statements;
 pub(crate) mod transfers;
+pub(crate) mod withholding;
 
 use std::collections::HashSet;
 
@@ -12,7 +17,8 @@ use sea_orm::EntityTrait;
 
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
-use crate::domain::calendar::{at_hour, day_of};
+use crate::domain::bank::BankAccount;
+use crate::domain::calendar::{BusinessDays, at_hour, day_of};
 use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::{Account, Posting};
@@ -33,6 +39,7 @@ pub(crate) async fn daily(app: &App) -> Result<Next, Error> {
     if now < at_hour(today, SETTLING_HOUR) {
         return Ok(Next::At(at_hour(today, SETTLING_HOUR)));
     }
+    withholding::remind(app).await?;
     settle(app, &Actor::System).await?;
     Ok(Next::At(at_hour(today, 24 + SETTLING_HOUR)))
 }
@@ -43,14 +50,13 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     let sellers = seller::Entity::find().all(db).await?;
     let days = queries::business_days(db).await?;
     let last = days.last_holiday().unwrap_or_default();
-    // Every year's last holiday is in its last week.
-    if !sellers.is_empty() && last.year() < (today + HOLIDAYS_AHEAD).year() {
+    // Every year's last holiday is in its last week. Refunds' deadlines need them as payouts do.
+    if last.year() < (today + HOLIDAYS_AHEAD).year() {
         app.report(&last.to_string(), Incident::HolidaysRunOut { last })
             .await?;
     }
-    let wait = usize::try_from(app.config.books.payout_business_days).unwrap_or(0);
     let last_due_day = std::iter::successors(today.pred_opt(), NaiveDate::pred_opt)
-        .find(|&day| days.after(day, wait) <= today)
+        .find(|&day| due_on(app, &days, day) <= today)
         .unwrap_or_default();
     // One gateway's outage must not hold up every seller's money.
     if !sellers.is_empty()
@@ -75,7 +81,7 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
     for seller in sellers.into_iter().filter(has_work) {
         match deadline::allow(
             deadline::BOOKS,
-            statements::create_statement(app, actor, &seller, last_due_day),
+            statements::draw_up(app, actor, &seller, last_due_day),
         )
         .await
         {
@@ -84,6 +90,24 @@ pub(crate) async fn settle(app: &App, actor: &Actor) -> Result<Vec<statement::Mo
         }
     }
     first_error.map_or(Ok(made), Err)
+}
+
+/// When the statement is drawn up whose day, or whose month's last, is `day`.
+fn due_on(app: &App, days: &BusinessDays, day: NaiveDate) -> NaiveDate {
+    let wait = usize::try_from(app.config.books.payout_business_days).unwrap_or(0);
+    days.after(day, wait).max(day.succ_opt().unwrap_or(day))
+}
+
+/// `None` for a seller who has none, or is paid through Toss.
+fn bank_account(app: &App, seller: &seller::Model) -> Result<Option<BankAccount>, Error> {
+    let sealed = seller
+        .sealed_account
+        .as_ref()
+        .filter(|_| seller.toss_seller_id.is_none());
+    let packed = sealed
+        .map(|sealed| app.cipher.open(&seller.id, sealed))
+        .transpose()?;
+    Ok(packed.as_ref().and_then(BankAccount::unpack))
 }
 
 pub(crate) async fn find(app: &App, id: &str) -> Result<statement::Model, Error> {
@@ -116,24 +140,35 @@ async fn lock(app: &App, actor: &Actor, id: &str) -> Result<(Tx, statement::Mode
     ))
 }
 
-/// The money has reached the seller, out of `source`.
+/// The money has reached the seller, out of `source`, on `day`.
 async fn finish(
-    mut tx: Tx,
+    tx: &mut Tx,
     statement: statement::Model,
     source: Account,
     reference: String,
+    day: NaiveDate,
 ) -> Result<(), Error> {
     let seller = Account::Seller(statement.seller_id.clone());
     let paid = statement::Model {
         status: StatementStatus::Paid,
         reference: Some(reference),
         failure: None,
-        paid_at: Some(tx.now),
+        paid_at: Some(if day < day_of(tx.now) {
+            at_hour(day, 12)
+        } else {
+            tx.now
+        }),
+        updated_by: tx.by(),
         ..statement
     };
-    tx.post_about(&Posting::payout(&seller, source, paid.amount), &paid.id);
+    tx.post_on(
+        day,
+        &Posting::payout(&seller, source, paid.amount, paid.withheld()),
+        &paid.id,
+    )
+    .await?;
     incidents::resolve(
-        &tx,
+        tx,
         &[IncidentCause::PayoutFailed],
         &paid.id,
         &Resolution::StatementPaid,
@@ -143,7 +178,7 @@ async fn finish(
     tx.emit(
         EventType::PayoutSent,
         &seller.to_string(),
-        resources::Statement::from(paid),
+        resources::Statement::new(paid, None),
     );
-    Ok(tx.commit().await?)
+    Ok(())
 }

@@ -2,34 +2,34 @@
 //! a paid one.
 
 use chrono::TimeDelta;
-use sea_orm::EntityTrait;
 
-use super::set_off;
-use super::statements::is_in_doubt;
-use super::{find, finish, lock};
+use super::{find, finish, lines, lock, set_off};
 use crate::domain::actor::Actor;
 use crate::domain::cadence::sweep_interval;
-use crate::domain::calendar::{at_hour, day_of};
+use crate::domain::calendar::{Timestamp, at_hour, day_of};
 use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::Account;
 use crate::domain::messages::{ErrorCode, Failure, Incident, Resolution};
 use crate::domain::money::Money;
-use crate::domain::payment::{GatewayApi, Provider};
+use crate::domain::payment::GatewayApi;
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error, Next};
 use crate::gateways::toss::payouts::{Payout, PayoutState};
 use crate::gateways::{GatewayError, Outcome};
 use crate::steps::incidents;
-use crate::store::entities::{seller, statement};
+use crate::store::entities::statement;
 use crate::store::job::Job;
-use crate::store::{Tx, queries, resources};
+use crate::store::{Tx, queries, resources, sql};
 
 /// Toss takes a same-day payout from 08:00 to 15:00 on a business day.
 const HOURS: std::ops::Range<u32> = 8..14;
 /// Toss forgets an idempotency key after 15 days.
 const RESEND_WITHIN: TimeDelta = TimeDelta::days(14);
 const OVERDUE_AFTER: TimeDelta = TimeDelta::days(3);
+/// Longer than a request to Toss can take.
+const IN_FLIGHT_FOR: TimeDelta = TimeDelta::minutes(2);
+const SHORT_BALANCE_TOLD_AFTER: TimeDelta = TimeDelta::days(5);
 
 pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     let (statement, now) = (find(app, id).await?, app.store.now());
@@ -77,28 +77,26 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         return Ok(Next::Done);
     }
 
+    let available = match statement.status {
+        StatementStatus::Due => toss.available().await?,
+        _ => 0,
+    };
     let (mut tx, mut locked) = lock(app, &Actor::System, id).await?;
-    let seller = seller::Entity::find_by_id(&locked.seller_id)
-        .one(tx.db())
-        .await?;
+    let destination = queries::seller(tx.db(), &locked.seller_id)
+        .await?
+        .toss_seller_id;
     let unchanged = (locked.status, locked.attempt) == (statement.status, statement.attempt);
     let mut blocked = false;
     if locked.status == StatementStatus::Due {
-        let payable = set_off::apply(&mut tx, &locked.seller_id)
-            .await?
-            .into_iter()
-            .find(|payable| payable.id == id);
+        let payable = set_off::payable(&mut tx, &locked).await?;
         // The daily run starts one that is still due again.
-        blocked = payable.is_none() || is_in_doubt(&tx, id).await?;
+        blocked = payable.is_none() || lines::is_in_doubt(tx.db(), id).await?;
         locked = payable.map_or(locked, |payable| statement::Model {
             updated_by: tx.by(),
             ..payable
         });
     }
-    let Some(destination) = seller
-        .and_then(|seller| seller.toss_seller_id)
-        .filter(|_| unchanged && !blocked)
-    else {
+    let Some(destination) = destination.filter(|_| unchanged && !blocked) else {
         tx.commit().await?;
         return Ok(if locked.status == StatementStatus::Sending {
             Next::At(now + TimeDelta::hours(1))
@@ -106,7 +104,15 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
             Next::Done
         });
     };
-    (locked.status, locked.sent_at) = (StatementStatus::Sending, locked.sent_at.or(Some(now)));
+    if locked.status == StatementStatus::Due {
+        if available < locked.amount {
+            return wait_for_balance(tx, locked, available).await;
+        } else if available - in_flight(&tx, now).await? < locked.amount {
+            return Ok(tx.commit().await.map(|()| Next::At(now + IN_FLIGHT_FOR))?);
+        }
+    }
+    (locked.account, locked.failure) = (Some(format!("Toss {destination}")), None);
+    (locked.status, locked.sent_at) = (StatementStatus::Sending, locked.sent_at.or(Some(tx.now)));
     tx.update(&locked).await?;
     tx.commit().await?;
     match toss.request(&name, &destination, locked.amount).await {
@@ -120,6 +126,36 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     }
 }
 
+/// Our payouts that a balance which was read after `now` may not show yet.
+async fn in_flight(tx: &Tx, now: Timestamp) -> Result<i64, Error> {
+    let sql = "SELECT SUM(amount) FROM statements WHERE status = 'sending' AND (reference IS NULL OR sent_at > ?)";
+    Ok(sql::sum(tx.db(), sql, [(now - IN_FLIGHT_FOR).into()]).await?)
+}
+
+/// Toss pays only out of what it has settled.
+async fn wait_for_balance(
+    mut tx: Tx,
+    due: statement::Model,
+    available: i64,
+) -> Result<Next, Error> {
+    let (now, available) = (tx.now, Money::won(available));
+    if now > due.created_at + SHORT_BALANCE_TOLD_AFTER {
+        let incident = Incident::PayoutWaits {
+            amount: Money::won(due.amount),
+            seller_id: due.seller_id.clone(),
+            available,
+        };
+        incidents::open(&mut tx, &due.id, None, incident).await?;
+    }
+    tx.update(&statement::Model {
+        failure: Some(Failure::TossBalanceShort { available }),
+        ..due
+    })
+    .await?;
+    tx.commit().await?;
+    Ok(Next::At(now + TimeDelta::hours(1)))
+}
+
 /// Follows a payout that Toss has, of a statement that is not on record as sent.
 async fn adopt(app: &App, unsent: &statement::Model, payout: Payout) -> Result<Next, Error> {
     let (tx, locked) = lock(app, &Actor::System, &unsent.id).await?;
@@ -129,7 +165,7 @@ async fn adopt(app: &App, unsent: &statement::Model, payout: Payout) -> Result<N
     } else if has_failed && locked.status == StatementStatus::Carried {
         return Ok(Next::Done);
     }
-    let paid = payout.won.unwrap_or(locked.amount + locked.set_off);
+    let paid = payout.won.unwrap_or(set_off::original_amount(&locked));
     let sent = statement::Model {
         status: StatementStatus::Sending,
         sent_at: Some(tx.now),
@@ -160,13 +196,9 @@ async fn follow(app: &App, sent: &statement::Model, payout: Payout) -> Result<Ne
         return Ok(Next::Done);
     };
     if payout.state == PayoutState::Completed {
-        finish(
-            tx,
-            statement,
-            Account::Receivable(Provider::Toss),
-            payout.id,
-        )
-        .await?;
+        let today = day_of(tx.now);
+        finish(&mut tx, statement, Account::TossBalance, payout.id, today).await?;
+        tx.commit().await?;
         return Ok(Next::Done);
     }
     let (now, age) = (tx.now, tx.now - statement.sent_at.unwrap_or(tx.now));
@@ -224,7 +256,7 @@ async fn give_up(app: &App, sent: &statement::Model, failure: Failure) -> Result
         tx.emit(
             EventType::PayoutFailed,
             &Account::Seller(failed.seller_id.clone()).to_string(),
-            resources::Statement::from(failed),
+            resources::Statement::new(failed, None),
         );
         tx.commit().await?;
     }
@@ -264,6 +296,8 @@ pub(crate) async fn retry(app: &App, actor: &Actor, id: &str) -> Result<(), Erro
             sent_at: None,
             reference: None,
             failure: None,
+            sheet_id: None,
+            account: None,
             ..statement
         })
         .await?;

@@ -1,19 +1,57 @@
 //! A seller is never paid more than their balance. Refunds that came after a statement's day are
 //! set off against it before it is paid.
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder};
 
+use crate::domain::calendar::Timestamp;
 use crate::domain::money::Currency;
 use crate::domain::refund::RefundStatus;
 use crate::domain::statement::StatementStatus;
+use crate::domain::withholding::pays_that_leave;
 use crate::flows::Error;
-use crate::store::entities::{refund, seller, statement};
+use crate::store::entities::{refund, statement};
 use crate::store::job::Job;
 use crate::store::{Tx, ledger, queries};
 
-/// Lowers the seller's due statements to what their balance covers, and gives those that can be
-/// paid now. The others wait for a pending refund, which may yet fail.
-pub(super) async fn apply(tx: &mut Tx, seller_id: &str) -> Result<Vec<statement::Model>, Error> {
+/// A due statement, lowered to what its seller's balance covers.
+pub(super) struct Covered {
+    pub statement: statement::Model,
+    is_lowered: bool,
+    /// A pending refund would lower it further, and may yet fail.
+    pub waits_for_refund: bool,
+}
+
+/// Lowers the seller's due statements, and gives those of which something is left.
+pub(super) async fn apply(tx: &mut Tx, seller_id: &str) -> Result<Vec<Covered>, Error> {
+    let mut due = work_out(tx.db(), seller_id, tx.now).await?;
+    for Covered { statement, .. } in due.iter_mut().filter(|due| due.is_lowered) {
+        if statement.amount == 0 {
+            (statement.status, statement.failure) = (StatementStatus::Carried, None);
+            ask_toss_about(tx, statement).await?;
+        }
+        tx.update(statement).await?;
+    }
+    due.retain(|due| due.statement.amount > 0);
+    Ok(due)
+}
+
+/// The same for one statement. `None` unless it can be paid now.
+pub(super) async fn payable(
+    tx: &mut Tx,
+    statement: &statement::Model,
+) -> Result<Option<statement::Model>, Error> {
+    let mut due = apply(tx, &statement.seller_id).await?.into_iter();
+    Ok(due
+        .find(|due| due.statement.id == statement.id && !due.waits_for_refund)
+        .map(|due| due.statement))
+}
+
+/// Changes nothing.
+pub(super) async fn work_out(
+    db: &impl ConnectionTrait,
+    seller_id: &str,
+    now: Timestamp,
+) -> Result<Vec<Covered>, Error> {
     let statuses = [
         StatementStatus::Due,
         StatementStatus::Exported,
@@ -24,56 +62,51 @@ pub(super) async fn apply(tx: &mut Tx, seller_id: &str) -> Result<Vec<statement:
         .filter(statement::Column::Status.is_in(statuses));
     let unpaid = unpaid
         .order_by_asc(statement::Column::Number)
-        .all(tx.db())
+        .all(db)
         .await?;
     let (due, on_their_way): (Vec<_>, Vec<_>) = unpaid
         .into_iter()
         .partition(|statement| statement.status == StatementStatus::Due);
     if due.is_empty() {
-        return Ok(due);
+        return Ok(Vec::new());
     }
-    let mut free = ledger::owed_to_seller(tx.db(), seller_id, tx.now).await?
-        - on_their_way
-            .iter()
-            .map(|statement| statement.amount)
-            .sum::<i64>();
-    let (pending, mut payable) = (pending_refunds(tx, seller_id).await?, Vec::new());
-    for mut statement in due {
-        let short = statement.amount - free.clamp(0, statement.amount);
-        if short > 0 {
-            (statement.amount, statement.set_off) =
-                (statement.amount - short, statement.set_off + short);
-            if statement.amount == 0 {
-                statement.status = StatementStatus::Carried;
-                ask_toss_about(tx, &statement).await?;
-            }
-            tx.update(&statement).await?;
+    let mut free = ledger::owed_to_seller(db, seller_id, now).await?
+        - on_their_way.iter().map(statement::Model::pay).sum::<i64>();
+    let pending = pending_refunds(db, seller_id).await?;
+    let cover = |statement: statement::Model| {
+        let pay = free.clamp(0, statement.pay());
+        free -= pay;
+        Covered {
+            is_lowered: pay < statement.pay(),
+            waits_for_refund: pay > 0 && free < pending,
+            statement: statement.paying(pay),
         }
-        free -= statement.amount;
-        if statement.amount > 0 && pending <= free {
-            payable.push(statement);
-        }
-    }
-    Ok(payable)
+    };
+    Ok(due.into_iter().map(cover).collect())
 }
 
 /// Takes back as much of the set-off as makes the statement come to `paid`, for money that left
 /// before it. Later statements deduct the difference. `None` if it never came to that much.
 pub(super) fn undone(statement: &statement::Model, paid: i64) -> Option<statement::Model> {
-    let set_off = statement.amount + statement.set_off - paid;
-    (paid > 0 && (0..=statement.set_off).contains(&set_off)).then(|| statement::Model {
-        amount: paid,
-        set_off,
-        ..statement.clone()
-    })
+    let (least, most) = (statement.pay().max(1), statement.pay() + statement.set_off);
+    let pays = [least, most, paid].into_iter().chain(pays_that_leave(paid));
+    pays.filter(|pay| (least..=most).contains(pay))
+        .map(|pay| statement.paying(pay))
+        .find(|undone| undone.amount == paid)
+}
+
+/// What it came to before anything was set off.
+pub(super) fn original_amount(statement: &statement::Model) -> i64 {
+    statement.paying(statement.pay() + statement.set_off).amount
 }
 
 /// This database may be a backup that has forgotten the statement's payout.
 async fn ask_toss_about(tx: &mut Tx, statement: &statement::Model) -> Result<(), Error> {
-    let seller = seller::Entity::find_by_id(&statement.seller_id)
-        .one(tx.db())
-        .await?;
-    if seller.is_some_and(|seller| seller.toss_seller_id.is_some()) {
+    if queries::seller(tx.db(), &statement.seller_id)
+        .await?
+        .toss_seller_id
+        .is_some()
+    {
         tx.enqueue_now(Job::Payout {
             id: statement.id.clone(),
         });
@@ -82,12 +115,12 @@ async fn ask_toss_about(tx: &mut Tx, statement: &statement::Model) -> Result<(),
 }
 
 /// The seller's share of them, in won.
-async fn pending_refunds(tx: &Tx, seller_id: &str) -> Result<i64, Error> {
+async fn pending_refunds(db: &impl ConnectionTrait, seller_id: &str) -> Result<i64, Error> {
     let pending = refund::Entity::find()
         .filter(refund::Column::Status.eq(RefundStatus::Pending))
         .filter(refund::Column::Currency.eq(Currency::KRW));
-    let pending = pending.all(tx.db()).await?;
-    let items = queries::items(tx.db(), pending.iter().map(|refund| &refund.order_id)).await?;
+    let pending = pending.all(db).await?;
+    let items = queries::items(db, pending.iter().map(|refund| &refund.order_id)).await?;
     let share = |refund: &refund::Model| -> i64 {
         let own = items.iter().filter(|item| item.order_id == refund.order_id);
         let theirs = own

@@ -1,235 +1,210 @@
-//! Statements are drawn from the seller's account in the ledger. Each entry is on one statement.
+//! Draws up a seller's statements from their account in the ledger.
 
-use chrono::NaiveDate;
-use sea_orm::{ColumnTrait, EntityTrait, FromQueryResult, QueryFilter, QueryOrder};
-use serde::Serialize;
-use utoipa::ToSchema;
-
-use super::begin;
-use super::set_off;
-use crate::domain::actor::Actor;
-use crate::domain::calendar::{Timestamp, day_of, whole_day};
-use crate::domain::ids::derived_id;
-use crate::domain::ledger::{Account, Posting, PostingKind};
-use crate::domain::statement::{StatementStatus, fee, priced_at};
-use crate::flows::{App, Error};
-use crate::store::entities::{seller, seller_terms, statement};
-use crate::store::job::Job;
-use crate::store::sql::{self, Id, repeated};
-use crate::store::{StoreError, Tx};
 use std::collections::BTreeMap;
 
-const LINES_AN_INSERT: usize = 1_000;
+use chrono::{NaiveDate, TimeDelta};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder};
 
-/// A sale, a refund, or the reversal of a sale.
-#[derive(FromQueryResult, Serialize, ToSchema)]
-pub(crate) struct StatementLine {
-    #[serde(skip)]
-    id: i64,
-    pub order_id: String,
-    pub kind: PostingKind,
-    /// What it adds to the seller's due.
-    pub amount: i64,
-    #[schema(value_type = String, format = DateTime)]
-    pub at: Timestamp,
-    #[serde(skip)]
-    paid_at: Timestamp,
-    #[serde(skip)]
-    booked_at: Timestamp,
+use super::lines::{self, Unsettled};
+use super::{begin, set_off};
+use crate::domain::actor::Actor;
+use crate::domain::calendar::{day_of, whole_day};
+use crate::domain::ids::derived_id;
+use crate::domain::ledger::{Account, Posting, PostingKind};
+use crate::domain::months::Months;
+use crate::domain::payment::Provider;
+use crate::domain::seller::{FeeLine, PayoutPeriod, SellerKind, fees, priced_at};
+use crate::domain::statement::{HeldBecause, StatementStatus};
+use crate::flows::{App, Error};
+use crate::store::entities::statement::{Column, Entity, Model};
+use crate::store::entities::{seller, seller_terms};
+use crate::store::job::Job;
+use crate::store::{Tx, queries, sql};
+
+/// For so long a month's statement waits for a reconciliation that is behind. A sale that it goes
+/// without waits a whole month.
+const WAIT_FOR_RECONCILIATION: TimeDelta = TimeDelta::days(5);
+
+/// Which statement a seller's line goes on.
+pub(super) struct Schedule {
+    period: PayoutPeriod,
+    /// The first month that has no statement yet.
+    open_month: Option<Months>,
 }
 
-const LINE: &str = "SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at, p.paid_at, p.created_at AS booked_at";
-/// Of the statement `?`.
-const SETTLED: &str = "FROM statement_lines l JOIN ledger_entries e ON e.id = l.entry_id JOIN payments p ON p.id = e.payment_id WHERE l.statement_id = ?";
-/// Of the account `?`. SQLite takes a CROSS JOIN in the order that it is written.
-const UNSETTLED: &str = "FROM unsettled_postings u CROSS JOIN ledger_entries e CROSS JOIN payments p
-    WHERE u.account = ? AND e.payment_id = u.payment_id AND e.posting_id = u.posting_id AND e.account = u.account AND p.id = u.payment_id";
-const IN_DOUBT: &str = "EXISTS (SELECT 1 FROM incidents n WHERE n.order_id = p.order_id AND n.cause = 'discrepancy' AND n.resolved_at IS NULL)";
+impl Schedule {
+    pub(super) async fn of(
+        db: &impl ConnectionTrait,
+        seller: &seller::Model,
+    ) -> Result<Self, Error> {
+        let monthly = of_seller(&seller.id).filter(Column::PayoutPeriod.eq(PayoutPeriod::Month));
+        let last = match seller.payout_period {
+            PayoutPeriod::Month => monthly.one(db).await?,
+            PayoutPeriod::Day => None,
+        };
+        Ok(Self {
+            period: seller.payout_period,
+            open_month: last.map(|last| last.month().next()),
+        })
+    }
 
-pub(crate) async fn lines(app: &App, statement_id: &str) -> Result<Vec<StatementLine>, Error> {
-    Ok(sql::rows(
-        app.store.reader(),
-        &format!("{LINE} {SETTLED} ORDER BY e.id"),
-        [statement_id.into()],
-    )
-    .await?)
+    /// That statement's `day`.
+    pub(super) fn day(&self, line: &Unsettled) -> NaiveDate {
+        let (day, month) = (day_of(line.at), Months::of(day_of(line.at)));
+        match self.period {
+            PayoutPeriod::Day => day,
+            PayoutPeriod::Month => self
+                .open_month
+                .map_or(month, |open| open.max(month))
+                .last_day(),
+        }
+    }
 }
 
-/// Whether reconciliation has cast doubt on one of its sales since it was drawn up.
-pub(super) async fn is_in_doubt(tx: &Tx, statement_id: &str) -> Result<bool, Error> {
-    let sql = format!(
-        "SELECT order_id AS id FROM ({LINE} {SETTLED} AND e.kind = 'sale' AND {IN_DOUBT}) AS doubted LIMIT 1"
-    );
-    Ok(!sql::rows::<Id>(tx.db(), &sql, [statement_id.into()])
-        .await?
-        .is_empty())
+/// Newest first.
+fn of_seller(seller_id: &str) -> sea_orm::Select<Entity> {
+    Entity::find()
+        .filter(Column::SellerId.eq(seller_id))
+        .order_by_desc(Column::Number)
 }
 
-/// A sale waits until it is reconciled and in no doubt. What takes one back is deducted as soon as
-/// that sale has been settled, whatever has become of it since.
-pub(super) async fn create_statement(
+/// One for each day or month up to `through`. A seller who changed their kind in it gets one for each kind.
+pub(super) async fn draw_up(
     app: &App,
     actor: &Actor,
     seller: &seller::Model,
     through: NaiveDate,
-) -> Result<Vec<statement::Model>, Error> {
+) -> Result<Vec<Model>, Error> {
     let mut tx = begin(app, actor).await?;
-    let account = Account::Seller(seller.id.clone());
-    let sql = format!(
-        "{LINE} {UNSETTLED} AND e.posted_at < ? AND (
-            (EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled') AND NOT {IN_DOUBT})
-            OR (e.amount > 0 AND EXISTS (SELECT 1 FROM ledger_entries s JOIN statement_lines sl ON sl.entry_id = s.id
-                                         WHERE s.payment_id = p.id AND s.account = e.account)))
-         ORDER BY e.posted_at, e.id"
-    );
-    let unsettled: Vec<StatementLine> = sql::rows(
-        tx.db(),
-        &sql,
-        [account.to_string().into(), whole_day(through).end.into()],
-    )
-    .await?;
-    let theirs = statement::Entity::find().filter(statement::Column::SellerId.eq(&seller.id));
-    let mut last = theirs
-        .order_by_desc(statement::Column::Number)
+    let terms = queries::seller_terms(tx.db(), &seller.id).await?;
+    let last = of_seller(&seller.id)
         .one(tx.db())
-        .await?;
-    let terms = seller_terms::Entity::find().filter(seller_terms::Column::SellerId.eq(&seller.id));
-    let terms = terms
-        .order_by_asc(seller_terms::Column::Id)
-        .all(tx.db())
-        .await?;
-    let mut made = Vec::new();
-    for lines in unsettled.chunk_by(|one, next| day_of(one.at) == day_of(next.at)) {
-        let statement = add_up(
-            &tx,
-            seller,
-            &terms,
-            carried(&tx, seller).await?,
-            last.as_ref(),
-            lines,
-        );
-        tx.insert([statement.clone()]).await?;
-        for lines in lines.chunks(LINES_AN_INSERT) {
-            let sql = format!(
-                "INSERT INTO statement_lines (entry_id, statement_id) VALUES {}",
-                repeated("(?, ?)", lines.len())
-            );
-            sql::run(
-                tx.db(),
-                &sql,
-                lines
-                    .iter()
-                    .flat_map(|line| [line.id.into(), statement.id.as_str().into()]),
-            )
-            .await?;
-        }
-        let settled = format!(
-            "DELETE FROM unsettled_postings WHERE account = ? AND posting_id IN (SELECT e.posting_id {SETTLED})"
-        );
-        sql::run(
-            tx.db(),
-            &settled,
-            [account.to_string().into(), statement.id.as_str().into()],
-        )
-        .await?;
+        .await?
+        .map_or(0, |last| last.number);
+    for (((day, kind), lines), number) in due_lines(&tx, seller, through)
+        .await?
+        .into_iter()
+        .zip(last + 1..)
+    {
+        let [gateway_fee, platform_fee] = fees(lines.iter().map(|line| with_terms(line, &terms)));
+        let sum = |refunds| -> i64 {
+            let wanted = lines
+                .iter()
+                .filter(|line| (line.kind == PostingKind::Refund) == refunds);
+            wanted.map(|line| line.amount).sum()
+        };
+        let (sales, refunds, carried_in) =
+            (sum(false), -sum(true), carried(tx.db(), &seller.id).await?);
+        let pay = sales - refunds - gateway_fee - platform_fee + carried_in;
+        let untaxed = Model {
+            // A database that was restored from a backup arrives at the same id, and finds its payout.
+            id: derived_id("st", &format!("{} {number} {day}", seller.id)),
+            seller_id: seller.id.clone(),
+            number,
+            day: day.to_string(),
+            payout_period: seller.payout_period,
+            kind,
+            status: if pay > 0 {
+                StatementStatus::Due
+            } else {
+                StatementStatus::Carried
+            },
+            sales,
+            refunds,
+            gateway_fee,
+            platform_fee,
+            carried_in,
+            set_off: 0,
+            income_tax: 0,
+            local_tax: 0,
+            amount: pay,
+            attempt: 1,
+            sent_at: None,
+            reference: None,
+            sheet_id: None,
+            account: None,
+            failure: None,
+            paid_at: None,
+            created_at: tx.now,
+            updated_by: tx.by(),
+        };
+        tx.insert([untaxed.paying(pay)]).await?;
+        lines::put_on(&tx, &untaxed, &lines).await?;
+        let account = Account::Seller(seller.id.clone());
         tx.post_about(
-            &Posting::commission(&account, statement.gateway_fee, statement.platform_fee),
-            &statement.id,
+            &Posting::commission(&account, kind, gateway_fee, platform_fee),
+            &untaxed.id,
         );
-        made.push(last.insert(statement).clone());
     }
     tx.post_now().await?;
     set_off::apply(&mut tx, &seller.id).await?;
-    for statement in &mut made {
-        *statement = statement::Entity::find_by_id(&statement.id)
-            .one(tx.db())
-            .await?
-            .ok_or(StoreError::Missing("statement"))?;
-    }
     if seller.toss_seller_id.is_some() {
-        let due = statement::Entity::find()
-            .filter(statement::Column::SellerId.eq(&seller.id))
-            .filter(statement::Column::Status.eq(StatementStatus::Due));
+        let due = of_seller(&seller.id).filter(Column::Status.eq(StatementStatus::Due));
         for statement in due.all(tx.db()).await? {
             tx.enqueue_now(Job::Payout { id: statement.id });
         }
     }
+    let mut made = of_seller(&seller.id)
+        .filter(Column::Number.gt(last))
+        .all(tx.db())
+        .await?;
+    made.reverse();
     tx.commit().await?;
     Ok(made)
 }
 
-/// What the seller's statements so far leave for the next: what was set off, less any shortfall.
-async fn carried(tx: &Tx, seller: &seller::Model) -> Result<i64, Error> {
-    let sql = "SELECT SUM(set_off + CASE WHEN amount < 0 THEN amount ELSE 0 END - carried_in) FROM statements WHERE seller_id = ?";
-    Ok(sql::sum(tx.db(), sql, [seller.id.as_str().into()]).await?)
-}
-
-/// The gateway's fee and the platform's, each sale at the `terms` of its time. Those are oldest first.
-fn fees(terms: &[seller_terms::Model], lines: &[StatementLine]) -> (i64, i64) {
-    let mut sales = BTreeMap::<_, i64>::new();
-    for line in lines.iter().filter(|line| line.kind != PostingKind::Refund) {
-        let at = priced_at(line.paid_at, line.booked_at);
-        let in_force = terms.iter().rfind(|terms| terms.at <= at).or(terms.first());
-        let rates = in_force.map_or((0, 0), |terms| {
-            (terms.gateway_fee_bp, terms.platform_fee_bp)
-        });
-        *sales.entry(rates).or_default() += line.amount;
-    }
-    sales.into_iter().fold(
-        (0, 0),
-        |(gateway, platform), ((gateway_bp, platform_bp), sales)| {
-            (
-                gateway + fee(sales, gateway_bp),
-                platform + fee(sales, platform_bp),
-            )
-        },
-    )
-}
-
-fn add_up(
+/// By their statement's day, and the seller's kind at their sale.
+async fn due_lines(
     tx: &Tx,
     seller: &seller::Model,
-    terms: &[seller_terms::Model],
-    carried_in: i64,
-    last: Option<&statement::Model>,
-    lines: &[StatementLine],
-) -> statement::Model {
-    let sum = |refunds| {
-        lines
-            .iter()
-            .filter(|line| (line.kind == PostingKind::Refund) == refunds)
-            .map(|line| line.amount)
-            .sum::<i64>()
+    through: NaiveDate,
+) -> Result<BTreeMap<(NaiveDate, SellerKind), Vec<Unsettled>>, Error> {
+    let (schedule, mut due) = (
+        Schedule::of(tx.db(), seller).await?,
+        BTreeMap::<_, Vec<_>>::new(),
+    );
+    let is_monthly = seller.payout_period == PayoutPeriod::Month;
+    let mut last = through;
+    if is_monthly && Months::of(through).last_day() != through {
+        last = Months::of(through).previous().last_day();
+    }
+    let unsettled = lines::unsettled(tx.db(), &seller.id, whole_day(last).end).await?;
+    let is_behind = |line: &Unsettled| {
+        line.held() == Some(HeldBecause::Unreconciled)
+            && Months::of(day_of(line.at)) == Months::of(last)
     };
-    let (sales, refunds) = (sum(false), -sum(true));
-    let (gateway_fee, platform_fee) = fees(terms, lines);
-    let amount = sales - refunds - gateway_fee - platform_fee + carried_in;
-    let number = last.map_or(1, |last| last.number + 1);
-    let day = day_of(lines.first().map_or(tx.now, |line| line.at)).to_string();
-    statement::Model {
-        // A database that was restored from a backup arrives at the same id, and finds its payout.
-        id: derived_id("st", &format!("{} {number} {day}", seller.id)),
-        seller_id: seller.id.clone(),
-        number,
-        day,
-        status: if amount > 0 {
-            StatementStatus::Due
-        } else {
-            StatementStatus::Carried
-        },
-        sales,
-        refunds,
-        gateway_fee,
-        platform_fee,
-        carried_in,
-        set_off: 0,
-        amount,
-        attempt: 1,
-        sent_at: None,
-        reference: None,
-        failure: None,
-        paid_at: None,
-        created_at: tx.now,
-        updated_by: tx.by(),
+    if is_monthly && through < last + WAIT_FOR_RECONCILIATION && unsettled.iter().any(is_behind) {
+        last = Months::of(last).previous().last_day();
+    }
+    for line in unsettled {
+        let (day, kind) = (
+            schedule.day(&line),
+            SellerKind::of(&seller.id, line.freelancers.as_ref()),
+        );
+        if day <= last && line.held().is_none() {
+            due.entry((day, kind)).or_default().push(line);
+        }
+    }
+    Ok(due)
+}
+
+/// What the seller's statements so far leave for the next: what was set off, less any shortfall.
+pub(super) async fn carried(db: &impl ConnectionTrait, seller_id: &str) -> Result<i64, Error> {
+    let sql = "SELECT SUM(set_off + CASE WHEN amount < 0 THEN amount ELSE 0 END - carried_in) FROM statements WHERE seller_id = ?";
+    Ok(sql::sum(db, sql, [seller_id.into()]).await?)
+}
+
+fn with_terms(line: &Unsettled, terms: &[seller_terms::Model]) -> FeeLine {
+    let terms = seller_terms::in_force(terms, priced_at(line.paid_at, line.booked_at));
+    let [gateway, platform] = terms.map_or([0; 2], |terms| {
+        [terms.gateway_fee_bp, terms.platform_fee_bp]
+    });
+    let met_a_gateway = line.provider != Provider::Bank;
+    FeeLine {
+        kind: line.kind,
+        amount: line.amount,
+        before: line.earlier,
+        rates: [if met_a_gateway { gateway } else { 0 }, platform],
+        refund_returns_fees: terms.is_some_and(|terms| terms.refund_returns_fees),
     }
 }

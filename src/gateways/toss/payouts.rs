@@ -64,6 +64,17 @@ struct Item {
     amount: Value,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Balance {
+    available_amount: Amount,
+}
+
+#[derive(Deserialize)]
+struct Amount {
+    value: i64,
+}
+
 impl From<Item> for Payout {
     fn from(item: Item) -> Self {
         let state = match item.status.as_str() {
@@ -149,6 +160,14 @@ impl Payouts {
             )),
             Err(error) => Outcome::Unknown(error),
         }
+    }
+
+    /// What Toss has settled and can pay out now, in won.
+    pub(crate) async fn available(&self) -> Result<i64, GatewayError> {
+        let reply = self
+            .send(self.transport.request(Method::GET, &["v2", "balances"]))
+            .await?;
+        Ok(read::<Balance>(&reply)?.available_amount.value)
     }
 
     /// By Toss's `id` if we have it. There is no lookup by ours, so else the list is searched.

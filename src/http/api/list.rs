@@ -2,8 +2,8 @@
 
 use axum::Json;
 use sea_orm::{EntityTrait, Select};
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::flows::{App, Error};
 use crate::http::fields;
@@ -17,6 +17,26 @@ pub(super) struct List<T> {
     data: Vec<T>,
     /// Pass it as `after` for the next page. Null on the last one.
     next_cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    #[default]
+    Json,
+    /// For Excel.
+    Csv,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct PageQuery {
+    /// The last page's `next_cursor`.
+    pub after: Option<String>,
+    /// 1 to 500; 100 by default.
+    #[param(value_type = Option<u16>)]
+    pub limit: Option<String>,
 }
 
 /// A page's size.

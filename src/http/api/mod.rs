@@ -16,6 +16,7 @@ mod orders;
 mod products;
 mod progress;
 mod refunds;
+mod sales_filter;
 mod sellers;
 mod subscriptions;
 mod support;

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::banks::BankAccountInput;
 use crate::config::Scope;
+use crate::domain::seller::{PayoutPeriod, SellerKind};
 use crate::flows::{Error, catalog};
 use crate::http::auth::{Catalog, Key};
 use crate::http::extract::{Body, Ids};
@@ -15,6 +16,15 @@ use crate::store::entities::seller;
 #[serde(deny_unknown_fields)]
 pub(super) struct SellerInput {
     name: String,
+    /// A `business` declares its own sales. A `freelancer`'s are yours, and tax is withheld from their share.
+    #[serde(default)]
+    kind: SellerKind,
+    /// What one statement covers.
+    #[serde(default)]
+    payout_period: PayoutPeriod,
+    /// Whether a refund gives its sale's fees back.
+    #[serde(default)]
+    refund_returns_fees: bool,
     /// In hundredths of a percent of sales: 150 is 1.5%. 0 by default.
     #[serde(default)]
     gateway_fee_bp: u16,
@@ -30,6 +40,9 @@ pub(super) struct SellerInput {
 pub(super) struct Seller {
     id: String,
     name: String,
+    kind: SellerKind,
+    payout_period: PayoutPeriod,
+    refund_returns_fees: bool,
     gateway_fee_bp: u16,
     platform_fee_bp: u16,
     toss_seller_id: Option<String>,
@@ -38,7 +51,7 @@ pub(super) struct Seller {
 
 /// Create or replace a seller
 ///
-/// Sales of a product that names a seller are booked to that seller's account, not to revenue.
+/// Sales of a product that names a seller are owed to that seller, on the terms of the time.
 /// Saying where their money goes, or replacing a seller for whom that is said, also needs the
 /// `finance` scope.
 #[utoipa::path(put, path = "/v1/sellers/{id}", tag = "catalog", security(("api_key" = ["catalog"])),
@@ -51,6 +64,9 @@ pub(super) async fn put_seller(
     Body(input): Body<SellerInput>,
 ) -> Answer<Seller> {
     let SellerInput {
+        kind,
+        payout_period,
+        refund_returns_fees,
         name,
         gateway_fee_bp,
         platform_fee_bp,
@@ -84,6 +100,9 @@ pub(super) async fn put_seller(
     let row = seller::Model {
         id: id.clone(),
         name: name.clone(),
+        kind,
+        payout_period,
+        refund_returns_fees,
         gateway_fee_bp: gateway_fee_bp.into(),
         platform_fee_bp: platform_fee_bp.into(),
         toss_seller_id: toss_seller_id.clone(),
@@ -98,6 +117,9 @@ pub(super) async fn put_seller(
     Ok(Json(Seller {
         id,
         name,
+        kind,
+        payout_period,
+        refund_returns_fees,
         gateway_fee_bp,
         platform_fee_bp,
         toss_seller_id,

@@ -39,7 +39,10 @@ text_enum! {
         SaveCoupon = "save_coupon" => ["쿠폰 저장", "Save the coupon"],
         Reconcile = "reconcile" => ["대사 실행", "Reconcile a day"],
         Settle = "settle" => ["정산서 만들기", "Draw up statements"],
-        ExportSheet = "export_sheet" => ["이체 목록 내려받기", "Export a transfer sheet"],
+        ExportSheet = "export_sheet" => ["이체 목록 만들기", "Make a transfer sheet"],
+        ReleaseSale = "release_sale" => ["보류 해제", "Release the sale"],
+        PayTax = "pay_tax" => ["납부 기록", "Record the payment"],
+        RecordMovement = "record_movement" => ["자금 이동 기록", "Record a movement"],
         PayStatement = "pay_statement" => ["이체 기록", "Record a transfer"],
         RetryStatement = "retry_statement" => ["다시 지급", "Make it due again"],
         ChangePassword = "change_password" => ["비밀번호 변경", "Change the password"],
@@ -61,6 +64,8 @@ pub(super) enum Input {
     Password,
     /// A bank, a number and a holder.
     BankAccount,
+    /// One of the ledger's accounts that hold the merchant's money.
+    MoneyAccount,
 }
 
 /// A name, its input, and whether it is required.
@@ -70,6 +75,7 @@ const REASON: Field = (Word::Reason, Input::Text, true);
 const REFERENCE: Field = (Word::Reference, Input::Text, true);
 const AMOUNT: Field = (Word::Amount, Input::Number, true);
 const AT: Field = (Word::At, Input::Time, true);
+const PAID_ON: Field = (Word::PaidOn, Input::Day, false);
 const ACCOUNT: Field = (Word::BankAccount, Input::BankAccount, false);
 
 impl Action {
@@ -86,7 +92,8 @@ impl Action {
                 matches!(role, Role::Support | Role::Admin)
             }
             RecordTransfer | WithdrawRefund | OfflinePayment | RecordCashReceipt | Reconcile
-            | Settle | ExportSheet | PayStatement | RetryStatement => {
+            | Settle | ExportSheet | PayStatement | RetryStatement | ReleaseSale | PayTax
+            | RecordMovement => {
                 matches!(role, Role::Finance | Role::Admin)
             }
             SaveProduct | SaveCoupon => matches!(role, Role::Admin),
@@ -101,7 +108,7 @@ impl Action {
                 &[]
             }
             RefundHeld | WithdrawRefund | Revoke | Erase | Cancel | UndoCancel | Pause | Resume
-            | PayNow | RetryStatement => &[REASON],
+            | PayNow | RetryStatement | ReleaseSale => &[REASON],
             Resolve => &[(Word::Note, Text, true)],
             AssignCancel => &[(Word::ProductId, Fixed, true), (Word::Note, Text, true)],
             SplitCancel => &[(Word::ItemAmounts, Text, true), (Word::Note, Text, true)],
@@ -120,7 +127,16 @@ impl Action {
             ],
             RetryRefund => &[ACCOUNT],
             RecordTransfer => &[REFERENCE],
-            PayStatement => &[REFERENCE, (Word::Amount, Number, false)],
+            PayStatement => &[REFERENCE, PAID_ON, (Word::Amount, Number, false)],
+            PayTax => &[AMOUNT, REFERENCE, PAID_ON],
+            RecordMovement => &[
+                (Word::From, Input::MoneyAccount, true),
+                (Word::To, Input::MoneyAccount, true),
+                AMOUNT,
+                (Word::Fee, Number, false),
+                REFERENCE,
+                PAID_ON,
+            ],
             OfflinePayment => &[AMOUNT, REFERENCE, REASON],
             FailOrder | RecordCashReceipt => &[REFERENCE, REASON],
             Give => &[

@@ -1,118 +1,170 @@
-//! Reconciliation's runs, and sellers' statements.
+//! A month's books: its sales, its withholding and its subscriptions, and the files for the accountant.
 
+use axum::response::{Redirect, Response};
 use maud::{Markup, html};
-use sea_orm::EntityTrait;
-
-use super::action::Action;
-use super::frame::link;
-use super::paging::Listing;
-use super::visit::Visit;
-use crate::domain::money::Currency;
-use crate::domain::statement::StatementStatus;
-use crate::flows::reconcile;
-use crate::flows::settlement::{self, payout, statements};
-use crate::http::extract::{Ids, Params};
-use crate::http::pages::{Page, Word};
-use crate::store::entities::{reconciliation, statement};
 use serde_json::json;
 
-pub(super) async fn reconciliation(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let by = [
-        reconciliation::Column::CreatedAt,
-        reconciliation::Column::Id,
-    ];
-    let (rows, more) = listing
-        .read(&visit, reconciliation::Entity::find(), by, |row| {
-            row.id.clone()
-        })
-        .await?;
-    let body = html! {
-        div.actions { (visit.form(Action::Reconcile, "gateways")) }
-        (visit.table(None, &[Word::Day, Word::Source, Word::Compared, Word::Mended, Word::Findings, Word::Status, Word::Time], &rows, |run| html! {
-            td { time { (run.day.as_deref().unwrap_or_default()) } } td { (if run.source == reconcile::GATEWAYS { visit.lang.t("결제사 내역", "The gateways") } else { &run.source }) } td { (run.compared) } td { (run.mended) }
-            td { @if run.findings > 0 { a href="/console/incidents" { (run.findings) } } @else { "0" } }
-            td { @if let Some(error) = &run.error { (visit.badge(Word::Incomplete)) small { (error) } } @else { (visit.badge(Word::Complete)) } }
-            td { (visit.time(run.created_at)) }
-        }))
-        (more)
-    };
-    visit
-        .page(&visit.lang.label(Word::Reconciliation), &body)
-        .await
+use super::action::Action;
+use super::visit::Visit;
+use crate::domain::calendar::day_of;
+use crate::domain::language::Phrase;
+use crate::domain::money::Currency;
+use crate::domain::months::Months;
+use crate::domain::payment::Method;
+use crate::domain::withholding::WithheldTax;
+use crate::flows::books::{report, workbook};
+use crate::flows::settlement::withholding::Withholding;
+use crate::http::extract::Ids;
+use crate::http::pages::{Page, Word};
+use crate::http::{downloads, fields};
+use crate::store::{deadline, subscription_report};
+
+pub(super) async fn current(visit: Visit) -> Redirect {
+    Redirect::to(&format!(
+        "/console/books/{}",
+        Months::of(day_of(visit.app.store.now()))
+    ))
 }
 
-pub(super) async fn settlements(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let by = [statement::Column::CreatedAt, statement::Column::Id];
-    let (rows, more) = listing
-        .read(&visit, statement::Entity::find(), by, |row| row.id.clone())
-        .await?;
-    let body = html! {
-        div.actions { (visit.form(Action::Settle, "sellers")) (visit.form(Action::ExportSheet, "sellers")) }
-        (visit.table(None, &[Word::Id, Word::Day, Word::SellerId, Word::Sales, Word::Amount, Word::Status], &rows, |statement| html! {
-            td { (link("settlements", &statement.id)) } td { time { (statement.day) } } td { (statement.seller_id) }
-            td { (visit.money(statement.sales, Currency::KRW)) } td { (visit.money(statement.amount, Currency::KRW)) }
-            td { (visit.badge(statement.status)) }
-        }))
-        (more)
-    };
-    visit
-        .page(&visit.lang.label(Word::Settlements), &body)
-        .await
-}
-
-pub(super) fn statement_buttons(visit: &Visit, statement: &statement::Model) -> Markup {
-    let actions: &[Action] = match statement.status {
-        StatementStatus::Due => &[Action::PayStatement],
-        StatementStatus::Carried if statement.set_off > 0 => &[Action::PayStatement],
-        StatementStatus::Failed if payout::was_paid_otherwise(statement) => &[Action::PayStatement],
-        StatementStatus::Exported | StatementStatus::Failed => {
-            &[Action::PayStatement, Action::RetryStatement]
-        }
-        _ => &[],
-    };
-    let hint = visit.lang.t(
-        "이 정산서의 금액과 다르게 이미 이체했을 때만 금액을 입력하세요.",
-        "Give an amount only if you have already transferred another than this statement's.",
+pub(super) async fn show(visit: Visit, Ids(month): Ids<String>) -> Page {
+    let (lang, months) = (visit.lang, fields::months(&month)?);
+    let report = deadline::allow(
+        deadline::BOOKS,
+        report::report(&visit.app, months, visit.app.store.now()),
+    )
+    .await?;
+    let (withholding, subscriptions) = (
+        withholding(&visit, months).await?,
+        subscriptions(&visit, months).await?,
     );
-    html! {
-        @for &action in actions {
-            (visit.filled_form(action, &visit.lang.label(action), Some(&statement.id), &json!({ "hints": (action == Action::PayStatement).then_some([hint]) })))
-        }
-    }
-}
-
-pub(super) async fn statement(visit: Visit, Ids(id): Ids<String>) -> Page {
-    let statement = settlement::find(&visit.app, &id).await?;
-    let lines = statements::lines(&visit.app, &id).await?;
-    let figures = [
-        (Word::Sales, statement.sales),
-        (Word::Refunds, -statement.refunds),
-        (Word::GatewayFee, -statement.gateway_fee),
-        (Word::PlatformFee, -statement.platform_fee),
-        (Word::CarriedIn, statement.carried_in),
-        (Word::SetOff, -statement.set_off),
+    let first = Months::of(months.first_day());
+    let spans = [
+        first.previous(),
+        first,
+        first.next(),
+        first.widened(3),
+        first.widened(6),
     ];
+    let columns = [
+        Word::Method,
+        Word::Sales,
+        Word::Refunds,
+        Word::Net,
+        Word::Taxable,
+        Word::Vat,
+        Word::TaxFree,
+        Word::ForSellers,
+    ];
+    let late = report.recorded_later.len() + report.about_earlier_months.len();
     let body = html! {
-        div.actions { (statement_buttons(&visit, &statement)) }
-        div.story {
-            (visit.table(Some(Word::Orders), &[Word::Time, Word::Order, Word::Kind, Word::Amount], &lines, |line| html! {
-                td { (visit.time(line.at)) } td { (link("orders", &line.order_id)) } td { (visit.lang.label(line.kind)) }
-                td { (visit.money(line.amount, Currency::KRW)) }
-            }))
-            section.card {
-                (visit.badge(statement.status))
-                dl.bill {
-                    @for (name, won) in figures { dt { (visit.lang.label(name)) } dd { (visit.money(won, Currency::KRW)) } }
-                    dt.total { (visit.lang.label(Word::Amount)) } dd.total { (visit.money(statement.amount, Currency::KRW)) }
-                }
-                @if let Some(why) = &statement.failure { p.alert { (visit.lang.label(why)) } }
-            }
+        div.tabs { @for span in spans { a href={ "/console/books/" (span) } aria-current=[(span == months).then_some("page")] { (span.say(lang)) } } }
+        div.actions {
+            @if visit.keeps_books() { a.button.primary href={ "/console/books/" (months) "/workbook" } { (lang.t("세무사에게 보낼 장부(엑셀)", "The accountant's workbook")) } }
+            (visit.form(Action::RecordMovement, "ledger"))
         }
+        (visit.table(Some(Word::Sales), &columns, &report.methods, |row| html! {
+            td { (row.method.parse::<Method>().map_or(lang.label(Word::FeesToSellers), |method| lang.label(method))) }
+            @for minor in [row.sales, row.refunds, row.net].into_iter().chain(row.net_by_tax.parts()) { td { (visit.money(minor, row.currency)) } }
+        }))
+        @if late > 0 { p.alert.warn { (lang.t("일어난 달과 기록한 달이 다른 내역은 엑셀의 ‘늦은 기록’에 따로 있습니다: ", "What was recorded in a later month than it happened in is on the workbook's last sheet: ")) (late) (lang.t("건", "")) } }
+        (withholding)
+        (subscriptions)
     };
     visit
         .page(
-            &format!("{} · {}", statement.seller_id, statement.day),
+            &format!("{} · {}", lang.label(Word::Books), months.say(lang)),
             &body,
         )
         .await
+}
+
+/// Nothing for a month in which no freelancer was paid.
+async fn withholding(visit: &Visit, month: Months) -> Page {
+    let (lang, withholding) = (
+        visit.lang,
+        Withholding::of(visit.app.store.reader(), month).await?,
+    );
+    if !month.is_one() || withholding.sellers.is_empty() {
+        return Ok(html! {});
+    }
+    let columns = [
+        Word::Name,
+        Word::EarnedIn,
+        Word::Pay,
+        Word::IncomeTax,
+        Word::LocalTax,
+        Word::Transferred,
+    ];
+    Ok(html! {
+        (visit.table(Some(Word::Withholding), &columns, &withholding.sellers, |row| html! {
+            td { (row.name) } td { (row.earned_in) }
+            @for won in [row.pay, row.income_tax, row.local_tax, row.amount] { td { (visit.money(won, Currency::KRW)) } }
+        }))
+        section.card {
+            dl.bill {
+                dt { (lang.t("납부 기한", "Due on")) } dd { (withholding.due_on.say(lang)) }
+                @for &tax in WithheldTax::ALL { dt { (lang.t("아직 내지 않은 ", "Still owed: ")) (tax.say(lang)) } dd { (visit.money(withholding.owed(tax), Currency::KRW)) } }
+                @for paid in &withholding.payments { dt { (lang.label(paid.tax)) (lang.t(" 납부", " paid")) " (" (paid.reference) ")" } dd { (visit.money(paid.amount, Currency::KRW)) } }
+            }
+            div.actions {
+                @if visit.keeps_books() { a.button href={ "/console/books/" (month) "/withholding" } { (lang.t("간이지급명세서 자료", "The file for the filing")) } }
+                @for &tax in WithheldTax::ALL.iter().filter(|&&tax| withholding.owed(tax) > 0) {
+                    @let label = format!("{}: {}", lang.label(Action::PayTax), tax.say(lang));
+                    (visit.filled_form(Action::PayTax, &label, Some(&format!("{month}:{tax}")), &json!({ "amount": withholding.owed(tax) })))
+                }
+            }
+        }
+    })
+}
+
+/// Nothing for a shop that has never had one.
+async fn subscriptions(visit: &Visit, months: Months) -> Page<Markup> {
+    let (lang, report) = (
+        visit.lang,
+        subscription_report::report(visit.app.store.reader(), &months.span(), Currency::KRW)
+            .await?,
+    );
+    let (moved, trials) = (&report.movements, &report.trials);
+    let amounts = [
+        (
+            lang.t("기초 월 반복 매출(MRR)", "Opening MRR"),
+            report.opening_mrr,
+        ),
+        (lang.t("신규", "New"), moved.new),
+        (lang.t("상향", "Upgraded"), moved.upgraded),
+        (
+            lang.t("하향·일시 정지", "Downgraded or paused"),
+            moved.downgraded,
+        ),
+        (lang.t("해지", "Cancelled"), moved.cancelled),
+        (lang.t("결제 실패로 종료", "Failed"), moved.failed),
+        (lang.t("복귀", "Returned"), moved.returned),
+    ];
+    let is_unused = amounts.iter().all(|(_, won)| *won == 0) && trials.started + trials.lapsed == 0;
+    Ok(html! { @if !is_unused { section.card {
+        h2 { (lang.label(Word::Subscriptions)) }
+        dl.bill {
+            @for (label, won) in amounts { dt { (label) } dd { (visit.money(won, Currency::KRW)) } }
+            dt.total { (lang.t("기말 월 반복 매출", "Closing MRR")) } dd.total { (visit.money(report.mrr, Currency::KRW)) }
+            dt { (lang.t("끝난 무료 체험 중 유료 전환", "Trials that converted, of those that ended")) } dd { (trials.converted) " / " (trials.converted + trials.lapsed) }
+            dt { (lang.t("재시도로 받은 금액", "Recovered by retries")) } dd { (visit.money(report.dunning.recovered_amount, Currency::KRW)) }
+            @for row in &report.cancel_reasons { dt { (lang.t("해지 사유: ", "Cancelled: ")) (row.reason.as_deref().unwrap_or(lang.t("적지 않음", "no reason given"))) } dd { (row.count) } }
+        }
+    } } })
+}
+
+pub(super) async fn workbook(visit: Visit, Ids(month): Ids<String>) -> Page<Response> {
+    visit.check_keeps_books()?;
+    let months = fields::months(&month)?;
+    let file = deadline::allow(deadline::BOOKS, workbook::write(&visit.app, months)).await?;
+    Ok(downloads::workbook(&format!("books-{months}"), file))
+}
+
+pub(super) async fn withholding_file(visit: Visit, Ids(month): Ids<String>) -> Page<Response> {
+    visit.check_keeps_books()?;
+    let withholding = Withholding::of(visit.app.store.reader(), fields::month(&month)?).await?;
+    Ok(downloads::csv(
+        &format!("withholding-{}", withholding.month),
+        withholding.file(),
+    ))
 }

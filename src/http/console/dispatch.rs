@@ -13,17 +13,21 @@ use crate::domain::messages::{Complaint, Failure};
 use crate::domain::money::MAX_AMOUNT;
 use crate::domain::named_ids::{LearnerId, ProductId};
 use crate::domain::payment::Method;
+use crate::flows::books::movements::{self, Movement};
 use crate::flows::cash_receipts::requests;
 use crate::flows::incidents::Assignment;
 use crate::flows::operators::{accounts, sessions};
 use crate::flows::refunds::request::{self, Mode, NewRefund};
 use crate::flows::refunds::stalled;
-use crate::flows::settlement::{self, payout, transfers};
+use crate::flows::settlement::transfers::{self, Transfer};
+use crate::flows::settlement::withholding::{self, TaxPayment};
+use crate::flows::settlement::{self, held, payout, sheets};
 use crate::flows::subscriptions::changes;
 use crate::flows::support::{Case, access, billing_date, erase, offline, orders};
 use crate::flows::{self, App, Error, catalog, reconcile};
 use crate::http::api::{CouponInput, ProductInput};
 use crate::http::extract::typed;
+use crate::http::fields;
 use crate::http::pages::form::Form;
 use crate::steps::gifts::Terms;
 use crate::store::entities::{coupon, product};
@@ -37,12 +41,8 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// `values` are the form's fields as JSON. Gives the file to download, if the action makes one.
-    pub(super) async fn run(
-        &self,
-        action: Action,
-        values: Value,
-    ) -> Result<Option<Vec<u8>>, Error> {
+    /// `values` are the form's fields as JSON. Gives the page of what the action has made, if it has one.
+    pub(super) async fn run(&self, action: Action, values: Value) -> Result<Option<String>, Error> {
         let &Self {
             app,
             actor,
@@ -55,6 +55,7 @@ impl Request<'_> {
             reason: form.get("reason").unwrap_or_default(),
         };
         let reference = || form.text("reference").map(str::to_owned);
+        let paid_on = || fields::optional_day("paid_on", form.get("paid_on"));
         let once = || form.idempotency(id);
         match action {
             Action::Sync => flows::incidents::sync_now(app, actor, &self.order_id()?).await?,
@@ -171,18 +172,63 @@ impl Request<'_> {
                     .parse()
                     .ok()
                     .filter(|&day| reconcile::has_begun(app, day));
-                reconcile::day(
-                    app,
-                    day.ok_or_else(|| Error::invalid("day", Complaint::DayToCome))?,
-                    &|_| {},
-                )
-                .await?;
+                let day = day.ok_or_else(|| Error::invalid("day", Complaint::DayToCome))?;
+                if let Some((_, error)) = reconcile::day(app, day, &|_| {}).await?.failed.pop() {
+                    return Err(error);
+                }
             }
             Action::Settle => drop(settlement::settle(app, actor).await?),
-            Action::ExportSheet => return transfers::export(app, actor, &once()?).await.map(Some),
+            Action::ExportSheet => {
+                return Ok(Some(format!(
+                    "/console/sheets/{}",
+                    sheets::make(app, actor, &once()?).await?
+                )));
+            }
             Action::PayStatement => {
                 let amount = form.get("amount").map(|_| self.amount()).transpose()?;
-                transfers::record(app, actor, id, reference()?, amount).await?
+                transfers::record(
+                    app,
+                    actor,
+                    id,
+                    Transfer {
+                        reference: reference()?,
+                        amount,
+                        paid_on: paid_on()?,
+                    },
+                )
+                .await?
+            }
+            Action::ReleaseSale => held::release(app, case, &self.order_id()?).await?,
+            Action::PayTax => {
+                let (month, tax) = id
+                    .split_once(':')
+                    .and_then(|(month, tax)| Some((month, tax.parse().ok()?)))
+                    .ok_or(Error::NotFound("tax"))?;
+                let paid = TaxPayment {
+                    tax,
+                    amount: self.amount()?,
+                    reference: reference()?,
+                    paid_on: paid_on()?,
+                };
+                withholding::record_payment(app, actor, fields::month(month)?, paid).await?
+            }
+            Action::RecordMovement => {
+                let ([from, to], amount) = (
+                    ["from", "to"].map(|name| movements::account(name, form.text(name)?)),
+                    self.amount()?,
+                );
+                let fee = form
+                    .get("fee")
+                    .map_or(Ok(0), |_| form.number("fee", 0..=amount))?;
+                let moved = Movement {
+                    from: from?,
+                    to: to?,
+                    amount,
+                    fee,
+                    reference: reference()?,
+                    day: paid_on()?,
+                };
+                movements::record(app, actor, &once()?, moved).await?
             }
             Action::RetryStatement => payout::retry(app, actor, id).await?,
             Action::ChangePassword => {

@@ -6,6 +6,8 @@ use serde_json::{Map, Value, json};
 use super::action::{Action, Field, Input};
 use super::visit::Visit;
 use crate::domain::calendar::in_seoul;
+use crate::domain::language::Phrase;
+use crate::domain::ledger::Account;
 use crate::flows::Error;
 use crate::http::pages::form::{Form, LOCAL_TIME};
 use crate::http::pages::inputs::Inputs;
@@ -70,6 +72,12 @@ impl Visit {
             Input::BankAccount => {
                 return html! { @if is_set { (Inputs { lang: self.lang, mistake: None }.bank_account(false)) } };
             }
+            Input::MoneyAccount => {
+                return html! { label { (label) select name=(name) required {
+                    option value="" {}
+                    @for account in Account::OF_MONEY { option value=(account) { (account.say(self.lang)) } }
+                } } };
+            }
             Input::Fixed if shown.is_none() && !required => return html! {},
             Input::Check => {
                 return html! { label { input type="checkbox" name=(name) checked[is_set]; (label) } };
@@ -92,7 +100,9 @@ pub(super) fn as_json(action: Action, form: &Form) -> Result<Value, Error> {
         let value = match input {
             Input::Password | Input::BankAccount => continue,
             _ if !required && form.get(name).is_none() => continue,
-            Input::Text | Input::Day | Input::Fixed => json!(form.text(name)?),
+            Input::Text | Input::Day | Input::Fixed | Input::MoneyAccount => {
+                json!(form.text(name)?)
+            }
             Input::Number => json!(form.number(name, i64::MIN..=i64::MAX)?),
             Input::Check => json!(true),
             Input::Time => json!(form.time(name)?),

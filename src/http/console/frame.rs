@@ -20,6 +20,7 @@ const SECTIONS: &[Word] = &[
     Word::Coupons,
     Word::Reconciliation,
     Word::Settlements,
+    Word::Books,
 ];
 
 pub(super) fn link(section: &str, id: impl std::fmt::Display) -> Markup {

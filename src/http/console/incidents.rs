@@ -5,7 +5,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde_json::json;
 
 use super::action::Action;
-use super::books::statement_buttons;
+
 use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
@@ -26,6 +26,7 @@ pub(super) fn may_resolve(role: Role, cause: IncidentCause) -> bool {
             IncidentCause::Discrepancy,
             IncidentCause::PayoutFailed,
             IncidentCause::SnapshotDiffers,
+            IncidentCause::WithholdingDue,
         ]
         .contains(&cause)
 }
@@ -107,7 +108,7 @@ fn card(
                 span.hint { (visit.lang.label(ActorName(by))) ": " (resolution) }
             } @else {
                 div.actions {
-                    @if let Some(statement) = statement { (statement_buttons(visit, statement)) }
+                    @if let Some(statement) = statement { (super::statements::buttons(visit, statement)) }
                     (assign_buttons(visit, incident, items))
                     @if can_pay && [IncidentCause::RenewalFailed, IncidentCause::BillingStopped].contains(&incident.cause) { (visit.form(Action::PayNow, &incident.subject)) }
                     (buttons(visit, incident))

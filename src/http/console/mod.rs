@@ -15,7 +15,11 @@ mod order;
 mod overview;
 mod paging;
 mod perform;
+mod reconciliation;
 mod search;
+mod sellers;
+mod sheets;
+mod statements;
 mod tables;
 mod visit;
 
@@ -38,9 +42,22 @@ pub(super) fn routes() -> PageRoutes {
         .route("/console/subscriptions", get(customer::subscriptions))
         .route("/console/products", get(catalog::products))
         .route("/console/coupons", get(catalog::coupons))
-        .route("/console/reconciliation", get(books::reconciliation))
-        .route("/console/settlements", get(books::settlements))
-        .route("/console/settlements/{id}", get(books::statement))
+        .route("/console/reconciliation", get(reconciliation::list))
+        .route("/console/settlements", get(statements::list))
+        .route("/console/settlements/{id}", get(statements::show))
+        .route("/console/settlements/{id}/file", get(statements::file))
+        .route("/console/sellers", get(sellers::list))
+        .route("/console/sellers/{id}", get(sellers::show))
+        .route("/console/sheets", get(sheets::list))
+        .route("/console/sheets/{id}", get(sheets::show))
+        .route("/console/sheets/{id}/file", get(sheets::file))
+        .route("/console/books", get(books::current))
+        .route("/console/books/{month}", get(books::show))
+        .route("/console/books/{month}/workbook", get(books::workbook))
+        .route(
+            "/console/books/{month}/withholding",
+            get(books::withholding_file),
+        )
         .route("/console/audit", get(audit::list))
         .route("/console/actions/{action}", post(perform::perform))
 }

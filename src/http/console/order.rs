@@ -11,6 +11,7 @@ use super::visit::Visit;
 use super::{incidents, tables};
 use crate::domain::cash_receipt::ReceiptStatus;
 use crate::domain::language::Phrase;
+use crate::domain::ledger::Account;
 use crate::domain::messages::{ActorName, KindName, RefundReason};
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::Method;
@@ -147,7 +148,7 @@ async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
             td { (receipt.issue_number.as_deref().unwrap_or_default()) } td { (visit.badge(receipt.status)) }
         })) }
         (visit.table(Some(Word::Ledger), &[Word::Time, Word::Kind, Word::LedgerAccount, Word::Debit, Word::Credit], &entries, |entry| html! {
-            td { (visit.time(entry.posted_at)) } td { (visit.lang.label(entry.kind)) } td { code { (entry.account) } }
+            td { (visit.time(entry.posted_at)) } td { (visit.lang.label(entry.kind)) } td { (Account::named(&entry.account).map_or(entry.account.clone(), |account| account.say(visit.lang))) }
             td { @if entry.amount > 0 { (visit.money(entry.amount, entry.currency)) } }
             td { @if entry.amount < 0 { (visit.money(-entry.amount, entry.currency)) } }
         }))

@@ -2,7 +2,7 @@
 //! audit log.
 
 use axum::extract::Path;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 
@@ -75,14 +75,7 @@ pub(super) async fn perform(
         Ok(Box::pin(request.run(action, values?)).await?)
     };
     match done.await {
-        Ok(Some(sheet)) => Ok((
-            [
-                (CONTENT_TYPE, "text/csv; charset=utf-8"),
-                (CONTENT_DISPOSITION, "attachment; filename=transfers.csv"),
-            ],
-            sheet,
-        )
-            .into_response()),
+        Ok(Some(page)) => Ok(Redirect::to(&page).into_response()),
         Ok(None) if back.ends_with("done") => Ok(Redirect::to(&back).into_response()),
         Ok(None) => Ok(Redirect::to(&format!(
             "{back}{}done",

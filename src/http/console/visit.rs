@@ -8,6 +8,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::login;
+use crate::domain::actor::Role;
 use crate::domain::language::Lang;
 use crate::domain::secret::Secret;
 use crate::flows::operators::{self, sessions};
@@ -45,6 +46,19 @@ pub(super) struct Visit {
     pub lang: Lang,
     pub csrf: String,
     pub uri: axum::http::Uri,
+}
+
+impl Visit {
+    /// Whether they may download the books' files, which hold bank accounts and pay.
+    pub(super) const fn keeps_books(&self) -> bool {
+        matches!(self.operator.role, Role::Finance | Role::Admin)
+    }
+
+    pub(super) fn check_keeps_books(&self) -> Result<(), Problem> {
+        self.keeps_books()
+            .then_some(())
+            .ok_or_else(super::perform::forbidden)
+    }
 }
 
 impl FromRequestParts<Arc<App>> for Visit {

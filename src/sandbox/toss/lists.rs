@@ -54,6 +54,27 @@ fn movements(world: &World) -> Vec<Movement<'_>> {
     all
 }
 
+impl Movement<'_> {
+    const fn fee(&self) -> i64 {
+        self.amount * 33 / 1_000
+    }
+}
+
+/// After fees: what has been settled by today, and what has not.
+pub(super) fn settled(world: &World) -> (i64, i64) {
+    let today = local(world.now()).date();
+    movements(world)
+        .iter()
+        .fold((0, 0), |(settled, coming), movement| {
+            let net = movement.amount - movement.fee();
+            if local(movement.at).date() + PAID_OUT_AFTER <= today {
+                (settled + net, coming)
+            } else {
+                (settled, coming + net)
+            }
+        })
+}
+
 fn row(movement: &Movement<'_>, own: Value) -> Value {
     let payment = movement.payment;
     let shared = json!({
@@ -105,7 +126,7 @@ pub(super) fn settlements(world: &mut World, call: &Call) -> Result<Value, Reply
         .get("dateType")
         .is_some_and(|kind| kind == "paidOutDate");
     let listed = movements(world).into_iter().filter_map(|movement| {
-        let (sold, fee) = (local(movement.at).date(), movement.amount * 33 / 1_000);
+        let (sold, fee) = (local(movement.at).date(), movement.fee());
         let own = json!({
             "fee": fee,
             "payOutAmount": movement.amount - fee,

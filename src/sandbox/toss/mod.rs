@@ -93,6 +93,12 @@ pub(super) const OPERATIONS: &[Operation] = &[
         payouts::request,
     ),
     operation(
+        "toss.balance",
+        MethodFilter::GET,
+        "/v2/balances",
+        payouts::balance,
+    ),
+    operation(
         "toss.list_payouts",
         MethodFilter::GET,
         "/v2/payouts",

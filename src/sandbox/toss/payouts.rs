@@ -8,7 +8,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use chrono::{DateTime, Datelike, NaiveDate, TimeDelta, Timelike, Utc};
 use serde_json::{Value, json};
 
-use super::{invalid, local, refusal};
+use super::{invalid, lists, local, refusal};
 use crate::sandbox::calls::{Call, Reply};
 use crate::sandbox::faults::Effect;
 use crate::sandbox::{World, random_id, with};
@@ -84,6 +84,29 @@ fn encrypt(body: &Value) -> Option<String> {
     ))
 }
 
+fn won(request: &Value) -> i64 {
+    request
+        .pointer("/amount/value")
+        .and_then(Value::as_i64)
+        .unwrap_or(0)
+}
+
+fn available(world: &World) -> i64 {
+    let paid = world
+        .toss
+        .payouts
+        .iter()
+        .filter(|payout| payout.status != "FAILED");
+    world.toss.settings.opening_balance + lists::settled(world).0
+        - paid.map(|payout| won(&payout.request)).sum::<i64>()
+}
+
+pub(super) fn balance(world: &mut World, _: &Call) -> Result<Value, Reply> {
+    let amount = |value| json!({ "currency": "KRW", "value": value });
+    let balance = json!({ "availableAmount": amount(available(world)), "pendingAmount": amount(lists::settled(world).1) });
+    Ok(envelope("balance", &balance))
+}
+
 pub(super) fn request(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let encrypted = call.header("tosspayments-api-security-mode") == Some("ENCRYPTION");
     let requests = call
@@ -104,6 +127,9 @@ pub(super) fn request(world: &mut World, call: &Call) -> Result<Value, Reply> {
             "NOT_AVAILABLE_TIME",
             "지급을 요청할 수 있는 시간이 아닙니다.",
         ));
+    }
+    if requests.iter().map(won).sum::<i64>() > available(world) {
+        return Err(refusal(400, "INSUFFICIENT_BALANCE", "잔액이 부족합니다."));
     }
     let made: Vec<_> = requests
         .into_iter()

@@ -12,6 +12,7 @@ use crate::domain::access::SubscriptionStatus;
 use crate::domain::cadence::SCHEDULE_LEAD;
 use crate::domain::event::EventType;
 use crate::domain::messages::{Failure, Incident};
+use crate::domain::mrr::Movement;
 use crate::domain::notice::NoticeKind;
 use crate::domain::order::OrderStatus;
 use crate::domain::payment::GatewayApi;
@@ -120,6 +121,10 @@ async fn count_failure(
     let settings = Arc::clone(&tx.settings);
     let dunning = &settings.dunning;
     subscription.failures += 1;
+    if subscription.failures == 1 {
+        super::movements::record(tx, subscription, Movement::FellPastDue, locked.order.amount)
+            .await?;
+    }
     if i64::from(subscription.failures) > dunning.retries.into() {
         (subscription.status, subscription.retry_at) = (SubscriptionStatus::Failed, None);
         if settings

@@ -2,6 +2,7 @@
 //! the subscription in the same transaction, so the chain cannot break between two charges.
 
 mod dunning;
+mod movements;
 mod periods;
 mod plan;
 pub(crate) mod surge;
@@ -40,6 +41,7 @@ pub(crate) async fn save_change(
     ending: Option<&OrderId>,
 ) -> Result<(), StoreError> {
     replan(tx, subscription, ending).await?;
+    movements::follow(tx, subscription, event).await?;
     if subscription.status.has_ended() {
         subscription.ended_at.get_or_insert(tx.now);
         seats::follow_subscription(tx, subscription).await?;

@@ -7,6 +7,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
 use crate::domain::incident::IncidentCause;
 use crate::domain::messages::{Incident, Resolution};
+use crate::domain::mrr::Movement;
 use crate::domain::named_ids::{CardId, CustomerId, LearnerId};
 use crate::domain::terms::TermsCause;
 use crate::rules::grant::Grant;
@@ -70,6 +71,10 @@ pub(in crate::steps) async fn start_period(
         held_days: 0,
         ..subscription
     };
+    if subscription.failures > 0 {
+        super::movements::record(tx, &subscription, Movement::Recovered, locked.order.amount)
+            .await?;
+    }
     subscription.clear_dunning();
     if event == EventType::SubscriptionRenewed {
         seats::follow_subscription(tx, &subscription).await?;

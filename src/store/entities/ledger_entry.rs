@@ -21,6 +21,8 @@ pub(crate) struct Model {
     /// For a posting that is about no one payment: its statement, or its deposit's source and day.
     pub reference: Option<String>,
     pub posted_at: Timestamp,
+    /// Set if it was written on a later day than it is booked on.
+    pub recorded_at: Option<Timestamp>,
 }
 
 plain_entity!();

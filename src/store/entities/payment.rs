@@ -7,6 +7,7 @@ use crate::domain::ids::OrderId;
 use crate::domain::ledger::Account;
 use crate::domain::money::{Currency, Money};
 use crate::domain::payment::{Decision, GatewayApi, Method, Provider};
+use crate::domain::seller::Freelancers;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "payments")]
@@ -27,6 +28,8 @@ pub(crate) struct Model {
     pub refunded_amount: i64,
     /// False for test-channel money in live mode, which stays out of the ledger.
     pub booked: bool,
+    /// Set when it is granted, so that its refunds are booked as its sale was.
+    pub freelancers: Option<Freelancers>,
     /// When granting it first failed. The brake counts these.
     pub grant_failed_at: Option<Timestamp>,
     pub paid_at: Timestamp,

@@ -3,6 +3,7 @@
 use sea_orm::entity::prelude::*;
 
 use crate::domain::calendar::Timestamp;
+use crate::domain::seller::{PayoutPeriod, SellerKind};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "sellers")]
@@ -10,6 +11,9 @@ pub(crate) struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: String,
     pub name: String,
+    pub kind: SellerKind,
+    pub payout_period: PayoutPeriod,
+    pub refund_returns_fees: bool,
     /// In hundredths of a percent of sales.
     pub gateway_fee_bp: i32,
     pub platform_fee_bp: i32,

@@ -37,6 +37,8 @@ pub(crate) struct Model {
     pub last_amount: i64,
     /// Whether any period has cost something. Until then, the first charge needs consent.
     pub has_paid: bool,
+    /// What it is worth a month: the sum of its movements.
+    pub mrr: i64,
     pub payment_method_id: String,
     pub lesson_settings: Option<Json>,
     /// Every period ends a whole number of months after this, unless a hold has moved it.
@@ -100,6 +102,7 @@ impl Model {
             next_from: None,
             consent_asked: None,
             has_paid: false,
+            mrr: 0,
             canceled_at: None,
             cancel_reason: None,
             ended_at: None,

@@ -22,5 +22,5 @@ pub(crate) use lesson::BookedLesson;
 pub(crate) use order::{NextAction, Order};
 pub(crate) use price_change::{MemberStatus, PriceChange, PriceChangeMember};
 pub(crate) use refund::Refund;
-pub(crate) use statement::Statement;
+pub(crate) use statement::{HeldReason, Statement};
 pub(crate) use subscription::{Card, Subscription};

@@ -160,6 +160,7 @@ impl LastPayment {
             tax_free_amount: order.tax_free_amount,
             refunded_amount,
             booked: false,
+            freelancers: None,
             grant_failed_at: None,
             paid_at,
             created_at: tx.now,

@@ -3,12 +3,12 @@ use sea_orm::{EntityTrait, QueryOrder};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::day;
 use crate::flows::catalog;
 use crate::http::api::Empty;
 use crate::http::api::list::List;
 use crate::http::auth::{Finance, Key};
 use crate::http::extract::{Body, Ids};
+use crate::http::fields::day;
 use crate::http::{Answer, State};
 use crate::store::entities::holiday;
 

@@ -4,21 +4,21 @@ use std::sync::Arc;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use chrono::{DateTime, Utc};
-use futures_util::{StreamExt, stream};
+
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Format, csv, day, table};
 use crate::domain::calendar::{day_of, whole_day};
 use crate::domain::ledger::PostingKind;
 use crate::flows::{App, Error};
-use crate::http::State;
-use crate::http::api::list::{Limit, List};
+use crate::http::api::list::{Format, Limit, List};
 use crate::http::auth::{Finance, Key};
 use crate::http::extract::Params;
+use crate::http::fields::day;
 use crate::http::problem::Problem;
-use crate::sheets::write;
+use crate::http::{State, downloads};
+
 use crate::store::entities::ledger_entry::{Column, Entity, Model};
 use crate::store::ledger::{self, Balance};
 
@@ -34,8 +34,8 @@ const ENTRY_COLUMNS: &[&str] = &[
     "payment_id",
     "refund_id",
     "reference",
+    "recorded_at",
 ];
-const CSV_PAGE: u64 = 1_000;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -81,8 +81,10 @@ pub(super) struct LedgerEntry {
     amount: i64,
     payment_id: Option<String>,
     refund_id: Option<String>,
-    /// A statement's id, or a deposit's source and day.
+    /// A statement's id, a deposit's source and day, or what you gave.
     reference: Option<String>,
+    /// Set if it was written on a later day than it is booked on.
+    recorded_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -108,6 +110,7 @@ impl From<Model> for LedgerEntry {
             payment_id: row.payment_id,
             refund_id: row.refund_id,
             reference: row.reference,
+            recorded_at: row.recorded_at,
         }
     }
 }
@@ -127,7 +130,7 @@ async fn balances(app: &App, query: &AsOf) -> Result<Vec<Balance>, Error> {
 
 fn answer<T: Serialize>(format: Format, columns: &[&str], rows: Vec<T>) -> Response {
     match format {
-        Format::Csv => table(columns, &rows),
+        Format::Csv => downloads::table("balances", columns, &rows),
         Format::Json => Json(List::whole(rows)).into_response(),
     }
 }
@@ -162,6 +165,7 @@ pub(super) async fn get_trial_balance(
         balance,
     } in balances(&app, &query).await?
     {
+        let currency = currency.to_string();
         by_currency
             .entry(currency.clone())
             .or_default()
@@ -226,18 +230,18 @@ pub(super) async fn list_entries(
             .render(|row| row)
             .into_response());
     }
-    // An error cuts the download off, so that a part is never taken for the whole.
-    let pages = stream::try_unfold(after, move |after| {
-        let (app, wanted) = (Arc::clone(&app), wanted.clone());
-        async move {
-            page(&app, wanted, after, CSV_PAGE)
-                .await
-                .map(|rows| Some((write::rows(ENTRY_COLUMNS, &rows), rows.last()?.id)))
-        }
-    });
-    Ok(csv(axum::body::Body::from_stream(
-        stream::iter([Ok(write::header(ENTRY_COLUMNS))]).chain(pages),
-    )))
+    Ok(downloads::long_table(
+        "entries",
+        ENTRY_COLUMNS,
+        after,
+        move |after| {
+            let (app, wanted) = (Arc::clone(&app), wanted.clone());
+            async move {
+                let rows = page(&app, wanted, after, downloads::PAGE).await?;
+                Ok(rows.last().map(|last| last.id).map(|next| (rows, next)))
+            }
+        },
+    ))
 }
 
 async fn page(

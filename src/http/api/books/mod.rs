@@ -2,21 +2,21 @@
 
 mod holidays;
 mod ledger;
+mod movements;
 mod reports;
+mod sellers;
+mod sheets;
 mod statements;
+mod withholding;
 
 use axum::extract::Request;
-use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{Next, from_fn};
-use axum::response::{IntoResponse, Response};
-use chrono::{Datelike, NaiveDate};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use crate::flows::Error;
+use super::list::Format;
 use crate::http::Routes;
-use crate::sheets::write;
 use crate::store::deadline;
 
 pub(super) fn routes() -> Routes {
@@ -30,7 +30,17 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(statements::get_statement))
         .routes(routes!(statements::record_statement_transfer))
         .routes(routes!(statements::retry_statement))
-        .routes(routes!(statements::export_transfer_sheet))
+        .routes(routes!(
+            sheets::list_transfer_sheets,
+            sheets::export_transfer_sheet
+        ))
+        .routes(routes!(sheets::get_transfer_sheet))
+        .routes(routes!(sellers::get_seller_balance))
+        .routes(routes!(sellers::release_sale))
+        .routes(routes!(withholding::get_withholding))
+        .routes(routes!(withholding::record_tax_payment))
+        .routes(routes!(movements::record_movement))
+        .routes(routes!(reports::get_subscription_report))
         .routes(routes!(holidays::list_holidays))
         .routes(routes!(holidays::put_holiday, holidays::delete_holiday))
         .layer(from_fn(|request: Request, next: Next| {
@@ -40,11 +50,22 @@ pub(super) fn routes() -> Routes {
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum Format {
+enum DocumentFormat {
     #[default]
     Json,
     /// For Excel.
     Csv,
+    /// A workbook, in Korean.
+    Xlsx,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct DocumentQuery {
+    #[serde(default)]
+    #[param(inline)]
+    format: DocumentFormat,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -54,20 +75,4 @@ struct FormatQuery {
     #[serde(default)]
     #[param(inline)]
     format: Format,
-}
-
-fn csv(body: impl Into<axum::body::Body>) -> Response {
-    ([(CONTENT_TYPE, "text/csv; charset=utf-8")], body.into()).into_response()
-}
-
-fn table(columns: &[&str], rows: &[impl Serialize]) -> Response {
-    csv([write::header(columns), write::rows(columns, rows)].concat())
-}
-
-fn day(field: &str, text: &str) -> Result<NaiveDate, Error> {
-    let day = text
-        .parse::<NaiveDate>()
-        .ok()
-        .filter(|day| (1970..9000).contains(&day.year()));
-    day.ok_or_else(|| Error::invalid(field, "must be a day such as 2027-01-31"))
 }

@@ -6,39 +6,38 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Format, FormatQuery, day, table};
-use crate::domain::calendar::{Timestamp, at_hour, months_after};
+use super::{DocumentFormat, DocumentQuery};
+use crate::domain::money::Currency;
 use crate::flows::Error;
-use crate::http::api::list::{Limit, List};
+use crate::flows::books::report::{self, MonthlyReport};
+use crate::flows::books::workbook;
+use crate::http::api::list::{Limit, List, PageQuery};
 use crate::http::auth::{Finance, Key};
 use crate::http::extract::{Ids, Params};
 use crate::http::problem::Problem;
-use crate::http::{Answer, State};
+use crate::http::{Answer, State, downloads, fields};
 use crate::store::entities::reconciliation::{Column, Entity};
-use crate::store::ledger::{self, MethodTotals};
-use crate::store::month_end::{self, LateRecord, Undelivered};
+use crate::store::subscription_report::{self, SubscriptionReport};
 
-#[derive(Serialize, ToSchema)]
-pub(super) struct MonthlyReport {
-    /// Sales less refunds, each in the month that it was booked.
-    methods: Vec<MethodTotals>,
-    /// What had been paid, at the month's end, for lessons that could still be taken.
-    undelivered: Vec<Undelivered>,
-    /// What happened in this month and was recorded after it. It is not in the figures above.
-    recorded_later: Vec<LateRecord>,
-    /// What was recorded in this month about earlier ones. It is in the figures above.
-    about_earlier_months: Vec<LateRecord>,
-}
+const COLUMNS: &[&str] = &[
+    "method",
+    "currency",
+    "taxable",
+    "vat",
+    "tax_free",
+    "for_sellers",
+    "undelivered",
+    "sales",
+    "refunds",
+    "net",
+];
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub(super) struct PageQuery {
-    /// The last page's `next_cursor`.
-    after: Option<String>,
-    /// 1 to 500; 100 by default.
-    #[param(value_type = Option<u16>)]
-    limit: Option<String>,
+pub(super) struct CurrencyQuery {
+    /// KRW by default.
+    currency: Option<String>,
 }
 
 /// One run. Its findings are incidents whose cause is `discrepancy`.
@@ -58,54 +57,60 @@ pub(super) struct Reconciliation {
 }
 
 /// Get a month's report
+///
+/// Its workbook is for the accountant.
 #[utoipa::path(get, path = "/v1/reports/{month}", tag = "books", security(("api_key" = ["finance"])),
-    params(("month" = String, Path, description = "In Seoul, such as 2027-01"), FormatQuery),
-    responses((status = 200, description = "The report", content((MonthlyReport = "application/json"), (String = "text/csv")))))]
+    params(("month" = String, Path, description = "In Seoul: 2027-01, or the quarter 2027-Q1, or the half-year 2027-H1"), DocumentQuery),
+    responses((status = 200, description = "The report", content((MonthlyReport = "application/json"), (String = "text/csv"),
+        (String = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn get_monthly_report(
     app: State,
     _: Key<Finance>,
     Ids(month): Ids<String>,
-    Params(query): Params<FormatQuery>,
+    Params(query): Params<DocumentQuery>,
 ) -> Result<Response, Problem> {
-    let start = day("month", &format!("{month}-01"))
-        .ok()
-        .map(|first| at_hour(first, 0));
-    let span = start
-        .and_then(|start| Some(start..months_after(start, 1)?))
-        .ok_or_else(|| Error::invalid("month", "must be a month such as 2027-01"))?;
-    let db = app.store.reader();
-    let report = MonthlyReport {
-        methods: ledger::by_method(db, &span).await?,
-        undelivered: month_end::undelivered(db, span.end.min(app.store.now())).await?,
-        recorded_later: month_end::late_records(db, span.clone(), span.end..app.store.now())
-            .await?,
-        about_earlier_months: month_end::late_records(db, Timestamp::UNIX_EPOCH..span.start, span)
-            .await?,
-    };
-    if query.format == Format::Json {
+    let months = fields::months(&month)?;
+    let name = format!("books-{months}");
+    if query.format == DocumentFormat::Xlsx {
+        return Ok(downloads::workbook(
+            &name,
+            workbook::write(&app, months).await?,
+        ));
+    }
+    let report = report::report(&app, months, app.store.now()).await?;
+    if query.format == DocumentFormat::Json {
         return Ok(Json(report).into_response());
     }
-    let undelivered = report
-        .undelivered
-        .iter()
+    let undelivered = (report.undelivered.iter())
         .map(|row| json!({ "currency": row.currency, "undelivered": row.amount }));
-    let rows: Vec<_> = report
-        .methods
-        .iter()
-        .map(|row| json!(row))
+    let rows: Vec<_> = (report.methods.iter().map(|row| json!(row)))
         .chain(undelivered)
         .collect();
-    Ok(table(
-        &[
-            "method",
-            "currency",
-            "taxable",
-            "vat",
-            "tax_free",
-            "for_sellers",
-            "undelivered",
-        ],
-        &rows,
+    Ok(downloads::table(&name, COLUMNS, &rows))
+}
+
+/// Get a month's report on subscriptions
+#[utoipa::path(get, path = "/v1/reports/{month}/subscriptions", tag = "books", security(("api_key" = ["finance"])),
+    params(("month" = String, Path, description = "In Seoul: 2027-01, 2027-Q1 or 2027-H1"), CurrencyQuery),
+    responses((status = 200, description = "The report", body = SubscriptionReport)))]
+pub(super) async fn get_subscription_report(
+    app: State,
+    _: Key<Finance>,
+    Ids(month): Ids<String>,
+    Params(query): Params<CurrencyQuery>,
+) -> Answer<SubscriptionReport> {
+    let currency = query
+        .currency
+        .map_or(Ok(Currency::KRW), |code| code.parse());
+    let currency =
+        currency.map_err(|_| Error::invalid("currency", "must be a currency code, such as KRW"))?;
+    Ok(Json(
+        subscription_report::report(
+            app.store.reader(),
+            &fields::months(&month)?.span(),
+            currency,
+        )
+        .await?,
     ))
 }
 

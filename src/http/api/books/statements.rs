@@ -5,18 +5,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Format, FormatQuery, table};
+use super::{DocumentFormat, DocumentQuery};
 use crate::domain::money::MAX_AMOUNT;
-use crate::domain::statement::StatementStatus;
-use crate::flows::settlement::statements::{self, StatementLine};
-use crate::flows::settlement::{self, payout, transfers};
+use crate::domain::statement::{Figure, StatementStatus};
+use crate::flows::settlement::lines::{self, StatementLine};
+use crate::flows::settlement::transfers::{self, Transfer};
+use crate::flows::settlement::{self, held, payout, seller_file};
+use crate::flows::{App, Error};
 use crate::http::api::Empty;
 use crate::http::api::list::{Limit, List};
 use crate::http::auth::{Finance, Key};
-use crate::http::extract::{Body, Ids, Keyed, Params};
+use crate::http::extract::{Body, Ids, Params};
 use crate::http::problem::Problem;
-use crate::http::{Answer, State, fields};
-use crate::store::entities::statement::{Column, Entity};
+use crate::http::{Answer, State, downloads, fields};
+use crate::store::entities::statement::{Column, Entity, Model};
 use crate::store::resources::Statement;
 
 #[derive(Deserialize, IntoParams)]
@@ -47,6 +49,21 @@ pub(super) struct StatementTransfer {
     /// What you transferred, if refunds have since lowered the seller's balance or the statement.
     /// The next statements deduct what was paid too much.
     amount: Option<i64>,
+    /// The day of the transfer, in Seoul. Today by default. Withheld tax goes by it.
+    paid_on: Option<String>,
+}
+
+async fn resource(app: &App, id: &str) -> Result<Statement, Error> {
+    let statement = settlement::find(app, id).await?;
+    let held = held::of_statement(app, &statement).await?;
+    Ok(Statement::new(statement, held))
+}
+
+async fn resources(app: &App, page: List<Model>) -> Answer<List<Statement>> {
+    let mut held = held::of_statements(app, page.rows().to_vec())
+        .await?
+        .into_iter();
+    Ok(page.render(|row| Statement::new(row, held.next().and_then(|(_, held)| held))))
 }
 
 /// List sellers' statements
@@ -71,7 +88,7 @@ pub(super) async fn list_statements(
             row.id.clone()
         })
         .await?;
-    Ok(page.render(Statement::from))
+    resources(&app, page).await
 }
 
 /// Draw up the statements that are due
@@ -84,62 +101,59 @@ pub(super) async fn settle(
     key: Key<Finance>,
     _: Body<Empty>,
 ) -> Answer<List<Statement>> {
-    Ok(List::whole(settlement::settle(&app, &key.actor).await?).render(Statement::from))
+    resources(
+        &app,
+        List::whole(settlement::settle(&app, &key.actor).await?),
+    )
+    .await
 }
 
 /// Get a statement, with its lines
-#[utoipa::path(get, path = "/v1/statements/{id}", tag = "books", security(("api_key" = ["finance"])), params(("id" = String, Path), FormatQuery),
-    responses((status = 200, description = "The statement", content((ItemisedStatement = "application/json"), (String = "text/csv")))))]
+///
+/// Its workbook is the file to send to the seller.
+#[utoipa::path(get, path = "/v1/statements/{id}", tag = "books", security(("api_key" = ["finance"])), params(("id" = String, Path), DocumentQuery),
+    responses((status = 200, description = "The statement", content((ItemisedStatement = "application/json"), (String = "text/csv"),
+        (String = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn get_statement(
     app: State,
     _: Key<Finance>,
     Ids(id): Ids<String>,
-    Params(query): Params<FormatQuery>,
+    Params(query): Params<DocumentQuery>,
 ) -> Result<Response, Problem> {
     let statement = settlement::find(&app, &id).await?;
-    let lines = statements::lines(&app, &id).await?;
-    if query.format == Format::Json {
+    let name = statement.file_name();
+    if query.format == DocumentFormat::Xlsx {
+        return Ok(downloads::workbook(
+            &name,
+            seller_file::write(&app, &statement).await?,
+        ));
+    }
+    let lines = lines::of_statement(app.store.reader(), &statement).await?;
+    if query.format == DocumentFormat::Json {
         return Ok(Json(ItemisedStatement {
-            statement: statement.into(),
+            statement: resource(&app, &id).await?,
             lines,
         })
         .into_response());
     }
-    let below = [
-        ("gateway_fee", -statement.gateway_fee),
-        ("platform_fee", -statement.platform_fee),
-        ("carried_in", statement.carried_in),
-        ("set_off", -statement.set_off),
-        ("total", statement.amount),
-    ];
-    let rows: Vec<_> = lines
-        .iter()
-        .map(|line| json!(line))
+    let figures = (statement.figures().into_iter())
+        .filter(|(figure, _)| ![Figure::Sales, Figure::Refunds].contains(figure));
+    let below = figures
+        .map(|(figure, won)| (figure.as_str(), won))
+        .chain([("total", statement.amount)]);
+    let rows: Vec<_> = (lines.iter().map(|line| json!(line)))
         .chain(below.map(|(kind, amount)| json!({ "kind": kind, "amount": amount })))
         .collect();
-    Ok(table(&["at", "order_id", "kind", "amount"], &rows))
-}
-
-/// Export a transfer sheet
-///
-/// The due statements of sellers who are paid by bank transfer. Each is on one sheet only: repeat the
-/// `Idempotency-Key` to get a sheet again.
-#[utoipa::path(post, path = "/v1/transfer-sheets", tag = "books", security(("api_key" = ["finance"])),
-    params(("Idempotency-Key" = String, Header)), request_body = Empty,
-    responses((status = 200, description = "The sheet", body = String, content_type = "text/csv")))]
-pub(super) async fn export_transfer_sheet(
-    app: State,
-    key: Key<Finance>,
-    Keyed(request, _): Keyed<Empty>,
-) -> Result<Response, Problem> {
-    Ok(super::csv(
-        transfers::export(&app, &key.actor, &request).await?,
+    Ok(downloads::table(
+        &name,
+        &["at", "order_id", "kind", "amount"],
+        &rows,
     ))
 }
 
 /// Record that a statement was paid by bank transfer
 ///
-/// Safe to repeat. 409 `statement_not_payable`.
+/// Any that shares its row of a sheet is paid with it. Safe to repeat. 409 `statement_not_payable`.
 #[utoipa::path(post, path = "/v1/statements/{id}/transfer", tag = "books", security(("api_key" = ["finance"])),
     params(("id" = String, Path)), request_body = StatementTransfer,
     responses((status = 200, description = "The statement", body = Statement)))]
@@ -150,17 +164,16 @@ pub(super) async fn record_statement_transfer(
     Body(body): Body<StatementTransfer>,
 ) -> Answer<Statement> {
     fields::line("reference", &body.reference, 255)?;
-    transfers::record(
-        &app,
-        &key.actor,
-        &id,
-        body.reference,
-        body.amount
-            .map(|won| fields::within("amount", won, 1..=MAX_AMOUNT))
-            .transpose()?,
-    )
-    .await?;
-    Ok(Json(settlement::find(&app, &id).await?.into()))
+    let transfer = Transfer {
+        amount: (body
+            .amount
+            .map(|won| fields::within("amount", won, 1..=MAX_AMOUNT)))
+        .transpose()?,
+        paid_on: fields::optional_day("paid_on", body.paid_on.as_deref())?,
+        reference: body.reference,
+    };
+    transfers::record(&app, &key.actor, &id, transfer).await?;
+    Ok(Json(resource(&app, &id).await?))
 }
 
 /// Make a statement due again
@@ -176,5 +189,5 @@ pub(super) async fn retry_statement(
     _: Body<Empty>,
 ) -> Answer<Statement> {
     payout::retry(&app, &key.actor, &id).await?;
-    Ok(Json(settlement::find(&app, &id).await?.into()))
+    Ok(Json(resource(&app, &id).await?))
 }

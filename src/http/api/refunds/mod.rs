@@ -1,6 +1,7 @@
 //! Refunds, one action a file.
 
 mod create;
+mod list;
 mod quote;
 mod show;
 mod stalled;
@@ -14,6 +15,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(quote::get_refund_quote))
         .routes(routes!(create::create_refund, show::list_refunds))
         .routes(routes!(show::get_refund))
+        .routes(routes!(list::list_all_refunds))
         .routes(routes!(stalled::retry_refund))
         .routes(routes!(stalled::record_transfer))
         .routes(routes!(stalled::withdraw_refund))

@@ -130,7 +130,7 @@ pub(super) async fn enter(app: State, last: Page<Customer>, Path(token): Path<St
     }
 }
 
-pub(super) async fn leave(app: State, lang: Lang) -> impl IntoResponse {
+pub(super) async fn leave(app: State, lang: Lang, _: Visitor) -> impl IntoResponse {
     let title = lang.t("결제 관리에서 나왔습니다", "You have signed out");
     let body = html! { section.card.outcome {
         h1 { (title) }

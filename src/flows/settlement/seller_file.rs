@@ -1,0 +1,48 @@
+//! A statement as the file that its seller is sent, in Korean. It names no buyer.
+
+use std::fs::File;
+
+use super::lines;
+use crate::domain::calendar::day_of;
+use crate::domain::language::{Lang, Phrase};
+use crate::flows::{App, Error};
+use crate::sheets::workbook::{Workbook, cells};
+use crate::store::entities::statement;
+use crate::store::queries;
+
+pub(crate) async fn write(app: &App, statement: &statement::Model) -> Result<File, Error> {
+    let (db, lang, mut book) = (app.store.reader(), Lang::Korean, Workbook::new());
+    let seller = queries::seller(db, &statement.seller_id).await?;
+    book.sheet("정산서", &[]);
+    book.bold(cells![
+        format!("{} 정산서", statement.period(lang)),
+        app.config.business_name.clone()
+    ]);
+    for row in [
+        cells!["받는 분", seller.name],
+        cells!["정산서 번호", statement.id.clone()],
+        cells!["상태", statement.status.say(lang)],
+        cells!["지급일", statement.paid_at.map(day_of)],
+        cells!["계좌", statement.account.clone()],
+        cells!["참조 번호", statement.reference.clone()],
+    ] {
+        book.row(row).await;
+    }
+    book.section("금액", &["항목", "원"]);
+    for (figure, won) in statement.figures() {
+        book.row(cells![figure.say(lang), won]).await;
+    }
+    book.bold(cells!["이체액", statement.amount]);
+    book.section("내역", &["일시", "구분", "상품", "주문번호", "원"]);
+    for line in lines::of_statement(db, statement).await? {
+        book.row(cells![
+            line.at,
+            line.kind.say(lang),
+            line.product,
+            line.order_id,
+            line.amount
+        ])
+        .await;
+    }
+    Ok(book.finish().await?)
+}

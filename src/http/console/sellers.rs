@@ -1,0 +1,72 @@
+//! What each seller is owed, and why any of it is held.
+
+use maud::html;
+use sea_orm::{EntityTrait, QueryOrder};
+
+use super::action::Action;
+use super::frame::link;
+use super::statements;
+use super::visit::Visit;
+use crate::domain::calendar::{day_of, whole_day};
+use crate::domain::language::Phrase;
+use crate::domain::ledger::Account;
+use crate::domain::money::Currency;
+use crate::domain::statement::HeldBecause;
+use crate::flows::settlement::held;
+use crate::http::extract::Ids;
+use crate::http::pages::{Page, Word};
+use crate::store::entities::seller;
+use crate::store::ledger;
+
+pub(super) async fn list(visit: Visit) -> Page {
+    let (lang, db) = (visit.lang, visit.app.store.reader());
+    let sellers = seller::Entity::find()
+        .order_by_asc(seller::Column::Name)
+        .all(db)
+        .await?;
+    let balances = ledger::balances(db, whole_day(day_of(visit.app.store.now())).end).await?;
+    let body = visit.table(
+        None,
+        &[Word::Name, Word::Kind, Word::PaidHow, Word::Owed],
+        &sellers,
+        |seller| {
+            let account = Account::Seller(seller.id.clone()).to_string();
+            let owed = balances
+                .iter()
+                .find(|row| row.account == account && row.currency == Currency::KRW);
+            html! {
+                td { a href={ "/console/sellers/" (seller.id) } { (seller.name) } }
+                td { (lang.label(seller.kind)) " · " (lang.label(seller.payout_period)) }
+                td { @match (&seller.toss_seller_id, &seller.sealed_account) {
+                    (Some(_), _) => (lang.t("토스페이먼츠 지급대행", "Through Toss")),
+                    (_, Some(_)) => (lang.t("계좌이체", "By transfer")),
+                    _ => span.badge.bad { (lang.label(HeldBecause::NoAccount)) },
+                } }
+                td { (visit.money(owed.map_or(0, |row| -row.balance), Currency::KRW)) }
+            }
+        },
+    );
+    visit.page(&lang.label(Word::Sellers), &body).await
+}
+
+pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
+    let (lang, owed) = (visit.lang, held::owed_to(&visit.app, &id).await?);
+    let unpaid = statements::table(&visit, Some(Word::UnpaidStatements), &owed.statements).await?;
+    let body = html! {
+        section.card {
+            dl.bill { dt.total { (lang.label(Word::Owed)) } dd.total { (visit.money(owed.balance, Currency::KRW)) } }
+            p.hint { (lang.t("아래 두 표의 합입니다. 원천징수할 세금과, 정산서에 들어가지 않은 매출의 수수료는 아직 빼지 않았습니다.", "The two tables together, before tax, and before the fees of sales that are on no statement.")) }
+        }
+        (unpaid)
+        (visit.table(Some(Word::OnNoStatement), &[Word::Reason, Word::Amount, Word::Detail], &owed.held, |held| html! {
+            td { (lang.label(held.reason)) @if let Some(id) = &held.order_id { small { (link("orders", id)) } } }
+            td { (visit.money(held.amount.minor(), held.amount.currency())) }
+            td {
+                (held.reason.release(lang))
+                @if let Some(day) = held.due_on { small { (lang.t("정산일: ", "Due on ")) (day.say(lang)) } }
+                @if let (HeldBecause::Unconfirmed, Some(id)) = (held.reason, &held.order_id) { div.actions { (visit.form(Action::ReleaseSale, id)) } }
+            }
+        }))
+    };
+    visit.page(&owed.seller.name, &body).await
+}
