@@ -115,7 +115,7 @@ fn each_check_finds_its_kind_of_damage() {
         ),
         (
             "UPDATE payments SET amount = amount + 1".into(),
-            "ledger disagrees",
+            "ledger disagrees with a payment",
         ),
         (
             "INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, posted_at)

@@ -41,14 +41,17 @@ fn a_gateway_whose_list_fails_holds_up_no_other() {
     let shop = Shop::build().with_daily_books().open();
     shop.pass_until_monday();
     shop.seller("kim", 100_000, false);
-    shop.sandbox.outage("portone.list");
+    shop.sandbox.outage("toss.list");
     for _ in 0..2 {
         shop.sell("portone", "kim");
         shop.sell("toss", "kim");
         shop.pass_days(1);
     }
-    shop.sandbox
-        .on_payment(&shop.sell("toss", "rust"), "tamper", json!({ "amount": 1 }));
+    shop.sandbox.on_payment(
+        &shop.sell("portone", "rust"),
+        "tamper",
+        json!({ "amount": 1 }),
+    );
     shop.pass_days(1);
     assert_eq!(
         (

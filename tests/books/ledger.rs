@@ -23,12 +23,12 @@ fn a_month_is_seoul_s_and_its_report_splits_tax_by_method_and_values_lessons_to_
             .get(&format!("/v1/reports/{month}?format=csv"))
             .text
     };
-    let header = "\u{feff}method,currency,taxable,vat,tax_free,for_sellers,undelivered\r\n";
+    let header = "\u{feff}method,currency,taxable,vat,tax_free,for_sellers,undelivered,sales,refunds,net\r\n";
     assert_eq!(report("2099-02"), header);
     assert_eq!(
         report("2099-03"),
         format!(
-            "{header}card,KRW,81818,8182,0,0,\r\ntransfer,KRW,45455,4545,30000,0,\r\n,KRW,,,,,75000\r\n"
+            "{header}card,KRW,81818,8182,0,0,,90000,0,90000\r\ntransfer,KRW,45455,4545,30000,0,,80000,0,80000\r\n,KRW,,,,,75000,,,\r\n"
         )
     );
     assert_eq!(

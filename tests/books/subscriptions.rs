@@ -41,6 +41,8 @@ fn an_upgrade_a_downgrade_a_cancel_and_a_return_each_move_it_in_their_month() {
     shop.upgrade_to("plus");
     shop.on_subscription("plan", json!({ "product_id": "light" }))
         .ok();
+    // The sandbox's clock moves first, so in one jump the renewal would be booked in April.
+    shop.pass_until(shop.noon_on("05-01") - hours(2));
     shop.go_to("05-01");
     shop.on_subscription("cancel", json!({ "reason": "이사" }))
         .ok();

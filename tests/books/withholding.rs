@@ -153,7 +153,8 @@ fn a_business_gets_both_fees_back_with_their_vat() {
     let order = shop.sell_confirmed("lee");
     shop.draw_up_on("05-08");
     shop.instructor("lee", 99_999, json!({}));
-    shop.give_back(&order);
+    shop.refund(&order, json!({ "amount": 99_999 })).ok();
+    shop.settle();
     assert_eq!(
         fields(
             &shop.draw_up_on("06-08")[0],

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::domain::calendar::Timestamp;
 use crate::domain::ledger::{Account, PostingKind};
-use crate::domain::payment::Provider;
+use crate::domain::payment::GatewayApi;
 use crate::domain::seller::Freelancers;
 use crate::domain::statement::HeldBecause;
 use crate::flows::Error;
@@ -39,7 +39,7 @@ pub(super) struct Unsettled {
     /// What the earlier lines of its payment come to.
     pub earlier: i64,
     pub at: Timestamp,
-    pub provider: Provider,
+    pub gateway: GatewayApi,
     pub freelancers: Option<Freelancers>,
     pub paid_at: Timestamp,
     pub booked_at: Timestamp,
@@ -104,7 +104,7 @@ pub(super) async fn unsettled(
     until: Timestamp,
 ) -> Result<Vec<Unsettled>, Error> {
     let sql = format!(
-        "SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at, p.provider, p.freelancers, p.paid_at, p.created_at AS booked_at,
+        "SELECT e.id, p.order_id, e.kind, -e.amount AS amount, e.posted_at AS at, p.gateway, p.freelancers, p.paid_at, p.created_at AS booked_at,
             (SELECT CAST(COALESCE(-SUM(s.amount), 0) AS BIGINT) FROM ledger_entries s
              WHERE s.payment_id = p.id AND s.account = e.account AND s.id < e.id) AS earlier,
             EXISTS (SELECT 1 FROM marks m WHERE m.id = p.id AND m.mark = 'reconciled') AS is_reconciled,

@@ -12,10 +12,10 @@ use crate::domain::calendar::{day_of, whole_day};
 use crate::domain::ids::derived_id;
 use crate::domain::ledger::{Account, Posting, PostingKind};
 use crate::domain::months::Months;
-use crate::domain::payment::Provider;
 use crate::domain::seller::{FeeLine, PayoutPeriod, SellerKind, fees, priced_at};
 use crate::domain::statement::{HeldBecause, StatementStatus};
 use crate::flows::{App, Error};
+use crate::gateways::capabilities;
 use crate::store::entities::statement::{Column, Entity, Model};
 use crate::store::entities::{seller, seller_terms};
 use crate::store::job::Job;
@@ -199,7 +199,7 @@ fn with_terms(line: &Unsettled, terms: &[seller_terms::Model]) -> FeeLine {
     let [gateway, platform] = terms.map_or([0; 2], |terms| {
         [terms.gateway_fee_bp, terms.platform_fee_bp]
     });
-    let met_a_gateway = line.provider != Provider::Bank;
+    let met_a_gateway = capabilities::of(line.gateway).answers;
     FeeLine {
         kind: line.kind,
         amount: line.amount,
