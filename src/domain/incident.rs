@@ -140,7 +140,6 @@ impl IncidentCause {
                 | Self::HolidaysRunOut
                 | Self::RowUnreadable
                 | Self::CashReceiptsMissing
-                | Self::WithholdingDue
         )
     }
 }

@@ -31,6 +31,7 @@ text_enum! {
         NotInWon = "not_in_won" => ["외화 매출", "not in won"],
         NoAccount = "no_account" => ["계좌 없음", "no account"],
         AccountChanged = "account_changed" => ["계좌 변경됨", "account changed"],
+        RefundedSince = "refunded_since" => ["이체 목록 이후 환불", "refunded since its sheet"],
         RefundPending = "refund_pending" => ["환불 진행 중", "refund pending"],
         TossBalanceShort = "toss_balance_short" => ["토스페이먼츠 잔액 부족", "balance at Toss short"],
     }
@@ -71,6 +72,10 @@ impl HeldBecause {
             Self::AccountChanged => [
                 "이체 목록을 만든 뒤 계좌가 바뀌었습니다. 아직 이체하지 않았다면 ‘다시 지급’을 눌러 새 목록에 넣어 주세요.",
                 "The seller's account has changed since its sheet. Unless you have transferred it, retry it for a new sheet.",
+            ],
+            Self::RefundedSince => [
+                "이체 목록을 만든 뒤 환불이 있어 지급할 금액이 줄었습니다. 아직 이체하지 않았다면 ‘다시 지급’을 눌러 새 목록에 넣고, 이미 이체했다면 그대로 기록해 주세요.",
+                "Refunds have lowered the seller's balance since its sheet. Retry it for a new sheet, or record the transfer if you have made it.",
             ],
             Self::RefundPending => [
                 "진행 중인 환불이 끝나면 금액이 확정됩니다.",

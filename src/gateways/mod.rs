@@ -36,7 +36,7 @@ use crate::domain::contact::BuyerDetail;
 use crate::domain::ids::OrderId;
 use crate::domain::line::Line;
 use crate::domain::money::Money;
-use crate::domain::payment::{GatewayApi, Method};
+use crate::domain::payment::{GatewayApi, Method, Provider};
 use crate::domain::refund::RefundCause;
 use crate::domain::report::{CancelState, Report};
 use crate::domain::secret::Secret;
@@ -279,6 +279,14 @@ impl Gateways {
             self.get(api).is_ok() && (api != GatewayApi::TossBilling || self.bills_apart)
         };
         GatewayApi::ALL.iter().copied().filter(is_apart).collect()
+    }
+
+    /// Under a payouts contract, Toss keeps what it settles as the balance that it pays sellers from. A
+    /// billing contract of its own, which `source` may name, still settles into the bank.
+    pub(crate) fn keeps_for_payouts(&self, provider: Provider, source: &str) -> bool {
+        provider == Provider::Toss
+            && self.payouts.is_some()
+            && source != GatewayApi::TossBilling.as_str()
     }
 
     /// The APIs whose payments are in that account's lists.

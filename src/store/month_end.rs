@@ -137,8 +137,9 @@ pub(crate) async fn late_records(
             FROM payments p JOIN ledger_entries e ON e.payment_id = p.id
             WHERE e.kind = 'sale' AND e.amount > 0 AND e.account <> 'instructor_costs'
             UNION ALL
-            SELECT kind, NULL, reference, currency, CAST(SUM(amount) AS BIGINT), posted_at, recorded_at FROM ledger_entries
-            WHERE payment_id IS NULL AND recorded_at IS NOT NULL AND amount > 0 GROUP BY posting_id, kind, reference, currency, posted_at, recorded_at
+            SELECT kind, NULL, reference, currency, CAST(SUM(CASE WHEN kind = 'deposit' THEN -amount ELSE amount END) AS BIGINT), posted_at, recorded_at FROM ledger_entries
+            WHERE payment_id IS NULL AND recorded_at IS NOT NULL AND CASE WHEN kind = 'deposit' THEN account LIKE 'receivable:%' ELSE amount > 0 END
+            GROUP BY posting_id, kind, reference, currency, posted_at, recorded_at
             UNION ALL
             SELECT 'lesson_given_back', g.order_id, NULL, o.currency, i.amount / ({SOLD} * {TICKETS_OF_ITEM}),
                 (SELECT COALESCE(u.lesson_at, u.at) FROM grant_changes u

@@ -137,6 +137,7 @@ pub(crate) struct CashPayment {
     pub purpose: Option<ReceiptPurpose>,
     pub receipt_amount: Option<i64>,
     pub sent_at: Option<Timestamp>,
+    /// With no receipt now, that of one that was cancelled.
     pub issue_number: Option<String>,
 }
 
@@ -149,7 +150,8 @@ pub(crate) async fn cash_payments(
     let methods = CASH.map(|method| format!("'{method}'")).join(", ");
     let sql = format!("
         SELECT p.id, p.paid_at, p.order_id, p.method, p.amount, p.refunded_amount,
-            c.status, c.purpose, c.amount AS receipt_amount, c.sent_at, c.issue_number
+            c.status, c.purpose, c.amount AS receipt_amount, c.sent_at,
+            COALESCE(c.issue_number, (SELECT MAX(o.issue_number) FROM cash_receipts o WHERE o.order_id = p.order_id AND o.payment_id = p.id AND c.id IS NULL)) AS issue_number
         FROM payments p LEFT JOIN cash_receipts c ON c.order_id = p.order_id AND c.payment_id = p.id AND c.status NOT IN ('canceled', 'failed')
         WHERE p.paid_at >= ? AND (p.paid_at > ? OR p.id > ?) AND p.paid_at < ?
           AND p.method IN ({methods}) AND p.currency = 'KRW' AND p.decision = 'granted' AND p.booked

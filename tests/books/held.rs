@@ -94,8 +94,12 @@ fn a_sale_that_its_gateway_never_confirms_is_shown_and_can_be_released_to_the_ne
     // Two months are one transfer.
     let sheet = new_sheet(&shop);
     assert_eq!(download(&shop, &sheet), "200000");
-    shop.pay_statement(&shop.statements("kim")[1], json!({}))
-        .ok();
+    let pay =
+        |amount: i64| shop.pay_statement(&shop.statements("kim")[1], json!({ "amount": amount }));
+    assert_eq!(pay(100_000).problem(), "422 invalid_field amount");
+    for _ in 0..2 {
+        pay(200_000).ok();
+    }
     assert_eq!(
         (
             owed(&shop),
@@ -262,4 +266,29 @@ fn two_payouts_do_not_both_count_on_one_balance() {
         ),
         (1, 0)
     );
+}
+
+#[test]
+fn a_sheet_does_not_offer_money_that_has_been_refunded_since() {
+    let shop = marketplace();
+    shop.instructor("kim", 100_000, json!({}));
+    let order = shop.sell_confirmed("kim");
+    let statement = shop.draw_up_on("05-08").remove(0);
+    let sheet = new_sheet(&shop);
+    shop.refund(&order, json!({ "amount": 40_000 })).ok();
+    shop.settle();
+    assert_eq!(
+        (owed(&shop), download(&shop, &sheet).as_str()),
+        (
+            json!([[100_000, "refunded_since"], [-40_000, "not_due"]]),
+            "all_held"
+        )
+    );
+    shop.api
+        .post(
+            &format!("/v1/statements/{}/retry", id(&statement)),
+            json!({}),
+        )
+        .ok();
+    assert_eq!(download(&shop, &new_sheet(&shop)), "60000");
 }

@@ -53,7 +53,7 @@ fn tax_is_withheld_when_the_transfer_is_made_and_owed_until_its_payment_is_recor
 
     shop.go_to("06-09");
     shop.redeploy(Shop::build().with_daily_books());
-    shop.settle();
+    shop.pass(minutes(1));
     shop.sandbox.assert_one_alert(&["withholding_due", "4,070"]);
     let pay = |tax, amount, reference| {
         shop.api.post(
@@ -160,7 +160,7 @@ fn a_business_gets_both_fees_back_with_their_vat() {
             &shop.draw_up_on("06-08")[0],
             ["gateway_fee", "platform_fee", "amount"]
         ),
-        json!([-3_299, -9_999, 0])
+        json!([-3_299, -9_999, -86_701])
     );
     assert_eq!(shop.balances_on("06-08"), [""; 0]);
 }

@@ -264,6 +264,8 @@ messages! {
         EndpointAnswers => ["연동한 서버가 다시 이벤트를 받음", "the endpoint takes events again"],
         SalesReconciled => ["결제사가 모두 확인함", "the gateways have confirmed them"],
         WithholdingPaid => ["납부를 기록함", "its payment was recorded"],
+        StatementCarried => ["환불로 차감되어 지급할 금액이 없어짐", "refunds have left nothing to pay"],
+        PayoutRequested => ["지급을 요청함", "its payout was requested"],
         StatementPaid => ["정산금이 지급됨", "it was paid"],
         ReportedAnew => ["다음 날의 인시던트로 대체됨", "the next day's incident has taken its place"],
         JobRan => ["작업이 실행됨", "the job ran"],

@@ -73,6 +73,10 @@ text_enum! {
         Imported = "imported" => ["결제 가져오기", "imported"],
         AccessImported = "access_imported" => ["이용 권한 가져오기", "access imported"],
         SubscriptionImported = "subscription_imported" => ["구독 가져오기", "subscription imported"],
+        SubscriptionCancelled = "subscription_cancelled" => ["구독 해지", "subscription cancelled"],
+        CancelUndone = "cancel_undone" => ["해지 취소", "cancel undone"],
+        SubscriptionPaused = "subscription_paused" => ["구독 일시 정지", "subscription paused"],
+        SubscriptionResumed = "subscription_resumed" => ["구독 재개", "subscription resumed"],
         BillingActivated = "billing_activated" => ["정기결제 넘겨받음", "billing activated"],
         BillingPaused = "billing_paused" => ["정기결제 넘겨줌", "billing paused"],
         Agreed = "agreed" => ["거래 조건 동의", "terms agreed"],
@@ -106,6 +110,8 @@ messages! {
     pub(crate) enum Note, fn kind() -> NoteKind {
         Created { order_type: KindName, amount: Money } as Kind::Created => ["{order_type} 주문, {amount}", "{order_type} order of {amount}"],
         Moved { status: OrderStatus, reason: StatusReason } as Kind::of_status(*status) => ["{reason}", "{reason}"],
+        SubscriptionChanged { change: NoteKind, product: String } as *change => ["{product}", "{product}"],
+        SubscriptionChangedFor { change: NoteKind, product: String, reason: String } as *change => ["{product}. 사유: {reason}", "{product}: {reason}"],
         BySupport { action: SupportAction, reason: String } as action.kind() => ["{action}. 사유: {reason}", "{action}: {reason}"],
 
         // Payments
@@ -222,6 +228,7 @@ messages! {
     pub(crate) enum SupportAction, fn kind() -> NoteKind {
         Gave { id: String, product_id: String } as Kind::AccessGiven => ["{product_id} 무료 지급({id})", "{id} of {product_id}"],
         Extended { id: String, until: Timestamp } as Kind::AccessExtended => ["{until}까지 연장({id})", "{id} until {until}"],
+        Shortened { id: String, until: Timestamp } as Kind::AccessExtended => ["연장을 {until}까지로 정정({id})", "{id} back to {until}"],
         Revoked { id: String } as Kind::AccessRevoked => ["환불 없이 회수({id})", "{id} with no refund"],
         AddedLessons { id: String, lessons: i32, left: i32 } as Kind::LessonsAdjusted => ["{lessons}회 추가, {left}회 남음({id})", "{id} gains {lessons}, {left} left"],
         RemovedLessons { id: String, lessons: i32, left: i32 } as Kind::LessonsAdjusted => ["{lessons}회 차감, {left}회 남음({id})", "{id} loses {lessons}, {left} left"],

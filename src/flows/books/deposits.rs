@@ -43,11 +43,13 @@ pub(in crate::flows) async fn book(
     Ok(tx.insert([deposit]).await?)
 }
 
-/// Under a payouts contract, Toss keeps what it settles as the balance that it pays sellers from.
 async fn post(app: &App, tx: &mut Tx, deposit: &Model) -> Result<(), Error> {
-    let account = match deposit.provider {
-        Provider::Toss if app.config.toss_payouts.is_some() => Account::TossBalance,
-        _ => Account::Bank,
+    let account = match app
+        .gateways
+        .keeps_for_payouts(deposit.provider, &deposit.source)
+    {
+        true => Account::TossBalance,
+        false => Account::Bank,
     };
     let (day, posting) = (
         day_of(deposit.due_at),

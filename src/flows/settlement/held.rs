@@ -150,6 +150,9 @@ pub(crate) async fn of_statement(
         {
             Some(HeldBecause::AccountChanged)
         }
+        Exported if set_off::free_balance(db, &seller.id, app.store.now()).await? < 0 => {
+            Some(HeldBecause::RefundedSince)
+        }
         Due if account.is_none() && seller.toss_seller_id.is_none() => Some(HeldBecause::NoAccount),
         Due => {
             let due = set_off::work_out(db, &seller.id, app.store.now()).await?;

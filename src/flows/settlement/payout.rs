@@ -110,6 +110,14 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
         } else if available - in_flight(&tx, now).await? < locked.amount {
             return Ok(tx.commit().await.map(|()| Next::At(now + IN_FLIGHT_FOR))?);
         }
+        // An incident about the wait would keep a later failure from opening its own.
+        incidents::resolve(
+            &tx,
+            &[IncidentCause::PayoutFailed],
+            id,
+            &Resolution::PayoutRequested,
+        )
+        .await?;
     }
     (locked.account, locked.failure) = (Some(format!("Toss {destination}")), None);
     (locked.status, locked.sent_at) = (StatementStatus::Sending, locked.sent_at.or(Some(tx.now)));

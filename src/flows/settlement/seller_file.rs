@@ -33,6 +33,12 @@ pub(crate) async fn write(app: &App, statement: &statement::Model) -> Result<Fil
         book.row(cells![figure.say(lang), won]).await;
     }
     book.bold(cells!["이체액", statement.amount]);
+    if statement.pay() != statement.amount {
+        book.row(cells!["세전 지급액", statement.pay()]).await;
+    }
+    if statement.set_off > 0 {
+        book.row(cells!["‘이후 환불로 차감’은 이 기간이 끝난 뒤의 환불입니다. 다음 정산서에 그 환불과 함께 같은 금액이 이월되므로 두 번 차감되지 않습니다."]).await;
+    }
     book.section("내역", &["일시", "구분", "상품", "주문번호", "원"]);
     for line in lines::of_statement(db, statement).await? {
         book.row(cells![

@@ -4,11 +4,14 @@
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder};
 
 use crate::domain::calendar::Timestamp;
+use crate::domain::incident::IncidentCause;
+use crate::domain::messages::Resolution;
 use crate::domain::money::Currency;
 use crate::domain::refund::RefundStatus;
 use crate::domain::statement::StatementStatus;
 use crate::domain::withholding::pays_that_leave;
 use crate::flows::Error;
+use crate::steps::incidents;
 use crate::store::entities::{refund, statement};
 use crate::store::job::Job;
 use crate::store::{Tx, ledger, queries};
@@ -27,6 +30,13 @@ pub(super) async fn apply(tx: &mut Tx, seller_id: &str) -> Result<Vec<Covered>, 
     for Covered { statement, .. } in due.iter_mut().filter(|due| due.is_lowered) {
         if statement.amount == 0 {
             (statement.status, statement.failure) = (StatementStatus::Carried, None);
+            incidents::resolve(
+                tx,
+                &[IncidentCause::PayoutFailed],
+                &statement.id,
+                &Resolution::StatementCarried,
+            )
+            .await?;
             ask_toss_about(tx, statement).await?;
         }
         tx.update(statement).await?;
@@ -52,26 +62,11 @@ pub(super) async fn work_out(
     seller_id: &str,
     now: Timestamp,
 ) -> Result<Vec<Covered>, Error> {
-    let statuses = [
-        StatementStatus::Due,
-        StatementStatus::Exported,
-        StatementStatus::Sending,
-    ];
-    let unpaid = statement::Entity::find()
-        .filter(statement::Column::SellerId.eq(seller_id))
-        .filter(statement::Column::Status.is_in(statuses));
-    let unpaid = unpaid
-        .order_by_asc(statement::Column::Number)
-        .all(db)
-        .await?;
-    let (due, on_their_way): (Vec<_>, Vec<_>) = unpaid
-        .into_iter()
-        .partition(|statement| statement.status == StatementStatus::Due);
+    let due = having(db, seller_id, &[StatementStatus::Due]).await?;
     if due.is_empty() {
         return Ok(Vec::new());
     }
-    let mut free = ledger::owed_to_seller(db, seller_id, now).await?
-        - on_their_way.iter().map(statement::Model::pay).sum::<i64>();
+    let mut free = free_balance(db, seller_id, now).await?;
     let pending = pending_refunds(db, seller_id).await?;
     let cover = |statement: statement::Model| {
         let pay = free.clamp(0, statement.pay());
@@ -83,6 +78,37 @@ pub(super) async fn work_out(
         }
     };
     Ok(due.into_iter().map(cover).collect())
+}
+
+/// Oldest first.
+async fn having(
+    db: &impl ConnectionTrait,
+    seller_id: &str,
+    statuses: &[StatementStatus],
+) -> Result<Vec<statement::Model>, Error> {
+    let theirs = statement::Entity::find()
+        .filter(statement::Column::SellerId.eq(seller_id))
+        .filter(statement::Column::Status.is_in(statuses.to_vec()));
+    Ok(theirs
+        .order_by_asc(statement::Column::Number)
+        .all(db)
+        .await?)
+}
+
+/// The seller's balance, less what is on its way to them.
+pub(super) async fn free_balance(
+    db: &impl ConnectionTrait,
+    seller_id: &str,
+    now: Timestamp,
+) -> Result<i64, Error> {
+    let on_their_way = having(
+        db,
+        seller_id,
+        &[StatementStatus::Exported, StatementStatus::Sending],
+    )
+    .await?;
+    Ok(ledger::owed_to_seller(db, seller_id, now).await?
+        - on_their_way.iter().map(statement::Model::pay).sum::<i64>())
 }
 
 /// Takes back as much of the set-off as makes the statement come to `paid`, for money that left

@@ -46,7 +46,7 @@ text_enum! {
 text_enum! {
     pub(crate) enum EmptyBecause {
         NothingDue = "nothing_due" => ["계좌이체로 지급할 새 정산서가 없었습니다. 정산일이 되지 않았거나, 앞서 만든 이체 목록에 들어 있습니다", "no statement was due for a bank transfer: none is drawn up yet, or they are on earlier sheets"],
-        AllHeld = "all_held" => ["지급할 정산서가 모두 보류되어 있습니다", "every statement that is owed is held"],
+        AllHeld = "all_held" => ["이 목록에 넣을 정산서가 모두 보류되어 있습니다. 앞서 만든 목록의 이체는 그 목록에 남아 있습니다", "every statement for this sheet is held. Earlier sheets keep their own rows"],
         AllPaid = "all_paid" => ["모두 지급했거나 목록에서 뺐습니다", "every row has been paid or withdrawn"],
     }
 }
@@ -208,13 +208,19 @@ impl Sheet {
         )
     }
 
-    /// The CSV for the bank, of what is still to be transferred.
+    /// What is still to be transferred: for each transfer, its statements.
+    pub(crate) fn transfers(&self) -> Vec<Vec<&Model>> {
+        let waiting = self.with(SheetRowStatus::ToTransfer);
+        waiting
+            .chunk_by(|one, other| share_a_row(one, other))
+            .map(<[_]>::to_vec)
+            .collect()
+    }
+
+    /// The CSV for the bank, of those.
     pub(crate) async fn file(&self, app: &App) -> Result<Vec<u8>, Error> {
         let mut lines = Vec::new();
-        for row in self
-            .with(SheetRowStatus::ToTransfer)
-            .chunk_by(|one, other| share_a_row(one, other))
-        {
+        for row in self.transfers() {
             let last = row.last().ok_or(StoreError::Missing("statement"))?;
             let account = bank_account(
                 app,
@@ -244,16 +250,22 @@ fn share_a_row(one: &Model, other: &Model) -> bool {
         && [one.payout_period, other.payout_period] == [PayoutPeriod::Month; 2]
 }
 
-/// An exported statement, and the unpaid ones that share its row.
-pub(super) async fn row_of(
+/// A statement, and if it is on a sheet those that share its row: the unpaid ones, or those that were paid with it.
+pub(crate) async fn row_of(
     db: &impl ConnectionTrait,
     statement: Model,
 ) -> Result<Vec<Model>, Error> {
+    if statement.sheet_id.is_none() {
+        return Ok(vec![statement]);
+    }
     let beside = Entity::find()
         .filter(Column::SellerId.eq(&statement.seller_id))
         .filter(Column::SheetId.eq(statement.sheet_id.clone()))
-        .filter(Column::Status.eq(StatementStatus::Exported));
+        .filter(Column::Status.eq(statement.status));
     let mut row = beside.order_by_asc(Column::Number).all(db).await?;
-    row.retain(|other| other.id == statement.id || share_a_row(other, &statement));
+    row.retain(|other| {
+        other.id == statement.id
+            || (share_a_row(other, &statement) && other.reference == statement.reference)
+    });
     Ok(row)
 }

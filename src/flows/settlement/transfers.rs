@@ -7,6 +7,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::day_of;
 use crate::domain::ledger::Account;
 use crate::domain::messages::{Complaint, Failure};
+use crate::domain::money::Money;
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error};
 use crate::store::entities::statement;
@@ -28,11 +29,15 @@ pub(crate) async fn record(
     transfer: Transfer,
 ) -> Result<(), Error> {
     let (mut tx, statement) = lock(app, actor, id).await?;
-    let status = statement.status;
+    let (status, row) = (
+        statement.status,
+        sheets::row_of(tx.db(), statement.clone()).await?,
+    );
+    let whole: i64 = row.iter().map(|statement| statement.amount).sum();
     let paid = match (status, transfer.amount) {
         (StatementStatus::Paid, amount)
             if statement.reference.as_ref() == Some(&transfer.reference)
-                && amount.is_none_or(|paid| paid == statement.amount) =>
+                && amount.is_none_or(|paid| paid == whole) =>
         {
             return Ok(());
         }
@@ -40,10 +45,17 @@ pub(crate) async fn record(
         | (StatementStatus::Carried, None) => {
             return Err(Error::Conflict(Failure::NotPayable { status }));
         }
-        (_, Some(paid)) => vec![at_amount(&statement, paid)?],
+        (_, Some(paid)) if row.len() == 1 => vec![at_amount(&statement, paid)?],
+        (_, Some(paid)) if paid != whole => {
+            return Err(Error::invalid(
+                "amount",
+                Complaint::NotTheRowsAmount {
+                    amount: Money::won(whole),
+                },
+            ));
+        }
         (StatementStatus::Due, None) => vec![covered(&mut tx, statement).await?],
-        (StatementStatus::Exported, None) => sheets::row_of(tx.db(), statement).await?,
-        (StatementStatus::Failed, None) => vec![statement],
+        _ => row,
     };
     let today = day_of(tx.now);
     let day = transfer.paid_on.unwrap_or(today);

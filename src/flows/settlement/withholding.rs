@@ -205,7 +205,7 @@ pub(crate) async fn record_payment(
     Ok(tx.commit().await?)
 }
 
-/// Tells a person, once for each month, of tax that is about to be late.
+/// Tells a person of tax that is about to be late. An incident that is closed with the tax unpaid opens again.
 pub(super) async fn remind(app: &App) -> Result<(), Error> {
     let today = day_of(app.store.now());
     let months = std::iter::successors(Some(Months::of(today).previous()), |month| {

@@ -120,7 +120,22 @@ impl Writer<'_> {
             ];
             Ok(Some((texts, amounts)))
         };
-        self.listed(&[PostingKind::Payout], payout).await
+        self.listed(&[PostingKind::Payout], payout).await?;
+
+        self.book.section(
+            "원천세 납부",
+            &["납부일", "세목", "지급연월·참조", "통화", "납부액"],
+        );
+        let tax_payment = |posting: OfReference| {
+            let tax = posting.lines().find(|(_, amount)| *amount > 0);
+            std::future::ready(Ok(tax.map(|(tax, amount)| {
+                (
+                    cells![day_of(posting.posted_at), korean(&tax), posting.reference],
+                    [amount],
+                )
+            })))
+        };
+        self.listed(&[PostingKind::TaxPayment], tax_payment).await
     }
 }
 

@@ -124,6 +124,7 @@ impl Writer<'_> {
             }
         }
         table.total(&mut self.book, "합계");
+        self.book.row(cells!["판매자 수수료는 정산서를 만든 날에 기록됩니다. 그 전까지 강사료와 판매자 미지급금은 수수료를 빼기 전 금액입니다."]).await;
         Ok(())
     }
 
