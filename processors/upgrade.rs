@@ -18,14 +18,12 @@ impl Processor for Upgrade {
             .upgraded()
             .ok_or_else(|| PlanError::new("the order upgrades no subscription"))?;
         let period = &subscription.current_period;
-        let (rest, whole) = period.rest(facts.order.created_at);
-        let more = u64::from(item.product.lessons.saturating_sub(subscription.lessons));
-        let lessons = (more * rest).div_ceil(whole);
-        let ticket = Grant::ticket(
-            item,
-            u16::try_from(lessons).unwrap_or(item.product.lessons),
-            facts.now..period.span.end,
+        let lessons = period.lessons_added(
+            facts.order.created_at,
+            subscription.lessons,
+            item.product.lessons,
         );
+        let ticket = Grant::ticket(item, lessons, facts.now..period.span.end);
         Ok(vec![Grant {
             rests_on: subscription.top_ticket_id.clone(),
             ..ticket.taught_at(

@@ -39,6 +39,10 @@ pub(crate) fn day_of(time: Timestamp) -> NaiveDate {
     in_seoul(time).date()
 }
 
+pub(crate) fn is_midnight(time: Timestamp) -> bool {
+    time == at_hour(day_of(time), 0)
+}
+
 /// `hour` o'clock in Seoul on `day`.
 pub(crate) fn at_hour(day: NaiveDate, hour: u32) -> Timestamp {
     day.and_time(NaiveTime::MIN).and_utc() - SEOUL_OFFSET + TimeDelta::hours(hour.into())

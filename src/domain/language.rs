@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::calendar::{Timestamp, in_seoul};
+use super::calendar::{Timestamp, in_seoul, is_midnight};
 use super::ids::OrderId;
 use super::money::Money;
 use super::text_enum::text_enum;
@@ -15,6 +15,17 @@ text_enum! {
         English = "en",
     }
 }
+
+/// The sentence for `lang`, with its `{names}` filled in.
+macro_rules! say {
+    ($lang:expr, $korean:literal, $english:literal) => {
+        match $lang {
+            $crate::domain::language::Lang::Korean => format!($korean),
+            $crate::domain::language::Lang::English => format!($english),
+        }
+    };
+}
+pub(crate) use say;
 
 /// A value that a person can read.
 pub(crate) trait Phrase {
@@ -61,9 +72,12 @@ impl Lang {
         in_seoul(time).format(layout).to_string()
     }
 
-    /// The last day of something that lasts until `end`, which at midnight is the day before.
-    pub(crate) fn last_day(self, end: Timestamp) -> String {
-        self.day(end - chrono::TimeDelta::seconds(1))
+    /// How long something lasts that ends at `end`: a whole last day, or else that day with its time.
+    pub(crate) fn until(self, end: Timestamp) -> String {
+        match is_midnight(end) {
+            true => self.day(end - chrono::TimeDelta::seconds(1)),
+            false => format!("{} {}", self.day(end), in_seoul(end).format("%H:%M")),
+        }
     }
 
     pub(crate) fn day(self, time: Timestamp) -> String {
@@ -101,7 +115,7 @@ macro_rules! same_in_both_languages {
     )+};
 }
 
-same_in_both_languages!(String, OrderId, i32, i64, u8, u32, usize);
+same_in_both_languages!(String, &str, OrderId, i32, i64, u8, u32, usize);
 
 impl<T: Phrase> Phrase for &T {
     fn say(&self, lang: Lang) -> String {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use chrono::TimeDelta;
 
-use super::calendar::{Timestamp, at_hour, day_of, in_seoul};
+use super::calendar::{Timestamp, in_seoul, is_midnight};
 
 /// No virtual account at Toss lasts longer than the upper end.
 pub(crate) const TIME_TO_PAY: RangeInclusive<TimeDelta> =
@@ -35,7 +35,6 @@ pub(crate) fn reminder_times(
 
 /// A midnight is named by the minute before it, since "00:00까지" reads as a day too many.
 pub(crate) fn deadline_in_korean(deadline: Timestamp) -> String {
-    let is_midnight = deadline == at_hour(day_of(deadline), 0);
-    let last = deadline - TimeDelta::minutes(is_midnight.into());
+    let last = deadline - TimeDelta::minutes(is_midnight(deadline).into());
     in_seoul(last).format("%Y년 %-m월 %-d일 %H:%M").to_string()
 }

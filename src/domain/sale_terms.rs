@@ -5,24 +5,14 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::calendar::Timestamp;
+use super::calendar::{Timestamp, is_midnight};
 use super::coupon::Coupon;
-use super::language::Lang;
+use super::language::{Lang, say};
 use super::money::Money;
 use super::periods::BillingDate;
 use super::policy::{COURSE_PROGRESS_LIMIT_PERCENT, RefundPolicy, WINDOW_DAYS, tuition_months};
 use super::product::Product;
 use super::secret::fingerprint;
-
-/// The sentence for `lang`, with its `{names}` filled in.
-macro_rules! say {
-    ($lang:expr, $korean:literal, $english:literal) => {
-        match $lang {
-            Lang::Korean => format!($korean),
-            Lang::English => format!($english),
-        }
-    };
-}
 
 /// They name no person, so that an erasure can leave them whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -110,12 +100,33 @@ impl SaleTerms {
     }
 }
 
-/// The days of an access. One that ends at midnight has the day before as its last.
+/// The days of an access.
 pub(crate) fn dates(lang: Lang, from: Timestamp, until: Option<Timestamp>) -> String {
     let first = lang.day(from);
-    match until.map(|end| lang.last_day(end)) {
+    match until.map(|end| lang.until(end)) {
         Some(last) => say!(lang, "{first}부터 {last}까지", "{first} to {last}"),
         None => say!(lang, "{first}부터, 기한 없음", "From {first}, with no end"),
+    }
+}
+
+impl Access {
+    /// Until it is paid for, an access that starts with the payment has no time of day to show.
+    fn dates(&self, lang: Lang) -> String {
+        let (first, ends_as_it_starts) = (lang.day(self.from), |&end: &Timestamp| {
+            !is_midnight(end) && (end - self.from).num_minutes() % (24 * 60) == 0
+        });
+        match self
+            .until
+            .filter(ends_as_it_starts)
+            .map(|end| lang.day(end))
+        {
+            Some(last) => say!(
+                lang,
+                "{first}부터 {last}까지(마지막 날은 시작한 시각까지)",
+                "{first} to {last}, at the time of day that it started"
+            ),
+            None => dates(lang, self.from, self.until),
+        }
     }
 }
 
@@ -137,12 +148,10 @@ impl SoldItem<'_> {
             ),
             (
                 period,
-                (self.access.as_ref()).map(|access| dates(lang, access.from, access.until)),
+                (self.access.as_ref()).map(|access| access.dates(lang)),
             ),
-            (
-                lang.t("이월과 홀딩", "Carry-over and holds"),
-                self.allowances(lang),
-            ),
+            (lang.t("이월", "Carry-over"), carry_over(lang, self.product)),
+            (lang.t("홀딩", "Holds"), self.holds(lang)),
             (
                 lang.t("앞으로의 결제", "Coming charges"),
                 self.coming_charges(lang),
@@ -195,27 +204,15 @@ impl SoldItem<'_> {
         })
     }
 
-    fn allowances(&self, lang: Lang) -> Option<String> {
-        let (lessons, days) = (self.product.carry_over, self.product.hold_days);
-        let said = [
-            (lessons > 0).then(|| {
-                say!(
-                    lang,
-                    "남은 수업은 {lessons}회까지 다음 기간으로 넘어갑니다.",
-                    "Up to {lessons} unused lessons move to the next period."
-                )
-            }),
-            (days > 0).then(|| {
-                say!(
-                    lang,
-                    "결제 한 번에 {days}일까지 홀딩할 수 있습니다.",
-                    "Each payment allows a hold of up to {days} days."
-                )
-            }),
-        ];
-        said.into_iter()
-            .flatten()
-            .reduce(|one, other| format!("{one} {other}"))
+    fn holds(&self, lang: Lang) -> Option<String> {
+        let days = self.product.hold_days;
+        (days > 0).then(|| {
+            say!(
+                lang,
+                "결제 한 번에 {days}일까지 홀딩할 수 있습니다.",
+                "Each payment allows a hold of up to {days} days."
+            )
+        })
     }
 
     fn price_with(&self, coupon: &Coupon) -> i64 {
@@ -263,7 +260,7 @@ impl SoldItem<'_> {
             ),
             _ => say!(
                 lang,
-                "{from}부터 {last}까지 {count}번은 쿠폰이 적용되어 {every} {lowered}, {usual}",
+                "{from}에 시작해 {last}에 끝나는 {count}번의 결제는 쿠폰이 적용되어 {every} {lowered}, {usual}",
                 "With your coupon, {lowered} is charged {every}, {count} times from {from} to {last}. {usual}"
             ),
         })
@@ -307,7 +304,7 @@ impl SoldItem<'_> {
                 );
                 say!(
                     lang,
-                    "기간이 남은 수업 1회마다 {about}{each}씩 환불됩니다.",
+                    "이용 기간 안에 남은 수업 1회당 {about}{each}씩 환불됩니다.",
                     "{about}{each} goes back for each unused lesson that has not expired."
                 )
             }
@@ -389,9 +386,14 @@ impl SoldItem<'_> {
     }
 }
 
+pub(crate) fn carry_over(lang: Lang, plan: &Product) -> Option<String> {
+    let lessons = plan.carry_over;
+    (lessons > 0).then(|| say!(lang, "남은 수업은 {lessons}회까지 다음 기간으로 넘어갑니다. 넘어간 수업을 먼저 쓰며, 넘어간 수업은 환불되지 않습니다.", "Up to {lessons} unused lessons move to the next period. They are used first, and are not refunded."))
+}
+
 fn cancelling(lang: Lang) -> String {
     let sentence = lang.t(
-        "결제 관리 페이지의 ‘구독 해지’나 고객센터에서 언제든지 해지할 수 있습니다. 해지해도 이미 결제한 기간은 이용할 수 있고, 더 결제되지 않습니다.",
+        "결제 관리 페이지의 ‘구독 해지’나 고객센터에서 언제든지 해지할 수 있습니다. 해지해도 이미 결제한 기간은 이용할 수 있고, 더 이상 결제되지 않습니다.",
         "Cancel at any time on your billing page, or through support. You keep the period that you have paid for, and are not charged again.",
     );
     sentence.to_owned()

@@ -29,8 +29,15 @@ pub(crate) struct PeriodDays {
 }
 
 impl PeriodDays {
+    /// What an upgrade at `time` adds of the difference between two plans' lessons, rounded up.
+    pub(crate) fn lessons_added(&self, time: Timestamp, before: u16, after: u16) -> u16 {
+        let (rest, whole) = self.rest(time);
+        u16::try_from((u64::from(after.saturating_sub(before)) * rest).div_ceil(whole))
+            .unwrap_or(after)
+    }
+
     /// The seconds that are left at `time`, and those of the whole period.
-    pub(crate) fn rest(&self, time: Timestamp) -> (u64, u64) {
+    fn rest(&self, time: Timestamp) -> (u64, u64) {
         let whole = self.span.end - self.span.start - self.held;
         let seconds = |span: TimeDelta| span.num_seconds().max(0).unsigned_abs();
         (

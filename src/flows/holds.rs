@@ -133,7 +133,9 @@ fn span(new: &NewHold, now: Timestamp) -> Result<Hold, Error> {
         from: from.max(now).trunc_subsecs(0),
         until: new.until,
     };
-    if !(TimeDelta::days(1)..=A_YEAR).contains(&span.days()) {
+    if span.days() < TimeDelta::days(1) {
+        return Err(Error::invalid("until", Complaint::NotAfterAHoldsStart));
+    } else if span.days() > A_YEAR {
         return Err(Error::invalid("until", Complaint::NotAHoldsEnd));
     }
     Ok(span)

@@ -32,7 +32,7 @@ fn each_child_is_named_with_what_they_hold_and_only_what_this_parent_paid_for() 
             "수강생 하린의 구독을 해지",
             "서준 · 상품 monthly",
             "서준 · 수강권",
-            "5월 1일까지",
+            "5월 1일 12:00까지",
             "8회 중 5회 남음",
             "하린 · 수강권",
             "8회 중 8회 남음",
@@ -66,7 +66,7 @@ fn every_movement_of_money_is_listed_newest_first() {
         &parent(&shop).read("/portal"),
         &[
             "결제할 내역",
-            "4월 11일 90,000원 결제 요청",
+            "4월 11일 13:00 90,000원 결제 요청",
             "결제 내역",
             "5,000원 결제 확인 중",
             "4월 3일 -30,000원 환불 완료",

@@ -20,6 +20,7 @@ pub(crate) struct PlanChoice {
     pub catalogue_price: i64,
     /// If it is an upgrade.
     pub due_now: Option<i64>,
+    pub lessons_now: Option<u16>,
     pub next_charge: Option<(Timestamp, i64)>,
 }
 
@@ -56,6 +57,13 @@ pub(crate) async fn of(app: &App, id: &str) -> Result<Vec<PlanChoice>, Error> {
         });
         choices.push(PlanChoice {
             catalogue_price: plan.price,
+            lessons_now: due_now.map(|_| {
+                subscription.current_period(&grants).lessons_added(
+                    tx.now,
+                    terms.product.lessons,
+                    plan.lessons,
+                )
+            }),
             plan: if is_own { terms.product.clone() } else { plan },
             due_now,
             next_charge: (moved.renewal().next_charge()).map(|(at, (_, amount))| (at, amount)),

@@ -64,7 +64,7 @@ pub(super) async fn document(app: &App, lang: Lang, order: &order::Model) -> Pag
     Ok(html! {
         section.card {
             h2 { (lang.t("계약 내용", "Your contract")) }
-            @if let Some(at) = agreed_at { p.hint { (lang.t("동의한 때: ", "You agreed at ")) (lang.time(at)) } }
+            @if let Some(at) = agreed_at { p.hint { (lang.t("동의 일시: ", "You agreed at ")) (lang.time(at)) } }
             (terms(&shown, &learner))
             (layout::print_button(lang))
         }
@@ -98,14 +98,25 @@ pub(super) async fn facts(
             until,
         ))
     };
-    let next_charge = match &order.subscription_id {
+    // The receipt of a period that is over says nothing of today's plan.
+    let is_over = !grants.is_empty()
+        && grants
+            .iter()
+            .all(|grant| grant.valid_until.is_some_and(|end| end <= app.store.now()));
+    let next_charge = match order.subscription_id.as_ref().filter(|_| !is_over) {
         Some(id) => queries::subscription(db, id).await?.renewal().next_charge(),
         None => None,
     };
+    let bundle_ids: Vec<_> = items
+        .iter()
+        .filter_map(|item| item.bundle_id.as_ref())
+        .collect();
+    let bundles = queries::products(db, bundle_ids).await?;
     Ok(html! {
         dl.terms {
             dt { (lang.label(Word::Learner)) } dd { (learner) }
             @if let Some(at) = order.paid_at { dt { (lang.t("결제 일시", "Paid at")) } dd { (lang.time(at)) } }
+            @for bundle in &bundles { dt { (lang.t("묶음 상품", "Bundle")) } dd { (bundle.name) ". " (lang.t("묶음 가격은 각 강의의 정가에 비례해 나누며, 환불도 그 금액을 기준으로 합니다.", "Its price is shared among its courses by their own prices, and refunds go by those shares.")) } }
             @for item in items { @if let Some(span) = span(item) {
                 dt { (lang.t("이용 기간", "Dates")) } dd { @if items.len() > 1 { (item.product.name) ": " } (span) }
             } }

@@ -110,11 +110,11 @@ pub(super) fn print_button(lang: Lang) -> Markup {
 }
 
 /// `page.js` reloads a page that has this.
-pub(super) fn unsettled(lang: Lang, words: &str) -> Markup {
+pub(in crate::http) fn unsettled(lang: Lang, words: &str) -> Markup {
     html! { p.alert.warn role="status" data-reload { (words) " " a href="" { (lang.t("새로 고침", "Refresh")) } } }
 }
 
-pub(super) fn script(name: &str) -> Markup {
+pub(in crate::http) fn script(name: &str) -> Markup {
     html! { script type="module" src={ "/assets/" (name) ".js" } {} }
 }
 
@@ -130,6 +130,22 @@ pub(crate) fn badge(lang: Lang, status: impl Phrase + ToString) -> Markup {
         _ => "plain",
     };
     html! { span.badge.(tone) { (lang.label(status)) } }
+}
+
+/// What a list calls an order.
+pub(in crate::http) fn order_name(
+    lang: Lang,
+    order: &order::Model,
+    items: &[order_item::Model],
+) -> String {
+    match order.order_type == order_type::UPGRADE {
+        true => format!(
+            "{} ({})",
+            order.name(items),
+            lang.label(Word::UpgradeDifference)
+        ),
+        false => order.name(items),
+    }
 }
 
 /// The items, any discount and the total.

@@ -4,19 +4,38 @@ use maud::html;
 use sea_orm::EntityTrait;
 
 use super::visitor::Visitor;
-use crate::domain::cash_receipt::ReceiptStatus;
+use crate::domain::cash_receipt::{ReceiptPurpose, ReceiptStatus};
 use crate::domain::ids::OrderId;
 use crate::domain::money::Money;
-use crate::flows::App;
+use crate::flows::{App, Error};
 use crate::http::pages::inputs::Inputs;
 use crate::http::pages::{Page, Word, layout};
 use crate::steps::cash_receipts::is_cash;
 use crate::store::entities::{cash_receipt_number, payment};
 use crate::store::queries;
 
-pub(super) async fn has_number(app: &App, order_id: &OrderId) -> Page<bool> {
-    let number = cash_receipt_number::Entity::find_by_id(order_id.clone());
-    Ok(number.one(app.store.reader()).await?.is_some())
+/// The number that the buyer gave, by its purpose and its last digits.
+pub(super) async fn given_number(
+    app: &App,
+    order_id: &OrderId,
+) -> Page<Option<(ReceiptPurpose, String)>> {
+    let Some(given) = cash_receipt_number::Entity::find_by_id(order_id.clone())
+        .one(app.store.reader())
+        .await?
+    else {
+        return Ok(None);
+    };
+    let number = app
+        .cipher
+        .open(order_id.as_str(), &given.sealed_number)
+        .map_err(Error::from)?;
+    let last = number
+        .expose()
+        .get(number.expose().len().saturating_sub(4)..);
+    Ok(Some((
+        given.purpose,
+        format!("****{}", last.unwrap_or_default()),
+    )))
 }
 
 /// Nothing for a payment that needs none.
@@ -37,9 +56,11 @@ pub(super) async fn section(
     let has_failed = all
         .iter()
         .any(|receipt| receipt.status == ReceiptStatus::Failed);
-    let is_asked = has_number(app, &payment.order_id).await?;
+    let given = given_number(app, &payment.order_id).await?;
+    let is_asked = given.is_some();
     Ok(html! { section.card {
         h2 { (lang.label(Word::CashReceipt)) }
+        @if let Some((purpose, number)) = given.filter(|_| sent.is_none_or(|receipt| receipt.purpose.is_some())) { p { (lang.label(purpose)) " " (number) } }
         @if let Some(receipt) = sent {
             dl.bill {
                 dt { (lang.label(Word::Status)) } dd { (lang.label(receipt.status)) }

@@ -72,10 +72,10 @@ async fn page(app: &App, visitor: &Visitor, held: &Held, inputs: Inputs<'_>) -> 
         h1 { (title) }
         p { (learner) " · " (products.join(", ")) }
         p.hint { (lang.t(
-            "홀딩하는 동안에는 수업을 들을 수 없고, 그 기간에 예약한 수업은 취소됩니다. 종료일과 다음 결제일은 홀딩한 날만큼 뒤로 미뤄집니다.",
+            "홀딩하는 동안에는 수업을 들을 수 없고, 그 기간에 예약한 수업은 취소됩니다. 종료일은 홀딩한 날만큼 뒤로 미뤄지고, 구독 중이라면 다음 결제일도 함께 미뤄집니다.",
             "No lesson can be taken in a hold, and those that are booked in it are cancelled. Your end dates and your next charge move by its days.",
         )) }
-        dl.bill { dt { (lang.t("지금 홀딩할 수 있는 날", "Days that you may hold now")) } dd { (left) (lang.t("일", "")) } }
+        dl.bill { dt { (lang.t("남은 홀딩 일수", "Days that you may hold now")) } dd { (left) (lang.t("일", "")) } }
         form method="post" action="/portal/holds" {
             (layout::once())
             input type="hidden" name="learner_id" value=(held.learner_id);

@@ -10,7 +10,7 @@ use super::visitor::Visitor;
 use crate::domain::access::{GrantKind, Obstacle};
 use crate::domain::calendar::Timestamp;
 use crate::domain::hold::HoldStatus;
-use crate::domain::language::Lang;
+use crate::domain::language::{Lang, say};
 use crate::domain::sale_terms::dates;
 use crate::flows::App;
 use crate::http::pages::Page;
@@ -97,7 +97,7 @@ pub(super) async fn list(app: &App, lang: Lang, visitor: &Visitor, learners: &Le
                 @let may_hold = visitor.is_customer() && !shared.contains(*subject);
                 @match holds.iter().find(|hold| hold.subject == **subject && !hold.span().is_over(now)) {
                     Some(hold) => (held(lang, hold, now, may_hold)),
-                    None if may_hold && grants.iter().any(|grant| grant.hold_days > 0 && grant.valid_until.is_some()) => {
+                    None if may_hold && grants.iter().any(|grant| grant.hold_days > 0 && grant.valid_until.is_some() && grant.frozen_by.is_none()) => {
                         form action="/portal/holds" {
                             input type="hidden" name="learner_id" value=(learner_id);
                             input type="hidden" name="subject" value=(subject);
@@ -135,7 +135,7 @@ fn row(
     };
     html! { div.row {
         span { (name) small { (dates(lang, grant.valid_from, grant.valid_until)) } }
-        span.end { (count) small { (status) } }
+        span.end { (count) small { (status) @if grant.carried_in > 0 { @let carried = grant.carried_in; " · " (say!(lang, "이월 {carried}회 포함", "{carried} carried over")) } } }
     } }
 }
 

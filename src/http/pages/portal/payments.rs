@@ -20,7 +20,7 @@ use crate::domain::refund::RefundStatus;
 use crate::flows::{App, links};
 use crate::http::pages::{Page, layout};
 use crate::store::entities::order::{Column, Entity, Model};
-use crate::store::entities::{payment, refund};
+use crate::store::entities::{order_item, payment, refund};
 use crate::store::queries;
 
 const MAX_ORDERS: u64 = 200;
@@ -30,6 +30,8 @@ struct Line<'a> {
     at: Timestamp,
     amount: Money,
     status: &'a str,
+    /// For a refund: what it gives back of each item.
+    shares: Option<&'a [i64]>,
 }
 
 /// What is still to be paid, and what has moved, newest first.
@@ -61,8 +63,14 @@ pub(super) async fn lists(
             OrderStatus::Pending | OrderStatus::AwaitingDeposit => links::checkout_url(app, order),
             _ => format!("/portal/orders/{}", order.id),
         };
+        let is_about = |item: &&order_item::Model| item.order_id == order.id;
+        let named = (items.iter().filter(is_about).enumerate()).filter(|(place, _)| {
+            line.shares
+                .is_none_or(|shares| shares.get(*place) != Some(&0))
+        });
+        let named: Vec<_> = named.map(|(_, item)| item.clone()).collect();
         html! { a.row href=(page) {
-            span { (order.name(&items)) small { (learners.name(&order.learner_id)) " · " (day) } }
+            span { (layout::order_name(lang, order, if named.is_empty() { &items } else { &named })) small { (learners.name(&order.learner_id)) " · " (day) } }
             span.end { (layout::amount(lang, line.amount)) small { (line.status) } }
         } }
     };
@@ -72,7 +80,7 @@ pub(super) async fn lists(
         .collect();
     let to_pay = html! { @if !owed.is_empty() { section.card {
         h2 { (lang.t("결제할 내역", "To pay")) }
-        @for line in &owed { (row(line, &format!("{}{}", lang.t("기한 ", "due "), lang.last_day(line.at)))) }
+        @for line in &owed { (row(line, &format!("{}{}", lang.t("기한 ", "due "), lang.until(line.at)))) }
     } } };
     let moved = html! { section.card {
         h2 { (lang.t("결제 내역", "Payments")) }
@@ -122,6 +130,7 @@ fn owed(lang: Lang, order: &Model) -> Option<Line<'_>> {
         at: order.expires_at?,
         amount: order.total(),
         status,
+        shares: None,
     })
 }
 
@@ -129,7 +138,7 @@ fn lines_of<'a>(
     lang: Lang,
     order: &'a Model,
     payments: &[payment::Model],
-    refunds: &[refund::Model],
+    refunds: &'a [refund::Model],
 ) -> Vec<Line<'a>> {
     let checking = lang.t("결제 확인 중", "Being confirmed");
     let line = |at, amount, status| Line {
@@ -137,6 +146,7 @@ fn lines_of<'a>(
         at,
         amount,
         status,
+        shares: None,
     };
     let taken = payments
         .iter()
@@ -162,12 +172,15 @@ fn lines_of<'a>(
         .iter()
         .filter(|refund| refund.order_id == order.id && refund.status != RefundStatus::Failed);
     lines.extend(returned.map(|refund| {
-        let at = refund.finished_at.unwrap_or(refund.created_at);
-        line(
-            at,
-            Money::new(-refund.amount, refund.currency),
-            refund_status(lang, refund),
-        )
+        let amount = Money::new(-refund.amount, refund.currency);
+        Line {
+            shares: Some(&refund.shares.0),
+            ..line(
+                refund.finished_at.unwrap_or(refund.created_at),
+                amount,
+                refund_status(lang, refund),
+            )
+        }
     }));
     lines
 }

@@ -11,6 +11,7 @@ use crate::domain::actor::Actor;
 use crate::domain::language::Lang;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::named_ids::ProductId;
+use crate::domain::sale_terms;
 use crate::flows::subscriptions::plan_choices::{self, PlanChoice};
 use crate::flows::subscriptions::plans::{self, Shown};
 use crate::http::State;
@@ -43,12 +44,21 @@ fn card(lang: Lang, subscription: &subscription::Model, choice: &PlanChoice) -> 
         dl.bill {
             @if plan.lessons > 0 { dt { (lang.label(Word::Lessons)) } dd { (plan.lessons) (lang.t("회", "")) } }
             dt { (lang.t("요금", "Price")) } dd { (money(plan.price)) " / " (lang.months(plan.interval_months.into())) }
-            dt { (lang.t("바뀌는 때", "Takes effect")) }
+            dt { (lang.t("적용일", "Takes effect")) }
             dd { @if choice.due_now.is_some() { (lang.t("지금 바로", "At once")) } @else { (lang.day(subscription.renews_at())) } }
             @if let Some((at, amount)) = choice.next_charge { dt { (lang.label(Word::NextCharge)) } dd { (lang.day(at)) br; (money(amount)) } }
+            @if let Some(lessons) = choice.lessons_now.filter(|&lessons| lessons > 0) { dt { (lang.t("이번 기간에 늘어나는 수업", "Lessons added to this period")) } dd { (lessons) (lang.t("회", "")) } }
             dt.total { (lang.t("지금 결제", "Charged now")) } dd.total { (money(choice.due_now.unwrap_or(0))) }
         }
         @if choice.due_now.is_some() { p.hint { (lang.t("이번 기간의 남은 날만큼 차액이 등록된 결제 수단으로 결제됩니다.", "Your saved card is charged the difference for the rest of this period.")) } }
+        @match sale_terms::carry_over(lang, plan) {
+            Some(rule) => p.hint { (rule) },
+            None if subscription.product.carry_over > 0 => p.hint { (lang.t("이 요금제에서는 남은 수업이 다음 기간으로 넘어가지 않습니다.", "On this plan, unused lessons do not move to the next period.")) },
+            None => {},
+        }
+        @if choice.due_now.is_some() && plan.carry_over < subscription.product.carry_over {
+            p.alert.warn { (lang.t("지금 남아 있는 수업의 이월도 새 요금제의 기준을 따릅니다.", "The lessons that you have now carry over by the new plan's rule too.")) }
+        }
         form method="post" {
             input type="hidden" name="product_id" value=(plan.id);
             input type="hidden" name="price" value=(choice.catalogue_price);

@@ -9,7 +9,7 @@ use super::cash_receipt;
 use super::visitor::Visitor;
 use crate::domain::actor::Actor;
 use crate::domain::language::{Lang, Phrase};
-use crate::domain::messages::{Complaint, ErrorCode, Failure};
+use crate::domain::messages::{Arithmetic, Complaint, ErrorCode, Failure};
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::payment::Method;
 use crate::domain::refund::RefundStatus;
@@ -111,7 +111,7 @@ async fn page(
             }
             @for quoted in quotes.iter().filter(|_| payment.is_some() && !refunds.iter().any(refund::Model::is_pending)) {
                 @let needs_account = is_deposit || quoted.links_a_deposit();
-                (offer(order, quoted, inputs_of("product_id", &quoted.item.product.id), needs_account, visitor))
+                (offer(app, order, quoted, inputs_of("product_id", &quoted.item.product.id), needs_account, visitor))
             }
         } }
         (cash_receipt)
@@ -132,7 +132,7 @@ fn refund_row(
         app.store.now() < refund.created_at + REFUND_IS_NEW_FOR || refund.sent_at.is_none();
     html! {
         div.row {
-            span { (layout::amount(lang, refund.total())) small { (lang.day(refund.created_at)) } }
+            span { (layout::amount(lang, refund.total())) small { (lang.day(refund.finished_at.unwrap_or(refund.created_at))) } }
             span.end { (refund_status(lang, refund)) }
         }
         @if let Some(inputs) = account {
@@ -160,6 +160,7 @@ fn refund_row(
 }
 
 fn offer(
+    app: &App,
     order: &order::Model,
     quoted: &ItemQuote,
     inputs: Inputs<'_>,
@@ -173,9 +174,13 @@ fn offer(
             Ok(quote) if quote.amount > 0 => {
                 dl.bill { dt { (lang.t("지금 환불하면", "If you refund now")) } dd { strong { (layout::amount(lang, Money::new(quote.amount, order.currency))) } } }
                 p.hint { (layout::prose(&quote.arithmetic.say(lang))) }
+                @if matches!(quote.arithmetic, Arithmetic::ProRata { .. }) {
+                    p.hint { (lang.t("환불 비율은 아직 이용하지 않은 몫입니다. 여러 달이면 달마다 남은 몫(손대지 않은 달은 1)을 더해 달 수로 나눕니다.", "The share is what you have not used. Over several months it is the sum of what is left of each, divided by the months.")) }
+                }
                 @for also in quoted.consequences(order) { p.hint { (layout::prose(&lang.label(also))) } }
                 @if needs_account && !visitor.is_customer() {
-                    p.hint { (lang.t("환불받을 계좌는 이용 중인 앱이나 사이트의 결제 관리에서 입력해 주세요.", "To name an account for the refund, open billing from the app or site that you use.")) }
+                    p.hint { (lang.t("이 링크로는 본인 확인이 되지 않아 환불받을 계좌를 입력할 수 없습니다. 고객센터에 환불을 신청하시거나, 앱이나 사이트에 로그인해 결제 관리를 열어 주세요.", "This link does not prove who you are, so it cannot name an account for the refund. Ask support, or log in to the app or site and open billing there.")) }
+                    (business::support_button(&app.config, lang))
                 } @else { details open[inputs.mistake.is_some()] {
                     summary.button.wide { (lang.t("환불 요청", "Ask for a refund")) }
                     form method="post" action={ "/portal/orders/" (order.id) } {
@@ -278,7 +283,7 @@ pub(super) async fn ask_for_cash_receipt(
     form: Form,
 ) -> Page<Response> {
     let order = visitor.order(&app, &id).await?;
-    if cash_receipt::has_number(&app, &order.id).await? {
+    if cash_receipt::given_number(&app, &order.id).await?.is_some() {
         visitor.check_is_customer()?;
     }
     let asked = async {

@@ -105,7 +105,7 @@ pub(super) async fn show(
                     dt { (lang.t("발행일", "Issued on")) } dd { (lang.day(app.store.now())) }
                 }
                 @for (payment, order) in &rows { div.row {
-                    span { (order.name(&items)) small { (lang.day(payment.paid_at)) " · " (lang.label(payment.method)) } }
+                    span { (layout::order_name(lang, order, &items)) small { (lang.day(payment.paid_at)) " · " (lang.label(payment.method)) } }
                     span.end {
                         (layout::amount(lang, Money::new(payment.left(), payment.currency)))
                         @if payment.refunded_amount > 0 { small { (lang.t("환불 ", "after ")) (lang.money(Money::new(payment.refunded_amount, payment.currency))) (lang.t(" 제외", " refunded")) } }

@@ -11,6 +11,7 @@ use super::visitor::Visitor;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
+use crate::domain::hold::HoldStatus;
 use crate::domain::language::Lang;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::domain::order::OrderStatus;
@@ -74,6 +75,10 @@ pub(super) async fn list(
                 .then(|| layout::card_name(lang, &card)),
             now: app.store.now(),
             is_charging: is_charging(app, subscription).await?,
+            is_on_hold: (queries::holds(db, &subscription.learner_id).await?.iter()).any(|hold| {
+                hold.subject == subscription.product.subject_or_id()
+                    && hold.span().status(app.store.now()) == HoldStatus::Active
+            }),
             restart_amount: match restart::check(db, subscription).await {
                 Err(Error::Conflict(_)) => None,
                 amount => Some(amount?),
@@ -92,6 +97,7 @@ struct Shown<'a> {
     card: Option<String>,
     now: Timestamp,
     is_charging: bool,
+    is_on_hold: bool,
     restart_amount: Option<i64>,
     /// Whether the visitor may do what leads to a charge.
     may_spend: bool,
@@ -120,7 +126,7 @@ impl Shown<'_> {
     fn render(&self) -> Markup {
         let (lang, subscription) = (self.lang, self.subscription);
         html! { section.card {
-            h2 { (self.learner) " · " (subscription.product.name) " " (layout::badge(lang, subscription.status)) }
+            h2 { (self.learner) " · " (subscription.product.name) " " (self.badge()) }
             @if !subscription.status.has_ended() { (self.facts()) }
             @if let Some(amount) = self.restart_amount.filter(|_| self.may_spend) {
                 p { (lang.t("정기결제가 승인되지 않아 구독이 끝났습니다.", "It ended because its renewal was declined.")) }
@@ -146,10 +152,23 @@ impl Shown<'_> {
         } }
     }
 
+    fn badge(&self) -> Markup {
+        let (lang, status) = (self.lang, self.subscription.status);
+        match status {
+            _ if self.subscription.cancel_at_period_end && !status.has_ended() => {
+                html! { span.badge.warn { (lang.t("해지 예정", "Ending")) } }
+            }
+            SubscriptionStatus::Active if self.is_on_hold => {
+                html! { span.badge.warn { (lang.t("홀딩 중", "On hold")) } }
+            }
+            _ => layout::badge(lang, status),
+        }
+    }
+
     fn facts(&self) -> Markup {
         let (lang, subscription) = (self.lang, self.subscription);
-        let next_plan =
-            (subscription.next_product.as_ref()).filter(|_| subscription.terms().changes_plan());
+        let next_plan = (subscription.next_product.as_ref())
+            .filter(|_| subscription.terms().changes_plan() && !subscription.cancel_at_period_end);
         let is_paused = subscription.status == SubscriptionStatus::Paused;
         let paid_until = if subscription.periods_paid == 0 {
             lang.t("무료 체험 종료일", "Free until")
@@ -157,7 +176,7 @@ impl Shown<'_> {
             lang.t("결제된 기간", "Paid until")
         };
         html! { dl.bill {
-            dt { (paid_until) } dd { (lang.last_day(subscription.renews_at())) @if subscription.periods_paid > 0 { (lang.t("까지", "")) } }
+            dt { (paid_until) } dd { (lang.until(subscription.renews_at())) @if subscription.periods_paid > 0 { (lang.t("까지", "")) } }
             @if subscription.waits_until.is_some() { dt {} dd.hint { (lang.t("패키지 수강권 기간 포함", "with your package")) } }
             @if let Some(plan) = next_plan { dt { (lang.t("다음 결제부터", "From the next charge")) } dd { (plan.name) } }
             @if let Some((at, (_, amount))) = subscription.renewal().next_charge() {
@@ -219,7 +238,7 @@ impl Shown<'_> {
             } @else if subscription.billing_stopped {
                 p.alert.warn { (lang.t("정기결제가 멈춰 있습니다. 고객센터로 문의해 주세요.", "Its payments have been stopped. Please contact support.")) }
             } @else if subscription.status == SubscriptionStatus::PastDue {
-                p.alert { (lang.t("정기결제가 승인되지 않았습니다. 카드를 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
+                p.alert { (lang.t("정기결제가 승인되지 않았습니다. 결제 수단을 바꾸거나 다시 결제해 주세요.", "Your renewal was declined. Change your card, or try it again.")) }
                 @if self.may_spend { (due_now) (self.button("pay", "plain", lang.t("지금 결제", "Pay now"), None)) }
             } @else if subscription.status == SubscriptionStatus::Paused && self.may_spend {
                 (due_now) (self.button("resume", "primary", lang.t("구독 재개", "Resume"), None))
@@ -229,16 +248,16 @@ impl Shown<'_> {
 
     fn cancelling(&self) -> Markup {
         let (lang, end) = (self.lang, self.subscription.current_period_end);
-        let (learner, last) = (self.learner, lang.last_day(end));
+        let (learner, last) = (self.learner, lang.until(end));
         let effect = match (self.now < end, lang) {
             (true, Lang::Korean) => format!(
-                "수강생 {learner}의 구독을 해지합니다. {last}까지 이용할 수 있고, 더 결제되지 않습니다."
+                "수강생 {learner}의 구독을 해지합니다. {last}까지 이용할 수 있고, 더 이상 결제되지 않습니다."
             ),
             (true, Lang::English) => format!(
                 "For {learner}: it can be used until {last}, and you are not charged again."
             ),
             (false, Lang::Korean) => format!(
-                "수강생 {learner}의 구독이 바로 끝나고, 더 결제되지 않습니다. 남은 수강권은 그대로 쓸 수 있습니다."
+                "수강생 {learner}의 구독이 바로 끝나고, 더 이상 결제되지 않습니다. 남은 수강권은 그대로 쓸 수 있습니다."
             ),
             (false, Lang::English) => format!(
                 "For {learner}: it ends at once, and you are not charged again. Any tickets that are left stay."
