@@ -14,6 +14,7 @@ mod m0011_growth;
 mod m0012_offers;
 mod m0013_buyers;
 mod m0014_books;
+mod m0015_console;
 
 use sea_orm::DbBackend;
 
@@ -32,10 +33,12 @@ pub(crate) const ALL: &[Migration] = &[
     m0012_offers::MIGRATION,
     m0013_buyers::MIGRATION,
     m0014_books::MIGRATION,
+    m0015_console::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.
-const DIALECT: [[&str; 3]; 3] = [
+const DIALECT: [[&str; 3]; 4] = [
+    ["BYTEWISE", "COLLATE \"C\"", ""],
     [
         "SERIAL_KEY",
         "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",

@@ -20,9 +20,9 @@ use crate::store::entities::coupon::{Entity, Model};
 #[derive(Serialize, ToSchema)]
 pub(crate) struct CouponBatch {
     id: String,
-    codes: Vec<String>,
+    pub codes: Vec<String>,
     /// Those of them that an order or a subscription holds.
-    redeemed: Vec<String>,
+    pub redeemed: Vec<String>,
 }
 
 /// A code stays in its batch. Gives the coupon as it is kept.

@@ -152,16 +152,14 @@ fn an_action_needs_its_own_session_s_token_its_own_origin_and_the_role() {
         shop.operator("admin"),
         shop.operator("viewer"),
     );
+    let typed = [("amount", "1000"), ("reason", "보상")];
+    let form = admin
+        .review(&format!("/console/orders/{}", id(&order)), "refund", &typed)
+        .0
+        .unwrap();
     let refund = |visitor: &Visitor, csrf_of: &Visitor| {
         let csrf = &csrf_of.form("/console", "log_out").1["csrf"];
-        let fields = [
-            ("csrf", csrf.as_str()),
-            ("once", "a"),
-            ("id", id(&order)),
-            ("amount", "1000"),
-            ("reason", "보상"),
-        ];
-        visitor.post("/console/actions/refund", &fields).status
+        visitor.send(form.clone(), &[("csrf", csrf)]).status
     };
     let from = |header, value| Visitor(admin.0.with(header, value));
     let refused = [
@@ -171,7 +169,7 @@ fn an_action_needs_its_own_session_s_token_its_own_origin_and_the_role() {
         refund(&from("sec-fetch-site", "same-site"), &admin),
     ];
     assert_eq!((refused, shop.refunds(&order).len()), ([403; 4], 0));
-    assert_eq!([refund(&admin, &admin), refund(&admin, &admin)], [303; 2]);
+    assert_eq!([refund(&admin, &admin), refund(&admin, &admin)], [303, 200]);
     assert_eq!(
         each(&shop.refunds(&order), "created_by"),
         json!(["operator:admin"])
@@ -179,12 +177,8 @@ fn an_action_needs_its_own_session_s_token_its_own_origin_and_the_role() {
     assert_eq!(
         shop.db.column(
             "SELECT actor || ' ' || action FROM audit_log WHERE action LIKE 'refu%' ORDER BY id"
-        )[..3],
-        [
-            "operator:viewer refund",
-            "operator:viewer refused",
-            "operator:admin refund"
-        ]
+        ),
+        ["operator:viewer refused", "operator:admin refund"]
     );
     let csrf = &viewer.form("/console", "log_out").1["csrf"];
     assert_eq!(
@@ -199,7 +193,7 @@ fn an_action_needs_its_own_session_s_token_its_own_origin_and_the_role() {
     );
     assert_eq!(
         shop.db
-            .count("audit_log WHERE action = 'erase' OR subject LIKE '%[card number]'"),
+            .count("audit_log WHERE detail LIKE 'erase:%' OR subject LIKE '%[card number]'"),
         2
     );
 }

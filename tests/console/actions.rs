@@ -25,18 +25,18 @@ fn support_s_cap_is_on_all_of_an_order_s_manual_refunds_together() {
     );
     let refund = |operator: &Visitor, amount| {
         operator
-            .submit(&page_of(&order), "/refund\"", &[("amount", amount), WHY])
+            .try_to(&page_of(&order), "refund", &[("amount", amount), WHY])
             .status
     };
-    let mut statuses = at_once(3, |_| refund(&support, "20000"));
-    statuses.sort_unstable();
+    let statuses = at_once(3, |_| refund(&support, "20000"));
     assert_eq!(
         (
-            statuses,
+            statuses.iter().filter(|&&status| status == 303).count(),
+            refund(&support, "20000"),
             refund(&support, "10000"),
             refund(&finance, "40000")
         ),
-        (vec![303, 409, 409], 303, 303)
+        (1, 409, 303, 303)
     );
     shop.settle();
     support.act(&page_of(&order), "refund_by_policy", &[]);
@@ -77,7 +77,12 @@ fn a_stalled_refund_is_retried_withdrawn_or_paid_by_transfer() {
     finance.act(
         &page_of(&order),
         "offline_payment",
-        &[("amount", "100000"), ("reference", "신한 1"), WHY],
+        &[
+            ("amount", "100000"),
+            ("method", "transfer"),
+            ("reference", "신한 1"),
+            WHY,
+        ],
     );
     for (action, typed) in [
         ("withdraw_refund", WHY),
@@ -180,7 +185,7 @@ fn a_customer_s_page_has_the_support_actions() {
     act("revoke", &[]);
     act("give", &[("product_id", "rust")]);
     shop.buy_with("trial", json!({ "lesson_at": shop.now() + days(1) }));
-    act("move_booking", &[("at", &later)]);
+    act("move_booking", &[("lesson_at", &later)]);
     act("erase", &[]);
     assert_eq!(
         (shop.statuses("subscriptions"), shop.statuses("enrollments")),
@@ -203,7 +208,7 @@ fn editing_a_product_or_a_coupon_keeps_what_was_not_touched() {
         "/console/products",
         "save_product",
         &[
-            ("id", "go"),
+            ("new_id", "go"),
             ("name", "Go"),
             ("price", "9000"),
             ("valid_days", "30"),
@@ -222,9 +227,10 @@ fn editing_a_product_or_a_coupon_keeps_what_was_not_touched() {
     for (kind, id, field) in [("products", "go", "price"), ("coupons", "A", "periods")] {
         let read = || shop.api.get(&format!("/v1/{kind}/{id}")).ok();
         let before = read();
-        admin.submit(
-            &format!("/console/{kind}"),
-            &format!("value=\"{id}\""),
+        let action = format!("save_{}", kind.trim_end_matches('s'));
+        admin.act(
+            &format!("/console/actions/{action}?id={id}"),
+            &action,
             &[(field, "500")],
         );
         let mut expected = with(&before, json!({ field: 500 }));
@@ -233,22 +239,15 @@ fn editing_a_product_or_a_coupon_keeps_what_was_not_touched() {
         }
         assert_eq!(read(), expected);
     }
-    let refused = admin.submit(
-        "/console/products",
-        "save_product",
-        &[("id", "x"), ("name", "X"), ("price", "-1")],
-    );
-    assert!(refused.status == 422 && refused.text.contains("price must be from 0"));
-    assert!(
-        admin
-            .submit(
-                "/console/products",
-                "save_product",
-                &[("id", "rust"), ("name", "X"), ("price", "1")]
-            )
-            .text
-            .contains("is taken")
-    );
+    for (id, price, why) in [("x", "-1", "Must be from 0"), ("rust", "1", "Is taken")] {
+        let refused = admin.try_to(
+            "/console/products",
+            "save_product",
+            &[("new_id", id), ("name", "X"), ("price", price)],
+        );
+        assert_eq!(refused.status, 422);
+        assert_has(main_of(&refused.text), &[why, "value=\"X\""]);
+    }
 }
 
 #[test]
@@ -279,10 +278,10 @@ fn finance_reconciles_settles_and_records_a_transfer() {
     );
     finance.act(INCIDENTS, "resolve", &[("note", "확인함")]);
     finance.act("/console/settlements", "settle", &[]);
+    let sheet = finance.act("/console/settlements", "export_sheet", &[]);
     assert!(
         finance
-            .submit("/console/settlements", "export_sheet", &[])
-            .text
+            .read(&format!("{}/file", sheet.split('?').next().unwrap()))
             .contains(",975000,kim,")
     );
     let statement = format!("/console/settlements/{}", id(&shop.statements("kim")[0]));
@@ -300,10 +299,14 @@ fn an_operator_changes_their_password_and_logs_out() {
     let (viewer, admin) = (shop.operator("viewer"), shop.operator("admin"));
     let change = |old, new| {
         viewer
-            .submit(
+            .try_to(
                 "/console/account",
                 "change_password",
-                &[("password", old), ("new_password", new)],
+                &[
+                    ("password", old),
+                    ("new_password", new),
+                    ("new_password_again", new),
+                ],
             )
             .status
     };
@@ -320,7 +323,7 @@ fn an_operator_changes_their_password_and_logs_out() {
             .map(|password| viewer.log_in("viewer", password).status),
         [403, 303]
     );
-    admin.act("/console", "log_out", &[]);
+    admin.submit("/console", "log_out", &[]);
     assert_eq!(
         [viewer, admin].map(|operator| operator.0.get("/console").status),
         [303; 2]
@@ -345,7 +348,7 @@ fn support_cannot_send_a_stalled_refund_to_another_account() {
     shop.settle();
     let redirect = |role| {
         shop.operator(role)
-            .submit(
+            .try_to(
                 INCIDENTS,
                 "retry_refund",
                 &[("bank", "004"), ("number", "123456789"), ("holder", "다른")],

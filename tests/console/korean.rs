@@ -2,13 +2,6 @@
 
 use crate::support::*;
 
-#[track_caller]
-fn assert_has(page: &str, sentences: &[&str]) {
-    for sentence in sentences {
-        assert!(page.contains(sentence), "no {sentence} in {page}");
-    }
-}
-
 #[test]
 fn one_timeline_reads_in_korean_and_in_english() {
     let shop = Shop::open();

@@ -3,4 +3,5 @@
 mod access_and_pages;
 mod actions;
 mod korean;
+mod safeguards;
 mod support_desk;

@@ -196,7 +196,7 @@ fn bad_paths_and_queries_are_refused() {
         ("/v1/orders?after=nothing", "422 invalid_field after"),
         ("/v1/events?after=nothing", "422 invalid_field after"),
         ("/v2/orders", "404 not_found"),
-        ("/v1/transfer-sheets", "405 method_not_allowed"),
+        ("/v1/offline-payments", "405 method_not_allowed"),
     ] {
         assert_eq!(shop.api.get(path).problem(), problem, "{path}");
     }

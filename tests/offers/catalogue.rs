@@ -188,17 +188,18 @@ fn an_item_may_start_later_and_a_subscription_fills_the_time_before_it() {
 }
 
 #[test]
-fn the_console_keeps_the_fields_that_its_form_does_not_show() {
+fn the_console_keeps_a_product_s_sale_and_seats_when_its_price_changes() {
     let shop = Shop::open();
     let sale = json!({ "price": 5_000, "from": null, "until": "2090-01-01T00:00:00Z" });
     shop.product(
         "go",
         json!({ "kind": "course", "price": 9_000, "capacity": 5, "on_sale": false, "sale": sale }),
     );
-    let edit =
-        shop.operator("admin")
-            .submit("/console/products", "value=\"go\"", &[("price", "8000")]);
-    assert_eq!(edit.status, 303);
+    shop.operator("admin").act(
+        "/console/actions/save_product?id=go",
+        "save_product",
+        &[("price", "8000")],
+    );
     assert_eq!(
         fields(
             &shop.api.get("/v1/products/go").ok(),

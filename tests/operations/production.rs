@@ -97,9 +97,9 @@ fn a_card_number_is_refused_in_a_request_and_masked_when_a_gateway_says_one() {
     }
     assert_eq!(
         admin
-            .submit(
+            .try_to(
                 &format!("/console/orders/{}", id(&order)),
-                "/refund\"",
+                "refund",
                 &[("amount", "1"), ("reason", said)]
             )
             .status,

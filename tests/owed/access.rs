@@ -235,12 +235,12 @@ fn one_unassigned_cancel_makes_room_for_another_and_the_console_assigns_both() {
     support.act(
         "/console/incidents",
         "assign_cancel",
-        &[("note", "첫 강의")],
+        &[("note", "첫 강의"), ("amount_0", "120000")],
     );
     support.act(
         "/console/incidents",
-        "split_cancel",
-        &[("note", "보상"), ("item_amounts", "0 / 30,000")],
+        "assign_cancel",
+        &[("note", "보상"), ("amount_1", "30,000")],
     );
     assert_eq!(
         each(&shop.refunds(&order), "item_amounts"),

@@ -16,7 +16,7 @@ mod visitor;
 
 pub use self::april::{day, shop_in_april};
 pub use self::gateway_books::Capture;
-pub use self::visitor::{PASSWORD, Visitor};
+pub use self::visitor::{PASSWORD, Visitor, assert_has, main_of};
 
 use std::sync::Barrier;
 use std::time::{Duration, Instant};

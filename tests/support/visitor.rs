@@ -8,6 +8,64 @@ pub const PASSWORD: &str = "a long enough password";
 
 pub struct Visitor(pub Http);
 
+/// A form's target and its values.
+pub type Filled = (String, BTreeMap<String, String>);
+
+/// A page without its frame.
+pub fn main_of(html: &str) -> &str {
+    html.split_once("<main").map_or(html, |(_, rest)| rest)
+}
+
+#[track_caller]
+pub fn assert_has(page: &str, sentences: &[&str]) {
+    for sentence in sentences {
+        assert!(page.contains(sentence), "no {sentence} in {page}");
+    }
+}
+
+fn unescaped(value: &str) -> String {
+    value
+        .replace("&quot;", "\"")
+        .replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&amp;", "&")
+}
+
+#[track_caller]
+fn form_in(html: &str, page: &str, marker: &str) -> Filled {
+    let mut forms = html
+        .split("<form")
+        .skip(1)
+        .map(|rest| rest.split("</form>").next().unwrap());
+    let form = forms
+        .find(|form| form.contains(marker))
+        .unwrap_or_else(|| panic!("no form with {marker} in {}", main_of(html)));
+    let attribute = |tag: &str, name| {
+        Some(unescaped(
+            tag.split_once(&format!(" {name}=\""))?
+                .1
+                .split('"')
+                .next()?,
+        ))
+    };
+    let (mut fields, mut last) = (BTreeMap::new(), String::new());
+    for tag in form.split('<').map(|rest| rest.split('>').next().unwrap()) {
+        let value = attribute(tag, "value")
+            .or(tag.contains(" checked").then(|| "on".to_owned()))
+            .unwrap_or_default();
+        if let Some(name) = attribute(tag, "name") {
+            last.clone_from(&name);
+            fields.insert(name, value);
+        } else if tag.starts_with("option") && tag.contains(" selected") {
+            fields.insert(last.clone(), value);
+        }
+    }
+    (
+        attribute(form, "action").unwrap_or_else(|| page.to_owned()),
+        fields,
+    )
+}
+
 impl Visitor {
     pub fn of(shop: &Shop) -> Self {
         Self(Http::new(&shop.api.url).with("accept-language", "en-US,ko;q=0.8"))
@@ -35,53 +93,68 @@ impl Visitor {
 
     /// The target and the values of the page's first form whose markup has `marker`.
     #[track_caller]
-    pub fn form(&self, page: &str, marker: &str) -> (String, BTreeMap<String, String>) {
-        let html = self.read(page);
-        let mut forms = html
-            .split("<form")
-            .skip(1)
-            .map(|rest| rest.split("</form>").next().unwrap());
-        let form = forms
-            .find(|form| form.contains(marker))
-            .unwrap_or_else(|| panic!("no form with {marker} in {html}"));
-        let attribute = |tag: &str, name| {
-            Some(
-                tag.split_once(&format!(" {name}=\""))?
-                    .1
-                    .split('"')
-                    .next()?
-                    .replace("&amp;", "&"),
-            )
-        };
-        let fields = form.split('<').filter_map(|tag| {
-            Some((
-                attribute(tag, "name")?,
-                attribute(tag, "value").unwrap_or_default(),
-            ))
-        });
-        (
-            attribute(form, "action").unwrap_or_else(|| page.to_owned()),
-            fields.collect(),
-        )
+    pub fn form(&self, page: &str, marker: &str) -> Filled {
+        form_in(&self.read(page), page, marker)
     }
 
     /// Fills in fields that the form has, and submits it.
     #[track_caller]
     pub fn submit(&self, page: &str, marker: &str, typed: &[(&str, &str)]) -> Reply {
-        let (target, mut fields) = self.form(page, marker);
+        self.send(self.form(page, marker), typed)
+    }
+
+    #[track_caller]
+    pub fn send(&self, (target, mut fields): Filled, typed: &[(&str, &str)]) -> Reply {
         for &(name, value) in typed {
             assert!(
                 fields.insert(name.into(), value.into()).is_some(),
-                "the form has no {name}"
+                "the form has no {name}: {fields:?}"
             );
         }
-        self.post(
-            &target,
-            &fields
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.as_str()))
-                .collect::<Vec<_>>(),
+        let fields: Vec<_> = fields
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+            .collect();
+        self.post(&target, &fields)
+    }
+
+    /// The page that has a console action's form: its own, or `page` for one that runs at once.
+    #[track_caller]
+    pub fn action_page(&self, page: &str, action: &str) -> String {
+        let (html, path) = (self.read(page), format!("/console/actions/{action}?"));
+        let query = html
+            .split_once(&format!("href=\"{path}"))
+            .filter(|_| !page.starts_with(&path));
+        query.map_or(page.to_owned(), |(_, rest)| {
+            path.clone() + &unescaped(rest.split('"').next().unwrap())
+        })
+    }
+
+    /// Fills in a console action. Gives its form as it is once it has said what will happen, or the answer if that is final.
+    #[track_caller]
+    pub fn review(
+        &self,
+        page: &str,
+        action: &str,
+        typed: &[(&str, &str)],
+    ) -> (Option<Filled>, Reply) {
+        let marker = format!("action=\"/console/actions/{action}\"");
+        let (target, mut fields) = self.form(&self.action_page(page, action), &marker);
+        fields.remove("confirmed");
+        let reply = self.send((target, fields), typed);
+        (
+            (reply.status == 200).then(|| form_in(&reply.text, page, &marker)),
+            reply,
         )
+    }
+
+    /// The same, and confirms it.
+    #[track_caller]
+    pub fn try_to(&self, page: &str, action: &str, typed: &[(&str, &str)]) -> Reply {
+        match self.review(page, action, typed) {
+            (Some(form), _) => self.send(form, &[]),
+            (None, reply) => reply,
+        }
     }
 
     /// Where the page's window leads.
@@ -135,16 +208,16 @@ impl Visitor {
         text(&result["page"]).to_owned()
     }
 
-    /// Runs a console action that must succeed.
+    /// Runs a console action that must succeed. Gives the page that says how it went.
     #[track_caller]
-    pub fn act(&self, page: &str, action: &str, typed: &[(&str, &str)]) {
-        let reply = self.submit(page, &format!("/actions/{action}\""), typed);
-        assert_eq!(
-            reply.header("location"),
-            format!("{page}?done"),
-            "{}",
-            reply.text
+    pub fn act(&self, page: &str, action: &str, typed: &[(&str, &str)]) -> String {
+        let reply = self.try_to(page, action, typed);
+        assert!(
+            reply.header("location").contains("done="),
+            "{action}: {}",
+            main_of(&reply.text)
         );
+        reply.header("location").to_owned()
     }
 
     pub fn log_in(&self, name: &str, password: &str) -> Reply {

@@ -1,5 +1,7 @@
 //! Gives, changes and takes back access by hand. No money moves.
 
+use std::cmp::Ordering;
+
 use chrono::TimeDelta;
 use sea_orm::EntityTrait;
 
@@ -14,7 +16,7 @@ use crate::flows::{App, Error, catalog};
 use crate::steps::gifts::{self, Terms};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::support::Action;
-use crate::steps::{access, lock_learner};
+use crate::steps::{access, lock_learner, subscriptions};
 use crate::store::entities::grant;
 use crate::store::resources::Entitlement;
 use crate::store::{Tx, queries};
@@ -70,7 +72,7 @@ pub(crate) async fn give(
     app.commit_with_answer(tx, request, answer).await
 }
 
-/// Safe to repeat.
+/// An earlier end corrects a mistake: it takes back free days, and no others. Safe to repeat.
 pub(crate) async fn extend(
     app: &App,
     case: &Case<'_>,
@@ -79,30 +81,49 @@ pub(crate) async fn extend(
 ) -> Result<Entitlement, Error> {
     let mut tx = app.store.begin(case.actor).await?;
     let mut row = changeable(lock(&tx, id).await?)?;
-    match row.valid_until.filter(|_| row.kind != GrantKind::Extension) {
-        None => {
-            return Err(Error::Conflict(Failure::HasNoEnd));
-        }
-        Some(end) if end == until => return Ok(Entitlement::new(&row, tx.now)),
-        Some(end) if until < end => {
-            return Err(Error::invalid(
-                "valid_until",
-                Complaint::NotAfter { time: end },
-            ));
-        }
-        Some(_) => access::add_free_days(&mut tx, &mut row, until).await?,
-    }
-    let answer = record(
-        &mut tx,
-        case,
-        &row,
-        SupportAction::Extended {
-            id: row.id.clone(),
-            until,
-        },
+    let end = row.valid_until.filter(|_| row.kind != GrantKind::Extension);
+    let (end, id) = (
+        end.ok_or(Error::Conflict(Failure::HasNoEnd))?,
+        row.id.clone(),
     );
+    let action = match until.cmp(&end) {
+        Ordering::Equal => return Ok(Entitlement::new(&row, tx.now)),
+        Ordering::Greater => SupportAction::Extended { id, until },
+        Ordering::Less => SupportAction::Shortened { id, until },
+    };
+    let time = earliest_end(&tx, &row, end).await?;
+    // A form has no seconds.
+    if until + TimeDelta::minutes(1) <= time {
+        return Err(Error::invalid("valid_until", Complaint::NotBefore { time }));
+    }
+    access::add_free_days(&mut tx, &mut row, until.max(time)).await?;
+    if until < end {
+        access::follow_changes(&mut tx, &row.learner_id).await?;
+    }
+    let answer = record(&mut tx, case, &row, action);
     tx.commit().await?;
     Ok(answer)
+}
+
+/// Without its free days, but never in the past, and a subscriber's never before their billing date.
+async fn earliest_end(tx: &Tx, row: &grant::Model, end: Timestamp) -> Result<Timestamp, Error> {
+    let changes = access::history::of_grants(tx, [&row.id]).await?;
+    let added = changes
+        .iter()
+        .filter(|change| change.kind == ChangeKind::DaysAdded);
+    let free: TimeDelta = added
+        .filter_map(|change| Some(change.until_after? - change.until_before?))
+        .sum();
+    let running = subscriptions::running(tx, &row.learner_id, &row.subject).await?;
+    let billed = running
+        .filter(|_| row.subscription_id.is_some() || row.package)
+        .map(|subscription| subscription.renews_at());
+    // An earlier period's ticket is not what lasts until the billing date.
+    let billed = billed.filter(|&date| date <= end);
+    Ok((end - free)
+        .max(tx.now)
+        .max(billed.unwrap_or(tx.now))
+        .min(end))
 }
 
 /// Safe to repeat. A subscription ends with its current ticket.

@@ -19,7 +19,7 @@ use crate::steps::coupons::redemptions;
 use crate::store::entities::coupon;
 
 const MAX_PRODUCTS: usize = 1_000;
-const MAX_CODES: usize = 1_000;
+pub(in crate::http) const MAX_CODES: usize = 1_000;
 const MAX_PREFIX_CHARS: usize = 20;
 
 #[derive(Deserialize, ToSchema)]

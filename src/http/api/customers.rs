@@ -6,8 +6,9 @@ use utoipa::ToSchema;
 
 use super::Empty;
 use crate::config::Scope;
+use crate::domain::actor::Actor;
 use crate::domain::contact;
-use crate::flows::{Error, cards, catalog, links};
+use crate::flows::{App, Error, cards, catalog, links};
 use crate::http::auth::{Key, Orders, Read};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};
@@ -17,7 +18,7 @@ use crate::store::resources::Entitlements;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CustomerInput {
+pub(in crate::http) struct CustomerInput {
     name: Option<String>,
     email: Option<String>,
     /// 8 to 15 digits. Punctuation is dropped, and `+82 10…` becomes `010…`.
@@ -58,37 +59,47 @@ pub(super) async fn put_customer(
     Ids(id): Ids<String>,
     Body(input): Body<CustomerInput>,
 ) -> Answer<Customer> {
-    fields::line("name", &input.name, contact::MAX_NAME_CHARS)?;
-    fields::line("level", &input.level, 64)?;
+    Ok(Json(input.save(&app, &key.actor, id).await?.into()))
+}
 
-    let row = customer::Model {
-        id,
-        name: input.name,
-        email: input
-            .email
-            .as_deref()
-            .map(contact::email)
-            .transpose()
-            .map_err(|problem| Error::invalid("email", problem))?,
-        phone: input
-            .phone
-            .as_deref()
-            .map(contact::phone)
-            .transpose()
-            .map_err(|problem| Error::invalid("phone", problem))?,
-        typed_contact: None,
-        held_until: None,
-        level: input.level,
-        updated_at: app.store.now(),
-        updated_by: key.actor.name().to_owned(),
-    };
-    let replacement = customer::ActiveModel {
-        typed_contact: NotSet,
-        held_until: NotSet,
-        ..row.clone().into_active_model()
-    };
-    catalog::put(&app, &key.actor, replacement).await?;
-    Ok(Json(row.into()))
+impl CustomerInput {
+    pub(in crate::http) async fn save(
+        self,
+        app: &App,
+        actor: &Actor,
+        id: String,
+    ) -> Result<customer::Model, Error> {
+        fields::line("name", &self.name, contact::MAX_NAME_CHARS)?;
+        fields::line("level", &self.level, 64)?;
+        let row = customer::Model {
+            id,
+            name: self.name,
+            email: self
+                .email
+                .as_deref()
+                .map(contact::email)
+                .transpose()
+                .map_err(|problem| Error::invalid("email", problem))?,
+            phone: self
+                .phone
+                .as_deref()
+                .map(contact::phone)
+                .transpose()
+                .map_err(|problem| Error::invalid("phone", problem))?,
+            typed_contact: None,
+            held_until: None,
+            level: self.level,
+            updated_at: app.store.now(),
+            updated_by: actor.name().to_owned(),
+        };
+        let replacement = customer::ActiveModel {
+            typed_contact: NotSet,
+            held_until: NotSet,
+            ..row.clone().into_active_model()
+        };
+        catalog::put(app, actor, replacement).await?;
+        Ok(row)
+    }
 }
 
 /// Get a customer

@@ -30,8 +30,13 @@ use utoipa_axum::routes;
 use super::Routes;
 
 pub(super) use self::{
-    banks::BankAccountInput, coupons::CouponInput, orders::cash_receipt::CashReceiptInput,
+    banks::BankAccountInput,
+    coupons::{CouponInput, MAX_CODES},
+    customers::CustomerInput,
+    orders::cash_receipt::CashReceiptInput,
+    orders::create::OrderInput,
     products::ProductInput,
+    sellers::SellerInput,
 };
 
 pub(super) fn routes() -> Routes {

@@ -5,8 +5,9 @@ use utoipa::ToSchema;
 
 use super::banks::BankAccountInput;
 use crate::config::Scope;
+use crate::domain::actor::Actor;
 use crate::domain::seller::{PayoutPeriod, SellerKind};
-use crate::flows::{Error, catalog};
+use crate::flows::{App, Error, catalog};
 use crate::http::auth::{Catalog, Key};
 use crate::http::extract::{Body, Ids};
 use crate::http::{Answer, State, fields};
@@ -14,7 +15,7 @@ use crate::store::entities::seller;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SellerInput {
+pub(in crate::http) struct SellerInput {
     name: String,
     /// A `business` declares its own sales. A `freelancer`'s are yours, and tax is withheld from their share.
     #[serde(default)]
@@ -43,10 +44,69 @@ pub(super) struct Seller {
     kind: SellerKind,
     payout_period: PayoutPeriod,
     refund_returns_fees: bool,
-    gateway_fee_bp: u16,
-    platform_fee_bp: u16,
+    gateway_fee_bp: i32,
+    platform_fee_bp: i32,
     toss_seller_id: Option<String>,
     has_bank_account: bool,
+}
+
+impl From<seller::Model> for Seller {
+    fn from(row: seller::Model) -> Self {
+        Self {
+            id: row.id,
+            name: row.name,
+            kind: row.kind,
+            payout_period: row.payout_period,
+            refund_returns_fees: row.refund_returns_fees,
+            gateway_fee_bp: row.gateway_fee_bp,
+            platform_fee_bp: row.platform_fee_bp,
+            toss_seller_id: row.toss_seller_id,
+            has_bank_account: row.sealed_account.is_some(),
+        }
+    }
+}
+
+impl SellerInput {
+    pub(in crate::http) fn into_row(
+        self,
+        app: &App,
+        actor: &Actor,
+        id: &str,
+    ) -> Result<seller::Model, Error> {
+        fields::line("name", &self.name, 100)?;
+        fields::line("toss_seller_id", &self.toss_seller_id, 100)?;
+        fields::within("gateway_fee_bp", self.gateway_fee_bp, 0..=10_000)?;
+        fields::within(
+            "platform_fee_bp",
+            self.platform_fee_bp,
+            0..=10_000 - self.gateway_fee_bp,
+        )?;
+        if self.toss_seller_id.is_some() && app.config.toss_payouts.is_none() {
+            return Err(Error::invalid(
+                "toss_seller_id",
+                "needs a [toss_payouts] table in the configuration",
+            ));
+        }
+        let account = self
+            .bank_account
+            .map(BankAccountInput::checked)
+            .transpose()?;
+        Ok(seller::Model {
+            id: id.to_owned(),
+            name: self.name,
+            kind: self.kind,
+            payout_period: self.payout_period,
+            refund_returns_fees: self.refund_returns_fees,
+            gateway_fee_bp: self.gateway_fee_bp.into(),
+            platform_fee_bp: self.platform_fee_bp.into(),
+            toss_seller_id: self.toss_seller_id,
+            sealed_account: account
+                .map(|account| app.cipher.seal(id, &account.packed()))
+                .transpose()?,
+            updated_at: app.store.now(),
+            updated_by: actor.name().to_owned(),
+        })
+    }
 }
 
 /// Create or replace a seller
@@ -63,66 +123,17 @@ pub(super) async fn put_seller(
     Ids(id): Ids<String>,
     Body(input): Body<SellerInput>,
 ) -> Answer<Seller> {
-    let SellerInput {
-        kind,
-        payout_period,
-        refund_returns_fees,
-        name,
-        gateway_fee_bp,
-        platform_fee_bp,
-        toss_seller_id,
-        bank_account,
-    } = input;
-    fields::line("name", &name, 100)?;
-    fields::line("toss_seller_id", &toss_seller_id, 100)?;
-    fields::within("gateway_fee_bp", gateway_fee_bp, 0..=10_000)?;
-    fields::within(
-        "platform_fee_bp",
-        platform_fee_bp,
-        0..=10_000 - gateway_fee_bp,
-    )?;
+    let row = input.into_row(&app, &key.actor, &id)?;
     let known = seller::Entity::find_by_id(&id)
         .one(app.store.reader())
         .await?;
-    let had_payee =
-        known.is_some_and(|known| known.toss_seller_id.is_some() || known.sealed_account.is_some());
-    if had_payee || toss_seller_id.is_some() || bank_account.is_some() {
+    if known
+        .iter()
+        .chain([&row])
+        .any(|seller| seller.toss_seller_id.is_some() || seller.sealed_account.is_some())
+    {
         key.needs(Scope::Finance)?;
     }
-    if toss_seller_id.is_some() && app.config.toss_payouts.is_none() {
-        return Err(Error::invalid(
-            "toss_seller_id",
-            "needs a [toss_payouts] table in the configuration",
-        )
-        .into());
-    }
-    let account = bank_account.map(BankAccountInput::checked).transpose()?;
-    let row = seller::Model {
-        id: id.clone(),
-        name: name.clone(),
-        kind,
-        payout_period,
-        refund_returns_fees,
-        gateway_fee_bp: gateway_fee_bp.into(),
-        platform_fee_bp: platform_fee_bp.into(),
-        toss_seller_id: toss_seller_id.clone(),
-        sealed_account: account
-            .as_ref()
-            .map(|account| app.cipher.seal(&id, &account.packed()))
-            .transpose()?,
-        updated_at: app.store.now(),
-        updated_by: key.actor.name().to_owned(),
-    };
-    catalog::put_seller(&app, &key.actor, row).await?;
-    Ok(Json(Seller {
-        id,
-        name,
-        kind,
-        payout_period,
-        refund_returns_fees,
-        gateway_fee_bp,
-        platform_fee_bp,
-        toss_seller_id,
-        has_bank_account: account.is_some(),
-    }))
+    catalog::put_seller(&app, &key.actor, row.clone()).await?;
+    Ok(Json(row.into()))
 }

@@ -2,9 +2,8 @@
 
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
-use serde_json::json;
 
-use super::action::Action;
+use super::actions::Action;
 use super::visit::Visit;
 use crate::domain::calendar::day_of;
 use crate::domain::language::Phrase;
@@ -17,6 +16,7 @@ use crate::flows::settlement::withholding::Withholding;
 use crate::http::extract::Ids;
 use crate::http::pages::{Page, Word};
 use crate::http::{downloads, fields};
+use crate::store::sales_report::MethodTotals;
 use crate::store::{deadline, subscription_report};
 
 pub(super) async fn current(visit: Visit) -> Redirect {
@@ -55,6 +55,14 @@ pub(super) async fn show(visit: Visit, Ids(month): Ids<String>) -> Page {
         Word::TaxFree,
         Word::ForSellers,
     ];
+    let in_won = |figure: fn(&MethodTotals) -> i64| {
+        report
+            .methods
+            .iter()
+            .filter(|row| row.currency == Currency::KRW)
+            .map(figure)
+            .sum::<i64>()
+    };
     let late = report.recorded_later.len() + report.about_earlier_months.len();
     let body = html! {
         div.tabs { @for span in spans { a href={ "/console/books/" (span) } aria-current=[(span == months).then_some("page")] { (span.say(lang)) } } }
@@ -66,6 +74,11 @@ pub(super) async fn show(visit: Visit, Ids(month): Ids<String>) -> Page {
             td { (row.method.parse::<Method>().map_or(lang.label(Word::FeesToSellers), |method| lang.label(method))) }
             @for minor in [row.sales, row.refunds, row.net].into_iter().chain(row.net_by_tax.parts()) { td { (visit.money(minor, row.currency)) } }
         }))
+        section.card { dl.bill {
+            @for (label, figure) in [(Word::Sales, in_won(|row| row.sales)), (Word::Refunds, -in_won(|row| row.refunds))] { dt { (lang.label(label)) } dd { (visit.money(figure, Currency::KRW)) } }
+            dt.total { (lang.label(Word::Net)) } dd.total { (visit.money(in_won(|row| row.net), Currency::KRW)) }
+            dt { (lang.label(Word::Vat)) } dd { (visit.money(in_won(|row| row.net_by_tax.vat), Currency::KRW)) }
+        } }
         @if late > 0 { p.alert.warn { (lang.t("일어난 달과 기록한 달이 다른 내역은 엑셀의 ‘늦은 기록’에 따로 있습니다: ", "What was recorded in a later month than it happened in is on the workbook's last sheet: ")) (late) (lang.t("건", "")) } }
         (withholding)
         (subscriptions)
@@ -110,7 +123,7 @@ async fn withholding(visit: &Visit, month: Months) -> Page {
                 @if visit.keeps_books() { a.button href={ "/console/books/" (month) "/withholding" } { (lang.t("간이지급명세서 자료", "The file for the filing")) } }
                 @for &tax in WithheldTax::ALL.iter().filter(|&&tax| withholding.owed(tax) > 0) {
                     @let label = format!("{}: {}", lang.label(Action::PayTax), tax.say(lang));
-                    (visit.filled_form(Action::PayTax, &label, Some(&format!("{month}:{tax}")), &json!({ "amount": withholding.owed(tax) })))
+                    (visit.button(Action::PayTax, &label, &format!("{month}:{tax}"), None))
                 }
             }
         }

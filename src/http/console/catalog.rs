@@ -1,64 +1,126 @@
 //! Products and coupons.
 
-use maud::html;
-use sea_orm::EntityTrait;
+use axum::response::Response;
+use maud::{Markup, html};
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{EntityTrait, QueryFilter, QueryTrait};
+use serde::Deserialize;
 use serde_json::json;
 
-use super::action::Action;
+use super::actions::{Action, NEW, forbidden};
 use super::paging::Listing;
 use super::visit::Visit;
+use crate::domain::coupon::Coupon;
 use crate::domain::messages::KindName;
-use crate::http::extract::Params;
+use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
+use crate::flows::coupons;
+use crate::http::downloads;
+use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word};
 use crate::steps::coupons::redemptions;
 use crate::store::entities::{coupon, product};
+use crate::store::queries;
 
 pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let lang = visit.lang;
-    let by = [product::Column::UpdatedAt, product::Column::Id];
+    let (lang, by) = (
+        visit.lang,
+        [product::Column::UpdatedAt, product::Column::Id],
+    );
     let (rows, more) = listing
         .read(&visit, product::Entity::find(), by, |row| row.id.clone())
         .await?;
+    let products: Vec<_> = rows.into_iter().map(|row| row.product).collect();
     let body = html! {
-        div.actions { (visit.filled_form(Action::SaveProduct, lang.t("새 상품", "New product"), None, &json!({ "kind": "course" }))) }
-        (visit.table(None, &[Word::Id, Word::Name, Word::Kind, Word::Price, Word::RefundPolicy, Word::Actions], &rows, |product::Model { id, product, .. }| html! {
-            td { code { (id) } } td { (product.name) } td { (lang.label(KindName(product.kind.clone()))) }
-            td { (visit.money(product.price, product.currency)) } td { (lang.label(product.refund_policy)) }
-            td { div.actions { (visit.filled_form(Action::SaveProduct, lang.t("수정", "Edit"), Some(id), &json!(product))) } }
-        }))
+        div.actions { (visit.button(Action::SaveProduct, lang.t("새 상품", "New product"), NEW, Some(("kind", order_type::COURSE)))) }
+        (product_table(&visit, None, &products))
         (more)
     };
     visit.page(&lang.label(Word::Products), &body).await
 }
 
-pub(super) async fn coupons(visit: Visit, Params(listing): Params<Listing>) -> Page {
+pub(super) fn product_table(visit: &Visit, title: Option<Word>, products: &[Product]) -> Markup {
+    let lang = visit.lang;
+    visit.table(title, &[Word::Name, Word::Kind, Word::Price, Word::RefundPolicy, Word::Actions], products, |product| html! {
+        td { (product.name) small { code { (product.id) } } }
+        td { (lang.label(KindName(product.kind.clone()))) @if !product.on_sale { small { (lang.t("판매 중지", "Not on sale")) } } }
+        td { (visit.money(product.price, product.currency)) } td { (lang.label(product.refund_policy)) }
+        td { div.actions {
+            (visit.button(Action::SaveProduct, lang.t("수정", "Edit"), &product.id, Some(("kind", &product.kind))))
+            @if product.kind == SUBSCRIPTION_KIND { (visit.form(Action::RepriceSubscribers, &product.id)) }
+        } }
+    })
+}
+
+#[derive(Deserialize)]
+pub(super) struct CouponQuery {
+    batch: Option<String>,
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+pub(super) async fn coupons(visit: Visit, Params(query): Params<CouponQuery>) -> Page {
     let (lang, by) = (visit.lang, [coupon::Column::UpdatedAt, coupon::Column::Id]);
-    let ((rows, more), mut counted) = (
-        listing
-            .read(&visit, coupon::Entity::find(), by, |row| row.id.clone())
-            .await?,
-        Vec::new(),
-    );
-    for row in rows {
-        counted.push((
-            redemptions(visit.app.store.reader(), &row.id).await?,
-            row.coupon,
-        ));
-    }
+    let wanted = coupon::Entity::find().apply_if(query.batch.as_ref(), |all, id| {
+        all.filter(Expr::cust("coupon ->> 'batch_id'").eq(id))
+    });
+    let (rows, more) = query
+        .listing
+        .read(&visit, wanted, by, |row| row.id.clone())
+        .await?;
+    let table = coupon_table(
+        &visit,
+        None,
+        rows.into_iter().map(|row| row.coupon).collect(),
+    )
+    .await?;
     let body = html! {
-        div.actions { (visit.filled_form(Action::SaveCoupon, lang.t("새 쿠폰", "New coupon"), None, &json!({}))) }
-        (visit.table(None, &[Word::Code, Word::Discount, Word::Redemptions, Word::ExpiresAt, Word::Actions], &counted, |(count, coupon)| html! {
-            td { code { (coupon.code) } }
-            td {
-                @if let Some(amount) = coupon.amount_off { (visit.money(amount, coupon.currency)) }
-                @if let Some(percent) = coupon.percent_off { (percent) "%" }
-                @if let Some(ids) = &coupon.product_ids { small { (ids.join(", ")) } }
-            }
-            td { (count) @if let Some(most) = coupon.max_redemptions { " / " (most) } }
-            td { @if let Some(end) = coupon.expires_at { (visit.time(end)) } }
-            td { div.actions { (visit.filled_form(Action::SaveCoupon, lang.t("수정", "Edit"), Some(&coupon.code), &json!(coupon))) } }
-        }))
+        div.actions { (visit.button(Action::SaveCoupon, lang.t("새 쿠폰", "New coupon"), NEW, None)) (visit.form(Action::MakeCoupons, NEW)) }
+        (table)
         (more)
     };
     visit.page(&lang.label(Word::Coupons), &body).await
+}
+
+pub(super) async fn coupon_table(visit: &Visit, title: Option<Word>, coupons: Vec<Coupon>) -> Page {
+    let (lang, db, mut counted) = (visit.lang, visit.app.store.reader(), Vec::new());
+    for coupon in coupons {
+        let products =
+            queries::products(db, coupon.product_ids.as_deref().unwrap_or_default()).await?;
+        let names: Vec<_> = products.into_iter().map(|product| product.name).collect();
+        counted.push((
+            redemptions(db, &coupon.code).await?,
+            names.join(", "),
+            coupon,
+        ));
+    }
+    Ok(visit.table(title, &[Word::Code, Word::Discount, Word::Redemptions, Word::ExpiresAt, Word::Actions], &counted, |(count, products, coupon)| html! {
+        td { code { (coupon.code) } }
+        td {
+            @if let Some(amount) = coupon.amount_off { (visit.money(amount, coupon.currency)) }
+            @if let Some(percent) = coupon.percent_off { (percent) "%" }
+            small { (products) }
+        }
+        td { (count) @if let Some(most) = coupon.max_redemptions { " / " (most) } }
+        td { @if let Some(end) = coupon.expires_at { (visit.time(end)) } }
+        td { div.actions {
+            (visit.button(Action::SaveCoupon, lang.t("수정", "Edit"), &coupon.code, None))
+            @if let Some(batch) = coupon.batch_id.as_ref().filter(|_| Action::MakeCoupons.is_open_to(visit.operator.role)) {
+                a.button href={ "/console/coupons/batches/" (batch) } { (lang.t("함께 만든 코드 내려받기", "Download its batch")) }
+            }
+        } }
+    }))
+}
+
+pub(super) async fn codes(visit: Visit, Ids(id): Ids<String>) -> Page<Response> {
+    if !Action::MakeCoupons.is_open_to(visit.operator.role) {
+        return Err(forbidden());
+    }
+    let (lang, batch) = (visit.lang, coupons::batch(&visit.app, id).await?);
+    let [code, used] = [Word::Code, Word::Redemptions].map(|word| lang.label(word));
+    let row = |own: &String| json!({ &code: own, &used: lang.label(if batch.redeemed.contains(own) { Word::Yes } else { Word::No }) });
+    Ok(downloads::table(
+        "coupons",
+        &[&code, &used],
+        &batch.codes.iter().map(row).collect::<Vec<_>>(),
+    ))
 }

@@ -5,13 +5,14 @@ use sea_orm::{
     ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
 };
 
-use super::action::Action;
-use super::frame::link;
+use super::actions::Action;
+use super::names::{People, name_of};
 use super::paging::{Listing, ROWS};
 use super::tables;
 use super::visit::Visit;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::contact::BuyerDetail;
+use crate::domain::sale_terms::dates;
 use crate::flows::cards;
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word, layout};
@@ -49,11 +50,13 @@ pub(super) async fn show(
         .order_by_desc(notice::Column::DueAt);
     let notices = notices.limit(u64::from(ROWS)).all(db).await?;
     let cards = queries::cards(db, &id).await?;
-    let grants = queries::grants(db, &id).await?;
+    let grants = tables::grants(&visit, &queries::grants(db, &id).await?).await?;
+    let (holds, now) = (queries::holds(db, &id).await?, visit.app.store.now());
+    let people = people_of(&visit, &subscriptions).await?;
     let orders = tables::orders(&visit, Some(Word::Orders), &orders).await?;
     let story = tables::timeline(&visit, timeline::Column::CustomerId.eq(&id)).await?;
     let body = html! {
-        div.actions { (visit.form(Action::Give, &id)) (visit.form(Action::Erase, &id)) }
+        div.actions { (visit.form(Action::MakeOrder, &id)) (visit.button(Action::SaveCustomer, lang.t("정보 수정", "Edit"), &id, None)) (visit.form(Action::Give, &id)) (visit.form(Action::Erase, &id)) }
         div.halves {
             section.card {
                 h2 { (lang.label(Word::Customer)) " " code { (id) } }
@@ -71,17 +74,19 @@ pub(super) async fn show(
                 td { (layout::card_name(lang, card)) } td { (visit.lang.label(card.gateway)) } td { (visit.badge(card.role)) }
             }))
         }
-        (visit.table(Some(Word::Subscriptions), &[Word::Product, Word::NextCharge, Word::Status, Word::Actions], &subscriptions, |subscription| html! {
-            (cells(&visit, subscription)) td { div.actions { (actions(&visit, subscription)) } }
+        (visit.table(Some(Word::Subscriptions), &[Word::Customer, Word::Product, Word::NextCharge, Word::Status, Word::Actions], &subscriptions, |subscription| html! {
+            (cells(&visit, &people, subscription)) td { div.actions { (actions(&visit, subscription)) } }
         }))
-        (tables::grants(&visit, &grants))
+        (grants)
+        @if !holds.is_empty() { (visit.table(Some(Word::Holds), &[Word::Subject, Word::Period, Word::Reason, Word::Actions], &holds, |hold| html! {
+            td { (hold.subject) } td { (dates(lang, hold.held_from, Some(hold.held_until))) } td { (hold.reason.as_deref().unwrap_or_default()) }
+            td { @if !hold.span().is_over(now) { (visit.form(Action::EndHold, &hold.id)) } }
+        })) }
         (orders) p { (more) }
         (tables::notices(&visit, &notices))
         (story)
     };
-    visit
-        .page(customer.name.as_ref().unwrap_or(&id), &body)
-        .await
+    visit.page(&name_of(&customer), &body).await
 }
 
 pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -93,10 +98,11 @@ pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>
             row.id.clone()
         })
         .await?;
+    let people = people_of(&visit, &rows).await?;
     let body = html! {
         (listing.tabs(&visit, Word::All, SubscriptionStatus::ALL.iter().copied()))
         (visit.table(None, &[Word::Customer, Word::Product, Word::NextCharge, Word::Status], &rows, |subscription| html! {
-            td { (link("customers", &subscription.customer_id)) } (cells(&visit, subscription))
+            (cells(&visit, &people, subscription))
         }))
         (more)
     };
@@ -105,9 +111,18 @@ pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>
         .await
 }
 
-fn cells(visit: &Visit, subscription: &Model) -> Markup {
+async fn people_of(visit: &Visit, subscriptions: &[Model]) -> Page<People> {
+    let ids: Vec<_> = subscriptions
+        .iter()
+        .flat_map(|row| [&row.customer_id, &row.learner_id])
+        .collect();
+    People::read(visit, ids).await
+}
+
+fn cells(visit: &Visit, people: &People, subscription: &Model) -> Markup {
     let lang = visit.lang;
     html! {
+        td { (people.both(visit, &subscription.customer_id, &subscription.learner_id)) }
         td { (subscription.product.name) }
         td {
             @if let Some((at, (product, amount))) = subscription.renewal().next_charge() {
@@ -130,7 +145,13 @@ fn actions(visit: &Visit, subscription: &Model) -> Markup {
         _ if subscription.billed_externally => &[Action::Cancel],
         SubscriptionStatus::PastDue => &[Action::PayNow, Action::MoveBillingDate, Action::Cancel],
         SubscriptionStatus::Paused => &[Action::Resume, Action::Cancel],
-        _ => &[Action::MoveBillingDate, Action::Pause, Action::Cancel],
+        _ => &[
+            Action::ChangePlan,
+            Action::AddCoupon,
+            Action::MoveBillingDate,
+            Action::Pause,
+            Action::Cancel,
+        ],
     };
     html! { @for &action in actions { (visit.form(action, &subscription.id)) } }
 }

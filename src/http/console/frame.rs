@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
-use super::action::Action;
+use super::actions::Action;
 use super::visit::Visit;
 use crate::domain::actor::Role;
 use crate::domain::calendar::Timestamp;
@@ -44,9 +44,10 @@ impl Visit {
             .copied()
             .chain((self.operator.role == Role::Admin).then_some(Word::Audit));
         let placeholder = lang.t(
-            "주문번호, 고객 ID, 거래 번호, 전화번호",
-            "Order, customer, gateway id or phone",
+            "이름, 전화번호(뒤 4자리), 이메일, 주문번호, 상품, 쿠폰",
+            "Name, phone, e-mail, order, product or coupon",
         );
+        let outcome = super::actions::banner(self).await?;
         let body = html! {
             nav {
                 a.brand href="/console" { img src="/assets/icon.svg" width="24" alt=""; "hanbeon" }
@@ -64,18 +65,17 @@ impl Visit {
                         input type="search" name="q" placeholder=(placeholder) aria-label=(lang.label(Word::Search)) required;
                     }
                     @if !self.app.config.is_live() { span.badge.warn { (lang.t("테스트 모드", "Test mode")) } }
-                    (layout::other_language(lang))
+                    a href=(self.in_other_language()) { (lang.t("English", "한국어")) }
                     a href="/console/account" { (self.operator.name) }
                     (self.form(Action::LogOut, &self.operator.name))
                 }
                 main {
-                    @if self.uri.query().is_some_and(|query| query.split('&').any(|pair| pair == "done")) {
-                        p.alert.good role="status" { (lang.t("처리했습니다.", "Done.")) }
-                    }
+                    (outcome)
                     h1 { (title) }
                     (body)
                 }
             }
+            (layout::script("page"))
         };
         Ok(layout::document(
             lang,
@@ -83,6 +83,22 @@ impl Visit {
             "console",
             &body,
         ))
+    }
+
+    /// This page, with the rest of its query.
+    fn in_other_language(&self) -> String {
+        let kept = self
+            .uri
+            .query()
+            .unwrap_or_default()
+            .split('&')
+            .filter(|pair| !pair.is_empty() && !pair.starts_with("lang="));
+        format!(
+            "?{}",
+            kept.chain([self.lang.t("lang=en", "lang=ko")])
+                .collect::<Vec<_>>()
+                .join("&")
+        )
     }
 
     /// A card with a table.

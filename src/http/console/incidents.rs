@@ -2,9 +2,8 @@
 
 use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use serde_json::json;
 
-use super::action::Action;
+use super::actions::Action;
 
 use super::frame::link;
 use super::paging::Listing;
@@ -118,7 +117,7 @@ fn card(
     }
 }
 
-/// For a partial cancel of an order with several items, one for each, and one to split it.
+/// For a partial cancel of an order with several items.
 fn assign_buttons(visit: &Visit, incident: &Model, items: &[order_item::Model]) -> Markup {
     let is_its = |item: &&order_item::Model| {
         incident.cause == IncidentCause::PartialCancel
@@ -126,14 +125,7 @@ fn assign_buttons(visit: &Visit, incident: &Model, items: &[order_item::Model]) 
     };
     let items: Vec<_> = items.iter().filter(is_its).collect();
     html! {
-        @for item in items.iter().filter(|_| items.len() > 1) {
-            @let label = format!("{}: {}", visit.lang.label(Action::AssignCancel), item.product.name);
-            (visit.filled_form(Action::AssignCancel, &label, Some(&incident.id), &json!({ "product_id": item.product.id })))
-        }
-        @if items.len() > 1 {
-            @let order = items.iter().map(|item| item.product.name.as_str()).collect::<Vec<_>>().join(" / ");
-            (visit.filled_form(Action::SplitCancel, &visit.lang.label(Action::SplitCancel), Some(&incident.id), &json!({ "hints": [order] })))
-        }
+        @if items.len() > 1 { (visit.form(Action::AssignCancel, &incident.id)) }
     }
 }
 
@@ -147,7 +139,7 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
             IncidentAction::RetryGrant => { (visit.form(Action::RetryGrant, id)) (visit.form(Action::RefundHeld, id)) }
             IncidentAction::RetryJob => (visit.form(Action::RetryJob, id)),
             IncidentAction::RetryRefund => {
-                (visit.filled_form(Action::RetryRefund, &visit.lang.label(Action::RetryRefund), Some(subject), &json!({ "bank_account": true })))
+                (visit.form(Action::RetryRefund, subject))
                 (visit.form(Action::RecordTransfer, subject))
                 (visit.form(Action::WithdrawRefund, subject))
             }

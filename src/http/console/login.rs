@@ -7,7 +7,7 @@ use cookie::{Cookie, SameSite};
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::action::Action;
+use super::actions::Action;
 use super::visit::{COOKIE, Visit};
 use crate::config::Config;
 use crate::domain::language::Lang;
@@ -39,7 +39,6 @@ pub(super) fn own_page(config: &Config, wanted: Option<&str>) -> String {
         url.origin() == config.public_url.origin()
             && (path == "/console" || path.starts_with("/console/"))
             && !path.starts_with("/console/login")
-            && !path.starts_with("/console/actions")
     };
     let url = wanted
         .and_then(|wanted| config.public_url.join(wanted).ok())
@@ -81,6 +80,9 @@ fn page(lang: Lang, next: Option<&str>, trouble: Option<ErrorCode>) -> Markup {
             form.card method="post" action="/console/login" {
                 h1 { (lang.label(Word::LogIn)) }
                 @if let Some(code) = trouble { p.alert role="alert" { (lang.label(code)) } }
+                @if next.is_some_and(|page| page.ends_with("done=not_run")) {
+                    p.alert role="alert" { (lang.t("로그인이 만료되어 방금 요청은 실행되지 않았습니다.", "That was not run, since your login had expired.")) }
+                }
                 input type="hidden" name="next" value=[next];
                 label { (lang.label(Word::Name)) input name="name" autocomplete="username" autocapitalize="none" required autofocus; }
                 label { (lang.label(Word::Password)) input name="password" type="password" autocomplete="current-password" required; }

@@ -1,30 +1,30 @@
-//! The operators' console. It is forms and links alone, so it runs no script.
+//! The operators' console. It is forms and links alone. Its one script only reloads a page that waits.
 
-mod action;
+mod actions;
 mod audit;
 mod books;
 mod catalog;
 mod chart;
 mod customer;
-mod dispatch;
-mod forms;
+
 mod frame;
 mod incidents;
 mod login;
+mod names;
 mod order;
 mod overview;
 mod paging;
-mod perform;
 mod reconciliation;
 mod search;
 mod sellers;
 mod sheets;
 mod statements;
 mod tables;
+mod takings;
 mod visit;
 
 use axum::response::Redirect;
-use axum::routing::{get, post};
+use axum::routing::get;
 
 use super::pages::PageRoutes;
 
@@ -59,5 +59,11 @@ pub(super) fn routes() -> PageRoutes {
             get(books::withholding_file),
         )
         .route("/console/audit", get(audit::list))
-        .route("/console/actions/{action}", post(perform::perform))
+        .route(
+            "/console/actions/{action}",
+            get(actions::show).post(actions::perform),
+        )
+        .route("/console/payments", get(takings::payments))
+        .route("/console/refunds", get(takings::refunds))
+        .route("/console/coupons/batches/{id}", get(catalog::codes))
 }

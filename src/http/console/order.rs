@@ -1,11 +1,11 @@
 //! The orders, and one order's whole story.
 
 use maud::{Markup, html};
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait};
-use serde_json::json;
 
-use super::action::Action;
-use super::frame::link;
+use super::actions::{Action, NEW};
+use super::names::People;
 use super::paging::Listing;
 use super::visit::Visit;
 use super::{incidents, tables};
@@ -14,26 +14,41 @@ use crate::domain::language::Phrase;
 use crate::domain::ledger::Account;
 use crate::domain::messages::{ActorName, KindName, RefundReason};
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::Method;
+use crate::flows::links;
 use crate::flows::refunds::request;
 use crate::http::extract::{OrderPath, Params};
 use crate::http::pages::{Page, Word, layout};
 use crate::steps::cash_receipts::is_cash;
+use crate::steps::quotes::ItemQuote;
 use crate::store::entities::order::{Column, Entity, Model};
+use crate::store::entities::payment;
 use crate::store::entities::{grant, incident, ledger_entry, notice, timeline};
 use crate::store::queries;
 
 pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let wanted = Entity::find().apply_if(listing.status::<OrderStatus>(), |all, status| {
-        all.filter(Column::Status.eq(status))
-    });
+    let wanted = Entity::find()
+        .apply_if(listing.status::<OrderStatus>(), |all, status| all.filter(Column::Status.eq(status)))
+        .apply_if(listing.status::<OrderStatus>().filter(|&status| status == OrderStatus::Failed), |all, _| all.filter(Column::Withdrawn.eq(false)))
+        .apply_if(listing.status::<Word>().filter(|&tab| tab == Word::Unpaid), |all, _| {
+            // Not the checkouts that buyers opened and left.
+            let asked = "status = 'awaiting_deposit' OR (status = 'pending' AND (reminders IS NOT NULL OR created_by LIKE 'operator:%'))";
+            all.filter(Expr::cust(asked))
+        });
     let (rows, more) = listing
         .read(&visit, wanted, [Column::CreatedAt, Column::Id], |row| {
             row.id.to_string()
         })
         .await?;
     let table = tables::orders(&visit, None, &rows).await?;
-    let body = html! { (listing.tabs(&visit, Word::All, OrderStatus::ALL.iter().copied())) (table) (more) };
+    let body = html! {
+        div.actions {
+            (visit.button(Action::SaveCustomer, visit.lang.t("새 고객", "New customer"), NEW, None))
+            a.button href="?status=unpaid" { (visit.lang.label(Word::Unpaid)) }
+            a.button href="/console/payments" { (visit.lang.t("날짜별 결제", "Payments by day")) }
+            a.button href="/console/refunds" { (visit.lang.t("날짜별 환불", "Refunds by day")) }
+        }
+        (listing.tabs(&visit, Word::All, OrderStatus::ALL.iter().copied())) (table) (more)
+    };
     visit.page(&visit.lang.label(Word::Orders), &body).await
 }
 
@@ -55,20 +70,37 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
     let open = incidents::cards(&visit, &open.all(db).await?).await?;
     let items = queries::items(db, [&id]).await?;
     let story = tables::timeline(&visit, timeline::Column::OrderId.eq(&id)).await?;
-    let (actions, money) = (actions(&visit, &order).await?, money(&visit, &order).await?);
+    let (payment, quotes) = request::quote(app, &id).await?;
+    let (actions, money) = (
+        actions(&visit, &order, payment.as_ref()).await?,
+        money(&visit, &order).await?,
+    );
+    let (people, grants) = (
+        People::read(&visit, [&order.customer_id, &order.learner_id]).await?,
+        tables::grants(&visit, &grants).await?,
+    );
     let body = html! {
         div.actions { (actions) }
         (open)
         div.story {
             (story)
             section.card {
-                h2 { (lang.label(KindName(order.order_type.clone()))) " " (visit.badge(order.status)) }
+                h2 { (lang.label(KindName(order.order_type.clone()))) " " (tables::order_status(&visit, &order)) }
                 (layout::bill(lang, &order, &items))
                 dl.bill {
-                    dt { (lang.label(Word::Customer)) } dd { (link("customers", &order.customer_id)) }
-                    @if order.learner_id != order.customer_id { dt { (lang.label(Word::Learner)) } dd { (link("customers", &order.learner_id)) } }
+                    dt { (lang.label(Word::Customer)) } dd { (people.link(&order.customer_id)) }
+                    @if order.learner_id != order.customer_id { dt { (lang.label(Word::Learner)) } dd { (people.link(&order.learner_id)) } }
+                    dt { (lang.t("주문번호", "Its id")) } dd { code { (id) } }
+                    @if let Some(deposit) = order.deposit.as_ref().filter(|_| order.status == OrderStatus::AwaitingDeposit) {
+                        dt { (lang.t("입금할 계좌", "Account to pay into")) }
+                        dd { (deposit.bank_name.as_deref().unwrap_or_default()) " " (deposit.account_number) small { (deposit.holder.as_deref().unwrap_or_default()) } }
+                    }
+                    @if let Some(end) = order.expires_at.filter(|_| order.status.is_open()) { dt { (lang.t("결제 기한", "Pay by")) } dd { (visit.time(end)) } }
+                    @if order.status == OrderStatus::Pending && Action::MakeOrder.is_open_to(visit.operator.role) {
+                        dt { (lang.t("결제 링크", "Its checkout")) } dd { a href=(links::checkout_url(app, &order)) { (lang.t("고객에게 보낼 링크", "The buyer's link")) } }
+                    }
                     @if let Some(due) = order.due_at { dt { (lang.label(Word::Scheduled)) } dd { (visit.time(due)) } }
-                    @let failure = order.failure.as_ref().map(|why| lang.label(why));
+                    @let failure = order.failure.as_ref().filter(|_| !order.withdrawn).map(|why| lang.label(why));
                     @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.say(lang), why.code_text()));
                     @for (name, value) in [(Word::Route, &order.route), (Word::WindowError, &window_error), (Word::Coupon, &order.coupon), (Word::Reference, &order.reference), (Word::Failure, &failure)] {
                         @if let Some(value) = value { dt { (lang.label(name)) } dd { (value) } }
@@ -76,41 +108,41 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
                 }
             }
         }
+        @if payment.is_some() { (what_is_left(&visit, &order, &quotes)) }
         (money)
-        (tables::grants(&visit, &grants))
+        (grants)
         (tables::notices(&visit, &notices))
     };
-    visit
-        .page(&format!("{} {id}", lang.label(Word::Order)), &body)
-        .await
+    visit.page(&order.name(&items), &body).await
 }
 
-async fn actions(visit: &Visit, order: &Model) -> Page {
-    let (lang, id, (payment, quotes)) = (
-        visit.lang,
-        order.id.as_str(),
-        request::quote(&visit.app, &order.id).await?,
-    );
-    let bank_account = payment
-        .as_ref()
-        .is_some_and(|payment| payment.method == Method::VirtualAccount);
+/// Each item, and its refund by policy or why there is none.
+fn what_is_left(visit: &Visit, order: &Model, quotes: &[ItemQuote]) -> Markup {
+    let lang = visit.lang;
+    visit.table(Some(Word::Products), &[Word::Product, Word::Amount, Word::Left, Word::RefundPolicy], quotes, |quoted| html! {
+        td { (quoted.item.product.name) }
+        td { (visit.money(quoted.item.amount, order.currency)) } td { (visit.money(quoted.left, order.currency)) }
+        td { @match &quoted.quote {
+            Ok(quote) => {
+                (quote.arithmetic.say(lang))
+                @if quote.amount > 0 { div.actions { (visit.button(Action::RefundByPolicy, &lang.label(Action::RefundByPolicy), order.id.as_str(), Some(("product_id", &quoted.item.product.id)))) } }
+            }
+            Err(why) => (lang.label(why)),
+        } }
+    })
+}
+
+async fn actions(visit: &Visit, order: &Model, payment: Option<&payment::Model>) -> Page {
+    let id = order.id.as_str();
     let receipts = queries::cash_receipts(visit.app.store.reader(), &order.id).await?;
-    let lacks_receipt = (payment.as_ref())
-        .is_some_and(|payment| is_cash(payment) && payment.left() > 0)
+    let lacks_receipt = payment.is_some_and(|payment| is_cash(payment) && payment.left() > 0)
         && (receipts.iter())
             .all(|receipt| receipt.status.is_closed() || receipt.status == ReceiptStatus::Waiting);
     Ok(html! {
         (visit.form(Action::Sync, id))
         @if lacks_receipt { (visit.form(Action::RecordCashReceipt, id)) }
-        @for quoted in &quotes {
-            @if let Some(quote) = quoted.quote.as_ref().ok().filter(|quote| quote.amount > 0) {
-                @let product = &quoted.item.product;
-                @let values = json!({ "amount": quote.amount, "detail": quote.arithmetic.say(lang), "product_id": product.id, "bank_account": bank_account || quoted.links_a_deposit(), "hints": quoted.consequences(order).into_iter().map(|also| lang.label(also)).collect::<Vec<_>>() });
-                (visit.filled_form(Action::RefundByPolicy, &format!("{}: {}", lang.label(Action::RefundByPolicy), product.name), Some(id), &values))
-            }
-        }
         @if payment.is_some_and(|payment| payment.left() > 0) {
-            (visit.filled_form(Action::Refund, &lang.label(Action::Refund), Some(id), &json!({ "bank_account": bank_account })))
+            (visit.form(Action::Refund, id))
         }
         @match order.status {
             OrderStatus::Pending | OrderStatus::AwaitingDeposit => (visit.form(Action::OfflinePayment, id)),

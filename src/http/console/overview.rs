@@ -14,7 +14,7 @@ use crate::http::pages::{Page, Word};
 use crate::store::entities::{incident, subscription};
 use crate::store::overview::{self, Day};
 
-const DAYS: u64 = 35;
+pub(super) const DAYS: u64 = 35;
 const INCIDENTS_SHOWN: u64 = 5;
 
 pub(super) async fn show(visit: Visit) -> Page {
@@ -49,7 +49,7 @@ pub(super) async fn show(visit: Visit) -> Page {
 
     let (takings, refunds) = (lang.t("결제 금액", "Takings"), &*lang.label(Word::Refunds));
     let tiles = [
-        (takings, won(sum(|day| day.takings)), "orders?status=paid"),
+        (takings, won(sum(|day| day.takings)), "payments"),
         (
             lang.t("성공률", "Success rate"),
             permille.map_or("–".to_owned(), |rate| {
@@ -57,11 +57,7 @@ pub(super) async fn show(visit: Visit) -> Page {
             }),
             "orders?status=failed",
         ),
-        (
-            refunds,
-            won(sum(|day| day.refunds)),
-            "orders?status=refunded",
-        ),
+        (refunds, won(sum(|day| day.refunds)), "refunds"),
         (
             lang.t("미납 구독", "Past-due subscribers"),
             past_due.to_string(),

@@ -40,7 +40,7 @@ impl Listing {
         )
         .await?;
         let rows = rows.ok_or(Error::NotFound("page"))?;
-        let more = more(visit, &rows, ("status", self.status.as_deref()), id);
+        let more = more(visit, &rows, id);
         Ok((rows, more))
     }
 
@@ -62,15 +62,15 @@ impl Listing {
     }
 }
 
-/// The link to the page after `rows`, under the same `filter`.
-pub(super) fn more<R>(
-    visit: &Visit,
-    rows: &[R],
-    filter: (&str, Option<&str>),
-    id: impl Fn(&R) -> String,
-) -> Markup {
-    let query = rows
-        .get(usize::from(ROWS) - 1)
-        .and_then(|last| serde_urlencoded::to_string([filter, ("after", Some(&id(last)))]).ok());
+/// The link to the page after `rows`, under the same filters.
+pub(super) fn more<R>(visit: &Visit, rows: &[R], id: impl Fn(&R) -> String) -> Markup {
+    let query = rows.get(usize::from(ROWS) - 1).map(|last| {
+        let asked = url::form_urlencoded::parse(visit.uri.query().unwrap_or_default().as_bytes());
+        let filters = asked.filter(|(name, _)| name != "after" && name != "done");
+        url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(filters)
+            .append_pair("after", &id(last))
+            .finish()
+    });
     html! { @if let Some(query) = query { a.button href={ "?" (query) } { (visit.lang.t("이전 기록", "Older")) } } }
 }

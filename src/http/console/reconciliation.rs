@@ -3,7 +3,7 @@
 use maud::html;
 use sea_orm::EntityTrait;
 
-use super::action::Action;
+use super::actions::Action;
 use super::paging::Listing;
 use super::visit::Visit;
 use crate::flows::reconcile;

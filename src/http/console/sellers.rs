@@ -3,7 +3,7 @@
 use maud::html;
 use sea_orm::{EntityTrait, QueryOrder};
 
-use super::action::Action;
+use super::actions::{Action, NEW};
 use super::frame::link;
 use super::statements;
 use super::visit::Visit;
@@ -46,16 +46,28 @@ pub(super) async fn list(visit: Visit) -> Page {
             }
         },
     );
+    let body = html! { div.actions { (visit.button(Action::SaveSeller, lang.t("새 판매자", "New seller"), NEW, None)) } (body) };
     visit.page(&lang.label(Word::Sellers), &body).await
 }
 
 pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
     let (lang, owed) = (visit.lang, held::owed_to(&visit.app, &id).await?);
     let unpaid = statements::table(&visit, Some(Word::UnpaidStatements), &owed.statements).await?;
+    let withheld: i64 = owed
+        .statements
+        .iter()
+        .map(|(statement, _)| statement.withheld().total())
+        .sum();
     let body = html! {
+        div.actions { (visit.button(Action::SaveSeller, lang.t("조건과 계좌 수정", "Edit their terms or account"), &id, None)) }
         section.card {
-            dl.bill { dt.total { (lang.label(Word::Owed)) } dd.total { (visit.money(owed.balance, Currency::KRW)) } }
-            p.hint { (lang.t("아래 두 표의 합입니다. 원천징수할 세금과, 정산서에 들어가지 않은 매출의 수수료는 아직 빼지 않았습니다.", "The two tables together, before tax, and before the fees of sales that are on no statement.")) }
+            dl.bill {
+                dt { (lang.label(Word::UnpaidStatements)) } dd { (visit.money(owed.statements.iter().map(|(statement, _)| statement.amount).sum(), Currency::KRW)) }
+                @if withheld > 0 { dt { (lang.t("거기서 원천징수할 세금", "The tax to withhold from them")) } dd { (visit.money(withheld, Currency::KRW)) } }
+                dt { (lang.label(Word::OnNoStatement)) (lang.t("(수수료 차감 전)", ", before fees")) }
+                dd { (visit.money(owed.held.iter().filter(|held| held.reason != HeldBecause::NotInWon).map(|held| held.amount.minor()).sum(), Currency::KRW)) }
+                dt.total { (lang.label(Word::Owed)) } dd.total { (visit.money(owed.balance, Currency::KRW)) }
+            }
         }
         (unpaid)
         (visit.table(Some(Word::OnNoStatement), &[Word::Reason, Word::Amount, Word::Detail], &owed.held, |held| html! {

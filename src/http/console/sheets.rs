@@ -4,7 +4,7 @@ use axum::response::Response;
 use maud::html;
 use sea_orm::EntityTrait;
 
-use super::action::Action;
+use super::actions::Action;
 use super::paging::Listing;
 use super::statements::SellerNames;
 use super::visit::Visit;
@@ -14,6 +14,7 @@ use crate::flows::settlement::sheets::{self, SheetRowStatus};
 use crate::http::downloads;
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word};
+use crate::store::entities::statement;
 use crate::store::entities::transfer_sheet::{Column, Entity};
 
 pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -44,16 +45,18 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
         sheets::find(&visit.app, &id).await?,
         SellerNames::read(&visit).await?,
     );
-    let waiting = sheet
-        .rows
-        .iter()
-        .filter(|(row, _)| row.status == SheetRowStatus::ToTransfer);
+    let (transfers, sum) = (sheet.transfers(), |row: &Vec<&statement::Model>| {
+        row.iter().map(|statement| statement.amount).sum::<i64>()
+    });
     let body = html! {
         @if let Some(why) = sheet.empty_because() {
             p.alert.warn { (lang.t("이체할 내역이 없습니다. ", "There is nothing to transfer. ")) (lang.label(why)) "." }
         } @else {
             section.card {
-                dl.bill { dt.total { (lang.t("남은 이체액", "Still to transfer")) } dd.total { (visit.money(waiting.map(|(row, _)| row.amount).sum(), Currency::KRW)) } }
+                dl.bill {
+                    @for row in &transfers { @if let Some(first) = row.first() { dt { (sellers.link(&first.seller_id)) } dd { (visit.money(sum(row), Currency::KRW)) } } }
+                    dt.total { (lang.t("남은 이체액", "Still to transfer")) } dd.total { (visit.money(transfers.iter().map(sum).sum(), Currency::KRW)) }
+                }
                 p.hint { (lang.t("파일에는 이체 대기 중인 내역만 들어 있습니다. 이체한 뒤에는 바로 기록해 주세요. 한 판매자의 월 정산서는 한 줄로 합쳐지고, 함께 기록됩니다.", "The file has only what is still to be transferred, so record each transfer at once. A seller's monthly statements are one row, and are recorded together.")) }
                 @if visit.keeps_books() { a.button.primary href={ "/console/sheets/" (id) "/file" } { (lang.t("파일 내려받기", "Download the file")) } }
             }
@@ -61,7 +64,7 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
         (visit.table(None, &[Word::SellerId, Word::Period, Word::Transferred, Word::Status, Word::Actions], &sheet.rows, |(row, statement)| html! {
             td { (sellers.link(&row.seller_id)) small { (statement.account.as_deref().unwrap_or_default()) } }
             td { a href={ "/console/settlements/" (statement.id) } { (statement.period(lang)) } }
-            td { (visit.money(row.amount, Currency::KRW)) }
+            td { (visit.money(if row.status == SheetRowStatus::Paid { statement.amount } else { row.amount }, Currency::KRW)) }
             td { (visit.badge(row.status)) }
             td { @if row.status == SheetRowStatus::ToTransfer { div.actions { (super::statements::buttons(&visit, statement)) } } }
         }))

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use axum::response::Response;
 use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
-use serde_json::json;
 
-use super::action::Action;
+use super::actions::Action;
 use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
@@ -98,21 +97,7 @@ pub(super) fn buttons(visit: &Visit, statement: &Model) -> Markup {
         }
         _ => &[],
     };
-    let hint = |action| match action {
-        Action::PayStatement => visit.lang.t(
-            "이 정산서의 금액과 다르게 이미 이체했을 때만 금액을 입력하세요.",
-            "Give an amount only if you have already transferred another than this statement's.",
-        ),
-        _ => visit.lang.t(
-            "이미 이체했다면 누르지 마세요. 한 번 더 지급됩니다.",
-            "Not if you have transferred it: it would be paid again.",
-        ),
-    };
-    html! {
-        @for &action in actions {
-            (visit.filled_form(action, &visit.lang.label(action), Some(&statement.id), &json!({ "hints": [hint(action)] })))
-        }
-    }
+    html! { @for &action in actions { (visit.form(action, &statement.id)) } }
 }
 
 pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {

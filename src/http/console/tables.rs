@@ -4,11 +4,12 @@ use maud::{Markup, html};
 use sea_orm::sea_query::Expr;
 use sea_orm::{EntityTrait, QueryFilter, QueryOrder};
 
-use super::action::Action;
-use super::frame::link;
+use super::actions::Action;
+use super::names::People;
 use super::visit::Visit;
 use crate::domain::access::GrantKind;
 use crate::domain::messages::ActorName;
+use crate::domain::order::OrderStatus;
 use crate::http::pages::{Page, Word};
 use crate::store::entities::grant::Standing;
 use crate::store::entities::{grant, notice, order, timeline};
@@ -20,24 +21,37 @@ pub(super) async fn orders(visit: &Visit, title: Option<Word>, orders: &[order::
         orders.iter().map(|order| &order.id).collect::<Vec<_>>(),
     )
     .await?;
+    let people: Vec<_> = orders
+        .iter()
+        .flat_map(|order| [&order.customer_id, &order.learner_id])
+        .collect();
+    let people = People::read(visit, people).await?;
     let columns = [
         Word::Order,
-        Word::Time,
         Word::Customer,
-        Word::Product,
+        Word::Time,
         Word::Amount,
         Word::Status,
     ];
     Ok(visit.table(title, &columns, orders, |order| {
         html! {
-            td { (link("orders", &order.id)) }
+            td { a href={ "/console/orders/" (order.id) } { (order.name(&items)) } small { code { (order.id) } } }
+            td { (people.both(visit, &order.customer_id, &order.learner_id)) }
             td { (visit.time(order.due_at.unwrap_or(order.created_at))) }
-            td { (link("customers", &order.customer_id)) }
-            td { (order.name(&items)) }
             td { (visit.money(order.amount, order.currency)) }
-            td { (visit.badge(order.status)) }
+            td { (order_status(visit, order)) }
         }
     }))
+}
+
+/// A renewal that was withdrawn was never tried, so it has not failed.
+pub(super) fn order_status(visit: &Visit, order: &order::Model) -> Markup {
+    match order.status {
+        OrderStatus::Failed | OrderStatus::Scheduled if order.withdrawn => {
+            visit.badge(Word::Withdrawn)
+        }
+        status => visit.badge(status),
+    }
 }
 
 pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
@@ -59,10 +73,12 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
     })
 }
 
-pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
+pub(super) async fn grants(visit: &Visit, grants: &[grant::Model]) -> Page {
+    let ids: Vec<_> = grants.iter().map(|grant| &grant.product_id).collect();
+    let products = queries::products(visit.app.store.reader(), ids).await?;
     let now = visit.app.store.now();
     let columns = [Word::Product, Word::Period, Word::Status, Word::Actions];
-    visit.table(Some(Word::Access), &columns, grants, |grant| {
+    Ok(visit.table(Some(Word::Access), &columns, grants, |grant| {
         let status = match grant.standing(now) {
             Standing::Revoked => Word::Revoked,
             _ if grant.frozen_by.is_some() => Word::Frozen,
@@ -73,7 +89,7 @@ pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
         let is_changeable = grant.revoked_at.is_none() && grant.frozen_by.is_none();
         html! {
             td {
-                (grant.product_id)
+                (products.iter().find(|product| product.id == grant.product_id).map_or(&grant.product_id, |product| &product.name))
                 small {
                     (visit.lang.label(grant.kind))
                     @if grant.lessons > 0 { " · " (grant.lessons_left) "/" (grant.lessons) }
@@ -93,10 +109,13 @@ pub(super) fn grants(visit: &Visit, grants: &[grant::Model]) -> Markup {
                 @if grant.valid_until.is_some() && grant.kind != GrantKind::Extension {
                     (visit.form(Action::Extend, &grant.id))
                 }
+                @if status == Word::Active && grant.valid_until.is_some() && matches!(grant.kind, GrantKind::Ticket | GrantKind::Enrollment) {
+                    (visit.form(Action::Hold, &grant.id))
+                }
                 (visit.form(Action::Revoke, &grant.id))
             } } }
         }
-    })
+    }))
 }
 
 pub(super) fn notices(visit: &Visit, notices: &[notice::Model]) -> Markup {

@@ -45,10 +45,28 @@ pub(super) struct Visit {
     pub operator: operator::Model,
     pub lang: Lang,
     pub csrf: String,
+    /// The session's.
+    pub token: Secret,
     pub uri: axum::http::Uri,
 }
 
 impl Visit {
+    pub(super) fn new(
+        app: &Arc<App>,
+        session: Session,
+        uri: axum::http::Uri,
+        headers: &HeaderMap,
+    ) -> Self {
+        Self {
+            app: Arc::clone(app),
+            csrf: app.cipher.sign(&session.csrf_claim()),
+            operator: session.operator,
+            token: session.token,
+            lang: pages::language_of(&uri, headers),
+            uri,
+        }
+    }
+
     /// Whether they may download the books' files, which hold bank accounts and pay.
     pub(super) const fn keeps_books(&self) -> bool {
         matches!(self.operator.role, Role::Finance | Role::Admin)
@@ -57,7 +75,7 @@ impl Visit {
     pub(super) fn check_keeps_books(&self) -> Result<(), Problem> {
         self.keeps_books()
             .then_some(())
-            .ok_or_else(super::perform::forbidden)
+            .ok_or_else(super::actions::forbidden)
     }
 }
 
@@ -73,12 +91,6 @@ impl FromRequestParts<Arc<App>> for Visit {
         operators::record(app, &session.operator.actor(), "view", parts.uri.path(), "")
             .await
             .map_err(failed)?;
-        Ok(Self {
-            app: Arc::clone(app),
-            csrf: app.cipher.sign(&session.csrf_claim()),
-            operator: session.operator,
-            lang: pages::language_of(&parts.uri, &parts.headers),
-            uri: parts.uri.clone(),
-        })
+        Ok(Self::new(app, session, parts.uri.clone(), &parts.headers))
     }
 }

@@ -28,12 +28,22 @@ impl<S: Send + Sync> FromRequest<S> for Form {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         let Raw(body) = Raw::from_request(request, state).await?;
-        let fields: BTreeMap<_, _> = url::form_urlencoded::parse(&body).into_owned().collect();
-        Ok(Self(typed(json!(fields))?))
+        Ok(Self::parse(&body)?)
     }
 }
 
 impl Form {
+    /// Of a body or a query.
+    pub(in crate::http) fn parse(encoded: &[u8]) -> Result<Self, Error> {
+        let fields: BTreeMap<_, _> = url::form_urlencoded::parse(encoded).into_owned().collect();
+        Ok(Self(typed(json!(fields))?))
+    }
+
+    pub(in crate::http) fn choice<T: std::str::FromStr>(&self, name: &str) -> Result<T, Error> {
+        let chosen = self.get(name).and_then(|value| value.parse().ok());
+        chosen.ok_or_else(|| Error::invalid(name, Complaint::NotChosen))
+    }
+
     pub(in crate::http) fn get(&self, name: &str) -> Option<&str> {
         self.0
             .get(name)
@@ -62,6 +72,8 @@ impl Form {
     ) -> Result<T, Error> {
         let number = self
             .text(name)?
+            .trim_end_matches('원')
+            .replace(',', "")
             .parse()
             .map_err(|_| Error::invalid(name, Complaint::NotANumber))?;
         fields::within(name, number, range)

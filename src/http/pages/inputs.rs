@@ -130,7 +130,7 @@ impl Inputs<'_> {
     }
 
     /// What [`Form::bank_account`] reads.
-    pub(in crate::http) fn bank_account(&self, required: bool) -> Markup {
+    pub(super) fn bank_account(&self, required: bool) -> Markup {
         let banks = Bank::all().map(|bank| (bank.code(), bank.name().to_owned()));
         let banks: Vec<_> = [("", String::new())].into_iter().chain(banks).collect();
         html! {

@@ -123,7 +123,7 @@ pub(super) async fn move_end(
 }
 
 /// Oldest first.
-pub(super) async fn of_grants<'a>(
+pub(crate) async fn of_grants<'a>(
     tx: &Tx,
     ids: impl IntoIterator<Item = &'a String>,
 ) -> Result<Vec<Model>, StoreError> {

@@ -20,7 +20,7 @@ use crate::store::resources::Order;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct OrderInput {
+pub(in crate::http) struct OrderInput {
     customer_id: String,
     /// Who gets the access, if not the customer. Ownership and scope go by learner.
     learner_id: Option<String>,
@@ -85,7 +85,7 @@ struct ItemInput {
 }
 
 impl OrderInput {
-    fn checked(self, pages: &Pages) -> Result<NewOrder, Error> {
+    pub(in crate::http) fn checked(self, pages: &Pages) -> Result<NewOrder, Error> {
         if !(1..=MAX_ITEMS).contains(&self.items.len()) {
             return Err(Error::invalid(
                 "items",

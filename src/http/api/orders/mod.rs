@@ -4,7 +4,7 @@ mod abandon;
 pub(super) mod cash_receipt;
 mod charge;
 mod confirm;
-mod create;
+pub(super) mod create;
 mod list;
 mod show;
 mod sync;

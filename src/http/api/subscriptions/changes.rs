@@ -89,7 +89,14 @@ pub(super) async fn pause_subscription(
     Ids(id): Ids<String>,
     Body(body): Body<Pause>,
 ) -> Answer<Subscription> {
-    changes::pause(&app, &key.actor, &id, body.until.map(Time::whole_seconds)).await?;
+    changes::pause(
+        &app,
+        &key.actor,
+        &id,
+        body.until.map(Time::whole_seconds),
+        None,
+    )
+    .await?;
     show(&app, &id).await
 }
 

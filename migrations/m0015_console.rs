@@ -1,0 +1,14 @@
+//! What the console's search and its audit log find rows by.
+
+pub(super) const MIGRATION: super::Migration = super::Migration {
+    name: "m0015_console",
+    append_only: &[],
+    sql: "
+CREATE INDEX customers_by_name ON customers ((LOWER(REPLACE(name, ' ', ''))) BYTEWISE);
+CREATE INDEX customers_by_given_name ON customers ((SUBSTR(REPLACE(name, ' ', ''), 2)) BYTEWISE);
+CREATE INDEX customers_by_email ON customers ((LOWER(email)));
+CREATE INDEX customers_by_last_digits ON customers ((SUBSTR(phone, LENGTH(phone) - 3)));
+CREATE INDEX audit_log_by_time ON audit_log (at);
+CREATE INDEX audit_log_by_action ON audit_log (action, id);
+",
+};

@@ -1,0 +1,118 @@
+//! A seller's form.
+
+use sea_orm::EntityTrait;
+use serde_json::{Value, json};
+
+use super::form::{self, Field, Input, choices};
+use super::{Outcome, Request, Screen, version};
+use crate::domain::language::say;
+use crate::domain::seller::{PayoutPeriod, SellerKind};
+use crate::flows::{Error, catalog};
+use crate::http::api::SellerInput;
+use crate::http::extract::typed;
+use crate::http::pages::Word;
+use crate::store::entities::seller;
+
+async fn find(request: &Request<'_>, id: &str) -> Result<Option<seller::Model>, Error> {
+    Ok(seller::Entity::find_by_id(id)
+        .one(request.app.store.reader())
+        .await?)
+}
+
+fn as_json(seller: &seller::Model) -> Value {
+    json!({
+        "name": seller.name, "kind": seller.kind, "payout_period": seller.payout_period, "refund_returns_fees": seller.refund_returns_fees,
+        "gateway_fee_bp": seller.gateway_fee_bp, "platform_fee_bp": seller.platform_fee_bp, "toss_seller_id": seller.toss_seller_id,
+        "updated_at": seller.updated_at,
+    })
+}
+
+pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
+    let (lang, known) = (
+        request.lang,
+        find(request, request.id).await?.as_ref().map(as_json),
+    );
+    let blank = known
+        .clone()
+        .unwrap_or(json!({ "payout_period": PayoutPeriod::Month }));
+    let in_hundredths = lang.t(
+        "0.01% 단위입니다. 30%는 3000, 3.3%는 330입니다.",
+        "In hundredths of a percent: 3000 is 30%.",
+    );
+    let own = [
+        Field::required(Word::Name, Input::Text),
+        Field::required(
+            Word::Kind,
+            Input::Choice(choices(lang, SellerKind::ALL.iter().copied())),
+        )
+        .hint(lang.t(
+            "프리랜서는 소득세와 지방소득세를 원천징수하고, 매출을 우리 매출로 잡습니다.",
+            "Tax is withheld from a freelancer, and their sales are ours.",
+        )),
+        Field::required(
+            Word::PayoutPeriod,
+            Input::Choice(choices(lang, PayoutPeriod::ALL.iter().copied())),
+        ),
+        Field::optional(Word::PlatformFeeBp, Input::Number).hint(in_hundredths),
+        Field::optional(Word::GatewayFeeBp, Input::Number).hint(in_hundredths),
+        Field::optional(Word::RefundReturnsFees, Input::Check),
+    ];
+    let through_toss = (request.app.config.toss_payouts.as_ref())
+        .map(|_| Field::optional(Word::TossSellerId, Input::Text));
+    let version = known
+        .as_ref()
+        .map(|known| Field::required(Word::Version, Input::Hidden).value(version(known)));
+    let screen = Screen::of(
+        own.into_iter()
+            .chain(through_toss)
+            .map(|field| field.of(&blank))
+            .chain(Field::bank_account(false))
+            .chain(version),
+    );
+    let effects = || {
+        request.check_unchanged(known.as_ref())?;
+        let mut effects = form::changes(lang, &screen.fields, request.form)?;
+        let account = request.form.bank_account()?.map(|account| account.masked());
+        effects.extend(account.map(|account| {
+            say!(
+                lang,
+                "앞으로 {account} 계좌로 지급합니다.",
+                "From now on they are paid into {account}."
+            )
+        }));
+        effects.push(
+            lang.t(
+                "이미 결제된 매출은 그때의 조건대로 정산합니다.",
+                "Sales that have been paid keep the terms of their time.",
+            )
+            .to_owned(),
+        );
+        Ok(effects)
+    };
+    let effects = effects();
+    Ok(screen.will(effects))
+}
+
+/// An account that is left empty stays as it is.
+pub(super) async fn run(request: &Request<'_>, mut values: Value) -> Result<Outcome, Error> {
+    let (app, id) = (request.app, request.saved_id("sel")?);
+    let known = find(request, &id).await?;
+    request.check_unchanged(known.as_ref().map(as_json).as_ref())?;
+    form::forget(
+        &mut values,
+        &[Word::Version, Word::Bank, Word::Number, Word::Holder],
+    );
+    let mut row = typed::<SellerInput>(values)?.into_row(app, &request.actor, &id)?;
+    let typed = request
+        .form
+        .bank_account()?
+        .map(|account| app.cipher.seal(&id, &account.packed()));
+    row.sealed_account = typed
+        .transpose()?
+        .or(known.and_then(|known| known.sealed_account));
+    catalog::put_seller(app, &request.actor, row).await?;
+    Ok(Outcome::Made(
+        request.action,
+        format!("/console/sellers/{id}"),
+    ))
+}
