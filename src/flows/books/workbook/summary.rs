@@ -40,7 +40,8 @@ impl Writer<'_> {
         ])
         .await;
 
-        let sides: [(_, fn(&MethodTotals) -> TaxSplit); 3] = [
+        type Side = fn(&MethodTotals) -> TaxSplit;
+        let sides: [(_, Side); 3] = [
             ("총매출", |row| row.sales_by_tax),
             ("환불", |row| row.refunds_by_tax),
             ("순매출", |row| row.net_by_tax),
