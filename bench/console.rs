@@ -11,7 +11,7 @@ use crate::site::{Server, Site};
 const PASSWORD: &str = "a-password-for-the-benchmark";
 
 pub fn add_operator(site: &Site) {
-    let mut command = site.command("operator add bench --role admin --password-stdin");
+    let mut command = site.command("operator add bench --role viewer --password-stdin");
     let mut adding = command.stdin(Stdio::piped()).spawn().unwrap();
     writeln!(adding.stdin.take().unwrap(), "{PASSWORD}").unwrap();
     assert!(adding.wait().unwrap().success());

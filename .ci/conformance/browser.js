@@ -53,6 +53,14 @@ export const press = (page, name) => page.getByRole("button", { name }).first().
 /** @type {(page: Page, name: string | RegExp) => Promise<void>} */
 export const heading = (page, name) => page.getByRole("heading", { name }).first().waitFor();
 
+/** Logs in on the page that asks for it, as the demo's admin by default. @type {(page: Page, name?: string) => Promise<void>} */
+export async function logIn(page, name = "demo") {
+  await page.locator("[name=name]").fill(name);
+  await page.locator("[name=password]").fill("demo-password");
+  await page.locator("[name=password]").press("Enter");
+  await page.getByRole("search").waitFor();
+}
+
 /** Fails if the page is wider than a phone or a desktop. @type {(page: Page, name: string) => Promise<void>} */
 export async function look(page, name) {
   for (const [width, height] of [[1280, 800], [360, 780]]) {

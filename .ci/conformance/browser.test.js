@@ -2,17 +2,9 @@
 
 import assert from "node:assert/strict";
 
-import { api, heading, look, order, pay, press, scene, service, status } from "./browser.js";
+import { api, heading, logIn, look, order, pay, press, scene, service, status } from "./browser.js";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-/** @type {(page: Page) => Promise<void>} */
-async function logIn(page) {
-  await page.locator("[name=name]").fill("demo");
-  await page.locator("[name=password]").fill("demo-password");
-  await page.locator("[name=password]").press("Enter");
-  await page.getByRole("search").waitFor();
-}
 
 /** Makes the checkout call whatever stands in for the SDKs. @type {(page: Page) => Promise<unknown>} */
 const withoutSandboxWindow = (page) =>
@@ -34,7 +26,7 @@ scene("the console shows what the demo has played", async (page) => {
   await page.getByRole("link", { name: "한국어" }).click();
   await heading(page, "이용 권한");
   await look(page, "customer");
-  await page.getByRole("row", { name: /러스트 입문/ }).getByRole("link").first().click();
+  await page.getByRole("link", { name: /러스트 입문/ }).first().click();
   await heading(page, "원장");
   await look(page, "order");
 });

@@ -24,7 +24,7 @@ pub(super) enum Change {
         #[command(flatten)]
         password: Password,
     },
-    /// Give an operator a new password. It also lets a disabled one back in
+    /// Give an operator a new password, and clear their second factor. It also lets a disabled one back in
     Reset {
         #[command(flatten)]
         who: Who,
@@ -92,7 +92,7 @@ pub(super) async fn run(change: Change) -> Result<ExitCode, CliError> {
                 App::start(who.configured.load()?).await?,
                 password.choose()?,
             );
-            accounts::add(&app, &who.name, role, password).await?;
+            accounts::add(&app, &Actor::CommandLine, &who.name, role, password).await?;
             say(format!(
                 "operator: {} can log in at {}{told}",
                 who.name,
@@ -104,7 +104,7 @@ pub(super) async fn run(change: Change) -> Result<ExitCode, CliError> {
             let (password, told) = password.choose()?;
             (
                 who,
-                Update::Password(password),
+                Update::Reset(password),
                 format!("can log in anew{told}"),
             )
         }

@@ -114,14 +114,14 @@ pub(crate) struct ApiKey {
 text_enum! {
     /// A group of routes that an API key may call.
     pub(crate) enum Scope {
-        Read = "read",
-        Catalog = "catalog",
-        Orders = "orders",
-        Lessons = "lessons",
-        Refunds = "refunds",
-        Finance = "finance",
-        Support = "support",
-        Operate = "operate",
+        Read = "read" => ["조회", "reading"],
+        Catalog = "catalog" => ["상품·쿠폰·판매자 변경", "the catalogue"],
+        Orders = "orders" => ["주문·구독 변경", "orders and subscriptions"],
+        Lessons = "lessons" => ["수업 기록", "lessons"],
+        Refunds = "refunds" => ["환불", "refunds"],
+        Finance = "finance" => ["장부·정산", "the books"],
+        Support = "support" => ["고객 지원 처리", "a support action"],
+        Operate = "operate" => ["운영", "operations"],
     }
 }
 

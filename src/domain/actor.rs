@@ -26,6 +26,12 @@ super::text_enum::text_enum! {
     }
 }
 
+impl Role {
+    pub(crate) const fn moves_money(self) -> bool {
+        !matches!(self, Self::Viewer)
+    }
+}
+
 impl Actor {
     pub(crate) fn name(&self) -> &str {
         match self {

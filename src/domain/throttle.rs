@@ -14,6 +14,14 @@ pub(crate) struct Rate {
     pub every: TimeDelta,
 }
 
+impl Rate {
+    /// When an allowance that would be whole at `whole_at` is so after one more use. `None` if it is used up.
+    pub(crate) fn spend(self, whole_at: Option<Timestamp>, now: Timestamp) -> Option<Timestamp> {
+        Some(whole_at.map_or(now, |at| at.max(now)) + self.every)
+            .filter(|&at| at - now <= self.every * self.burst)
+    }
+}
+
 /// For each key, when its allowance will be whole again. A key whose allowance is whole is forgotten.
 #[derive(Default)]
 pub(crate) struct Throttle(Mutex<HashMap<String, Timestamp>>);
@@ -24,12 +32,10 @@ impl Throttle {
         if spent.len() == spent.capacity() {
             spent.retain(|_, whole_at| *whole_at > now);
         }
-        let whole_at = spent.get(key).map_or(now, |&at| at.max(now)) + rate.every;
-        let allowed = whole_at - now <= rate.every * rate.burst;
-        if allowed {
-            spent.insert(key.to_owned(), whole_at);
-        }
-        allowed
+        let whole_at = rate.spend(spent.get(key).copied(), now);
+        whole_at
+            .map(|at| spent.insert(key.to_owned(), at))
+            .is_some()
     }
 }
 

@@ -86,6 +86,7 @@ impl<S: Needs> FromRequestParts<Arc<App>> for Key<S> {
             scope: PhantomData,
         };
         key.needs(S::SCOPE)?;
+        super::key_audit::note_caller(parts, &key.actor, S::SCOPE);
         Ok(key)
     }
 }

@@ -6,6 +6,7 @@ mod console;
 mod downloads;
 mod extract;
 mod fields;
+mod key_audit;
 mod openapi;
 pub(crate) mod pages;
 mod problem;
@@ -18,9 +19,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use axum::extract::Request;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use tracing::Instrument;
@@ -39,6 +40,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let (router, generated) = api::routes().merge(webhooks::routes()).split_for_parts();
     let document = Json(openapi::complete(generated));
     let router = router
+        .layer(from_fn_with_state(Arc::clone(app), key_audit::record))
         .route("/openapi.json", get(async move || document))
         .merge(
             pages::routes()
@@ -48,12 +50,14 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     // The test of credentials takes its list of paths from this line.
     tracing::trace!(?router);
     router
-        .fallback(async || {
-            Problem::new(
+        // `/` is no route of its own, so that the demo can put its shop there.
+        .fallback(async |uri: Uri| match uri.path() {
+            "/" => Ok(Redirect::to("/console")),
+            _ => Err(Problem::new(
                 StatusCode::NOT_FOUND,
                 ErrorCode::NotFound,
                 "no such route; see /openapi.json",
-            )
+            )),
         })
         .method_not_allowed_fallback(async || {
             Problem::new(

@@ -17,6 +17,7 @@ const SEALED: &[[&str; 4]] = &[
         "order_id",
     ],
     ["sellers", "sealed_account", "id", "id"],
+    ["second_factors", "sealed_secret", "operator", "operator"],
     ["idempotency_keys", "sealed_answer", "key", "actor"],
 ];
 

@@ -2,6 +2,8 @@
 
 mod access_and_pages;
 mod actions;
+mod administration;
 mod korean;
 mod safeguards;
+mod second_factor;
 mod support_desk;

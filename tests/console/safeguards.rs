@@ -94,9 +94,11 @@ fn a_refund_ends_access_only_to_the_item_that_was_chosen() {
         &[&typed[..], &[("product_id", "sql")]].concat(),
     );
     shop.settle();
+    let mut kept = shop.held("enrollments");
+    kept.retain(|enrollment| enrollment["status"] == "active");
     assert_eq!(
-        (shop.statuses("enrollments"), shop.sandbox.returned(&order)),
-        (json!(["active", "revoked"]), 10_000)
+        (each(&kept, "product_id"), shop.sandbox.returned(&order)),
+        (json!(["rust"]), 10_000)
     );
 }
 

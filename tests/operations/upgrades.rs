@@ -84,8 +84,15 @@ fn the_story_behind_a_fixture_uses_every_table() {
     .ok();
     shop.pay(&transfer);
     shop.read_deposits(&[(&transfer, 50_000, 900, shop.today() + days(3))]);
-    shop.sell("toss", "kim");
-    shop.operator("admin").read("/console/customers/c1");
+    shop.sandbox
+        .on_payment(&shop.sell("toss", "kim"), "tamper", json!({}));
+    shop.reconcile_day(shop.today());
+    let admin = shop.operator("admin");
+    authenticator::enrol(
+        &admin,
+        &authenticator::code(&authenticator::scan(&admin), 0),
+    );
+    admin.log_in("admin", "wrong");
     shop.event_types();
     shop.kill();
     assert_eq!(

@@ -1,6 +1,7 @@
 //! What the tests are built from.
 
 mod april;
+pub mod authenticator;
 mod billing;
 mod books;
 mod database;

@@ -15,7 +15,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::{CliError, listen, on_stop_signal, say, serve};
 use crate::config::Config;
-use crate::domain::actor::Role;
+use crate::domain::actor::{Actor, Role};
 use crate::domain::secret::Secret;
 use crate::flows::App;
 use crate::flows::operators::accounts;
@@ -64,7 +64,14 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
         "hanbeon is listening on {url}, with its sandbox on {sandbox_url}\n"
     ));
 
-    accounts::add(&app, OPERATOR, Role::Admin, Secret::new(PASSWORD)).await?;
+    accounts::add(
+        &app,
+        &Actor::CommandLine,
+        OPERATOR,
+        Role::Admin,
+        Secret::new(PASSWORD),
+    )
+    .await?;
     let client = Client::new(url, sandbox_url)?;
     let storefront = storefront::routes(Arc::clone(&app), client.clone());
     let played = async {

@@ -128,7 +128,7 @@ text_enum! {
         WeakPassword = "weak_password" => ["비밀번호는 12자 이상 200자 이하여야 합니다.", "A password has 12 to 200 characters."],
         TermsChanged = "terms_changed" => ["안내해 드린 내용이 바뀌었습니다. 다시 확인해 주세요.", "What you were shown has changed. Please look again."],
         Withdrawn = "withdrawn" => ["철회되었습니다.", "It was withdrawn."],
-        WrongPassword = "wrong_password" => ["이름 또는 비밀번호가 맞지 않습니다.", "The name or the password is wrong."],
+        WrongPassword = "wrong_password" => ["이름, 비밀번호 또는 인증 코드가 맞지 않습니다.", "The name, the password or the code is wrong."],
         /// Stands for a code that a merchant's validator or a gateway's SDK chose. It is never sent.
         Other = "other" => ["요청을 처리하지 못했습니다.", "That could not be done."],
     }

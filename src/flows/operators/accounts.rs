@@ -8,20 +8,29 @@ use crate::domain::ids::is_plain_id;
 use crate::domain::messages::Complaint;
 use crate::domain::secret::Secret;
 use crate::flows::{App, Error};
-use crate::store::entities::{operator, session};
+use crate::store::entities::{login_allowance, operator, second_factor, session};
 
 pub(crate) enum Update {
+    /// Their own choice.
     Password(Secret),
+    /// Somebody else's. It also clears their second factor, and lets a disabled one back in.
+    Reset(Secret),
     Role(Role),
     Disable,
 }
 
-pub(crate) async fn add(app: &App, name: &str, role: Role, password: Secret) -> Result<(), Error> {
+pub(crate) async fn add(
+    app: &App,
+    actor: &Actor,
+    name: &str,
+    role: Role,
+    password: Secret,
+) -> Result<(), Error> {
     if !is_plain_id(name) {
         return Err(Error::invalid("name", Complaint::NotAnId));
     }
     let password_hash = passwords::hash(password).await?;
-    let tx = app.store.begin(&Actor::CommandLine).await?;
+    let tx = app.store.begin(actor).await?;
     if !tx
         .insert_new(operator::Model {
             name: name.to_owned(),
@@ -31,10 +40,7 @@ pub(crate) async fn add(app: &App, name: &str, role: Role, password: Secret) -> 
         })
         .await?
     {
-        return Err(Error::invalid(
-            "name",
-            "is taken; `hanbeon operator reset` gives a new password",
-        ));
+        return Err(Error::invalid("name", Complaint::NameTaken));
     }
     commit_as(tx, "operator_added", name, role.as_str()).await
 }
@@ -47,7 +53,9 @@ pub(crate) async fn update(
     update: Update,
 ) -> Result<(), Error> {
     let password_hash = match &update {
-        Update::Password(password) => passwords::hash(password.clone()).await?,
+        Update::Password(password) | Update::Reset(password) => {
+            passwords::hash(password.clone()).await?
+        }
         Update::Role(_) | Update::Disable => String::new(),
     };
     let tx = app.store.begin(actor).await?;
@@ -57,15 +65,27 @@ pub(crate) async fn update(
         .await?
         .ok_or(Error::NotFound("operator"))?;
     let (changed, detail) = match update {
-        Update::Password(_) => {
-            let disabled = known.disabled && *actor != Actor::CommandLine;
+        Update::Password(_) => (
+            operator::Model {
+                password_hash,
+                ..known
+            },
+            "new_password",
+        ),
+        Update::Reset(_) => {
+            second_factor::Entity::delete_by_id(name)
+                .exec(tx.db())
+                .await?;
+            login_allowance::Entity::delete_by_id(name)
+                .exec(tx.db())
+                .await?;
             (
                 operator::Model {
                     password_hash,
-                    disabled,
+                    disabled: false,
                     ..known
                 },
-                "a new password",
+                "reset_operator",
             )
         }
         Update::Role(role) => (operator::Model { role, ..known }, role.as_str()),

@@ -2,6 +2,7 @@
 
 pub(crate) mod accounts;
 mod passwords;
+pub(crate) mod second_factor;
 pub(crate) mod sessions;
 
 use sea_orm::{EntityTrait, Set};

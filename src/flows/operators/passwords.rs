@@ -7,7 +7,7 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::Semaphore;
 
-use crate::domain::messages::ErrorCode;
+use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::secret::Secret;
 use crate::flows::Error;
 
@@ -27,13 +27,7 @@ async fn one_at_a_time<T: Send + 'static>(
 }
 
 pub(super) async fn hash(password: Secret) -> Result<String, Error> {
-    let unusable = || {
-        Error::unusable(
-            ErrorCode::WeakPassword,
-            "password",
-            "must have 12 to 200 characters",
-        )
-    };
+    let unusable = || Error::unusable(ErrorCode::WeakPassword, "password", Complaint::WeakPassword);
     if !(12..=200).contains(&password.expose().chars().count()) {
         return Err(unusable());
     }

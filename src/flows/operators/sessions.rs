@@ -1,16 +1,17 @@
 //! Logins. Only a token's digest is stored.
 
 use chrono::TimeDelta;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter};
 
-use super::{commit_as, passwords, record};
+use super::{commit_as, passwords, record, second_factor};
 use crate::domain::actor::Actor;
 use crate::domain::ids::{is_plain_id, new_id};
 use crate::domain::messages::{ErrorCode, Failure};
 use crate::domain::secret::Secret;
 use crate::domain::throttle::Rate;
 use crate::flows::{App, Error};
-use crate::store::entities::{operator, session};
+use crate::store::Tx;
+use crate::store::entities::{login_allowance, operator, session};
 
 const TRIES_A_NAME: Rate = Rate {
     burst: 10,
@@ -21,6 +22,43 @@ fn wrong() -> Error {
     Error::unusable(ErrorCode::WrongPassword, "password", "or the name is wrong")
 }
 
+/// Counts a try, or refuses it.
+async fn spend_a_try(app: &App, name: &str) -> Result<(), Error> {
+    use login_allowance::{Column, Entity, Model};
+    let tx = app.store.begin(&Actor::System).await?;
+    tx.lock_named("logins").await?;
+    let spent = Entity::find_by_id(name).one(tx.db()).await?;
+    let whole_at = TRIES_A_NAME
+        .spend(spent.map(|row| row.whole_at), tx.now)
+        .ok_or(Error::Conflict(Failure::TooManyTries))?;
+    let outdated = Condition::any()
+        .add(Column::Name.eq(name))
+        .add(Column::WholeAt.lte(tx.now));
+    Entity::delete_many().filter(outdated).exec(tx.db()).await?;
+    tx.insert([Model {
+        name: name.to_owned(),
+        whole_at,
+    }])
+    .await?;
+    Ok(tx.commit().await?)
+}
+
+/// A login that succeeds was no guess.
+async fn give_the_try_back(tx: &Tx, name: &str) -> Result<(), Error> {
+    tx.lock_named("logins").await?;
+    if let Some(spent) = login_allowance::Entity::find_by_id(name)
+        .one(tx.db())
+        .await?
+    {
+        tx.update(&login_allowance::Model {
+            whole_at: spent.whole_at - TRIES_A_NAME.every,
+            ..spent
+        })
+        .await?;
+    }
+    Ok(())
+}
+
 pub(crate) async fn check_password(
     app: &App,
     name: &str,
@@ -28,12 +66,6 @@ pub(crate) async fn check_password(
 ) -> Result<operator::Model, Error> {
     if !is_plain_id(name) {
         return Err(wrong());
-    }
-    if !app
-        .throttle
-        .allows(&format!("login {name}"), TRIES_A_NAME, app.store.now())
-    {
-        return Err(Error::Conflict(Failure::TooManyTries));
     }
     let known = operator::Entity::find_by_id(name)
         .one(app.store.reader())
@@ -43,6 +75,8 @@ pub(crate) async fn check_password(
         known.as_ref().map(|known| known.password_hash.clone()),
     )
     .await?;
+    // After the hash, whose pace then bounds what a stranger can have written.
+    spend_a_try(app, name).await?;
     let known = known.ok_or_else(wrong)?;
     if !matches || known.disabled {
         record(app, &Actor::System, "login_refused", name, "").await?;
@@ -52,7 +86,12 @@ pub(crate) async fn check_password(
 }
 
 /// Gives the session's token.
-pub(crate) async fn log_in(app: &App, name: &str, password: Secret) -> Result<Secret, Error> {
+pub(crate) async fn log_in(
+    app: &App,
+    name: &str,
+    password: Secret,
+    code: Secret,
+) -> Result<Secret, Error> {
     let operator = check_password(app, name, password).await?;
     let token = Secret::new(new_id("ses"));
     let tx = app.store.begin(&operator.actor()).await?;
@@ -66,6 +105,11 @@ pub(crate) async fn log_in(app: &App, name: &str, password: Secret) -> Result<Se
     {
         return Err(wrong());
     }
+    if !second_factor::admits(app, &tx, name, code.expose()).await? {
+        commit_as(tx, "login_refused", name, "second_factor").await?;
+        return Err(wrong());
+    }
+    give_the_try_back(&tx, name).await?;
     session::Entity::delete_many()
         .filter(session::Column::ExpiresAt.lte(tx.now))
         .exec(tx.db())

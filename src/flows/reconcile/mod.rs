@@ -26,7 +26,7 @@ use crate::sheets::Encoding;
 use crate::sheets::settlement::{self, Layout};
 use crate::steps::incidents;
 use crate::store::deadline;
-use crate::store::entities::reconciliation;
+use crate::store::entities::{reconciliation, reconciliation_finding};
 
 pub(super) use self::recheck::recheck;
 pub(crate) use self::verdict::Finding;
@@ -244,7 +244,7 @@ async fn record(
     }
     let count = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
     tx.insert([reconciliation::Model {
-        id,
+        id: id.clone(),
         source: source.to_owned(),
         day: day.map(|day| day.to_string()),
         compared: count(outcome.compared),
@@ -256,6 +256,19 @@ async fn record(
         created_at: tx.now,
     }])
     .await?;
+    let link = |finding: &Finding| reconciliation_finding::Model {
+        reconciliation_id: id.clone(),
+        subject: finding.subject(),
+    };
+    let links: Vec<_> = outcome
+        .findings
+        .iter()
+        .take(MAX_INCIDENTS)
+        .map(link)
+        .collect();
+    if !links.is_empty() {
+        tx.insert(links).await?;
+    }
     tx.commit().await?;
     result
 }

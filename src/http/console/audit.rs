@@ -1,4 +1,4 @@
-//! What operators have seen and done.
+//! What operators have seen and done, and what API keys have done.
 
 use maud::{Markup, html};
 use sea_orm::{
@@ -7,9 +7,10 @@ use sea_orm::{
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::actions::{Action, NEW, forbidden};
+use super::actions::{Action, NEW};
 use super::paging::{self, ROWS};
 use super::visit::Visit;
+use crate::config::Scope;
 use crate::domain::actor::Role;
 use crate::domain::calendar::whole_day;
 use crate::domain::language::{Lang, Phrase};
@@ -34,9 +35,7 @@ pub(super) struct Query {
 }
 
 pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
-    if visit.operator.role != Role::Admin {
-        return Err(forbidden());
-    }
+    visit.check_is_admin()?;
     let (lang, db, day) = (
         visit.lang,
         visit.app.store.reader(),
@@ -79,6 +78,8 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
         Word::LoginRefused,
         Word::OperatorAdded,
         Word::OperatorChanged,
+        Word::SecondFactorAdded,
+        Word::ApiRequest,
     ]
     .into_iter()
     .chain(ROUTINE);
@@ -90,6 +91,7 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
             label { (lang.label(Word::Actor)) select name="actor" {
                 option value="" {}
                 @for operator in &operators { @let actor = operator.actor(); option value=(actor.name()) selected[query.actor.as_deref() == Some(actor.name())] { (operator.name) } }
+                @for key in &visit.app.config.api_keys { option value=(key.name) selected[query.actor.as_ref() == Some(&key.name)] { (lang.label(ActorName(&key.name))) } }
             } }
             label { (lang.label(Word::Kind)) select name="action" {
                 option value="" {}
@@ -123,7 +125,7 @@ fn subject(stored: &str) -> Markup {
     } }
 }
 
-/// It is a form's values, a role, or an action and then its values or why it was refused.
+/// It is a form's values, a role, a scope and an API's route, or an action and then its values or why it was refused.
 fn detail(lang: Lang, stored: &str) -> String {
     if let Some((action, rest)) = stored
         .split_once(": ")
@@ -137,9 +139,16 @@ fn detail(lang: Lang, stored: &str) -> String {
         );
     }
     let Ok(values) = serde_json::from_str::<Map<String, Value>>(stored) else {
-        return stored
-            .parse::<Role>()
-            .map_or_else(|_| stored.to_owned(), |role| lang.label(role));
+        return match (
+            stored.parse::<Role>(),
+            stored
+                .split_once(' ')
+                .map(|(scope, route)| (scope.parse::<Scope>(), route)),
+        ) {
+            (Ok(role), _) => lang.label(role),
+            (_, Some((Ok(scope), route))) => format!("{} ({route})", lang.label(scope)),
+            _ => action_name(lang, stored),
+        };
     };
     let say = |(name, value): (&String, &Value)| {
         let value = match (name.parse(), value) {
@@ -147,7 +156,7 @@ fn detail(lang: Lang, stored: &str) -> String {
             (Ok(Word::Method), Value::String(method)) => method
                 .parse::<Method>()
                 .map_or(method.clone(), |method| method.say(lang)),
-            (Ok(Word::EndAccess), Value::String(choice)) => action_name(lang, choice),
+            (Ok(Word::EndAccess | Word::Role), Value::String(choice)) => detail(lang, choice),
             (_, Value::String(text)) => text.parse().map_or(text.clone(), |time| lang.time(time)),
             (_, Value::Bool(is_on)) => lang.label(if *is_on { Word::Yes } else { Word::No }),
             (_, Value::Array(ids)) => ids

@@ -2,6 +2,7 @@
 
 use axum::response::{Redirect, Response};
 use maud::{Markup, html};
+use serde::Deserialize;
 
 use super::actions::Action;
 use super::visit::Visit;
@@ -13,17 +14,24 @@ use crate::domain::payment::Method;
 use crate::domain::withholding::WithheldTax;
 use crate::flows::books::{report, workbook};
 use crate::flows::settlement::withholding::Withholding;
-use crate::http::extract::Ids;
+use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word};
 use crate::http::{downloads, fields};
 use crate::store::sales_report::MethodTotals;
 use crate::store::{deadline, subscription_report};
 
-pub(super) async fn current(visit: Visit) -> Redirect {
-    Redirect::to(&format!(
+#[derive(Deserialize)]
+pub(super) struct Chosen {
+    month: Option<String>,
+}
+
+/// This month by default.
+pub(super) async fn choose(visit: Visit, Params(chosen): Params<Chosen>) -> Page<Redirect> {
+    let months = chosen.month.as_deref().map(fields::months).transpose()?;
+    Ok(Redirect::to(&format!(
         "/console/books/{}",
-        Months::of(day_of(visit.app.store.now()))
-    ))
+        months.unwrap_or(Months::of(day_of(visit.app.store.now())))
+    )))
 }
 
 pub(super) async fn show(visit: Visit, Ids(month): Ids<String>) -> Page {
@@ -66,8 +74,13 @@ pub(super) async fn show(visit: Visit, Ids(month): Ids<String>) -> Page {
     let late = report.recorded_later.len() + report.about_earlier_months.len();
     let body = html! {
         div.tabs { @for span in spans { a href={ "/console/books/" (span) } aria-current=[(span == months).then_some("page")] { (span.say(lang)) } } }
+        form.card.filters action="/console/books" {
+            label { (lang.t("다른 달", "Another month")) input type="month" name="month" value=(first) required; }
+            button { (lang.t("조회", "Show")) }
+        }
         div.actions {
             @if visit.keeps_books() { a.button.primary href={ "/console/books/" (months) "/workbook" } { (lang.t("세무사에게 보낼 장부(엑셀)", "The accountant's workbook")) } }
+            a.button href={ "/console/books/" (months) "/trends" } { (lang.label(Word::Trends)) }
             (visit.form(Action::RecordMovement, "ledger"))
         }
         (visit.table(Some(Word::Sales), &columns, &report.methods, |row| html! {

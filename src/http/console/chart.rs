@@ -1,48 +1,82 @@
-//! A bar chart of two figures a day, as SVG.
+//! A bar chart, as SVG.
 
-use chrono::NaiveDate;
 use maud::{Markup, html};
 
-const STEP: i64 = 14;
-const TOP: i64 = 22;
+const WIDTH: i64 = 420;
+/// Room for the figures at the left, and for the labels above and below.
+const LEFT: i64 = 110;
+const MARGIN: i64 = 20;
 const HEIGHT: i64 = 140;
+const MOST_LABELS: usize = 6;
 
 pub(super) struct Bar {
-    pub day: NaiveDate,
+    pub label: String,
     /// The second stands on the first.
     pub values: [i64; 2],
 }
 
-pub(super) fn daily(
+/// The least round figure that is at least `most`, and has a whole half.
+fn top(most: i64) -> i64 {
+    let powers = std::iter::successors(Some(1_i64), |power| power.checked_mul(10));
+    powers
+        .flat_map(|power| [2, 4, 6, 10].map(|times| power.saturating_mul(times)))
+        .find(|&round| round >= most)
+        .unwrap_or(most)
+}
+
+/// `names` are those of its one or two values.
+pub(super) fn bars(
     title: &str,
-    [major, minor]: [&str; 2],
+    names: &[&str],
     bars: &[Bar],
     show: impl Fn(i64) -> String,
 ) -> Markup {
-    let most = bars
+    let top = top(bars
         .iter()
-        .map(|bar| bar.values.iter().sum::<i64>())
+        .map(|bar| bar.values.iter().sum())
         .max()
-        .unwrap_or(0);
+        .unwrap_or(0));
     // Rounded up, so that a small figure is still seen.
-    let scaled = |value: i64| (value * HEIGHT + most - 1).checked_div(most).unwrap_or(0);
-    let (width, floor) = (bars.iter().map(|_| STEP).sum::<i64>(), TOP + HEIGHT);
-    html! {
-        section.card {
-            h2 { (title) }
-            p.hint { span.key { (major) } " " span.key.minor { (minor) } }
-            svg.chart viewBox={ "0 0 " (width) " " (floor + TOP) } role="img" aria-label=(title) {
-                text y=(TOP - 8) { (show(most)) }
-                @for y in [TOP, TOP + HEIGHT / 2, floor] { line x2=(width) y1=(y) y2=(y) {} }
-                @for (Bar { day, values: [first, second] }, at) in bars.iter().zip(0_i64..) {
-                    g {
-                        title { (day) ": " (major) " " (show(*first)) ", " (minor) " " (show(*second)) }
-                        rect x=(at * STEP) width=(STEP - 4) rx="2" y=(floor - scaled(*first)) height=(scaled(*first)) {}
-                        rect.minor x=(at * STEP) width=(STEP - 4) rx="2" y=(floor - scaled(*first) - scaled(*second)) height=(scaled(*second)) {}
-                    }
-                    @if at % 7 == 0 { text x=(at * STEP) y=(floor + TOP - 4) { (day.format("%-m/%-d")) } }
+    let scaled = |value: i64| (value.max(0) * HEIGHT + top - 1) / top;
+    let (step, floor) = (
+        WIDTH / bars.iter().map(|_| 1).sum::<i64>().max(1),
+        MARGIN + HEIGHT,
+    );
+    let (width, every) = (step * 3 / 4, bars.len().div_ceil(MOST_LABELS));
+    html! { section.card {
+        h2 { (title) }
+        @if let [major, minor] = names { p.hint { span.key { (major) } " " span.key.minor { (minor) } } }
+        svg.chart viewBox={ "0 0 " (LEFT + WIDTH + MARGIN) " " (floor + MARGIN) } role="img" aria-label=(title) {
+            @for figure in [0, top / 2, top] {
+                @let y = floor - scaled(figure);
+                line x1=(LEFT) x2=(LEFT + WIDTH) y1=(y) y2=(y) {}
+                text x=(LEFT - 6) y=(y + 4) text-anchor="end" { (show(figure)) }
+            }
+            @for ((place, Bar { label, values }), at) in bars.iter().enumerate().zip(0_i64..) {
+                @let (x, [first, second]) = (LEFT + at * step, values.map(scaled));
+                g {
+                    title { (label) @for (name, &value) in names.iter().zip(values) { " · " (name) " " (show(value)) } }
+                    rect x=(x) width=(width) rx="2" y=(floor - first) height=(first) {}
+                    rect.minor x=(x) width=(width) rx="2" y=(floor - first - second) height=(second) {}
                 }
+                @if (bars.len() - 1 - place) % every == 0 { text x=(x + width / 2) y=(floor + MARGIN - 4) text-anchor="middle" { (label) } }
             }
         }
+    } }
+}
+
+/// Of a share in thousandths.
+pub(super) fn percent(permille: i64) -> String {
+    format!("{}.{}%", permille / 10, permille % 10)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_axis_ends_on_a_round_figure() {
+        assert_eq!(
+            [0, 3, 139_000, 600, 601].map(super::top),
+            [2, 4, 200_000, 600, 1_000]
+        );
     }
 }

@@ -101,6 +101,7 @@ pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>
     let people = people_of(&visit, &rows).await?;
     let body = html! {
         (listing.tabs(&visit, Word::All, SubscriptionStatus::ALL.iter().copied()))
+        (listing.days_form(&visit))
         (visit.table(None, &[Word::Customer, Word::Product, Word::NextCharge, Word::Status], &rows, |subscription| html! {
             (cells(&visit, &people, subscription))
         }))
@@ -116,7 +117,7 @@ async fn people_of(visit: &Visit, subscriptions: &[Model]) -> Page<People> {
         .iter()
         .flat_map(|row| [&row.customer_id, &row.learner_id])
         .collect();
-    People::read(visit, ids).await
+    Ok(People::read(visit, ids).await?)
 }
 
 fn cells(visit: &Visit, people: &People, subscription: &Model) -> Markup {

@@ -39,15 +39,16 @@ impl Visit {
         let lang = self.lang;
         let open = self.open_incidents().await?;
         let here = self.uri.path().split('/').nth(2);
-        let sections = SECTIONS
-            .iter()
-            .copied()
-            .chain((self.operator.role == Role::Admin).then_some(Word::Audit));
+        let sections = SECTIONS.iter().copied().chain(
+            [Word::Operators, Word::Audit]
+                .into_iter()
+                .filter(|_| self.operator.role == Role::Admin),
+        );
         let placeholder = lang.t(
             "이름, 전화번호(뒤 4자리), 이메일, 주문번호, 상품, 쿠폰",
             "Name, phone, e-mail, order, product or coupon",
         );
-        let outcome = super::actions::banner(self).await?;
+
         let body = html! {
             nav {
                 a.brand href="/console" { img src="/assets/icon.svg" width="24" alt=""; "hanbeon" }
@@ -70,7 +71,7 @@ impl Visit {
                     (self.form(Action::LogOut, &self.operator.name))
                 }
                 main {
-                    (outcome)
+                    (self.outcome)
                     h1 { (title) }
                     (body)
                 }

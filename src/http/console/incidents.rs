@@ -4,7 +4,6 @@ use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::actions::Action;
-
 use super::frame::link;
 use super::paging::Listing;
 use super::visit::Visit;
@@ -46,6 +45,7 @@ pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page
     let cards = cards(&visit, &rows).await?;
     let body = html! {
         (listing.tabs(&visit, Word::Unresolved, [Word::Resolved]))
+        (listing.days_form(&visit))
         (cards)
         @if rows.is_empty() { section.card.hint { (visit.lang.t("인시던트가 없습니다.", "There are no incidents here.")) } }
         (more)

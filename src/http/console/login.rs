@@ -10,10 +10,11 @@ use serde::Deserialize;
 use super::actions::Action;
 use super::visit::{COOKIE, Visit};
 use crate::config::Config;
-use crate::domain::language::Lang;
+use crate::domain::language::{Lang, say};
 use crate::domain::messages::ErrorCode;
-use crate::flows::Error;
-use crate::flows::operators::sessions;
+use crate::domain::secret::Secret;
+use crate::flows::operators::{second_factor, sessions};
+use crate::flows::{App, Error};
 use crate::http::extract::Params;
 use crate::http::pages::form::Form;
 use crate::http::pages::{Page, Word, layout};
@@ -54,12 +55,25 @@ pub(super) fn own_page(config: &Config, wanted: Option<&str>) -> String {
     )
 }
 
-pub(super) fn forged() -> Problem {
+fn forged() -> Problem {
     Problem::new(
         StatusCode::FORBIDDEN,
         ErrorCode::Forged,
         "the form did not come from this login's own page",
     )
+}
+
+/// Its signature is on every form, and only that session's own pages can know it.
+pub(super) fn csrf_claim(session: &Secret) -> String {
+    format!("csrf {}", session.expose())
+}
+
+/// Refuses a form that was opened under an earlier login, or on another site.
+pub(super) fn check_csrf(app: &App, session: &Secret, form: &Form) -> Page<()> {
+    app.cipher
+        .verify(&csrf_claim(session), form.get("csrf").unwrap_or_default())
+        .then_some(())
+        .ok_or_else(forged)
 }
 
 /// Refuses a form that another site's page has posted.
@@ -86,6 +100,7 @@ fn page(lang: Lang, next: Option<&str>, trouble: Option<ErrorCode>) -> Markup {
                 input type="hidden" name="next" value=[next];
                 label { (lang.label(Word::Name)) input name="name" autocomplete="username" autocapitalize="none" required autofocus; }
                 label { (lang.label(Word::Password)) input name="password" type="password" autocomplete="current-password" required; }
+                label { (lang.t("인증 코드 (2단계 인증을 등록했다면)", "Code, if you have a second factor")) input name="code" autocomplete="one-time-code" autocapitalize="none"; }
                 button.primary.wide { (lang.label(Word::LogIn)) }
             }
         }
@@ -106,6 +121,7 @@ pub(super) async fn log_in(
         &app,
         form.get("name").unwrap_or_default(),
         form.secret("password"),
+        form.secret("code"),
     )
     .await
     {
@@ -129,9 +145,19 @@ pub(super) async fn log_in(
 }
 
 pub(super) async fn account(visit: Visit) -> Page {
+    let (lang, factor) = (
+        visit.lang,
+        second_factor::of(visit.app.store.reader(), &visit.operator.name).await?,
+    );
     let body = html! {
         p { (visit.operator.name) " " (visit.badge(visit.operator.role)) }
-        div.actions { (visit.form(Action::ChangePassword, &visit.operator.name)) }
+        @if let Some(left) = factor.as_ref().map(|factor| factor.recovery_codes.split_whitespace().count()) {
+            p { (say!(lang, "2단계 인증을 쓰고 있습니다. 남은 복구 코드는 {left}개입니다. 휴대전화를 바꾸려면 관리자에게 초기화를 요청해 주세요.", "Your second factor is on. Recovery codes left: {left}. For a new phone, ask an admin for a reset.")) }
+        }
+        div.actions {
+            (visit.form(Action::ChangePassword, &visit.operator.name))
+            @if factor.is_none() { a.button href=(super::second_factor::PAGE) { (lang.t("2단계 인증 등록", "Add a second factor")) } }
+        }
     };
     visit.page(&visit.lang.label(Word::Account), &body).await
 }

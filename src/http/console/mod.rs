@@ -6,21 +6,24 @@ mod books;
 mod catalog;
 mod chart;
 mod customer;
-
+mod first_steps;
 mod frame;
 mod incidents;
 mod login;
 mod names;
+mod operators;
 mod order;
 mod overview;
 mod paging;
 mod reconciliation;
 mod search;
+mod second_factor;
 mod sellers;
 mod sheets;
 mod statements;
 mod tables;
 mod takings;
+mod trends;
 mod visit;
 
 use axum::response::Redirect;
@@ -34,6 +37,11 @@ pub(super) fn routes() -> PageRoutes {
         .route("/console/", get(async || Redirect::permanent("/console")))
         .route("/console/login", get(login::show).post(login::log_in))
         .route("/console/account", get(login::account))
+        .route(
+            second_factor::PAGE,
+            get(second_factor::show).post(second_factor::enrol),
+        )
+        .route("/console/operators", get(operators::list))
         .route("/console/search", get(search::search))
         .route("/console/incidents", get(incidents::list))
         .route("/console/orders", get(order::list))
@@ -43,6 +51,7 @@ pub(super) fn routes() -> PageRoutes {
         .route("/console/products", get(catalog::products))
         .route("/console/coupons", get(catalog::coupons))
         .route("/console/reconciliation", get(reconciliation::list))
+        .route("/console/reconciliation/{id}", get(reconciliation::show))
         .route("/console/settlements", get(statements::list))
         .route("/console/settlements/{id}", get(statements::show))
         .route("/console/settlements/{id}/file", get(statements::file))
@@ -51,8 +60,9 @@ pub(super) fn routes() -> PageRoutes {
         .route("/console/sheets", get(sheets::list))
         .route("/console/sheets/{id}", get(sheets::show))
         .route("/console/sheets/{id}/file", get(sheets::file))
-        .route("/console/books", get(books::current))
+        .route("/console/books", get(books::choose))
         .route("/console/books/{month}", get(books::show))
+        .route("/console/books/{month}/trends", get(trends::show))
         .route("/console/books/{month}/workbook", get(books::workbook))
         .route(
             "/console/books/{month}/withholding",
@@ -65,5 +75,7 @@ pub(super) fn routes() -> PageRoutes {
         )
         .route("/console/payments", get(takings::payments))
         .route("/console/refunds", get(takings::refunds))
+        .route("/console/payments/file", get(takings::payments_file))
+        .route("/console/refunds/file", get(takings::refunds_file))
         .route("/console/coupons/batches/{id}", get(catalog::codes))
 }

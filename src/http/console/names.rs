@@ -6,7 +6,8 @@ use maud::{Markup, html};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::visit::Visit;
-use crate::http::pages::{Page, Word};
+use crate::flows::Error;
+use crate::http::pages::Word;
 use crate::store::entities::customer;
 
 /// The id of one who has no name, as after an erasure.
@@ -29,7 +30,7 @@ impl People {
     pub(super) async fn read<'a>(
         visit: &Visit,
         ids: impl IntoIterator<Item = &'a String>,
-    ) -> Page<Self> {
+    ) -> Result<Self, Error> {
         let rows = customer::Entity::find().filter(customer::Column::Id.is_in(ids));
         let rows = rows.all(visit.app.store.reader()).await?;
         Ok(Self(
@@ -39,8 +40,12 @@ impl People {
         ))
     }
 
+    pub(super) fn name<'a>(&'a self, id: &'a str) -> &'a str {
+        self.0.get(id).map_or(id, String::as_str)
+    }
+
     pub(super) fn link(&self, id: &str) -> Markup {
-        html! { a href={ "/console/customers/" (id) } { (self.0.get(id).map_or(id, String::as_str)) } }
+        html! { a href={ "/console/customers/" (id) } { (self.name(id)) } }
     }
 
     /// The payer, and beside them the learner if that is someone else.

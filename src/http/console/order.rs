@@ -47,7 +47,7 @@ pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page
             a.button href="/console/payments" { (visit.lang.t("날짜별 결제", "Payments by day")) }
             a.button href="/console/refunds" { (visit.lang.t("날짜별 환불", "Refunds by day")) }
         }
-        (listing.tabs(&visit, Word::All, OrderStatus::ALL.iter().copied())) (table) (more)
+        (listing.tabs(&visit, Word::All, OrderStatus::ALL.iter().copied())) (listing.days_form(&visit)) (table) (more)
     };
     visit.page(&visit.lang.label(Word::Orders), &body).await
 }

@@ -28,7 +28,7 @@ pub(super) async fn show(visit: Visit) -> Page {
     let bars = |figures: fn(&Day) -> [i64; 2]| {
         days.iter()
             .map(|(day, all)| Bar {
-                day: *day,
+                label: day.format("%-m/%-d").to_string(),
                 values: figures(all),
             })
             .collect::<Vec<_>>()
@@ -52,9 +52,7 @@ pub(super) async fn show(visit: Visit) -> Page {
         (takings, won(sum(|day| day.takings)), "payments"),
         (
             lang.t("성공률", "Success rate"),
-            permille.map_or("–".to_owned(), |rate| {
-                format!("{}.{}%", rate / 10, rate % 10)
-            }),
+            permille.map_or("–".to_owned(), chart::percent),
             "orders?status=failed",
         ),
         (refunds, won(sum(|day| day.refunds)), "refunds"),
@@ -73,14 +71,16 @@ pub(super) async fn show(visit: Visit) -> Page {
         lang.t("성공", "Granted"),
         lang.t("실패", "Declined or rejected"),
     ];
+    let first_steps = super::first_steps::list(&visit).await?;
     let body = html! {
+        (first_steps)
         p.hint { (lang.t("최근 5주, 서울 시각 기준", "The last five weeks, by Seoul's clock")) }
         div.tiles {
             @for (label, figure, page) in tiles { a.card href={ "/console/" (page) } { small { (label) } strong { (figure) } } }
         }
         div.halves {
-            (chart::daily(lang.t("일별 결제와 환불", "Takings and refunds a day"), [takings, refunds], &bars(|day| [day.takings, day.refunds]), won))
-            (chart::daily(lang.t("일별 결제 건수", "Payments a day"), outcomes, &bars(|day| [day.granted, day.unsuccessful]), |count| count.to_string()))
+            (chart::bars(lang.t("일별 결제와 환불", "Takings and refunds a day"), &[takings, refunds], &bars(|day| [day.takings, day.refunds]), won))
+            (chart::bars(lang.t("일별 결제 건수", "Payments a day"), &outcomes, &bars(|day| [day.granted, day.unsuccessful]), |count| count.to_string()))
             (visit.table(Some(Word::Incidents), &[Word::Kind, Word::Order, Word::Time], &latest, |incident| html! {
                 td { a href="/console/incidents" { (lang.label(incident.cause)) } }
                 td { @if let Some(id) = &incident.order_id { (link("orders", id)) } }

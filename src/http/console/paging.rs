@@ -1,12 +1,14 @@
 //! A list's pages and its tabs.
 
 use maud::{Markup, html};
-use sea_orm::{EntityTrait, Select};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait, Select};
 use serde::Deserialize;
 
 use super::visit::Visit;
+use crate::domain::calendar::whole_day;
 use crate::domain::language::Phrase;
 use crate::flows::Error;
+use crate::http::fields;
 use crate::http::pages::{Page, Word};
 use crate::store::queries;
 
@@ -16,6 +18,9 @@ pub(super) const ROWS: u16 = 50;
 pub(super) struct Listing {
     pub status: Option<String>,
     pub after: Option<String>,
+    /// The first and the last day, in Seoul.
+    pub from: Option<String>,
+    pub to: Option<String>,
 }
 
 impl Listing {
@@ -31,6 +36,14 @@ impl Listing {
         by: [E::Column; 2],
         id: impl Fn(&E::Model) -> String,
     ) -> Page<(Vec<E::Model>, Markup)> {
+        let ([time, _], from, to) = (
+            by,
+            fields::optional_day("day", self.from.as_deref())?,
+            fields::optional_day("day", self.to.as_deref())?,
+        );
+        let rows = rows
+            .apply_if(from, |all, day| all.filter(time.gte(whole_day(day).start)))
+            .apply_if(to, |all, day| all.filter(time.lt(whole_day(day).end)));
         let rows = queries::newest_first(
             &visit.app.store,
             rows,
@@ -42,6 +55,15 @@ impl Listing {
         let rows = rows.ok_or(Error::NotFound("page"))?;
         let more = more(visit, &rows, id);
         Ok((rows, more))
+    }
+
+    pub(super) fn days_form(&self, visit: &Visit) -> Markup {
+        html! { form.card.filters {
+            @if let Some(status) = &self.status { input type="hidden" name="status" value=(status); }
+            label { (visit.lang.t("시작일", "From")) input type="date" name="from" value=[&self.from]; }
+            label { (visit.lang.t("마지막 날", "To")) input type="date" name="to" value=[&self.to]; }
+            button { (visit.lang.t("조회", "Show")) }
+        } }
     }
 
     /// The first stands for no status at all.

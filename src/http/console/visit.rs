@@ -5,9 +5,10 @@ use std::sync::Arc;
 use axum::extract::FromRequestParts;
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::Markup;
 
-use super::login;
+use super::{login, second_factor};
 use crate::domain::actor::Role;
 use crate::domain::language::Lang;
 use crate::domain::secret::Secret;
@@ -34,9 +35,9 @@ impl Session {
             .map(|operator| Self { operator, token }))
     }
 
-    /// Its signature is on every form, and only this session's own pages can know it.
-    pub(super) fn csrf_claim(&self) -> String {
-        format!("csrf {}", self.token.expose())
+    /// Whether all that it may do is add a second factor, or log out.
+    pub(super) async fn must_enrol(&self, app: &App) -> Result<bool, Error> {
+        operators::second_factor::is_owed(app, &self.operator).await
     }
 }
 
@@ -48,6 +49,8 @@ pub(super) struct Visit {
     /// The session's.
     pub token: Secret,
     pub uri: axum::http::Uri,
+    /// What became of the last action. It is read first, so that the rest of the page is no older.
+    pub outcome: Markup,
 }
 
 impl Visit {
@@ -59,9 +62,10 @@ impl Visit {
     ) -> Self {
         Self {
             app: Arc::clone(app),
-            csrf: app.cipher.sign(&session.csrf_claim()),
+            csrf: app.cipher.sign(&login::csrf_claim(&session.token)),
             operator: session.operator,
             token: session.token,
+            outcome: Markup::default(),
             lang: pages::language_of(&uri, headers),
             uri,
         }
@@ -70,6 +74,12 @@ impl Visit {
     /// Whether they may download the books' files, which hold bank accounts and pay.
     pub(super) const fn keeps_books(&self) -> bool {
         matches!(self.operator.role, Role::Finance | Role::Admin)
+    }
+
+    pub(super) fn check_is_admin(&self) -> Result<(), Problem> {
+        (self.operator.role == Role::Admin)
+            .then_some(())
+            .ok_or_else(super::actions::forbidden)
     }
 
     pub(super) fn check_keeps_books(&self) -> Result<(), Problem> {
@@ -87,10 +97,19 @@ impl FromRequestParts<Arc<App>> for Visit {
         let session = Session::of(app, &parts.headers).await.map_err(failed)?;
         let session =
             session.ok_or_else(|| login::then_back_to(&parts.uri.to_string()).into_response())?;
+        if parts.uri.path() != second_factor::PAGE
+            && session.must_enrol(app).await.map_err(failed)?
+        {
+            return Err(Redirect::to(second_factor::PAGE).into_response());
+        }
         // Without the query: a search can be for a phone number, and this log is never erased.
         operators::record(app, &session.operator.actor(), "view", parts.uri.path(), "")
             .await
             .map_err(failed)?;
-        Ok(Self::new(app, session, parts.uri.clone(), &parts.headers))
+        let visit = Self::new(app, session, parts.uri.clone(), &parts.headers);
+        let outcome = super::actions::banner(&visit)
+            .await
+            .map_err(IntoResponse::into_response)?;
+        Ok(Self { outcome, ..visit })
     }
 }

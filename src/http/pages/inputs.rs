@@ -22,7 +22,7 @@ pub(in crate::http) struct Mistake<'a> {
 
 impl<'a> Mistake<'a> {
     /// Gives back an error that is about none of the `shown` fields.
-    pub(super) fn new(
+    pub(in crate::http) fn new(
         lang: Lang,
         form: &'a Form,
         error: Error,
@@ -97,7 +97,7 @@ impl Inputs<'_> {
     }
 
     /// `kind` is an input's type, or `numeric` for digits that are no quantity.
-    pub(super) fn input(
+    pub(in crate::http) fn input(
         &self,
         label: &str,
         name: &str,

@@ -52,6 +52,10 @@ text_enum! {
         RecordMovement = "record_movement" => ["자금 이동 기록", "Record a movement"],
         PayStatement = "pay_statement" => ["이체 기록", "Record a transfer"],
         RetryStatement = "retry_statement" => ["다시 지급", "Make it due again"],
+        AddOperator = "add_operator" => ["담당자 추가", "Add an operator"],
+        SetRole = "set_role" => ["역할 변경", "Change the role"],
+        ResetOperator = "reset_operator" => ["비밀번호·2단계 인증 초기화", "Reset their login"],
+        DisableOperator = "disable_operator" => ["사용 중지", "Disable"],
         ChangePassword = "change_password" => ["비밀번호 변경", "Change the password"],
         LogOut = "log_out" => ["로그아웃", "Log out"],
     }
@@ -65,6 +69,7 @@ pub(super) enum Group {
     Coupons,
     Desk,
     Incidents,
+    Operators,
     Products,
     Refunds,
     Sellers,
@@ -90,6 +95,7 @@ impl Action {
                 Group::Refunds
             }
             SaveSeller => Group::Sellers,
+            AddOperator | SetRole | ResetOperator | DisableOperator => Group::Operators,
             MoveBillingDate | Cancel | UndoCancel | Pause | Resume | PayNow | ChangePlan
             | AddCoupon => Group::Subscriptions,
         }
@@ -107,7 +113,7 @@ impl Action {
             (_, Group::Access | Group::Desk | Group::Subscriptions) => {
                 matches!(role, Role::Support | Role::Admin)
             }
-            (_, Group::Products | Group::Coupons) => matches!(role, Role::Admin),
+            (_, Group::Products | Group::Coupons | Group::Operators) => matches!(role, Role::Admin),
         }
     }
 

@@ -9,6 +9,7 @@ mod coupons;
 mod desk;
 mod form;
 mod incidents;
+mod operators;
 mod outcome;
 mod perform;
 mod products;
@@ -95,6 +96,7 @@ impl Request<'_> {
             Group::Coupons => coupons::screen(self).await,
             Group::Desk => desk::screen(self).await,
             Group::Incidents => incidents::screen(self).await,
+            Group::Operators => operators::screen(self).await,
             Group::Products => products::screen(self).await,
             Group::Refunds => refunds::screen(self).await,
             Group::Sellers => sellers::screen(self).await,
@@ -111,6 +113,7 @@ impl Request<'_> {
             Group::Coupons => coupons::run(self, values).await,
             Group::Desk => Box::pin(desk::run(self, values)).await,
             Group::Incidents => Box::pin(incidents::run(self)).await,
+            Group::Operators => operators::run(self).await,
             Group::Products => products::run(self, values).await,
             Group::Refunds => Box::pin(refunds::run(self)).await,
             Group::Sellers => sellers::run(self, values).await,

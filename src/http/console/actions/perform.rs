@@ -12,7 +12,7 @@ use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::secret::fingerprint;
 use crate::flows::{self, Error, operators};
 use crate::http::console::visit::{Session, Visit};
-use crate::http::console::{incidents, login};
+use crate::http::console::{incidents, login, second_factor};
 use crate::http::pages::form::Form;
 use crate::http::pages::{Page, Word, layout};
 use crate::http::problem::Problem;
@@ -22,7 +22,7 @@ pub(in crate::http::console) fn forbidden() -> Problem {
     Problem::new(
         StatusCode::FORBIDDEN,
         ErrorCode::Forbidden,
-        "an admin can change your role with `hanbeon operator set`",
+        "an admin can change your role",
     )
 }
 
@@ -148,7 +148,7 @@ impl<'a> Request<'a> {
                         ul { @for effect in effects { li { (effect) } } }
                     }
                     input type="hidden" name="confirmed" value=(seal(screen, effects));
-                    button.primary autofocus[typed.is_some()] { (lang.label(self.action)) }
+                    button.primary { (lang.label(self.action)) }
                 } @else {
                     button.primary { @if matches!(&screen.effects, Ok(effects) if effects.is_empty()) { (lang.label(self.action)) } @else { (lang.t("내용 확인", "Review")) } }
                 }
@@ -195,12 +195,9 @@ pub(in crate::http::console) async fn perform(
         let back = without_outcome(&login::own_page(&app.config, form.get("back")));
         return Ok(login::then_back_to(&Outcome::NotRun.shown_on(&back)).into_response());
     };
-    if !app
-        .cipher
-        .verify(&session.csrf_claim(), form.get("csrf").unwrap_or_default())
-    {
-        // It was opened under an earlier login, or on another site.
-        return Err(login::forged());
+    login::check_csrf(&app, &session.token, &form)?;
+    if action != Action::LogOut.as_str() && session.must_enrol(&app).await? {
+        return Ok(Redirect::to(second_factor::PAGE).into_response());
     }
     // The answer may be the action's page again, whose links need its address.
     let own = address(
