@@ -200,6 +200,19 @@ impl App {
         }
     }
 
+    /// Whether this very request has been carried out. It waits for one that is under way.
+    pub(crate) async fn has_answered(
+        &self,
+        actor: &Actor,
+        request: &Idempotency,
+    ) -> Result<bool, Error> {
+        let tx = self.store.begin(actor).await?;
+        Ok(matches!(
+            request.earlier(&tx, &self.cipher).await?,
+            Earlier::Answer(_)
+        ))
+    }
+
     /// Commits, and gives `answer` as the JSON that every repeat of the request will get.
     pub(super) async fn commit_with_answer(
         &self,

@@ -169,7 +169,7 @@ fn an_action_needs_its_own_session_s_token_its_own_origin_and_the_role() {
         refund(&from("sec-fetch-site", "same-site"), &admin),
     ];
     assert_eq!((refused, shop.refunds(&order).len()), ([403; 4], 0));
-    assert_eq!([refund(&admin, &admin), refund(&admin, &admin)], [303, 200]);
+    assert_eq!([refund(&admin, &admin), refund(&admin, &admin)], [303; 2]);
     assert_eq!(
         each(&shop.refunds(&order), "created_by"),
         json!(["operator:admin"])

@@ -242,3 +242,90 @@ fn the_desk_finds_a_person_by_name_and_takes_their_cash() {
     assert_says(&support.read(&paid), &["The order is now paid", "김하늘"]);
     assert_eq!(shop.db.balances()[0], "cash 50000");
 }
+
+#[test]
+fn a_double_click_does_it_once_and_says_so() {
+    let shop = shop_in_april();
+    shop.join(json!({}));
+    let support = shop.operator("support");
+    let form = support
+        .review(CUSTOMER, "adjust", &[("change", "2"), WHY])
+        .0
+        .unwrap();
+    let [_, second] = [(); 2].map(|()| support.send(form.clone(), &[]));
+    assert_says(
+        &support.read(second.header("location")),
+        &["was not run again"],
+    );
+    assert_eq!(shop.tickets(), ["04-01..05-01 10/10"]);
+
+    let form = support.form(
+        &support.action_page("/console/orders", "save_customer"),
+        "name=\"new_id\"",
+    );
+    assert_eq!(
+        [(); 2].map(|()| support.send(form.clone(), &[("name", "김하늘")]).status),
+        [303, 409]
+    );
+}
+
+#[test]
+fn of_two_operators_who_confirm_the_same_refund_together_one_makes_it() {
+    let shop = Shop::open();
+    let (order, operators) = (
+        shop.buy("rust"),
+        ["finance", "admin"].map(|role| shop.operator(role)),
+    );
+    let forms = operators.each_ref().map(|operator| {
+        operator
+            .review(&page_of(&order), "refund", &[("amount", "20000"), WHY])
+            .0
+            .unwrap()
+    });
+    at_once(2, |n| operators[n].send(forms[n].clone(), &[]).status);
+    shop.settle();
+    assert_eq!(shop.sandbox.returned(&order), 20_000);
+}
+
+#[test]
+fn a_change_of_kind_lists_what_the_product_loses() {
+    let shop = Shop::open();
+    shop.product(
+        "pack",
+        json!({ "kind": "lesson_pack", "price": 9_000, "lessons": 10, "valid_days": 90 }),
+    );
+    let (_, page) = shop.operator("admin").review(
+        "/console/actions/save_product?id=pack&kind=course",
+        "save_product",
+        &[],
+    );
+    assert_says(&page.text, &["Lessons: 10 → none", "Refund policy: "]);
+}
+
+#[test]
+fn free_days_that_are_used_are_not_taken_out_of_a_paid_extension() {
+    let shop = shop_in_april();
+    for (name, kind, days) in [("rust", "course", 10), ("more", "extension", 30)] {
+        shop.product(
+            name,
+            json!({ "kind": kind, "price": 9_000, "valid_days": days, "subject": "rust" }),
+        );
+    }
+    shop.buy("rust");
+    let path = format!(
+        "/v1/entitlements/{}/extend",
+        id(&shop.held("enrollments")[0])
+    );
+    let move_to = |day| {
+        shop.api
+            .post(
+                &path,
+                json!({ "valid_until": shop.noon_on(day), "reason": "정정" }),
+            )
+            .status
+    };
+    assert_eq!(move_to("04-21"), 200);
+    shop.buy("more");
+    shop.go_to("04-25");
+    assert_eq!(move_to("05-12"), 422);
+}

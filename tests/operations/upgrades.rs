@@ -84,8 +84,8 @@ fn the_story_behind_a_fixture_uses_every_table() {
     .ok();
     shop.pay(&transfer);
     shop.read_deposits(&[(&transfer, 50_000, 900, shop.today() + days(3))]);
-    shop.sandbox
-        .on_payment(&shop.sell("toss", "kim"), "tamper", json!({}));
+    shop.sell("toss", "kim");
+    shop.sandbox.on_payment(&transfer, "tamper", json!({}));
     shop.reconcile_day(shop.today());
     let admin = shop.operator("admin");
     authenticator::enrol(

@@ -36,6 +36,8 @@ pub(crate) enum Mode {
         amount: i64,
         end_access: bool,
         cap: Option<i64>,
+        /// What the operator saw as left of the order.
+        expected_left: Option<i64>,
     },
 }
 
@@ -100,7 +102,13 @@ pub(crate) async fn open(
             amount,
             end_access,
             cap,
+            expected_left,
         } => {
+            if expected_left
+                .is_some_and(|left| left != items.iter().map(|quoted| quoted.left).sum::<i64>())
+            {
+                return Err(Error::Conflict(Failure::RefundedMeanwhile));
+            }
             cap.map_or(Ok(()), |cap| check_cap(&locked, amount, cap))?;
             check_manual(&chosen, Money::new(amount, payment.currency), end_access)?;
             (

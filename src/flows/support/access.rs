@@ -105,7 +105,8 @@ pub(crate) async fn extend(
     Ok(answer)
 }
 
-/// Without its free days, but never in the past, and a subscriber's never before their billing date.
+/// Without its free days, but never in the past or within a paid extension that has begun, and a
+/// subscriber's never before their billing date.
 async fn earliest_end(tx: &Tx, row: &grant::Model, end: Timestamp) -> Result<Timestamp, Error> {
     let changes = access::history::of_grants(tx, [&row.id]).await?;
     let added = changes
@@ -120,7 +121,20 @@ async fn earliest_end(tx: &Tx, row: &grant::Model, end: Timestamp) -> Result<Tim
         .map(|subscription| subscription.renews_at());
     // An earlier period's ticket is not what lasts until the billing date.
     let billed = billed.filter(|&date| date <= end);
+    let grants = queries::grants(tx.db(), &row.learner_id).await?;
+    let has_begun = |other: &&grant::Model| {
+        other.kind == GrantKind::Extension
+            && other.rests_on.as_ref() == Some(&row.id)
+            && other.revoked_at.is_none()
+            && other.valid_from <= tx.now
+    };
+    let extended = grants
+        .iter()
+        .filter(has_begun)
+        .filter_map(|extension| extension.valid_until)
+        .max();
     Ok((end - free)
+        .max(extended.unwrap_or(tx.now))
         .max(tx.now)
         .max(billed.unwrap_or(tx.now))
         .min(end))

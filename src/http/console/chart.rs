@@ -59,7 +59,7 @@ pub(super) fn bars(
                     rect x=(x) width=(width) rx="2" y=(floor - first) height=(first) {}
                     rect.minor x=(x) width=(width) rx="2" y=(floor - first - second) height=(second) {}
                 }
-                @if (bars.len() - 1 - place) % every == 0 { text x=(x + width / 2) y=(floor + MARGIN - 4) text-anchor="middle" { (label) } }
+                @if (bars.len() - 1 - place).is_multiple_of(every) { text x=(x + width / 2) y=(floor + MARGIN - 4) text-anchor="middle" { (label) } }
             }
         }
     } }

@@ -66,6 +66,7 @@ impl RefundInput {
                 amount: fields::within("amount", amount, 1..=MAX_AMOUNT)?,
                 end_access: self.end_access.unwrap_or(false),
                 cap: None,
+                expected_left: None,
             },
         };
         let account = self

@@ -128,6 +128,10 @@ impl Field {
         }
     }
 
+    pub(super) fn is_named_like(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+
     /// Whether an error about the API's field `path` belongs beside it.
     pub(super) fn is_blamed(&self, path: &str) -> bool {
         let path = path
@@ -250,6 +254,21 @@ fn read_all<'a>(fields: impl Iterator<Item = &'a Field>, form: &Form) -> Result<
         values.extend(field.read(form)?.map(|value| (field.name.clone(), value)));
     }
     Ok(values.into())
+}
+
+/// A line for each field that has a value, and is about to lose it.
+pub(super) fn cleared(lang: Lang, fields: &[Field]) -> Vec<String> {
+    let is_set =
+        |field: &&Field| ![Value::Null, json!(false), json!(0), json!([])].contains(&field.value);
+    let line = |field: &Field| {
+        format!(
+            "{}: {} → {}",
+            lang.label(field.word),
+            field.say(lang, &field.value),
+            lang.t("없음", "none")
+        )
+    };
+    fields.iter().filter(is_set).map(line).collect()
 }
 
 /// A line for each field whose typed value is not the one that it had.

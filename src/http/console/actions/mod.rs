@@ -52,6 +52,8 @@ struct Screen {
     /// What the action will do with what has been typed, or why that cannot be said yet. One that has
     /// nothing to tell runs at once.
     effects: Result<Vec<String>, Error>,
+    /// The figure that the effects rest on, and for a plan its price. The flow checks them again under its lock.
+    shown: (i64, i64),
     /// Other forms of it: a label, and a field with its value.
     variants: Vec<(String, (&'static str, String))>,
 }
@@ -63,6 +65,7 @@ impl Screen {
             fields: fields.into_iter().collect(),
             effects: Ok(Vec::new()),
             variants: Vec::new(),
+            shown: (0, 0),
         }
     }
 
@@ -105,7 +108,7 @@ impl Request<'_> {
     }
 
     /// `values` are the form's fields as the API would take them.
-    async fn run(&self, values: Value) -> Result<Outcome, Error> {
+    async fn run(&self, screen: &Screen, values: Value) -> Result<Outcome, Error> {
         match self.action.group() {
             Group::Access => Box::pin(access::run(self)).await,
             Group::Account => account::run(self).await,
@@ -115,9 +118,9 @@ impl Request<'_> {
             Group::Incidents => Box::pin(incidents::run(self)).await,
             Group::Operators => operators::run(self).await,
             Group::Products => products::run(self, values).await,
-            Group::Refunds => Box::pin(refunds::run(self)).await,
+            Group::Refunds => Box::pin(refunds::run(self, screen.shown.0)).await,
             Group::Sellers => sellers::run(self, values).await,
-            Group::Subscriptions => Box::pin(subscriptions::run(self)).await,
+            Group::Subscriptions => Box::pin(subscriptions::run(self, screen.shown)).await,
         }
     }
 
@@ -160,6 +163,9 @@ impl Request<'_> {
     /// Refuses a form that was opened before the last change to what it edits. `None` is something new.
     fn check_unchanged(&self, known: Option<&Value>) -> Result<(), Error> {
         match known {
+            Some(_) if self.id == NEW && self.form.get(Word::NewId.as_str()).is_none() => {
+                Err(Error::Conflict(Failure::SavedAlready))
+            }
             Some(_) if self.id == NEW => {
                 Err(Error::invalid(Word::NewId.as_str(), Complaint::IdTaken))
             }

@@ -18,6 +18,8 @@ use crate::store::entities::order;
 pub(super) enum Outcome {
     /// The login had expired.
     NotRun,
+    /// The same form had been submitted before.
+    Repeated,
     LoggedOut,
     /// It was finished within the request.
     Done(Action),
@@ -40,6 +42,7 @@ impl Outcome {
         let (page, done) = match self {
             Self::LoggedOut => return "/console/login".to_owned(),
             Self::NotRun => (page, "not_run".to_owned()),
+            Self::Repeated => (page, "repeated".to_owned()),
             Self::Done(action) => (page, format!("action.{action}")),
             Self::Made(action, own) => (own.as_str(), format!("action.{action}")),
             Self::Refund(id) => (page, format!("refund.{id}")),
@@ -105,6 +108,7 @@ async fn tell(visit: &Visit, kind: &str, id: &str) -> Result<(Tone, String), Err
     let (app, lang, unknown) = (&visit.app, visit.lang, || Error::NotFound("outcome"));
     Ok(match (kind, id.parse::<usize>()) {
         ("not_run", _) => (Tone::Bad, lang.t("로그인이 만료되어 방금 요청은 실행되지 않았습니다. 다시 해 주세요.", "That was not run, since your login had expired. Do it again.").to_owned()),
+        ("repeated", _) => (Tone::Mixed, lang.t("같은 요청이 이미 접수되어, 다시 실행하지 않았습니다. 결과는 아래에서 확인해 주세요.", "That had been submitted already, and was not run again. This page shows how things stand.").to_owned()),
         ("action", _) => {
             let action = lang.label(id.parse::<Action>().map_err(|_| unknown())?);
             (Tone::Good, say!(lang, "{action}: 완료했습니다.", "{action}: done."))

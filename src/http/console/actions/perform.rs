@@ -218,6 +218,12 @@ pub(in crate::http::console) async fn perform(
         return Err(problem);
     }
     let mut screen = Box::pin(request.screen()).await?;
+    // After the screen is read: a double click's first request may be what has changed it.
+    if let Ok(once) = request.once()
+        && app.has_answered(&request.actor, &once).await?
+    {
+        return Ok(Redirect::to(&Outcome::Repeated.shown_on(&request.back())).into_response());
+    }
     let checked = form::values(&screen.fields, &form).and_then(|values| {
         let effects = std::mem::replace(&mut screen.effects, Err(Error::Busy))?;
         let is_confirmed =
@@ -265,7 +271,7 @@ async fn attempt(
     request
         .log(Word::Attempt.as_str(), &format!("{action}: {typed}"))
         .await?;
-    let done = Box::pin(request.run(values)).await;
+    let done = Box::pin(request.run(screen, values)).await;
     let logged = match &done {
         Ok(_) => request.log(action, &typed).await,
         Err(error) => {

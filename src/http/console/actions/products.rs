@@ -255,6 +255,28 @@ async fn form_fields(
     Ok(all.into_iter().filter_map(field).collect())
 }
 
+/// What goes with a change of kind that none of the new kind's `fields` shows.
+async fn lost_with_its_kind(
+    request: &Request<'_>,
+    known: &Product,
+    new: &KindRules,
+    fields: &[Field],
+) -> Result<Vec<String>, Error> {
+    let (lang, old) = (request.lang, request.app.rules.kind_rules(&known.kind));
+    let mut had = form_fields(request, &old, &blank(request, Some(known))).await?;
+    had.retain(|old| fields.iter().all(|new| !new.is_named_like(old)));
+    let mut lost = form::cleared(lang, &had);
+    if request.form.get("refund_policy").is_none() && known.refund_policy != new.refund_policy {
+        lost.push(format!(
+            "{}: {} → {}",
+            lang.label(Word::RefundPolicy),
+            known.refund_policy.say(lang),
+            new.refund_policy.say(lang)
+        ));
+    }
+    Ok(lost)
+}
+
 pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let (lang, app, known) = (request.lang, request.app, find(request, request.id).await?);
     if request.action == Action::RepriceSubscribers {
@@ -272,6 +294,12 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     )
     .await?;
     let is_posted = request.form.get("once").is_some();
+    let lost = match known.as_ref().filter(|known| known.kind != kind) {
+        Some(known) => {
+            lost_with_its_kind(request, known, &app.rules.kind_rules(kind), &fields).await?
+        }
+        None => Vec::new(),
+    };
     let effects = match &known {
         Some(known) if is_posted => request.check_unchanged(Some(&json!(known))).and_then(|()| {
             let [before, after] =
@@ -281,6 +309,7 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
             Ok(new_kind
                 .into_iter()
                 .chain(form::changes(lang, &fields, request.form)?)
+                .chain(lost)
                 .collect())
         }),
         Some(_) => Err(Error::Busy),

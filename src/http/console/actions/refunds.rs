@@ -31,16 +31,26 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let mut needs_account = payment.is_some_and(|payment| payment.method == Method::VirtualAccount);
 
     let mut screen = if request.action == Action::Refund {
-        Screen::of(manual_fields(request, &quotes))
-            .will(manual_effects(request, &order, &quotes, &earlier))
+        let screen = Screen::of(manual_fields(request, &quotes))
+            .will(manual_effects(request, &order, &quotes, &earlier));
+        Screen {
+            shown: (quotes.iter().map(|quoted| quoted.left).sum(), 0),
+            ..screen
+        }
     } else {
         let quoted = quotes
             .iter()
             .find(|quoted| request.form.get("product_id") == Some(&quoted.item.product.id));
         let quoted = quoted.ok_or(Error::NotFound("item"))?;
         needs_account |= quoted.links_a_deposit();
-        Screen::of([Field::required(Word::ProductId, Input::Hidden).value(&quoted.item.product.id)])
-            .will(policy_effects(request, &order, quoted))
+        let screen = Screen::of([
+            Field::required(Word::ProductId, Input::Hidden).value(&quoted.item.product.id)
+        ])
+        .will(policy_effects(request, &order, quoted));
+        Screen {
+            shown: (quoted.quote.as_ref().map_or(0, |quote| quote.amount), 0),
+            ..screen
+        }
     };
     screen.fields.extend(
         Field::bank_account(true)
@@ -299,7 +309,8 @@ fn cap(request: &Request<'_>) -> Option<i64> {
         .then_some(request.app.config.console.support_refund_cap.into())
 }
 
-pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {
+/// `shown` is the policy's quote, or for a manual refund what was left of the order.
+pub(super) async fn run(request: &Request<'_>, shown: i64) -> Result<Outcome, Error> {
     let Request {
         app,
         actor,
@@ -326,14 +337,14 @@ pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {
         Action::WithdrawRefund => stalled::withdraw(app, actor, id, request.case().reason).await?,
         action => {
             let mode = match action {
-                // What was confirmed has just been quoted again.
                 Action::RefundByPolicy => Mode::Policy {
-                    expected_amount: None,
+                    expected_amount: Some(shown),
                 },
                 _ => Mode::Manual {
                     amount: request.amount()?,
                     end_access: ends_access(request),
                     cap: cap(request),
+                    expected_left: Some(shown),
                 },
             };
             let new = NewRefund {

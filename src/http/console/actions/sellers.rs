@@ -57,8 +57,9 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         Field::optional(Word::GatewayFeeBp, Input::Number).hint(in_hundredths),
         Field::optional(Word::RefundReturnsFees, Input::Check),
     ];
-    let through_toss = (request.app.config.toss_payouts.as_ref())
-        .map(|_| Field::optional(Word::TossSellerId, Input::Text));
+    let has_toss = request.app.config.toss_payouts.is_some()
+        || blank.get("toss_seller_id").is_some_and(Value::is_string);
+    let through_toss = has_toss.then(|| Field::optional(Word::TossSellerId, Input::Text));
     let version = known
         .as_ref()
         .map(|known| Field::required(Word::Version, Input::Hidden).value(version(known)));
@@ -73,12 +74,9 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         request.check_unchanged(known.as_ref())?;
         let mut effects = form::changes(lang, &screen.fields, request.form)?;
         let account = request.form.bank_account()?.map(|account| account.masked());
-        effects.extend(account.map(|account| {
-            say!(
-                lang,
-                "앞으로 {account} 계좌로 지급합니다.",
-                "From now on they are paid into {account}."
-            )
+        effects.extend(account.map(|account| match request.form.get("toss_seller_id") {
+            Some(_) => say!(lang, "{account} 계좌는 저장만 됩니다. 정산금은 토스페이먼츠에 등록된 계좌로 계속 지급되니, 그곳에서도 바꿔 주세요.", "{account} is only kept. Toss goes on paying the account that it has, so change it there too."),
+            None => say!(lang, "앞으로 {account} 계좌로 지급합니다.", "From now on they are paid into {account}."),
         }));
         effects.push(
             lang.t(

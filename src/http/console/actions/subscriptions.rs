@@ -49,8 +49,14 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
                 Word::ProductId,
                 Input::Choice(plans.iter().map(name).collect()),
             );
-            Screen::of([field])
-                .will(chosen(request, &plans).map(|choice| plan_effects(lang, choice)))
+            let choice = chosen(request, &plans);
+            let shown = choice.as_ref().map_or((0, 0), |choice| {
+                (choice.due_now.unwrap_or(0), choice.catalogue_price)
+            });
+            Screen {
+                shown,
+                ..Screen::of([field]).will(choice.map(|choice| plan_effects(lang, choice)))
+            }
         }
         Action::AddCoupon => Screen::of([Field::required(Word::Coupon, Input::Text)]),
         Action::MoveBillingDate => Screen::of([
@@ -164,6 +170,9 @@ async fn effects(request: &Request<'_>, subscription: &Model) -> Result<Vec<Stri
         _ => {
             changes::check_has_card(request.app.store.reader(), subscription).await?;
             (after.status, after.billing_stopped) = (SubscriptionStatus::Active, false);
+            if request.action == Action::Resume && after.renews_at() < now {
+                after.restart_period(now);
+            }
             let overdue = after
                 .renewal()
                 .next_terms()
@@ -193,7 +202,10 @@ async fn effects(request: &Request<'_>, subscription: &Model) -> Result<Vec<Stri
     ])
 }
 
-pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {
+pub(super) async fn run(
+    request: &Request<'_>,
+    (due_now, price): (i64, i64),
+) -> Result<Outcome, Error> {
     let (&Request { app, id, form, .. }, case) = (request, &request.case());
     let (actor, reason) = (case.actor, Some(case.reason));
     match request.action {
@@ -203,14 +215,14 @@ pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {
         Action::Pause => changes::pause(app, actor, id, None, reason).await?,
         Action::AddCoupon => plans::add_coupon(app, actor, id, form.text("coupon")?, false).await?,
         Action::ChangePlan => {
-            let plans = plan_choices::of(app, id).await?;
-            let choice = chosen(request, &plans)?;
-            let shown = Shown {
-                price: choice.catalogue_price,
-                due_now: choice.due_now.unwrap_or(0),
-            };
-            if let Some(upgrade) =
-                plans::change_plan(app, actor, id, ProductId(&choice.plan.id), Some(shown)).await?
+            if let Some(upgrade) = plans::change_plan(
+                app,
+                actor,
+                id,
+                ProductId(form.text("product_id")?),
+                Some(Shown { price, due_now }),
+            )
+            .await?
             {
                 return Ok(Outcome::Order(upgrade.to_string()));
             }
