@@ -117,7 +117,7 @@ pub(super) fn cancel(world: &mut World, call: &Call) -> Result<Value, Reply> {
     let now = world.stamp();
     let receipt = find(world, &call.id)?;
     if receipt.cancelled_at.is_some() {
-        return Err(refusal(409, "CASH_RECEIPT_NOT_ISSUED"));
+        return Err(refusal(404, "CASH_RECEIPT_NOT_ISSUED"));
     }
     if call.effect == Some(Effect::Decline) {
         return Err(pg_refusal("7002", "취소할 수 없는 현금영수증입니다."));
