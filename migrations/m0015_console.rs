@@ -1,4 +1,5 @@
-//! What the console's search and its audit log find rows by, operators' second factors, and a reconciliation's findings.
+//! What the console's search and its audit log find rows by, operators' second factors, their uploads,
+//! and a reconciliation's findings.
 
 pub(super) const MIGRATION: super::Migration = super::Migration {
     name: "m0015_console",
@@ -21,6 +22,14 @@ CREATE TABLE login_allowances (
     name     TEXT NOT NULL PRIMARY KEY,
     whole_at TIMESTAMPTZ NOT NULL
 );
+CREATE TABLE uploads (
+    id         TEXT NOT NULL PRIMARY KEY,
+    name       TEXT NOT NULL,
+    content    BYTEA NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at TIMESTAMPTZ NOT NULL
+);
+ALTER TABLE reconciliations ADD COLUMN error_data JSONB;
 CREATE TABLE reconciliation_findings (
     reconciliation_id TEXT NOT NULL REFERENCES reconciliations (id),
     subject           TEXT NOT NULL,

@@ -22,10 +22,14 @@ async function paid(product, fields) {
   return placed;
 }
 
+/** By customer. @type {Map<string, string>} */
+const billingKeys = new Map();
+
 /** Opens a new subscriber's page. Gives a reader of their subscription. @type {(page: Page) => Promise<() => Promise<any>>} */
 async function subscriber(page) {
   const placed = await order("english-monthly", { gateway: "portone" });
   const { billingKey } = await api("POST", "/sandbox/portone/billing-keys", placed.checkout);
+  billingKeys.set(placed.customer_id, billingKey);
   await api("POST", `/v1/orders/${placed.id}/charge`, { payment_method: { type: "portone", billing_key: billingKey } });
   await page.goto(`${service}/console/customers/${placed.customer_id}`);
   return async () => (await api("GET", `/v1/subscriptions?customer_id=${placed.customer_id}`)).data[0];
@@ -190,6 +194,43 @@ asAdmin("a cancel is not undone once the card is erased", async (page) => {
   assert.equal((await subscription()).next_charge, null);
 });
 
+asAdmin("a sheet of products is uploaded, shown and then saved", async (page) => {
+  await page.goto(`${service}/console/products`);
+  await fill(page, "엑셀로 상품 올리기", {});
+  await page.getByLabel("파일").setInputFiles({ name: "새 학기.csv", mimeType: "text/csv", buffer: Buffer.from("이름,종류,가격,코드\n겨울 특강,강의,77000,winter\n") });
+  await submit(page);
+  await says(page, "새 상품 겨울 특강: 종류 강의 · 가격 77,000원");
+  await look(page, "product-sheet");
+  await submit(page);
+  await says(page, "상품 1개를 저장했습니다");
+  assert.equal((await api("GET", "/v1/products/winter")).price, 77_000);
+});
+
+asAdmin("a settlement file is uploaded, and a line that differs is found", async (page) => {
+  const placed = await paid("rust");
+  await page.goto(`${service}/console/reconciliation`);
+  await fill(page, "정산 파일로 대사", {});
+  await page.getByLabel("파일").setInputFiles({ name: "정산.csv", mimeType: "text/csv", buffer: Buffer.from(`주문번호,거래금액,구분,수수료,부가세,지급액,지급일\n${placed.id},1000,승인,20,2,978,2026-01-31\n`) });
+  await submit(page);
+  await submit(page);
+  await says(page, "입금 978원, 수수료 22원");
+  await look(page, "settlement-file");
+  await submit(page);
+  await says(page, "불일치 1건");
+});
+
+asAdmin("paying now with no card is refused", async (page) => {
+  const subscription = await subscriber(page);
+  const { customer_id, next_charge } = await subscription();
+  await api("POST", `/sandbox/portone/billing-keys/${billingKeys.get(customer_id)}/delete`, {});
+  for (const clock of ["/sandbox/clock", "/v1/test/clock"]) await api("POST", clock, { to: new Date(Date.parse(next_charge.at) + 3_600_000) });
+  assert.equal((await subscription()).status, "past_due");
+  await page.reload();
+  await logIn(page);
+  await act(page, "지금 결제");
+  await says(page, "실행하지 않았습니다");
+});
+
 asAdmin("the year's charts and the second factor's page fit the screen", async (page) => {
   await page.getByRole("navigation").getByRole("link", { name: "월 장부" }).click();
   await page.getByRole("link", { name: "12개월 추이" }).click();
@@ -198,4 +239,42 @@ asAdmin("the year's charts and the second factor's page fit the screen", async (
   await page.goto(`${service}/console/second-factor`);
   await page.locator("form.card svg").waitFor();
   await look(page, "second-factor");
+});
+
+// What Koreans write in Latin letters, the names that the demo and the scenes above gave, and a gateway's own word for a refusal.
+const LATIN = /^(hanbeon|English|ID|PG|KG|SC|API|MRR|CSV|csv|UTF-8|Excel|KRW|USD|JPY|VISA|demo|desk|SQL|Rust|PG_PROVIDER)$/;
+// A refund's or an order's number, which support quotes to a gateway, and the id of a customer whose name was erased.
+const REFERENCE = /^([a-z]+[_-])?[A-Za-z0-9]{20,}$|^b[0-9a-f]{8}$/;
+
+// It comes last, so that it sees all that the scenes above have left.
+asAdmin("no page shows English, a raw code, JSON or a UTC time", async (page) => {
+  /** How many pages of each kind were opened. @type {Map<string, number>} */
+  const kinds = new Map();
+  const routes = (await api("GET", "/v1/routes")).data.map((/** @type {{ name: string }} */ route) => route.name);
+  const [pages, found] = [new Set([`${service}/console`]), new Set()];
+  for (const url of pages) {
+    assert.ok((await page.goto(url))?.ok(), url);
+    // An id stands in `code`, after its name.
+    /** @type {{ text: string, ids: string[], links: string[] }} */
+    const { text, ids, links } = await page.evaluate(`(() => {
+      const ids = [...document.querySelectorAll("code")].map((code) => (code.remove(), code.textContent));
+      const hints = [...document.querySelectorAll("option, [placeholder], svg text")].map((element) => element.placeholder ?? element.textContent);
+      return { ids, text: [document.title, document.body.innerText, ...hints].join("\\n"), links: [...document.querySelectorAll("a[href]")].map((link) => link.href) };
+    })()`);
+    const words = text.replace(/\S+@example\.com/g, "").match(/[A-Za-z0-9_-]*[A-Za-z]{2}[A-Za-z0-9_-]*/g) ?? [];
+    for (const word of words.filter((word) => !LATIN.test(word) && !REFERENCE.test(word) && !routes.includes(word))) found.add(`${word} in ${new URL(url).pathname}`);
+    for (const raw of [text, ...ids].flatMap((part) => part.match(/[{}`]|\/v1\/|\/console|\d\dT\d\d:|\bUTC\b/g) ?? [])) found.add(`${raw} in ${new URL(url).pathname}`);
+    for (const link of links.filter((link) => link.startsWith(`${service}/console`) && !/lang=|\/(file|workbook|withholding)\b|batches|after=/.test(link))) {
+      const { pathname, searchParams } = new URL(link);
+      const kind = pathname.replace(/(orders|customers|books|settlements|reconciliation)\/[^/]+/, "$1/") + (searchParams.get("status") ?? searchParams.get("kind") ?? "");
+      const most = /(orders|customers)\/$/.test(kind) ? 12 : 1;
+      if (!pages.has(link) && (kinds.get(kind) ?? 0) < most) {
+        kinds.set(kind, (kinds.get(kind) ?? 0) + 1);
+        pages.add(link);
+      }
+    }
+    if (url.endsWith("/audit")) for (const action of ["view", "attempt", "api_request"]) pages.add(`${url}?action=${action}`);
+  }
+  assert.ok(kinds.size > 50, `${kinds.size} kinds of page`);
+  assert.deepEqual([...found], []);
 });

@@ -66,10 +66,19 @@ pub(super) async fn run(args: Args) -> Result<ExitCode, CliError> {
                 .transpose()
                 .map_err(Error::from)?
                 .map_or(Layout::Inicis, Layout::Mapped);
-            bar.set_length(settlement::check(&path, &layout, args.encoding).map_err(Error::from)?);
+            bar.set_length(
+                settlement::check(&path, &layout, args.encoding)
+                    .map_err(Error::from)?
+                    .lines,
+            );
             reconcile::file(
                 &app,
                 reconcile::File {
+                    name: path
+                        .file_name()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into_owned(),
                     path,
                     layout,
                     encoding: args.encoding,

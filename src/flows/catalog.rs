@@ -51,7 +51,18 @@ pub(super) async fn courses_of(
     bundle: &Product,
     field: &str,
 ) -> Result<Vec<Product>, Error> {
-    let listed = queries::products(tx.db(), &bundle.includes).await?;
+    courses_among(
+        &queries::products(tx.db(), &bundle.includes).await?,
+        bundle,
+        field,
+    )
+}
+
+pub(crate) fn courses_among(
+    listed: &[Product],
+    bundle: &Product,
+    field: &str,
+) -> Result<Vec<Product>, Error> {
     let course = |id: &String| {
         let is_it = |part: &&Product| {
             (&part.id, part.kind.as_str(), part.currency)
@@ -64,10 +75,26 @@ pub(super) async fn courses_of(
     bundle.includes.iter().map(course).collect()
 }
 
-pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> Result<(), Error> {
+/// All of them, or none.
+pub(crate) async fn put_products(
+    app: &App,
+    actor: &Actor,
+    products: &[Product],
+) -> Result<(), Error> {
+    let mut tx = app.store.begin(actor).await?;
+    // A bundle comes after its courses, and two such calls lock their rows in the same order.
+    let mut products: Vec<_> = products.iter().collect();
+    products.sort_by_key(|product| (!product.includes.is_empty(), &product.id));
+    for product in products {
+        write_product(&mut tx, product).await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+async fn write_product(tx: &mut Tx, product: &Product) -> Result<(), Error> {
     if let Some(seller_id) = &product.seller_id
         && seller::Entity::find_by_id(seller_id)
-            .one(app.store.reader())
+            .one(tx.db())
             .await?
             .is_none()
     {
@@ -77,7 +104,6 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
             Complaint::NoSuchSeller,
         ));
     }
-    let mut tx = app.store.begin(actor).await?;
     let row = product::Model {
         id: product.id.clone(),
         product: product.clone(),
@@ -85,17 +111,17 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
         updated_by: tx.by(),
     };
     let known = queries::products(tx.db(), [&product.id]).await?.pop();
-    courses_of(&tx, product, "includes").await?;
+    courses_of(tx, product, "includes").await?;
     match (
         known.as_ref().and_then(|known| known.capacity),
         product.capacity,
     ) {
         (None, Some(_)) => {
-            seats::start_counting(&tx, &product.id).await?;
+            seats::start_counting(tx, &product.id).await?;
             let product_id = product.id.clone();
             tx.enqueue(Job::Seats { product_id }, tx.now + RECOUNT_SEATS_AFTER);
         }
-        (Some(_), None) => seats::stop_counting(&tx, &product.id).await?,
+        (Some(_), None) => seats::stop_counting(tx, &product.id).await?,
         _ => {}
     }
     if known.is_some_and(|known| known.clone().following(product) != known) {
@@ -103,8 +129,7 @@ pub(crate) async fn put_product(app: &App, actor: &Actor, product: &Product) -> 
             product_id: product.id.clone(),
         });
     }
-    replace(&tx, row.into_active_model()).await?;
-    Ok(tx.commit().await?)
+    replace(tx, row.into_active_model()).await
 }
 
 /// Gives seats to the orders that were being made while the product got its capacity.

@@ -32,6 +32,7 @@ pub(crate) mod settlement;
 pub(crate) mod subscriptions;
 pub(crate) mod support;
 pub(crate) mod sync;
+pub(crate) mod uploads;
 pub(crate) mod watchdog;
 pub(crate) mod webhooks;
 

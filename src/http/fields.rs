@@ -5,11 +5,13 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use chrono::{Datelike, NaiveDate, SubsecRound};
+use sea_orm::Condition;
+use sea_orm::sea_query::Expr;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::domain::calendar::{Timestamp, is_storable};
+use crate::domain::calendar::{Timestamp, is_storable, whole_day};
 use crate::domain::ids::is_plain_id;
 use crate::domain::messages::{Complaint, Failure};
 use crate::domain::months::Months;
@@ -36,8 +38,10 @@ pub(super) fn distinct_ids(
 ) -> Result<(), Error> {
     if !count.contains(&ids.len()) || ids.iter().collect::<BTreeSet<_>>().len() < ids.len() {
         let (least, most) = count.into_inner();
-        let problem = format!("must have {least} to {most} ids, each once");
-        return Err(Error::invalid(field, problem));
+        return Err(Error::invalid(
+            field,
+            Complaint::NotSoManyIds { least, most },
+        ));
     }
     ids.iter().try_for_each(|each| id(field, each))
 }
@@ -183,6 +187,26 @@ pub(super) fn day(field: &str, text: &str) -> Result<NaiveDate, Error> {
 
 pub(super) fn optional_day(field: &str, text: Option<&str>) -> Result<Option<NaiveDate>, Error> {
     text.map(|text| day(field, text)).transpose()
+}
+
+/// That `time` is on the days `from` to `to`, in Seoul.
+pub(super) fn on_days(
+    time: impl Into<Expr>,
+    from: Option<&str>,
+    to: Option<&str>,
+) -> Result<Condition, Error> {
+    use sea_orm::ExprTrait;
+    let (time, from, to) = (
+        time.into(),
+        optional_day("from", from)?,
+        optional_day("to", to)?,
+    );
+    if to.is_some() && to < from {
+        return Err(Error::invalid("to", Complaint::BeforeFrom));
+    }
+    Ok(Condition::all()
+        .add_option(from.map(|day| ExprTrait::gte(time.clone(), whole_day(day).start)))
+        .add_option(to.map(|day| ExprTrait::lt(time, whole_day(day).end))))
 }
 
 /// A month, a quarter or a half-year.

@@ -19,13 +19,20 @@ use crate::flows::operators;
 #[derive(Clone, Default)]
 struct Caller(Arc<OnceLock<(Actor, Scope)>>);
 
-pub(super) fn note_caller(parts: &Parts, actor: &Actor, scope: Scope) {
-    let is_routine = match scope {
+pub(super) fn is_routine(scope: Scope, path: &str) -> bool {
+    match scope {
         Scope::Read | Scope::Lessons => true,
-        Scope::Orders => !parts.uri.path().starts_with("/v1/subscriptions/"),
-        _ => parts.uri.path().starts_with("/v1/test/"),
-    };
-    if let Some(caller) = parts.extensions.get::<Caller>().filter(|_| !is_routine) {
+        Scope::Orders => !path.starts_with("/v1/subscriptions/"),
+        _ => path.starts_with("/v1/test/"),
+    }
+}
+
+pub(super) fn note_caller(parts: &Parts, actor: &Actor, scope: Scope) {
+    if let Some(caller) = parts
+        .extensions
+        .get::<Caller>()
+        .filter(|_| !is_routine(scope, parts.uri.path()))
+    {
         caller.0.get_or_init(|| (actor.clone(), scope));
     }
 }

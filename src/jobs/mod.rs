@@ -140,6 +140,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::Hold { id } => holds::follow(app, id).await,
         Job::PriceChange { id } => subscriptions::price_changes::spread(app, id).await,
         Job::Seats { product_id } => catalog::recount_seats(app, product_id).await,
+        Job::DeleteUpload { id } => crate::flows::uploads::delete(app, id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {
             task,

@@ -12,6 +12,7 @@ use super::table::{self, Table};
 use super::{Encoding, SheetError, values};
 use crate::domain::ids::OrderId;
 use crate::domain::line::{Clearing, Entry, Line};
+use crate::domain::messages::SheetProblem;
 use crate::domain::text_enum::text_enum;
 
 const TOTAL_WORDS: &[&str] = &[
@@ -26,6 +27,9 @@ const TOTAL_WORDS: &[&str] = &[
     "sum",
 ];
 
+pub(crate) const SALE_WORDS: &[&str] = &["승인", "매출", "결제", "정상"];
+pub(crate) const REFUND_WORDS: &[&str] = &["취소", "부분취소", "승인취소", "매입취소", "환불"];
+
 /// `docs/books.md` describes it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,10 +40,13 @@ pub(crate) struct ColumnMap {
     record_prefix: String,
     sale_words: Option<Vec<String>>,
     refund_words: Option<Vec<String>>,
+    /// Whether an error names a column by its header, for someone who has seen no map.
+    #[serde(skip)]
+    blames_headers: bool,
 }
 
 text_enum! {
-    enum Field {
+    pub(crate) enum Field {
         OrderId = "order_id",
         Amount = "amount",
         Kind = "kind",
@@ -78,10 +85,10 @@ pub(super) fn read(
         }
         Parsed::Total(Some(total)) if !sums.contains(&total) => Err(SheetError::at(
             row.line,
-            format!(
-                "the total is {total}, and the rows above come to {}",
-                sums[0]
-            ),
+            SheetProblem::WrongTotal {
+                total,
+                sum: sums[0],
+            },
         )),
         Parsed::Total(_) => {
             (sums[2], sums[3]) = (0, 0);
@@ -108,10 +115,9 @@ pub(super) fn read(
         (_, Some(ranges), _) => {
             rows::fixed_width(path, encoding, &map.record_prefix, &ranges, &mut on_row)
         }
-        _ => Err(SheetError::File(
+        _ => Err(SheetError::file(
             "the column map needs all headers and an ASCII `delimiter`, \
-             or all byte ranges that count from 1"
-                .to_owned(),
+             or all byte ranges that count from 1",
         )),
     }
 }
@@ -140,6 +146,24 @@ impl Place {
 }
 
 impl ColumnMap {
+    pub(crate) fn of_headers(
+        headers: impl IntoIterator<Item = (Field, String)>,
+        sale_words: Option<Vec<String>>,
+        refund_words: Option<Vec<String>>,
+    ) -> Self {
+        Self {
+            columns: headers
+                .into_iter()
+                .map(|(field, name)| (field, Place::Header(name)))
+                .collect(),
+            delimiter: None,
+            record_prefix: String::new(),
+            sale_words,
+            refund_words,
+            blames_headers: true,
+        }
+    }
+
     pub(crate) fn load(path: &Path) -> Result<Self, SheetError> {
         let text =
             std::fs::read_to_string(path).map_err(|error| SheetError::unreadable(path, error))?;
@@ -150,7 +174,7 @@ impl ColumnMap {
                 .header()
                 .is_some_and(|name| rows::plain(name).is_empty())
         }) {
-            return Err(SheetError::File(format!(
+            return Err(SheetError::file(format!(
                 "the column map's `{field}` is empty. Name its header, or take it out"
             )));
         }
@@ -158,14 +182,14 @@ impl ColumnMap {
             .iter()
             .find(|field| !map.columns.contains_key(field))
         {
-            Some(field) => Err(SheetError::File(format!(
+            Some(field) => Err(SheetError::file(format!(
                 "the column map needs `{field}` under [columns]"
             ))),
             None => Ok(map),
         }
     }
 
-    fn line(&self, row: &Row) -> Result<Parsed, String> {
+    fn line(&self, row: &Row) -> Result<Parsed, SheetProblem> {
         let cell = |field| {
             self.columns
                 .keys()
@@ -174,7 +198,14 @@ impl ColumnMap {
                 .map(|(_, cell)| cell.as_str())
         };
         let filled = |field| cell(field).filter(|cell| !["", "-"].contains(cell));
-        let named = |field| move |problem| format!("{field}: {problem}");
+        let named = |field: Field| {
+            let header = self
+                .columns
+                .get(&field)
+                .and_then(Place::header)
+                .filter(|_| self.blames_headers);
+            move |problem: SheetProblem| problem.in_column(header.unwrap_or(field.as_str()))
+        };
         let won = |field| {
             filled(field)
                 .map(values::amount)
@@ -197,13 +228,14 @@ impl ColumnMap {
         let order_id = values::id(cell(Field::OrderId).unwrap_or_default())
             .map_err(named(Field::OrderId))?
             .to_owned();
-        let written = won(Field::Amount)?.ok_or("amount: is empty")?;
+        let written =
+            won(Field::Amount)?.ok_or_else(|| named(Field::Amount)(SheetProblem::Empty))?;
         let amount = match cell(Field::Kind) {
-            Some(word) if self.is_refund(word)? => -written.abs(),
+            Some(word) if self.is_refund(word).map_err(named(Field::Kind))? => -written.abs(),
             _ => written,
         };
         let charged = won(Field::Fee)?
-            .map(|fee| Ok::<_, String>(fee.abs() + won(Field::Vat)?.unwrap_or(0).abs()))
+            .map(|fee| Ok::<_, SheetProblem>(fee.abs() + won(Field::Vat)?.unwrap_or(0).abs()))
             .transpose()?;
         let on = filled(Field::DepositDate)
             .map(values::date)
@@ -220,23 +252,18 @@ impl ColumnMap {
         }))
     }
 
-    fn is_refund(&self, word: &str) -> Result<bool, String> {
+    fn is_refund(&self, word: &str) -> Result<bool, SheetProblem> {
         let word = rows::plain(word);
         let among = |own: &Option<Vec<String>>, usual: &[&str]| match own {
             Some(own) => own.iter().any(|listed| rows::plain(listed) == word),
             None => usual.contains(&word.as_str()),
         };
         match (
-            among(&self.sale_words, &["승인", "매출", "결제", "정상"]),
-            among(
-                &self.refund_words,
-                &["취소", "부분취소", "승인취소", "매입취소", "환불"],
-            ),
+            among(&self.sale_words, SALE_WORDS),
+            among(&self.refund_words, REFUND_WORDS),
         ) {
             (sale, refund) if sale != refund => Ok(refund),
-            _ => Err(format!(
-                "kind: `{word}` must be in one of the column map's `sale_words` and `refund_words`"
-            )),
+            _ => Err(SheetProblem::UnknownKind { word }),
         }
     }
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use super::settlement_line::{Each, fee_of};
 use super::{SheetError, values};
 use crate::domain::line::{Clearing, Entry, Line};
+use crate::domain::messages::SheetProblem;
 
 const MAX_RECORD_BYTES: u64 = 16 * 1024;
 
@@ -32,14 +33,22 @@ pub(super) fn read(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
             .map(str::trim)
             .collect();
         let field = |place: usize| fields.get(place - 1).copied().unwrap_or_default();
-        let bad = |problem: String| SheetError::at(number, problem);
+        let bad = |problem: SheetProblem| SheetError::at(number, problem);
+        let in_field = |place| {
+            move |problem| {
+                bad(SheetProblem::InField {
+                    place,
+                    problem: Box::new(problem),
+                })
+            }
+        };
         let won = |place| {
             values::amount(
                 Some(field(place))
                     .filter(|text| !text.is_empty())
                     .unwrap_or("0"),
             )
-            .map_err(|problem| bad(format!("field {place}: {problem}")))
+            .map_err(in_field(place))
         };
         match field(1) {
             "H" => {}
@@ -48,7 +57,11 @@ pub(super) fn read(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
                 let amount = match field(12) {
                     "A" => won(17)?,
                     "C" | "P" => -won(17)?.abs(),
-                    other => return Err(bad(format!("field 12: `{other}` is none of A, C and P"))),
+                    other => {
+                        return Err(in_field(12)(SheetProblem::NotAnInicisKind {
+                            text: other.to_owned(),
+                        }));
+                    }
                 };
                 let fee = fee_of(
                     amount,
@@ -57,12 +70,8 @@ pub(super) fn read(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
                 )
                 .map_err(bad)?
                 .unwrap_or(0);
-                let on = Some(
-                    values::date(field(6)).map_err(|problem| bad(format!("field 6: {problem}")))?,
-                );
-                let order_id = values::id(field(11))
-                    .map_err(|problem| bad(format!("field 11: {problem}")))?
-                    .to_owned();
+                let on = Some(values::date(field(6)).map_err(in_field(6))?);
+                let order_id = values::id(field(11)).map_err(in_field(11))?.to_owned();
                 (count, gross, net) = (
                     count + 1,
                     gross.saturating_add(won(17)?),
@@ -80,26 +89,13 @@ pub(super) fn read(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
             {
                 ended = true
             }
-            "T" => {
-                return Err(bad(format!(
-                    "the trailer disagrees with the {count} records \
-                     before it, of {gross} gross and {net} net"
-                )));
-            }
-            _ => {
-                return Err(bad(
-                    "is no H, B or T record of KG Inicis's settlement feed. A \
-                     bare code or NO DATA means that it sent none"
-                        .to_owned(),
-                ));
-            }
+            "T" => return Err(bad(SheetProblem::WrongTrailer { count, gross, net })),
+            _ => return Err(bad(SheetProblem::NotAnInicisRecord)),
         }
     }
     if ended {
         Ok(())
     } else {
-        Err(SheetError::File(
-            "the file has no trailer, so it may have been cut short".to_owned(),
-        ))
+        Err(SheetError::File(SheetProblem::NoTrailer))
     }
 }

@@ -4,16 +4,19 @@
 pub(crate) mod column_map;
 pub(crate) mod import;
 mod inicis;
-mod rows;
+pub(crate) mod rows;
 pub(crate) mod settlement;
 mod settlement_line;
-mod table;
-mod values;
+pub(crate) mod table;
+pub(crate) mod values;
 pub(crate) mod workbook;
 mod workbook_size;
 pub(crate) mod write;
 
 use std::path::PathBuf;
+
+use crate::domain::language::Phrase;
+use crate::domain::messages::{Complaint, SheetProblem};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub(crate) enum Encoding {
@@ -33,21 +36,41 @@ pub(crate) enum SheetError {
         path: PathBuf,
         source: Box<dyn std::error::Error + Send + Sync>,
     },
-    #[error("line {line}: {problem}")]
-    Line { line: u64, problem: String },
-    #[error("{0}")]
-    File(String),
+    #[error("line {line}: {}", problem.in_english())]
+    Line { line: u64, problem: SheetProblem },
+    #[error("{}", .0.in_english())]
+    File(SheetProblem),
+}
+
+/// For the person who has uploaded the file, to whom its path means nothing.
+impl From<SheetError> for Complaint {
+    fn from(error: SheetError) -> Self {
+        match error {
+            SheetError::Unreadable { .. } => Self::InFile {
+                problem: SheetProblem::Unreadable,
+            },
+            SheetError::Line { line, problem } => Self::InLine {
+                line: line.cast_signed(),
+                problem,
+            },
+            SheetError::File(problem) => Self::InFile { problem },
+        }
+    }
 }
 
 impl SheetError {
-    fn at(line: u64, problem: impl Into<String>) -> Self {
+    pub(crate) fn at(line: u64, problem: impl Into<SheetProblem>) -> Self {
         Self::Line {
             line,
             problem: problem.into(),
         }
     }
 
-    fn unreadable(
+    fn file(problem: impl Into<SheetProblem>) -> Self {
+        Self::File(problem.into())
+    }
+
+    pub(crate) fn unreadable(
         path: &std::path::Path,
         source: impl std::error::Error + Send + Sync + 'static,
     ) -> Self {

@@ -10,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Encoding, SheetError};
+use crate::domain::messages::SheetProblem;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Row {
@@ -20,14 +21,7 @@ pub(crate) struct Row {
 /// Far more than any row that a person or a PG writes.
 pub(super) const MAX_ROW_BYTES: u64 = 1 << 20;
 
-fn too_long(line: u64) -> SheetError {
-    SheetError::at(
-        line,
-        "is longer than 1 MiB. Close its double quote, or save the file as \"CSV UTF-8\"",
-    )
-}
-
-pub(super) type Each<'a> = &'a mut dyn FnMut(Row) -> Result<(), SheetError>;
+pub(crate) type Each<'a> = &'a mut dyn FnMut(Row) -> Result<(), SheetError>;
 
 fn give(
     each: Each<'_>,
@@ -39,10 +33,7 @@ fn give(
         .iter()
         .any(|cell| cell.contains(char::REPLACEMENT_CHARACTER))
     {
-        return Err(SheetError::at(
-            line,
-            "is not in the encoding that was named. A plain CSV from Korean Excel needs --encoding cp949, and a \"CSV UTF-8\" needs none",
-        ));
+        return Err(SheetError::at(line, SheetProblem::OtherEncoding));
     }
     if cells.iter().all(String::is_empty) {
         Ok(())
@@ -56,7 +47,7 @@ fn open(path: &Path) -> Result<File, SheetError> {
 }
 
 /// A header or a word, without its case, spacing and punctuation.
-pub(super) fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     text.nfc()
         .filter(|c| !c.is_whitespace() && !"_-".contains(*c))
         .flat_map(char::to_lowercase)
@@ -87,7 +78,7 @@ pub(super) fn delimited(
         reader.get_mut().set_limit(MAX_ROW_BYTES);
         let has_row = reader.read_record(&mut record);
         if reader.get_ref().limit() == 0 {
-            return Err(too_long(first_line));
+            return Err(SheetError::at(first_line, SheetProblem::LineTooLong));
         } else if !has_row.map_err(|error| SheetError::unreadable(path, error))? {
             return Ok(());
         }
@@ -97,19 +88,13 @@ pub(super) fn delimited(
             cell.split_once('\n')
                 .is_some_and(|(_, below)| below.contains(char::from(delimiter)))
         }) {
-            return Err(SheetError::at(
-                line,
-                "has a cell that runs on into the lines below. Close its double quote, or take its line breaks out",
-            ));
+            return Err(SheetError::at(line, SheetProblem::OpenQuote));
         }
         if record
             .iter()
             .any(|cell| cell.trim().contains('\r') && !cell.contains('\n'))
         {
-            return Err(SheetError::at(
-                line,
-                "ends in a carriage return alone, as in \"CSV (Macintosh)\". Save the file as \"CSV UTF-8\"",
-            ));
+            return Err(SheetError::at(line, SheetProblem::MacintoshLines));
         }
         give(each, line, record.iter())?;
     }
@@ -146,7 +131,7 @@ pub(super) fn workbook(path: &Path, each: Each<'_>) -> Result<(), SheetError> {
         });
         bytes += cells.last().map_or(0, String::len);
         if u64::try_from(bytes).is_ok_and(|bytes| bytes > MAX_ROW_BYTES) {
-            return Err(SheetError::at(line, "is longer than 1 MiB"));
+            return Err(SheetError::at(line, SheetProblem::RowTooLong));
         }
     }
     give(each, line, cells.into_iter())
@@ -170,7 +155,7 @@ pub(super) fn fixed_width(
         {
             break;
         } else if row.limit() == 0 {
-            return Err(too_long(line));
+            return Err(SheetError::at(line, SheetProblem::LineTooLong));
         }
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         if bytes.starts_with(prefix.as_bytes()) {

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::column_map::{self, ColumnMap};
 use super::settlement_line::Each;
 use super::{Encoding, SheetError, inicis};
-use crate::domain::line::Line;
+use crate::domain::line::{Entry, Line};
+use crate::domain::messages::SheetProblem;
 
 /// Each batch is one commit, which rewrites index pages all over, so fewer and larger ones are faster.
 const BATCH_LINES: usize = 15_000;
@@ -16,20 +17,44 @@ pub(crate) enum Layout {
     Mapped(ColumnMap),
 }
 
-/// Reads the whole file, so that a bad one is refused before anything is booked. Gives its lines' count.
-pub(crate) fn check(path: &Path, layout: &Layout, encoding: Encoding) -> Result<u64, SheetError> {
-    let mut count = 0;
-    read(path, layout, encoding, &mut |_| {
-        count += 1;
-        if count > MAX_LINES {
-            Err(SheetError::File(
-                "the file has over 5,000,000 lines; split it".to_owned(),
-            ))
+/// What a file comes to, in won.
+#[derive(Default)]
+pub(crate) struct Totals {
+    pub lines: u64,
+    pub sales: i64,
+    pub refunds: i64,
+    /// Of the lines that say what the gateway deposits.
+    pub fees: i64,
+    pub deposits: i64,
+}
+
+/// Reads the whole file, so that a bad one is refused before anything is booked.
+pub(crate) fn check(
+    path: &Path,
+    layout: &Layout,
+    encoding: Encoding,
+) -> Result<Totals, SheetError> {
+    let mut totals = Totals::default();
+    read(path, layout, encoding, &mut |line| {
+        let add = |sum: &mut i64, won: i64| *sum = sum.saturating_add(won);
+        match line.entry {
+            Entry::Refund(won) => add(&mut totals.refunds, won),
+            sale => add(&mut totals.sales, sale.signed()),
+        }
+        if let Some(clearing) = line.clearing {
+            add(&mut totals.fees, clearing.fee);
+            add(&mut totals.deposits, line.entry.signed() - clearing.fee);
+        }
+        totals.lines += 1;
+        if totals.lines > MAX_LINES {
+            Err(SheetError::File(SheetProblem::TooManyLines {
+                most: "5,000,000".to_owned(),
+            }))
         } else {
             Ok(())
         }
     })?;
-    Ok(count)
+    Ok(totals)
 }
 
 /// Blocks while `sink` is full.
@@ -41,7 +66,7 @@ pub(crate) fn stream(
 ) -> Result<(), SheetError> {
     let send = |batch| {
         sink.blocking_send(batch)
-            .map_err(|_| SheetError::File("the run has stopped".to_owned()))
+            .map_err(|_| SheetError::file("the run has stopped"))
     };
     let mut batch = Vec::new();
     read(path, layout, encoding, &mut |line| {

@@ -2,6 +2,7 @@
 
 use super::SheetError;
 use crate::domain::line::Line;
+use crate::domain::messages::SheetProblem;
 
 pub(super) type Each<'a> = &'a mut dyn FnMut(Line) -> Result<(), SheetError>;
 
@@ -11,14 +12,14 @@ pub(super) fn fee_of(
     amount: i64,
     charged: Option<i64>,
     net: Option<i64>,
-) -> Result<Option<i64>, String> {
+) -> Result<Option<i64>, SheetProblem> {
     let implied = net.map(|net| amount.abs() - net.abs());
     match (charged, implied) {
-        (Some(charged), Some(implied)) if charged != implied => Err(format!(
-            "{} less fees of {charged} is not the net of {}",
-            amount.abs(),
-            amount.abs() - implied
-        )),
+        (Some(charged), Some(implied)) if charged != implied => Err(SheetProblem::WrongNet {
+            gross: amount.abs(),
+            fees: charged,
+            net: amount.abs() - implied,
+        }),
         _ => Ok(charged
             .or(implied)
             .map(|fee| if amount < 0 { -fee } else { fee })),

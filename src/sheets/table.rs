@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::rows::{Each, Row, delimited, plain, workbook};
 use super::{Encoding, SheetError};
+use crate::domain::messages::SheetProblem;
 
 /// A title may stand above the header, but not for longer than this.
 const HEADER_WITHIN_ROWS: u64 = 50;
@@ -28,15 +29,22 @@ pub(crate) fn delimiter(text: &str) -> Result<u8, &'static str> {
     }
 }
 
+/// What a header has.
+pub(crate) struct Headings {
+    /// For each of the columns that were asked for.
+    pub is_there: Vec<bool>,
+    pub others: Vec<String>,
+}
+
 /// Gives each row below the header, with its cells in the order of `columns`. The header is the
 /// first row that has the first `required` of them, in any order. A last cell holds the row's first
-/// text, which is where a total says what it is. The result is the header's other names.
-pub(super) fn read(
+/// text, which is where a total says what it is.
+pub(crate) fn read(
     table: &Table,
     columns: &[&str],
     required: usize,
     each: Each<'_>,
-) -> Result<Vec<String>, SheetError> {
+) -> Result<Headings, SheetError> {
     let is_workbook = table
         .path
         .extension()
@@ -71,15 +79,14 @@ fn read_by<'a>(
     columns: &[&'a str],
     fewest_lacking: &mut Vec<&'a str>,
     each: Each<'_>,
-) -> Result<Vec<String>, SheetError> {
+) -> Result<Headings, SheetError> {
     let (required, is_workbook) = (fewest_lacking.len(), delimiter.is_none());
     let wanted: Vec<_> = columns.iter().map(|name| plain(name)).collect();
     let mut header = None::<Header>;
     let no_header = |lacking: &[&str]| {
-        SheetError::File(format!(
-            "no row near the top is a header with {}. The file may be empty, have other names, or need another --delimiter (in a column map, `delimiter`)",
-            lacking.join(", ")
-        ))
+        SheetError::File(SheetProblem::NoHeader {
+            lacking: lacking.iter().map(|&name| name.to_owned()).collect(),
+        })
     };
     let mut below_header = |row: Row| {
         let Some(Header { places, width, .. }) = &header else {
@@ -112,7 +119,9 @@ fn read_by<'a>(
             {
                 return Err(SheetError::at(
                     row.line,
-                    format!("has the column {twice} twice"),
+                    SheetProblem::ColumnTwice {
+                        column: (*twice).to_owned(),
+                    },
                 ));
             }
             let others = row
@@ -133,10 +142,7 @@ fn read_by<'a>(
             .skip(*width)
             .any(|cell| !is_workbook || !cell.is_empty())
         {
-            return Err(SheetError::at(
-                row.line,
-                "has more cells than the header. A value with a comma, such as 39,000, needs double quotes",
-            ));
+            return Err(SheetError::at(row.line, SheetProblem::TooManyCells));
         }
         let picked = places
             .iter()
@@ -155,14 +161,15 @@ fn read_by<'a>(
             .extension()
             .is_some_and(|extension| extension.eq_ignore_ascii_case("xls")) =>
         {
-            return Err(SheetError::File(
-                "an .xls file is the old format, or a web page. Save it as .xlsx or CSV".to_owned(),
-            ));
+            return Err(SheetError::File(SheetProblem::OldFormat));
         }
         Some(delimiter) => delimited(path, *encoding, delimiter, &mut below_header)?,
     }
     header
-        .map(|header| header.others)
+        .map(|header| Headings {
+            is_there: header.places.iter().map(Option::is_some).collect(),
+            others: header.others,
+        })
         .ok_or_else(|| no_header(fewest_lacking))
 }
 

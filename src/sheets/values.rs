@@ -1,12 +1,13 @@
 //! Amounts, dates and ids as people write them. What could be read in two ways is refused.
 
-use chrono::{Datelike, NaiveDate};
+use chrono::{Datelike, NaiveDate, NaiveTime};
 
-use crate::domain::calendar::{day_of, is_storable};
+use crate::domain::calendar::{Timestamp, day_of, from_seoul, is_storable};
+use crate::domain::messages::SheetProblem;
 use crate::domain::money::MAX_AMOUNT;
 
 /// Whole won: `39000`, `39,000`, `₩39,000`, `39,000원`, `39000.00`; negative as `-1,000` or `(1,000)`.
-pub(super) fn amount(text: &str) -> Result<i64, String> {
+pub(crate) fn amount(text: &str) -> Result<i64, SheetProblem> {
     let bare: String = text
         .chars()
         .filter(|c| !c.is_whitespace() && !"₩￦\\원".contains(*c))
@@ -35,12 +36,14 @@ pub(super) fn amount(text: &str) -> Result<i64, String> {
         Some(size) if size <= MAX_AMOUNT * 1_000 => {
             Ok(if negative.is_some() { -size } else { size })
         }
-        _ => Err(format!("`{text}` is not a whole number of won")),
+        _ => Err(SheetProblem::NotWon {
+            text: text.to_owned(),
+        }),
     }
 }
 
 /// Year first: `2027-01-31`, `2027.01.31`, `2027/1/31`, `2027년 1월 31일` or `20270131`, with any time after it.
-pub(super) fn date(text: &str) -> Result<NaiveDate, String> {
+pub(super) fn date(text: &str) -> Result<NaiveDate, SheetProblem> {
     // A time with a zone of its own is on the day that Seoul has then.
     if let Some(time) = text.parse().ok().filter(|&time| is_storable(time)) {
         return Ok(day_of(time));
@@ -67,25 +70,61 @@ pub(super) fn date(text: &str) -> Result<NaiveDate, String> {
     };
     read(parts)
         .filter(|date| date.year() >= 1970)
-        .ok_or_else(|| {
-            format!("`{text}` is not a date that starts with its year, such as 2027-01-31")
+        .ok_or_else(|| SheetProblem::NotADate {
+            text: text.to_owned(),
         })
 }
 
+/// A [`date`] and then a time in Seoul, such as `9:00`, `21:00:00`, `오후 9:00` or `9:00 PM`. A date alone is its midnight.
+pub(crate) fn time(text: &str) -> Result<Timestamp, SheetProblem> {
+    if let Some(time) = text.parse().ok().filter(|&time| is_storable(time)) {
+        return Ok(time);
+    }
+    let read = || {
+        let numbers: Vec<_> = text
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|part| !part.is_empty())
+            .collect();
+        let clock = match numbers.first()?.len() {
+            4 => numbers.get(3..)?,
+            8 => numbers.get(1..)?,
+            _ => return None,
+        };
+        let part = |at: usize| {
+            clock
+                .get(at)
+                .map_or(Some(0), |part| part.parse::<u32>().ok())
+        };
+        let says = |words: [&str; 2]| words.iter().any(|word| text.to_uppercase().contains(word));
+        let hour = match (part(0)?, says(["오전", "AM"]), says(["오후", "PM"])) {
+            (hour @ 1..=12, is_early, is_late) if is_early != is_late => {
+                hour % 12 + 12 * u32::from(is_late)
+            }
+            (hour, ..) => hour,
+        };
+        let clock =
+            NaiveTime::from_hms_opt(hour, part(1)?, part(2)?).filter(|_| clock.len() <= 3)?;
+        from_seoul(date(text).ok()?.and_time(clock)).filter(|&time| is_storable(time))
+    };
+    read().ok_or_else(|| SheetProblem::NotATime {
+        text: text.to_owned(),
+    })
+}
+
 /// Without the `="…"` or the apostrophe by which an export keeps Excel's hands off it.
-pub(super) fn id(text: &str) -> Result<&str, String> {
+pub(crate) fn id(text: &str) -> Result<&str, SheetProblem> {
     let id = text
         .strip_prefix("=\"")
         .and_then(|id| id.strip_suffix('"'))
         .unwrap_or(text)
         .trim_start_matches('\'');
     if id.to_ascii_uppercase().contains("E+") && id.parse::<f64>().is_ok() {
-        return Err(format!(
-            "`{id}` is an id that Excel has turned into a number. Download the file again, and do not save it from Excel"
-        ));
+        return Err(SheetProblem::RuinedId {
+            text: id.to_owned(),
+        });
     }
     if id.is_empty() || id.contains(char::is_control) || id.len() > 256 {
-        return Err("is empty, or is no id".to_owned());
+        return Err(SheetProblem::NoId);
     }
     Ok(id)
 }
@@ -140,6 +179,39 @@ mod tests {
         }
         for text in ["01/02/2027", "27-01-31", "2027-02-30", "46418", ""] {
             assert!(date(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_is_seoul_s_on_either_clock() {
+        for text in [
+            "2027-01-31 21:00",
+            "2027.1.31 21:00:00",
+            "2027. 1. 31. 오후 9:00",
+            "2027-01-31 9:00 PM",
+            "20270131 21:00",
+            "2027-01-31T12:00:00Z",
+        ] {
+            assert_eq!(
+                time(text).unwrap().to_string(),
+                "2027-01-31 12:00:00 UTC",
+                "{text}"
+            );
+        }
+        for text in ["2027-01-31", "2027-01-31 오전 12:00"] {
+            assert_eq!(
+                time(text).unwrap().to_string(),
+                "2027-01-30 15:00:00 UTC",
+                "{text}"
+            );
+        }
+        for text in [
+            "1/31/2027 9:00",
+            "2027-01-31 25:00",
+            "2027-01-31 0900",
+            "46418.375",
+        ] {
+            assert!(time(text).is_err(), "{text}");
         }
     }
 

@@ -120,7 +120,7 @@ impl Workbook {
         self.send().await;
         drop(self.batches);
         let failed = |error: &dyn std::fmt::Display| {
-            SheetError::File(format!("cannot write the workbook: {error}"))
+            SheetError::file(format!("cannot write the workbook: {error}"))
         };
         (self.writing.await)
             .map_err(|error| failed(&error))?

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::SheetError;
 use super::rows::MAX_ROW_BYTES;
+use crate::domain::messages::SheetProblem;
 
 /// For the table of distinct texts and the styles together, which are held in memory.
 const MAX_HELD_MIB: u64 = 48;
@@ -23,23 +24,29 @@ pub(super) fn check(path: &Path, file: File) -> Result<(), SheetError> {
             .map_err(|error| SheetError::unreadable(path, error))?;
         let name = String::from_utf8_lossy(part.name_raw()).into_owned();
         let is_sheet = name.starts_with("xl/worksheets/");
-        let (room, most, what) = if is_sheet || name.starts_with("xl/media/") {
-            (&mut other, MAX_OTHER_MIB, "sheets")
+        let (room, too_large) = if is_sheet || name.starts_with("xl/media/") {
+            (
+                &mut other,
+                SheetProblem::SheetsTooLarge {
+                    mib: MAX_OTHER_MIB.cast_signed(),
+                },
+            )
         } else {
-            (&mut held, MAX_HELD_MIB, "table of texts")
+            (
+                &mut held,
+                SheetProblem::TextsTooLarge {
+                    mib: MAX_HELD_MIB.cast_signed(),
+                },
+            )
         };
         let mut unpacked = BufReader::new(part).take(*room);
         let longest = longest_text(&mut unpacked, is_sheet)
             .map_err(|error| SheetError::unreadable(path, error))?;
         *room = unpacked.limit();
         if *room == 0 {
-            return Err(SheetError::File(format!(
-                "unpacked, its {what} would take more than {most} MiB. Save the file as \"CSV UTF-8\""
-            )));
+            return Err(SheetError::File(too_large));
         } else if u64::try_from(longest).is_ok_and(|bytes| bytes > MAX_ROW_BYTES) {
-            return Err(SheetError::File(
-                "one of its cells is longer than 1 MiB".to_owned(),
-            ));
+            return Err(SheetError::File(SheetProblem::CellTooLong));
         }
     }
     Ok(())

@@ -3,6 +3,19 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+fn would_be_a_formula(text: &str) -> bool {
+    text.trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        || text.starts_with(['\t', '\r'])
+}
+
+/// A text as it was before [`rows`] wrote it.
+pub(crate) fn without_formula_guard(text: &str) -> &str {
+    text.strip_prefix('\'')
+        .filter(|rest| would_be_a_formula(rest))
+        .unwrap_or(text)
+}
+
 /// The byte-order mark, without which Excel reads the file as CP949, and the header.
 pub(crate) fn header(columns: &[&str]) -> Vec<u8> {
     [
@@ -12,24 +25,24 @@ pub(crate) fn header(columns: &[&str]) -> Vec<u8> {
     .concat()
 }
 
-/// The fields of each row that `columns` names.
+/// The fields of each row that `columns` names. A row that is a list has them in that order.
 pub(crate) fn rows(columns: &[&str], rows: &[impl Serialize]) -> Vec<u8> {
     let cell = |value: Option<&Value>| match value {
         None | Some(Value::Null) => String::new(),
-        Some(Value::String(text))
-            if text
-                .trim_start()
-                .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-                || text.starts_with(['\t', '\r']) =>
-        {
-            format!("'{text}")
-        }
+        Some(Value::String(text)) if would_be_a_formula(text) => format!("'{text}"),
         Some(Value::String(text)) => text.clone(),
         Some(other) => other.to_string(),
     };
     rows.iter()
         .map(|row| json!(row))
-        .flat_map(|row| record(columns.iter().map(|column| cell(row.get(column)))))
+        .flat_map(|row| {
+            record(
+                columns
+                    .iter()
+                    .enumerate()
+                    .map(|(at, column)| cell(row.get(column).or(row.get(at)))),
+            )
+        })
         .collect()
 }
 

@@ -83,6 +83,10 @@ pub(crate) enum Job {
     Payout {
         id: String,
     },
+    /// Deletes a file that an operator uploaded and left.
+    DeleteUpload {
+        id: String,
+    },
     /// Deletes a card's billing key at its gateway.
     DeleteKey {
         id: String,
@@ -194,6 +198,7 @@ impl Job {
             Self::Activate { customer_id, .. } => format!("activate:{customer_id}"),
             Self::Payout { id } => format!("payout:{id}"),
             Self::Notice { id } => format!("notice:{id}"),
+            Self::DeleteUpload { id } => format!("delete_upload:{id}"),
             Self::DeleteKey { id, .. } => format!("delete_key:{id}"),
         }
     }
@@ -216,6 +221,7 @@ impl Job {
             | Self::CarryOver { .. }
             | Self::Hold { .. }
             | Self::PriceChange { .. }
+            | Self::DeleteUpload { .. }
             | Self::Seats { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,
             Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),

@@ -18,6 +18,7 @@ use std::io::Cursor;
 
 use calamine::{Data, Reader, Xlsx};
 
+pub use self::reconcile_files::inicis_feed;
 use crate::support::*;
 
 /// On 1 April, with no holiday to come.

@@ -62,7 +62,13 @@ fn the_audit_log_has_what_a_key_changed_and_not_its_sales() {
             .operator("admin")
             .in_korean()
             .read("/console/audit?actor=app"),
-        &["API 키 app", "환불 (POST", "상품·쿠폰·판매자 변경"],
+        &[
+            "API 키 app",
+            "<td>테스트<small>",
+            "<td>환불</td>",
+            "<td>상품 rust<small>",
+            "<td>상품 저장</td>",
+        ],
     );
 }
 
@@ -170,5 +176,99 @@ fn twelve_months_show_sales_mrr_and_churn() {
             "39,000 KRW | 0 KRW | 39,000 KRW | 0.0%",
             "0 KRW | 0 KRW | 0 KRW | 100.0%"
         ]
+    );
+}
+
+#[test]
+fn every_list_downloads_under_its_page_s_filters() {
+    let shop = shop_in_april();
+    shop.join(json!({ "coupon": "HALF" }));
+    shop.go_to("04-03");
+    let (order, admin) = (shop.buy("rust"), shop.operator("admin"));
+    shop.order("sql");
+    shop.sandbox
+        .on_payment(&order, "cancel", json!({ "amount": 500 }));
+    shop.reconcile_day(shop.today());
+    let (year, from) = (shop.date(""), format!("from={}", shop.date("04-02")));
+    for (list, query, rows, words) in [
+        (
+            "orders",
+            format!("status=pending&{from}"),
+            1,
+            "상품 sql,테스트,테스트,결제 대기,50000,KRW".to_owned(),
+        ),
+        (
+            "subscriptions",
+            String::new(),
+            1,
+            format!("상품 monthly,테스트,테스트,이용 중,아니요,{year}05-01 12:00"),
+        ),
+        (
+            "subscriptions",
+            from.clone(),
+            0,
+            "다음 결제 금액".to_owned(),
+        ),
+        (
+            "incidents",
+            from.clone(),
+            1,
+            "고객 테스트의 결제 100,000원".to_owned(),
+        ),
+        ("reconciliation", from.clone(), 1, "결제사 내역".to_owned()),
+        ("settlements", from.clone(), 0, "이체액".to_owned()),
+        ("coupons", String::new(), 1, "HALF,,50,1,".to_owned()),
+        (
+            "audit",
+            format!("action=download&{from}"),
+            8,
+            "담당자 admin,내려받기,주문".to_owned(),
+        ),
+    ] {
+        assert_has(
+            &admin.read(&format!("/console/{list}")),
+            &[&format!("/console/{list}/file")],
+        );
+        let file = admin.read(&format!("/console/{list}/file?{query}"));
+        assert_has(&file, &[&words]);
+        assert_eq!(file.lines().count(), 1 + rows, "{file}");
+    }
+    let support = shop.operator("support");
+    for list in [
+        "orders",
+        "subscriptions",
+        "incidents",
+        "reconciliation",
+        "settlements",
+        "coupons",
+        "audit",
+    ] {
+        assert_eq!(
+            support.0.get(&format!("/console/{list}/file")).status,
+            403,
+            "{list}"
+        );
+    }
+}
+
+#[test]
+fn a_seller_s_form_keeps_the_account_and_the_id_at_toss_that_it_does_not_change() {
+    let shop = Shop::open();
+    let account = json!({ "bank": "088", "number": ACCOUNT_NUMBER, "holder": "김강사" });
+    shop.api
+        .put(
+            "/v1/sellers/kim",
+            json!({ "name": "김강사", "toss_seller_id": "seller-kim", "bank_account": account }),
+        )
+        .ok();
+    let page = "/console/sellers/kim";
+    shop.operator("finance").act(
+        page,
+        "save_seller",
+        &[("platform_fee_bp", "3000"), ("kind", "freelancer")],
+    );
+    assert_eq!(
+        shop.db.column("SELECT kind || ' ' || platform_fee_bp || ' ' || toss_seller_id FROM sellers WHERE sealed_account IS NOT NULL"),
+        ["freelancer 3000 seller-kim"]
     );
 }

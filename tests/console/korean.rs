@@ -52,7 +52,7 @@ fn an_incident_and_its_alert_are_korean_by_default_and_the_api_s_stays_english()
             .operator("viewer")
             .in_korean()
             .read("/console/incidents"),
-        &[korean],
+        &[&korean.replace("c1", "테스트")],
     );
     assert!(
         text(&shop.incidents()[0]["summary"])

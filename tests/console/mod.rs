@@ -6,4 +6,6 @@ mod administration;
 mod korean;
 mod safeguards;
 mod second_factor;
+mod subscriptions;
 mod support_desk;
+mod uploads;

@@ -157,6 +157,29 @@ impl Visitor {
         }
     }
 
+    /// Sends a file to the console action that `page` has a button for.
+    #[track_caller]
+    pub fn upload(&self, page: &str, action: &str, name: &str, content: &[u8]) -> Reply {
+        let (target, mut fields) = self.form(&self.action_page(page, action), "multipart");
+        fields.remove("file");
+        let head = |field: &str, more: &str| {
+            format!("--cut\r\nContent-Disposition: form-data; name=\"{field}\"{more}\r\n\r\n")
+        };
+        let mut body: String = fields
+            .iter()
+            .map(|(field, value)| head(field, "") + value + "\r\n")
+            .collect();
+        body += &head("file", &format!("; filename=\"{name}\""));
+        let sender = self
+            .0
+            .with("content-type", "multipart/form-data; boundary=cut");
+        sender.send(
+            "POST",
+            &target,
+            &[body.as_bytes(), content, b"\r\n--cut--\r\n"].concat(),
+        )
+    }
+
     /// Where the page's window leads.
     pub fn way_back(&self, page: &str) -> String {
         self.read(page)

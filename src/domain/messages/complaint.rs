@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::{KindName, messages};
+use super::{KindName, SheetProblem, messages};
 use crate::domain::calendar::Timestamp;
 use crate::domain::money::Money;
 
@@ -14,6 +14,14 @@ messages! {
         NotAccepted { detail: String } => ["쓸 수 없는 값입니다(기술 정보: {detail})", "is not accepted: {detail}"],
         NotAnId => ["영문, 숫자와 - _ . @ = : 만 써서 64자 이내로 입력해 주세요", "must be 1 to 64 ASCII letters, digits or any of - _ . @ = :"],
         NotALine { most: usize } => ["{most}자 이내의 한 줄로 입력해 주세요", "must be one line of 1 to {most} characters"],
+        Unusable => ["입력한 값을 다시 확인해 주세요", "Check what you typed"],
+        InFile { problem: SheetProblem } => ["{problem}", "{problem}"],
+        InLine { line: i64, problem: SheetProblem } => ["파일의 {line}번째 줄: {problem}", "line {line}: {problem}"],
+        NoFile => ["파일을 골라 주세요", "Choose a file that is not empty"],
+        FileTooLarge { mib: usize } => ["{mib}MB까지 올릴 수 있습니다. 기간을 나눠 올려 주세요", "A file may have {mib} MiB. Split it"],
+        NeededForTrialLessons => ["무료 체험 수업 횟수를 정하려면 꼭 입력해야 합니다", "is required with `trial_lessons`"],
+        NotSoManyIds { least: usize, most: usize } => ["서로 다른 것을 {least}개 이상 {most}개 이하로 골라 주세요", "must have {least} to {most} ids, each once"],
+        BeforeFrom => ["마지막 날이 시작일보다 앞섭니다", "must not be before `from`"],
         NotChosen => ["목록에서 골라 주세요", "must be one of those that are offered"],
         AccessUndecided => ["남은 금액을 모두 환불합니다. 이용 권한과 정기결제를 끝낼지 골라 주세요", "This refunds all that is left. Choose whether the access and any renewals end"],
         WhoseAccess => ["어느 상품의 이용 권한을 회수할지 골라 주세요", "Choose the item whose access ends"],
@@ -68,6 +76,14 @@ messages! {
 }
 
 impl Complaint {
+    /// Without words that only a programmer can read.
+    pub(crate) fn for_people(&self) -> Self {
+        match self {
+            Self::ForProgrammers { .. } | Self::NotAccepted { .. } => Self::Unusable,
+            other => other.clone(),
+        }
+    }
+
     pub(crate) fn not_for(kind: &str) -> Self {
         Self::NotForKind {
             kind: KindName(kind.to_owned()),

@@ -80,6 +80,7 @@ messages! {
         SavedAlready as Code::TermsChanged => ["이 양식은 이미 저장되었습니다. 한 번 더 저장하면 같은 것이 하나 더 생깁니다", "this form has been saved already. Saving it again makes a second one"],
         RefundedMeanwhile as Code::QuoteChanged => ["그사이 이 주문에 다른 환불이 있었습니다. 다시 확인해 주세요", "the order has had another refund meanwhile"],
         EditedMeanwhile as Code::TermsChanged => ["이 화면을 연 뒤에 다른 곳에서 내용이 바뀌었습니다. 돌아가서 다시 열어 주세요", "it has been changed since this form was opened. Go back, and open it again"],
+        UploadGone as Code::NotFound => ["이미 처리했거나 올린 지 한 시간이 지난 파일입니다. 필요하면 다시 올려 주세요", "that file has been dealt with, or was uploaded over an hour ago. Upload it again if you need to"],
         PlanPriceChanged as Code::TermsChanged => ["안내한 뒤에 요금이 올랐습니다", "the plan now costs more than was shown"],
         NoCashPayment as Code::NoCashPayment => ["현금영수증을 발급할 계좌이체, 가상계좌, 현금 결제가 없습니다", "nothing is left of a payment by transfer, virtual account or cash"],
         ReceiptNeedsSupport as Code::NoCashPayment => ["이미 발급되었을 수 있으니 고객센터로 문의해 주세요", "its receipt may have been issued by hand, so only staff can ask for one"],

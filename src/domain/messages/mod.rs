@@ -11,6 +11,7 @@ mod error_cause;
 mod failure;
 mod incident;
 mod names;
+mod sheet;
 mod timeline;
 
 use serde::Serialize;
@@ -25,6 +26,7 @@ pub(crate) use self::error_cause::{ErrorCause, Trouble};
 pub(crate) use self::failure::Failure;
 pub(crate) use self::incident::{Difference, HoldReason, Incident, Resolution};
 pub(crate) use self::names::{ActorName, Count, KindName, Lines, OwnReason, RefundReason};
+pub(crate) use self::sheet::SheetProblem;
 pub(crate) use self::timeline::{Note, NoteKind, Seen, StatusReason, SupportAction};
 use super::language::{Lang, Phrase};
 use super::text::storable_words;
@@ -143,6 +145,36 @@ mod tests {
             let says_something = english_words.matches(char::is_alphabetic).count() > 2;
             assert!(has_hangul(&korean_words) || !says_something, "{english}");
             assert!(!has_hangul(&english_words), "{english}");
+        }
+    }
+
+    #[test]
+    fn no_korean_sentence_has_an_english_word() {
+        // Koreans write these in Latin letters, and the last five are for the server's admin.
+        let usual = [
+            "PG",
+            "KG",
+            "ID",
+            "MB",
+            "CSV",
+            "UTF",
+            "Excel",
+            "snapshots",
+            "cash_receipts",
+            "encryption_keys",
+            "overdue",
+            "paid_through",
+        ];
+        for [korean, _] in inventory::iter::<Sentences>
+            .into_iter()
+            .flat_map(|sentences| sentences.0)
+        {
+            let (_, words) = parts(korean);
+            let mut latin = words.split(|c: char| !c.is_ascii_alphabetic() && c != '_');
+            assert!(
+                latin.all(|word| word.len() < 2 || usual.contains(&word)),
+                "{korean}"
+            );
         }
     }
 

@@ -19,7 +19,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::{day_of, whole_day};
 use crate::domain::ids::new_id;
 use crate::domain::line::Line;
-use crate::domain::messages::{Alert, Incident, Lines};
+use crate::domain::messages::{Alert, ErrorCause, Incident, Lines, stored};
 use crate::domain::payment::GatewayApi;
 use crate::domain::text::storable_text;
 use crate::sheets::Encoding;
@@ -56,6 +56,8 @@ pub(crate) struct Outcome {
 pub(crate) type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
 pub(crate) struct File {
+    /// What the run is listed as.
+    pub name: String,
     pub path: PathBuf,
     pub layout: Layout,
     pub encoding: Encoding,
@@ -127,12 +129,13 @@ async fn one_gateway(
 /// Compares a settlement file that [`settlement::check`] has found sound.
 pub(crate) async fn file(app: &App, file: File, progress: Progress<'_>) -> Result<Outcome, Error> {
     let File {
+        name,
         path,
         layout,
         encoding,
         covers,
     } = file;
-    let name = storable_text(&path.file_name().unwrap_or_default().to_string_lossy());
+    let name = storable_text(&name);
     let work = async {
         let (mut outcome, mut matcher) = (Outcome::default(), Matcher::clearing(app, &name));
         let read = async |sink| {
@@ -243,6 +246,7 @@ async fn record(
         incidents::alert(&mut tx, &alert, None);
     }
     let count = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
+    let error = (result.as_ref().err()).or(outcome.failed.first().map(|(_, error)| error));
     tx.insert([reconciliation::Model {
         id: id.clone(),
         source: source.to_owned(),
@@ -250,9 +254,8 @@ async fn record(
         compared: count(outcome.compared),
         mended: count(outcome.mended),
         findings: i64::try_from(outcome.findings.len()).unwrap_or(i64::MAX),
-        error: (result.as_ref().err())
-            .or(outcome.failed.first().map(|(_, error)| error))
-            .map(|error| storable_text(&error.to_string())),
+        error: error.map(|error| storable_text(&error.to_string())),
+        error_data: error.map(|error| stored(&ErrorCause::from(error)).1),
         created_at: tx.now,
     }])
     .await?;

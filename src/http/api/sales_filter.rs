@@ -5,9 +5,9 @@ use sea_orm::{
     ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
 };
 
-use crate::domain::calendar::{Timestamp, whole_day};
+use crate::domain::calendar::Timestamp;
 use crate::flows::{App, Error};
-use crate::http::{downloads, fields};
+use crate::http::downloads;
 use crate::store::entities::order_item;
 
 #[derive(Clone)]
@@ -38,24 +38,6 @@ impl Items {
         self.product_id.as_ref().is_none_or(is_product)
             && (self.seller_id.is_none() || self.seller_id == item.product.seller_id)
     }
-}
-
-/// That `time` is on the days `from` to `to`, in Seoul.
-pub(super) fn on_days(
-    time: &'static str,
-    from: Option<&str>,
-    to: Option<&str>,
-) -> Result<Condition, Error> {
-    let (from, to) = (
-        fields::optional_day("from", from)?,
-        fields::optional_day("to", to)?,
-    );
-    if to.is_some() && to < from {
-        return Err(Error::invalid("to", "must not be before `from`"));
-    }
-    Ok(Condition::all()
-        .add_option(from.map(|day| Expr::cust(time).gte(whole_day(day).start)))
-        .add_option(to.map(|day| Expr::cust(time).lt(whole_day(day).end))))
 }
 
 /// A row's time of creation and its id. Neither changes, so a file has each row once.

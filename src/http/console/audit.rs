@@ -1,24 +1,26 @@
 //! What operators have seen and done, and what API keys have done.
 
-use maud::{Markup, html};
+use std::sync::Arc;
+
+use axum::response::Response;
+use maud::html;
 use sea_orm::{
-    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
 };
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::json;
 
-use super::actions::{Action, NEW};
+use super::actions::Action;
+use super::audit_words::{self, action_name};
+use super::list_files;
 use super::paging::{self, ROWS};
 use super::visit::Visit;
-use crate::config::Scope;
-use crate::domain::actor::Role;
-use crate::domain::calendar::whole_day;
 use crate::domain::language::{Lang, Phrase};
-use crate::domain::messages::{ActorName, ErrorCode, KindName};
-use crate::domain::payment::Method;
+use crate::domain::messages::ActorName;
+use crate::flows::Error;
 use crate::http::extract::Params;
-use crate::http::fields;
 use crate::http::pages::{Page, Word};
+use crate::http::{downloads, fields};
 use crate::store::entities::audit_entry::{Column, Entity};
 use crate::store::entities::operator;
 
@@ -30,22 +32,15 @@ pub(super) struct Query {
     about: Option<String>,
     actor: Option<String>,
     action: Option<String>,
-    day: Option<String>,
+    from: Option<String>,
+    to: Option<String>,
     after: Option<String>,
 }
 
-pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
-    visit.check_is_admin()?;
-    let (lang, db, day) = (
-        visit.lang,
-        visit.app.store.reader(),
-        fields::optional_day("day", query.day.as_deref())?,
-    );
+/// Newest first.
+fn wanted(query: &Query) -> Result<Select<Entity>, Error> {
     let wanted = Entity::find()
-        .apply_if(
-            query.after.and_then(|id| id.parse::<i64>().ok()),
-            |all, id| all.filter(Column::Id.lt(id)),
-        )
+        .order_by_desc(Column::Id)
         .apply_if(query.about.as_deref().map(str::trim), |all, id| {
             let subjects =
                 ["", "/console/orders/", "/console/customers/"].map(|page| format!("{page}{id}"));
@@ -54,26 +49,81 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
         .apply_if(query.actor.as_deref(), |all, actor| {
             all.filter(Column::Actor.eq(actor))
         })
-        .apply_if(day.map(whole_day), |all, day| {
-            all.filter(Column::At.gte(day.start))
-                .filter(Column::At.lt(day.end))
-        });
-    let wanted = match (&query.action, &query.about) {
+        .filter(fields::on_days(
+            Column::At.into_expr(),
+            query.from.as_deref(),
+            query.to.as_deref(),
+        )?);
+    Ok(match (&query.action, &query.about) {
         (Some(action), _) => wanted.filter(Column::Action.eq(action)),
         (None, Some(_)) => wanted.filter(Column::Action.ne(Word::Attempt.as_str())),
         (None, None) => wanted.filter(Column::Action.is_not_in(ROUTINE.map(Word::as_str))),
+    })
+}
+
+async fn rows(
+    visit: &Visit,
+    wanted: Select<Entity>,
+    after: Option<i64>,
+    limit: u64,
+) -> Result<Vec<audit_words::Entry>, Error> {
+    let page = wanted
+        .apply_if(after, |all, id| all.filter(Column::Id.lt(id)))
+        .limit(limit);
+    audit_words::read(visit, page.all(visit.app.store.reader()).await?).await
+}
+
+pub(super) async fn file(visit: Visit, Params(query): Params<Query>) -> Page<Response> {
+    visit.check_is_admin()?;
+    let (wanted, visit) = (
+        wanted(&query)?,
+        Arc::new(Visit {
+            lang: Lang::Korean,
+            ..visit
+        }),
+    );
+    let page = move |after| {
+        let (visit, wanted) = (Arc::clone(&visit), wanted.clone());
+        async move {
+            let rows = rows(&visit, wanted, after, downloads::PAGE).await?;
+            let cells = |entry: &audit_words::Entry| {
+                json!([
+                    list_files::time(entry.at),
+                    ActorName(&entry.actor).say(visit.lang),
+                    entry.action,
+                    entry.about,
+                    entry.about_id,
+                    entry.detail
+                ])
+            };
+            Ok(rows
+                .last()
+                .map(|last| (rows.iter().map(cells).collect(), Some(last.id))))
+        }
     };
-    let rows = wanted
-        .order_by_desc(Column::Id)
-        .limit(u64::from(ROWS))
-        .all(db)
-        .await?;
+    Ok(downloads::long_table(
+        Word::Audit.as_str(),
+        &["일시", "담당", "종류", "대상", "대상 번호", "내용"],
+        None,
+        page,
+    ))
+}
+
+pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
+    visit.check_is_admin()?;
+    let (lang, db, after) = (
+        visit.lang,
+        visit.app.store.reader(),
+        query.after.as_ref().and_then(|id| id.parse().ok()),
+    );
+    let rows = rows(&visit, wanted(&query)?, after, ROWS.into()).await?;
     let operators = operator::Entity::find()
         .order_by_asc(operator::Column::Name)
         .all(db)
         .await?;
     let others = [
         Word::Refused,
+        Word::Download,
         Word::LogIn,
         Word::LoginRefused,
         Word::OperatorAdded,
@@ -87,7 +137,7 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
         (Action::ALL.iter().map(|action| action.as_str())).chain(others.map(Word::as_str));
     let body = html! {
         form.card.filters {
-            label { (lang.label(Word::Day)) input type="date" name="day" value=[day]; }
+            (paging::day_fields(lang, query.from.as_deref(), query.to.as_deref()))
             label { (lang.label(Word::Actor)) select name="actor" {
                 option value="" {}
                 @for operator in &operators { @let actor = operator.actor(); option value=(actor.name()) selected[query.actor.as_deref() == Some(actor.name())] { (operator.name) } }
@@ -99,78 +149,14 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
             } }
             label { (lang.t("주문번호나 고객 ID", "An order or a customer")) input name="about" value=[&query.about]; }
             button { (lang.t("조회", "Show")) }
+            (paging::download_button(&visit))
         }
         (visit.table(None, &[Word::Time, Word::Actor, Word::Kind, Word::About, Word::Detail], &rows, |entry| html! {
-            td { (visit.time(entry.at)) } td { (lang.label(ActorName(&entry.actor))) } td { (action_name(lang, &entry.action)) }
-            td { (subject(&entry.subject)) } td { (detail(lang, &entry.detail)) }
+            td { (visit.time(entry.at)) } td { (lang.label(ActorName(&entry.actor))) } td { (entry.action) }
+            td { (entry.about) @if let Some(id) = &entry.about_id { small { a href={ "/console/search?q=" (id) } { code { (id) } } } } }
+            td { (entry.detail) }
         }))
         (paging::more(&visit, &rows, |entry| entry.id.to_string()))
     };
     visit.page(&lang.label(Word::Audit), &body).await
-}
-
-fn action_name(lang: Lang, stored: &str) -> String {
-    match (stored.parse::<Action>(), stored.parse::<Word>()) {
-        (Ok(action), _) => lang.label(action),
-        (_, Ok(word)) => lang.label(word),
-        _ => stored.to_owned(),
-    }
-}
-
-fn subject(stored: &str) -> Markup {
-    html! { @if stored.starts_with('/') {
-        code { (stored) }
-    } @else if stored != NEW {
-        a href={ "/console/search?q=" (stored) } { code { (stored) } }
-    } }
-}
-
-/// It is a form's values, a role, a scope and an API's route, or an action and then its values or why it was refused.
-fn detail(lang: Lang, stored: &str) -> String {
-    if let Some((action, rest)) = stored
-        .split_once(": ")
-        .filter(|(action, _)| action.parse::<Action>().is_ok())
-    {
-        return format!(
-            "{}: {}",
-            action_name(lang, action),
-            rest.parse::<ErrorCode>()
-                .map_or_else(|_| detail(lang, rest), |code| code.say(lang))
-        );
-    }
-    let Ok(values) = serde_json::from_str::<Map<String, Value>>(stored) else {
-        return match (
-            stored.parse::<Role>(),
-            stored
-                .split_once(' ')
-                .map(|(scope, route)| (scope.parse::<Scope>(), route)),
-        ) {
-            (Ok(role), _) => lang.label(role),
-            (_, Some((Ok(scope), route))) => format!("{} ({route})", lang.label(scope)),
-            _ => action_name(lang, stored),
-        };
-    };
-    let say = |(name, value): (&String, &Value)| {
-        let value = match (name.parse(), value) {
-            (Ok(Word::Kind), Value::String(kind)) => KindName(kind.clone()).say(lang),
-            (Ok(Word::Method), Value::String(method)) => method
-                .parse::<Method>()
-                .map_or(method.clone(), |method| method.say(lang)),
-            (Ok(Word::EndAccess | Word::Role), Value::String(choice)) => detail(lang, choice),
-            (_, Value::String(text)) => text.parse().map_or(text.clone(), |time| lang.time(time)),
-            (_, Value::Bool(is_on)) => lang.label(if *is_on { Word::Yes } else { Word::No }),
-            (_, Value::Array(ids)) => ids
-                .iter()
-                .filter_map(Value::as_str)
-                .collect::<Vec<_>>()
-                .join(", "),
-            (_, other) => other.to_string(),
-        };
-        format!(
-            "{} {value}",
-            name.parse::<Word>()
-                .map_or(name.clone(), |word| lang.label(word))
-        )
-    };
-    values.iter().map(say).collect::<Vec<_>>().join(" · ")
 }

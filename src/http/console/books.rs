@@ -81,7 +81,7 @@ pub(super) async fn show(visit: Visit, Ids(month): Ids<String>) -> Page {
         div.actions {
             @if visit.keeps_books() { a.button.primary href={ "/console/books/" (months) "/workbook" } { (lang.t("세무사에게 보낼 장부(엑셀)", "The accountant's workbook")) } }
             a.button href={ "/console/books/" (months) "/trends" } { (lang.label(Word::Trends)) }
-            (visit.form(Action::RecordMovement, "ledger"))
+            (visit.action_button(Action::RecordMovement, "ledger"))
         }
         (visit.table(Some(Word::Sales), &columns, &report.methods, |row| html! {
             td { (row.method.parse::<Method>().map_or(lang.label(Word::FeesToSellers), |method| lang.label(method))) }

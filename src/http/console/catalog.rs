@@ -31,7 +31,10 @@ pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> 
         .await?;
     let products: Vec<_> = rows.into_iter().map(|row| row.product).collect();
     let body = html! {
-        div.actions { (visit.button(Action::SaveProduct, lang.t("새 상품", "New product"), NEW, Some(("kind", order_type::COURSE)))) }
+        div.actions { (visit.button(Action::SaveProduct, lang.t("새 상품", "New product"), NEW, Some(("kind", order_type::COURSE))))
+            (visit.action_button(Action::LoadProducts, NEW))
+            a.button href="/console/products/file" { (lang.t("엑셀용 파일 내려받기", "Download the list")) }
+        }
         (product_table(&visit, None, &products))
         (more)
     };
@@ -46,10 +49,12 @@ pub(super) fn product_table(visit: &Visit, title: Option<Word>, products: &[Prod
         td { (visit.money(product.price, product.currency)) } td { (lang.label(product.refund_policy)) }
         td { div.actions {
             (visit.button(Action::SaveProduct, lang.t("수정", "Edit"), &product.id, Some(("kind", &product.kind))))
-            @if product.kind == SUBSCRIPTION_KIND { (visit.form(Action::RepriceSubscribers, &product.id)) }
+            @if product.kind == SUBSCRIPTION_KIND { (visit.action_button(Action::RepriceSubscribers, &product.id)) }
         } }
     })
 }
+
+pub(super) const COUPONS_BY: [coupon::Column; 2] = [coupon::Column::UpdatedAt, coupon::Column::Id];
 
 #[derive(Deserialize)]
 pub(super) struct CouponQuery {
@@ -59,13 +64,13 @@ pub(super) struct CouponQuery {
 }
 
 pub(super) async fn coupons(visit: Visit, Params(query): Params<CouponQuery>) -> Page {
-    let (lang, by) = (visit.lang, [coupon::Column::UpdatedAt, coupon::Column::Id]);
+    let lang = visit.lang;
     let wanted = coupon::Entity::find().apply_if(query.batch.as_ref(), |all, id| {
         all.filter(Expr::cust("coupon ->> 'batch_id'").eq(id))
     });
     let (rows, more) = query
         .listing
-        .read(&visit, wanted, by, |row| row.id.clone())
+        .read(&visit, wanted, COUPONS_BY, |row| row.id.clone())
         .await?;
     let table = coupon_table(
         &visit,
@@ -74,7 +79,9 @@ pub(super) async fn coupons(visit: Visit, Params(query): Params<CouponQuery>) ->
     )
     .await?;
     let body = html! {
-        div.actions { (visit.button(Action::SaveCoupon, lang.t("새 쿠폰", "New coupon"), NEW, None)) (visit.form(Action::MakeCoupons, NEW)) }
+        div.actions { (visit.button(Action::SaveCoupon, lang.t("새 쿠폰", "New coupon"), NEW, None)) (visit.action_button(Action::MakeCoupons, NEW))
+            @if visit.check_is_admin().is_ok() { a.button href="/console/coupons/file" { (lang.t("엑셀용 파일 내려받기", "Download the list")) } }
+        }
         (table)
         (more)
     };

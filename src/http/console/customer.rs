@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 use sea_orm::{
-    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
 };
 
 use super::actions::Action;
-use super::names::{People, name_of};
+use super::names::{Names, People, name_of};
 use super::paging::{Listing, ROWS};
 use super::tables;
 use super::visit::Visit;
@@ -53,10 +53,17 @@ pub(super) async fn show(
     let grants = tables::grants(&visit, &queries::grants(db, &id).await?).await?;
     let (holds, now) = (queries::holds(db, &id).await?, visit.app.store.now());
     let people = people_of(&visit, &subscriptions).await?;
+    let subjects = serde_json::json!(
+        holds
+            .iter()
+            .map(|hold| serde_json::json!({ "subject": hold.subject }))
+            .collect::<Vec<_>>()
+    );
+    let names = Names::within(&visit, [&subjects]).await?;
     let orders = tables::orders(&visit, Some(Word::Orders), &orders).await?;
     let story = tables::timeline(&visit, timeline::Column::CustomerId.eq(&id)).await?;
     let body = html! {
-        div.actions { (visit.form(Action::MakeOrder, &id)) (visit.button(Action::SaveCustomer, lang.t("정보 수정", "Edit"), &id, None)) (visit.form(Action::Give, &id)) (visit.form(Action::Erase, &id)) }
+        div.actions { (visit.action_button(Action::MakeOrder, &id)) (visit.button(Action::SaveCustomer, lang.t("정보 수정", "Edit"), &id, None)) (visit.action_button(Action::Give, &id)) (visit.action_button(Action::Erase, &id)) }
         div.halves {
             section.card {
                 h2 { (lang.label(Word::Customer)) " " code { (id) } }
@@ -79,8 +86,8 @@ pub(super) async fn show(
         }))
         (grants)
         @if !holds.is_empty() { (visit.table(Some(Word::Holds), &[Word::Subject, Word::Period, Word::Reason, Word::Actions], &holds, |hold| html! {
-            td { (hold.subject) } td { (dates(lang, hold.held_from, Some(hold.held_until))) } td { (hold.reason.as_deref().unwrap_or_default()) }
-            td { @if !hold.span().is_over(now) { (visit.form(Action::EndHold, &hold.id)) } }
+            td { (names.of("product_id", &hold.subject)) } td { (dates(lang, hold.held_from, Some(hold.held_until))) } td { (hold.reason.as_deref().unwrap_or_default()) }
+            td { @if !hold.span().is_over(now) { (visit.action_button(Action::EndHold, &hold.id)) } }
         })) }
         (orders) p { (more) }
         (tables::notices(&visit, &notices))
@@ -89,14 +96,22 @@ pub(super) async fn show(
     visit.page(&name_of(&customer), &body).await
 }
 
-pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let wanted = Entity::find().apply_if(listing.status::<SubscriptionStatus>(), |all, status| {
+pub(super) const SUBSCRIPTIONS_BY: [Column; 2] = [Column::CreatedAt, Column::Id];
+
+pub(super) fn wanted_subscriptions(listing: &Listing) -> Select<Entity> {
+    Entity::find().apply_if(listing.status::<SubscriptionStatus>(), |all, status| {
         all.filter(Column::Status.eq(status))
-    });
+    })
+}
+
+pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>) -> Page {
     let (rows, more) = listing
-        .read(&visit, wanted, [Column::CreatedAt, Column::Id], |row| {
-            row.id.clone()
-        })
+        .read(
+            &visit,
+            wanted_subscriptions(&listing),
+            SUBSCRIPTIONS_BY,
+            |row| row.id.clone(),
+        )
         .await?;
     let people = people_of(&visit, &rows).await?;
     let body = html! {
@@ -112,12 +127,15 @@ pub(super) async fn subscriptions(visit: Visit, Params(listing): Params<Listing>
         .await
 }
 
-async fn people_of(visit: &Visit, subscriptions: &[Model]) -> Page<People> {
+pub(super) async fn people_of(
+    visit: &Visit,
+    subscriptions: &[Model],
+) -> Result<People, crate::flows::Error> {
     let ids: Vec<_> = subscriptions
         .iter()
         .flat_map(|row| [&row.customer_id, &row.learner_id])
         .collect();
-    Ok(People::read(visit, ids).await?)
+    People::read(visit, ids).await
 }
 
 fn cells(visit: &Visit, people: &People, subscription: &Model) -> Markup {
@@ -154,5 +172,5 @@ fn actions(visit: &Visit, subscription: &Model) -> Markup {
             Action::Cancel,
         ],
     };
-    html! { @for &action in actions { (visit.form(action, &subscription.id)) } }
+    html! { @for &action in actions { (visit.action_button(action, &subscription.id)) } }
 }

@@ -68,7 +68,7 @@ impl Visit {
                     @if !self.app.config.is_live() { span.badge.warn { (lang.t("테스트 모드", "Test mode")) } }
                     a href=(self.in_other_language()) { (lang.t("English", "한국어")) }
                     a href="/console/account" { (self.operator.name) }
-                    (self.form(Action::LogOut, &self.operator.name))
+                    (self.action_button(Action::LogOut, &self.operator.name))
                 }
                 main {
                     (self.outcome)

@@ -1,10 +1,10 @@
 //! The incident queue, each with the buttons that resolve it.
 
 use maud::{Markup, html};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 
 use super::actions::Action;
-use super::frame::link;
+use super::names::{Names, OrderNames};
 use super::paging::Listing;
 use super::visit::Visit;
 use crate::domain::access::SubscriptionStatus;
@@ -29,18 +29,38 @@ pub(super) fn may_resolve(role: Role, cause: IncidentCause) -> bool {
         .contains(&cause)
 }
 
-pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let wanted = match listing.status.as_deref() {
+pub(super) const BY: [Column; 2] = [Column::OpenedAt, Column::Id];
+
+pub(super) fn wanted(listing: &Listing) -> Select<Entity> {
+    Entity::find().filter(match listing.status.as_deref() {
         Some("resolved") => Column::ResolvedAt.is_not_null(),
         _ => Column::ResolvedAt.is_null(),
-    };
+    })
+}
+
+/// The names in what they say, and those of their orders.
+pub(super) async fn names(
+    visit: &Visit,
+    incidents: &[Model],
+) -> Result<(Names, OrderNames), crate::flows::Error> {
+    let said: Vec<_> = incidents
+        .iter()
+        .flat_map(|incident| [&incident.summary_data, &incident.resolution_data])
+        .flatten()
+        .collect();
+    let orders: Vec<_> = incidents
+        .iter()
+        .filter_map(|incident| incident.order_id.as_ref())
+        .collect();
+    Ok((
+        Names::within(visit, said).await?,
+        OrderNames::read(visit, orders).await?,
+    ))
+}
+
+pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
     let (rows, more) = listing
-        .read(
-            &visit,
-            Entity::find().filter(wanted),
-            [Column::OpenedAt, Column::Id],
-            |row| row.id.clone(),
-        )
+        .read(&visit, wanted(&listing), BY, |row| row.id.clone())
         .await?;
     let cards = cards(&visit, &rows).await?;
     let body = html! {
@@ -75,16 +95,18 @@ pub(super) async fn cards(visit: &Visit, incidents: &[Model]) -> Page {
         .filter(subscription::Column::Status.is_in(SubscriptionStatus::running()))
         .all(visit.app.store.reader())
         .await?;
+    let names = names(visit, incidents).await?;
     Ok(html! {
         @for incident in incidents {
             @let statement = statements.iter().find(|statement| statement.id == incident.subject);
-            (card(visit, incident, statement, &items, running.iter().any(|running| running.id == incident.subject)))
+            (card(visit, &names, incident, statement, &items, running.iter().any(|running| running.id == incident.subject)))
         }
     })
 }
 
 fn card(
     visit: &Visit,
+    (names, orders): &(Names, OrderNames),
     incident: &Model,
     statement: Option<&statement::Model>,
     items: &[order_item::Model],
@@ -99,17 +121,20 @@ fn card(
         article.card {
             h2 { (visit.lang.label(incident.cause)) " " (visit.badge(status)) }
             p.hint {
-                (visit.time(incident.opened_at)) " · "
-                @if let Some(id) = &incident.order_id { (link("orders", id)) } @else { code { (incident.subject) } }
+                (visit.time(incident.opened_at))
+                @if let Some(id) = &incident.order_id { " · " (orders.link(id)) " · " (orders.people(visit, id)) }
+                @if let Some(statement) = statement { " · " a href={ "/console/settlements/" (statement.id) } { (statement.period(visit.lang)) } }
+                // These are about a route or an endpoint, by the name that the configuration gives it.
+                @if [IncidentCause::RouteDown, IncidentCause::EventsUndelivered, IncidentCause::EndpointDown].contains(&incident.cause) { " · " (incident.subject) }
             }
-            p { (incident.summary_in(visit.lang)) }
-            @if let Some((by, resolution)) = incident.resolved_by.as_ref().zip(incident.resolution_in(visit.lang)) {
+            p { (names.summary(incident)) }
+            @if let Some((by, resolution)) = incident.resolved_by.as_ref().zip(names.resolution(incident)) {
                 span.hint { (visit.lang.label(ActorName(by))) ": " (resolution) }
             } @else {
                 div.actions {
                     @if let Some(statement) = statement { (super::statements::buttons(visit, statement)) }
                     (assign_buttons(visit, incident, items))
-                    @if can_pay && [IncidentCause::RenewalFailed, IncidentCause::BillingStopped].contains(&incident.cause) { (visit.form(Action::PayNow, &incident.subject)) }
+                    @if can_pay && [IncidentCause::RenewalFailed, IncidentCause::BillingStopped].contains(&incident.cause) { (visit.action_button(Action::PayNow, &incident.subject)) }
                     (buttons(visit, incident))
                 }
             }
@@ -125,7 +150,7 @@ fn assign_buttons(visit: &Visit, incident: &Model, items: &[order_item::Model]) 
     };
     let items: Vec<_> = items.iter().filter(is_its).collect();
     html! {
-        @if items.len() > 1 { (visit.form(Action::AssignCancel, &incident.id)) }
+        @if items.len() > 1 { (visit.action_button(Action::AssignCancel, &incident.id)) }
     }
 }
 
@@ -135,17 +160,17 @@ fn buttons(visit: &Visit, incident: &Model) -> Markup {
     } = incident;
     html! {
         @match cause.action() {
-            IncidentAction::Sync => (visit.form(Action::RetrySync, id)),
-            IncidentAction::RetryGrant => { (visit.form(Action::RetryGrant, id)) (visit.form(Action::RefundHeld, id)) }
-            IncidentAction::RetryJob => (visit.form(Action::RetryJob, id)),
+            IncidentAction::Sync => (visit.action_button(Action::RetrySync, id)),
+            IncidentAction::RetryGrant => { (visit.action_button(Action::RetryGrant, id)) (visit.action_button(Action::RefundHeld, id)) }
+            IncidentAction::RetryJob => (visit.action_button(Action::RetryJob, id)),
             IncidentAction::RetryRefund => {
-                (visit.form(Action::RetryRefund, subject))
-                (visit.form(Action::RecordTransfer, subject))
-                (visit.form(Action::WithdrawRefund, subject))
+                (visit.action_button(Action::RetryRefund, subject))
+                (visit.action_button(Action::RecordTransfer, subject))
+                (visit.action_button(Action::WithdrawRefund, subject))
             }
             IncidentAction::Review => {
-                @if [IncidentCause::EventsUndelivered, IncidentCause::EndpointDown, IncidentCause::NoticesRefused].contains(cause) { (visit.form(Action::Resend, id)) }
-                @if may_resolve(visit.operator.role, *cause) { (visit.form(Action::Resolve, id)) }
+                @if [IncidentCause::EventsUndelivered, IncidentCause::EndpointDown, IncidentCause::NoticesRefused].contains(cause) { (visit.action_button(Action::Resend, id)) }
+                @if may_resolve(visit.operator.role, *cause) { (visit.action_button(Action::Resolve, id)) }
             }
         }
     }

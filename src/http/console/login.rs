@@ -155,7 +155,7 @@ pub(super) async fn account(visit: Visit) -> Page {
             p { (say!(lang, "2단계 인증을 쓰고 있습니다. 남은 복구 코드는 {left}개입니다. 휴대전화를 바꾸려면 관리자에게 초기화를 요청해 주세요.", "Your second factor is on. Recovery codes left: {left}. For a new phone, ask an admin for a reset.")) }
         }
         div.actions {
-            (visit.form(Action::ChangePassword, &visit.operator.name))
+            (visit.action_button(Action::ChangePassword, &visit.operator.name))
             @if factor.is_none() { a.button href=(super::second_factor::PAGE) { (lang.t("2단계 인증 등록", "Add a second factor")) } }
         }
     };

@@ -2,6 +2,7 @@
 
 mod actions;
 mod audit;
+mod audit_words;
 mod books;
 mod catalog;
 mod chart;
@@ -9,12 +10,15 @@ mod customer;
 mod first_steps;
 mod frame;
 mod incidents;
+mod list_files;
 mod login;
 mod names;
 mod operators;
 mod order;
 mod overview;
 mod paging;
+mod product_sheet;
+mod product_values;
 mod reconciliation;
 mod search;
 mod second_factor;
@@ -26,8 +30,9 @@ mod takings;
 mod trends;
 mod visit;
 
+use axum::extract::DefaultBodyLimit;
 use axum::response::Redirect;
-use axum::routing::get;
+use axum::routing::{get, post};
 
 use super::pages::PageRoutes;
 
@@ -72,6 +77,24 @@ pub(super) fn routes() -> PageRoutes {
         .route(
             "/console/actions/{action}",
             get(actions::show).post(actions::perform),
+        )
+        .route(
+            "/console/actions/{action}/file",
+            post(actions::receive).layer(DefaultBodyLimit::max(actions::MAX_READ_BYTES)),
+        )
+        .route("/console/audit/file", get(audit::file))
+        .route("/console/coupons/file", get(list_files::coupons))
+        .route("/console/incidents/file", get(list_files::incidents))
+        .route("/console/orders/file", get(list_files::orders))
+        .route("/console/products/file", get(list_files::products))
+        .route(
+            "/console/reconciliation/file",
+            get(list_files::reconciliations),
+        )
+        .route("/console/settlements/file", get(list_files::statements))
+        .route(
+            "/console/subscriptions/file",
+            get(list_files::subscriptions),
         )
         .route("/console/payments", get(takings::payments))
         .route("/console/refunds", get(takings::refunds))

@@ -17,14 +17,14 @@ pub(super) async fn list(visit: Visit) -> Page {
         .await?;
     let factors = second_factor::Entity::find().all(db).await?;
     let body = html! {
-        div.actions { (visit.form(Action::AddOperator, NEW)) }
+        div.actions { (visit.action_button(Action::AddOperator, NEW)) }
         (visit.table(None, &[Word::Name, Word::Role, Word::SecondFactor, Word::Actions], &operators, |operator| html! {
             td { (operator.name) @if operator.disabled { " " (visit.badge(Word::Disabled)) } }
             td { (lang.label(operator.role)) }
             td { (lang.label(if factors.iter().any(|factor| factor.operator == operator.name) { Word::Yes } else { Word::No })) }
             td { @if operator.name != visit.operator.name { div.actions {
-                @for action in [Action::SetRole, Action::ResetOperator] { (visit.form(action, &operator.name)) }
-                @if !operator.disabled { (visit.form(Action::DisableOperator, &operator.name)) }
+                @for action in [Action::SetRole, Action::ResetOperator] { (visit.action_button(action, &operator.name)) }
+                @if !operator.disabled { (visit.action_button(Action::DisableOperator, &operator.name)) }
             } } }
         }))
     };

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QueryTrait, Select};
 
 use super::actions::{Action, NEW};
-use super::names::People;
+use super::names::{Names, People};
 use super::paging::Listing;
 use super::visit::Visit;
 use super::{incidents, tables};
@@ -25,19 +25,22 @@ use crate::store::entities::payment;
 use crate::store::entities::{grant, incident, ledger_entry, notice, timeline};
 use crate::store::queries;
 
-pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let wanted = Entity::find()
+pub(super) const BY: [Column; 2] = [Column::CreatedAt, Column::Id];
+
+pub(super) fn wanted(listing: &Listing) -> Select<Entity> {
+    Entity::find()
         .apply_if(listing.status::<OrderStatus>(), |all, status| all.filter(Column::Status.eq(status)))
         .apply_if(listing.status::<OrderStatus>().filter(|&status| status == OrderStatus::Failed), |all, _| all.filter(Column::Withdrawn.eq(false)))
         .apply_if(listing.status::<Word>().filter(|&tab| tab == Word::Unpaid), |all, _| {
             // Not the checkouts that buyers opened and left.
             let asked = "status = 'awaiting_deposit' OR (status = 'pending' AND (reminders IS NOT NULL OR created_by LIKE 'operator:%'))";
             all.filter(Expr::cust(asked))
-        });
-    let (rows, more) = listing
-        .read(&visit, wanted, [Column::CreatedAt, Column::Id], |row| {
-            row.id.to_string()
         })
+}
+
+pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
+    let (rows, more) = listing
+        .read(&visit, wanted(&listing), BY, |row| row.id.to_string())
         .await?;
     let table = tables::orders(&visit, None, &rows).await?;
     let body = html! {
@@ -79,6 +82,10 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
         People::read(&visit, [&order.customer_id, &order.learner_id]).await?,
         tables::grants(&visit, &grants).await?,
     );
+    let failure = match order.failure.as_ref().filter(|_| !order.withdrawn) {
+        Some(why) => Some(Names::tell(&visit, why).await?),
+        None => None,
+    };
     let body = html! {
         div.actions { (actions) }
         (open)
@@ -100,7 +107,7 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
                         dt { (lang.t("결제 링크", "Its checkout")) } dd { a href=(links::checkout_url(app, &order)) { (lang.t("고객에게 보낼 링크", "The buyer's link")) } }
                     }
                     @if let Some(due) = order.due_at { dt { (lang.label(Word::Scheduled)) } dd { (visit.time(due)) } }
-                    @let failure = order.failure.as_ref().filter(|_| !order.withdrawn).map(|why| lang.label(why));
+
                     @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.say(lang), why.code_text()));
                     @for (name, value) in [(Word::Route, &order.route), (Word::WindowError, &window_error), (Word::Coupon, &order.coupon), (Word::Reference, &order.reference), (Word::Failure, &failure)] {
                         @if let Some(value) = value { dt { (lang.label(name)) } dd { (value) } }
@@ -139,14 +146,14 @@ async fn actions(visit: &Visit, order: &Model, payment: Option<&payment::Model>)
         && (receipts.iter())
             .all(|receipt| receipt.status.is_closed() || receipt.status == ReceiptStatus::Waiting);
     Ok(html! {
-        (visit.form(Action::Sync, id))
-        @if lacks_receipt { (visit.form(Action::RecordCashReceipt, id)) }
+        (visit.action_button(Action::Sync, id))
+        @if lacks_receipt { (visit.action_button(Action::RecordCashReceipt, id)) }
         @if payment.is_some_and(|payment| payment.left() > 0) {
-            (visit.form(Action::Refund, id))
+            (visit.action_button(Action::Refund, id))
         }
         @match order.status {
-            OrderStatus::Pending | OrderStatus::AwaitingDeposit => (visit.form(Action::OfflinePayment, id)),
-            OrderStatus::Confirming => (visit.form(Action::FailOrder, id)),
+            OrderStatus::Pending | OrderStatus::AwaitingDeposit => (visit.action_button(Action::OfflinePayment, id)),
+            OrderStatus::Confirming => (visit.action_button(Action::FailOrder, id)),
             _ => {}
         }
     })

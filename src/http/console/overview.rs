@@ -5,7 +5,7 @@ use maud::html;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder, QuerySelect};
 
 use super::chart::{self, Bar};
-use super::frame::link;
+use super::names::OrderNames;
 use super::visit::Visit;
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::calendar::day_of;
@@ -47,6 +47,14 @@ pub(super) async fn show(visit: Visit) -> Page {
         .all(db)
         .await?;
 
+    let orders = OrderNames::read(
+        &visit,
+        latest
+            .iter()
+            .filter_map(|incident| incident.order_id.as_ref())
+            .collect::<Vec<_>>(),
+    )
+    .await?;
     let (takings, refunds) = (lang.t("결제 금액", "Takings"), &*lang.label(Word::Refunds));
     let tiles = [
         (takings, won(sum(|day| day.takings)), "payments"),
@@ -83,7 +91,7 @@ pub(super) async fn show(visit: Visit) -> Page {
             (chart::bars(lang.t("일별 결제 건수", "Payments a day"), &outcomes, &bars(|day| [day.granted, day.unsuccessful]), |count| count.to_string()))
             (visit.table(Some(Word::Incidents), &[Word::Kind, Word::Order, Word::Time], &latest, |incident| html! {
                 td { a href="/console/incidents" { (lang.label(incident.cause)) } }
-                td { @if let Some(id) = &incident.order_id { (link("orders", id)) } }
+                td { @if let Some(id) = &incident.order_id { (orders.link(id)) small { (orders.people(&visit, id)) } } }
                 td { (visit.time(incident.opened_at)) }
             }))
             (visit.table(Some(Word::Routes), &[Word::Route, Word::Gateway, Word::Status], app.gateways.routes.all(), |route| html! {

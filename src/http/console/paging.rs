@@ -1,12 +1,12 @@
 //! A list's pages and its tabs.
 
 use maud::{Markup, html};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait, Select};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use serde::Deserialize;
 
 use super::visit::Visit;
-use crate::domain::calendar::whole_day;
-use crate::domain::language::Phrase;
+
+use crate::domain::language::{Lang, Phrase};
 use crate::flows::Error;
 use crate::http::fields;
 use crate::http::pages::{Page, Word};
@@ -28,6 +28,19 @@ impl Listing {
         self.status.as_ref()?.parse().ok()
     }
 
+    /// Those of `rows` whose `time` is on its days.
+    pub(super) fn on_days<E: EntityTrait>(
+        &self,
+        rows: Select<E>,
+        time: E::Column,
+    ) -> Result<Select<E>, Error> {
+        Ok(rows.filter(fields::on_days(
+            time.into_expr(),
+            self.from.as_deref(),
+            self.to.as_deref(),
+        )?))
+    }
+
     /// A page, newest first, and the link to the next.
     pub(super) async fn read<E: EntityTrait>(
         &self,
@@ -36,17 +49,10 @@ impl Listing {
         by: [E::Column; 2],
         id: impl Fn(&E::Model) -> String,
     ) -> Page<(Vec<E::Model>, Markup)> {
-        let ([time, _], from, to) = (
-            by,
-            fields::optional_day("day", self.from.as_deref())?,
-            fields::optional_day("day", self.to.as_deref())?,
-        );
-        let rows = rows
-            .apply_if(from, |all, day| all.filter(time.gte(whole_day(day).start)))
-            .apply_if(to, |all, day| all.filter(time.lt(whole_day(day).end)));
+        let [time, _] = by;
         let rows = queries::newest_first(
             &visit.app.store,
-            rows,
+            self.on_days(rows, time)?,
             by,
             self.after.as_deref(),
             ROWS.into(),
@@ -57,12 +63,13 @@ impl Listing {
         Ok((rows, more))
     }
 
+    /// With the button that downloads what it finds.
     pub(super) fn days_form(&self, visit: &Visit) -> Markup {
         html! { form.card.filters {
             @if let Some(status) = &self.status { input type="hidden" name="status" value=(status); }
-            label { (visit.lang.t("시작일", "From")) input type="date" name="from" value=[&self.from]; }
-            label { (visit.lang.t("마지막 날", "To")) input type="date" name="to" value=[&self.to]; }
+            (day_fields(visit.lang, self.from.as_deref(), self.to.as_deref()))
             button { (visit.lang.t("조회", "Show")) }
+            (download_button(visit))
         } }
     }
 
@@ -82,6 +89,18 @@ impl Listing {
             }
         }
     }
+}
+
+pub(super) fn day_fields(lang: Lang, from: Option<&str>, to: Option<&str>) -> Markup {
+    html! {
+        label { (lang.t("시작일", "From")) input type="date" name="from" value=[from]; }
+        label { (lang.t("마지막 날", "To")) input type="date" name="to" value=[to]; }
+    }
+}
+
+/// Submits a list's filters to its file.
+pub(super) fn download_button(visit: &Visit) -> Markup {
+    html! { @if visit.keeps_books() { button formaction={ (visit.uri.path()) "/file" } { (visit.lang.t("엑셀용 파일 내려받기", "Download the list")) } } }
 }
 
 /// The link to the page after `rows`, under the same filters.

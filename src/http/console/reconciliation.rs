@@ -3,32 +3,52 @@
 use maud::html;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait};
 
-use super::actions::Action;
+use super::actions::{Action, NEW};
 use super::paging::Listing;
 use super::visit::Visit;
 use crate::domain::incident::IncidentCause;
+use crate::domain::language::Lang;
+use crate::domain::messages::{self, ErrorCause};
 use crate::flows::{Error, reconcile};
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word};
 use crate::store::entities::{incident, reconciliation, reconciliation_finding};
 
+pub(super) const BY: [reconciliation::Column; 2] = [
+    reconciliation::Column::CreatedAt,
+    reconciliation::Column::Id,
+];
+
+pub(super) fn source(lang: Lang, run: &reconciliation::Model) -> &str {
+    if run.source == reconcile::GATEWAYS {
+        lang.t("결제사 내역", "The gateways")
+    } else {
+        &run.source
+    }
+}
+
+/// Why it is incomplete.
+pub(super) fn error(lang: Lang, run: &reconciliation::Model) -> Option<String> {
+    Some(messages::read_back::<ErrorCause>(
+        run.error.as_ref()?,
+        run.error_data.as_ref(),
+        lang,
+    ))
+}
+
 pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let by = [
-        reconciliation::Column::CreatedAt,
-        reconciliation::Column::Id,
-    ];
     let (rows, more) = listing
-        .read(&visit, reconciliation::Entity::find(), by, |row| {
+        .read(&visit, reconciliation::Entity::find(), BY, |row| {
             row.id.clone()
         })
         .await?;
     let body = html! {
-        div.actions { (visit.form(Action::Reconcile, "gateways")) }
+        div.actions { (visit.action_button(Action::Reconcile, "gateways")) (visit.action_button(Action::ReconcileFile, NEW)) }
         (listing.days_form(&visit))
         (visit.table(None, &[Word::Day, Word::Source, Word::Compared, Word::Mended, Word::Findings, Word::Status, Word::Time], &rows, |run| html! {
-            td { time { (run.day.as_deref().unwrap_or_default()) } } td { (if run.source == reconcile::GATEWAYS { visit.lang.t("결제사 내역", "The gateways") } else { &run.source }) } td { (run.compared) } td { (run.mended) }
+            td { time { (run.day.as_deref().unwrap_or_default()) } } td { (source(visit.lang, run)) } td { (run.compared) } td { (run.mended) }
             td { @if run.findings > 0 { a href={ "/console/reconciliation/" (run.id) } { (run.findings) } } @else { "0" } }
-            td { @if let Some(error) = &run.error { (visit.badge(Word::Incomplete)) small { (error) } } @else { (visit.badge(Word::Complete)) } }
+            td { @if let Some(error) = error(visit.lang, run) { (visit.badge(Word::Incomplete)) small { (error) } } @else { (visit.badge(Word::Complete)) } }
             td { (visit.time(run.created_at)) }
         }))
         (more)

@@ -76,7 +76,7 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
             td {
                 (held.reason.release(lang))
                 @if let Some(day) = held.due_on { small { (lang.t("정산일: ", "Due on ")) (day.say(lang)) } }
-                @if let (HeldBecause::Unconfirmed, Some(id)) = (held.reason, &held.order_id) { div.actions { (visit.form(Action::ReleaseSale, id)) } }
+                @if let (HeldBecause::Unconfirmed, Some(id)) = (held.reason, &held.order_id) { div.actions { (visit.action_button(Action::ReleaseSale, id)) } }
             }
         }))
     };

@@ -27,7 +27,7 @@ pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page
         )
         .await?;
     let body = html! {
-        div.actions { (visit.form(Action::ExportSheet, "sellers")) }
+        div.actions { (visit.action_button(Action::ExportSheet, "sellers")) }
         (visit.table(None, &[Word::Time, Word::Actor], &rows, |sheet| html! {
             td { a href={ "/console/sheets/" (sheet.id) } { (visit.time(sheet.created_at)) } }
             td { (visit.lang.label(ActorName(&sheet.created_by))) }

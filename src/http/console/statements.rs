@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use axum::response::Response;
 use maud::{Markup, html};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait, Select};
 
 use super::actions::Action;
 use super::frame::link;
@@ -25,7 +25,7 @@ use crate::store::queries;
 pub(super) struct SellerNames(HashMap<String, String>);
 
 impl SellerNames {
-    pub(super) async fn read(visit: &Visit) -> Page<Self> {
+    pub(super) async fn read(visit: &Visit) -> Result<Self, crate::flows::Error> {
         let sellers = seller::Entity::find().all(visit.app.store.reader()).await?;
         Ok(Self(
             sellers
@@ -35,28 +35,36 @@ impl SellerNames {
         ))
     }
 
+    pub(super) fn name<'a>(&'a self, id: &'a str) -> &'a str {
+        self.0.get(id).map_or(id, String::as_str)
+    }
+
     pub(super) fn link(&self, id: &str) -> Markup {
-        html! { a href={ "/console/sellers/" (id) } { (self.0.get(id).map_or(id, String::as_str)) } }
+        html! { a href={ "/console/sellers/" (id) } { (self.name(id)) } }
     }
 }
 
-pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
-    let wanted = Entity::find().apply_if(listing.status(), |all, status: StatementStatus| {
+pub(super) const BY: [Column; 2] = [Column::CreatedAt, Column::Id];
+
+pub(super) fn wanted(listing: &Listing) -> Select<Entity> {
+    Entity::find().apply_if(listing.status(), |all, status: StatementStatus| {
         all.filter(Column::Status.eq(status))
-    });
+    })
+}
+
+pub(super) async fn list(visit: Visit, Params(listing): Params<Listing>) -> Page {
     let (rows, more) = listing
-        .read(&visit, wanted, [Column::CreatedAt, Column::Id], |row| {
-            row.id.clone()
-        })
+        .read(&visit, wanted(&listing), BY, |row| row.id.clone())
         .await?;
     let statements = table(&visit, None, &held::of_statements(&visit.app, rows).await?).await?;
     let body = html! {
         div.actions {
-            (visit.form(Action::Settle, "sellers")) (visit.form(Action::ExportSheet, "sellers"))
+            (visit.action_button(Action::Settle, "sellers")) (visit.action_button(Action::ExportSheet, "sellers"))
             a.button href="/console/sheets" { (visit.lang.label(Word::TransferSheets)) }
             a.button href="/console/sellers" { (visit.lang.label(Word::Sellers)) }
         }
         (listing.tabs(&visit, Word::All, StatementStatus::ALL.iter()))
+        (listing.days_form(&visit))
         (statements)
         (more)
     };
@@ -97,7 +105,7 @@ pub(super) fn buttons(visit: &Visit, statement: &Model) -> Markup {
         }
         _ => &[],
     };
-    html! { @for &action in actions { (visit.form(action, &statement.id)) } }
+    html! { @for &action in actions { (visit.action_button(action, &statement.id)) } }
 }
 
 pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {

@@ -5,7 +5,7 @@ use sea_orm::sea_query::Expr;
 use sea_orm::{EntityTrait, QueryFilter, QueryOrder};
 
 use super::actions::Action;
-use super::names::People;
+use super::names::{Names, OrderNames};
 use super::visit::Visit;
 use crate::domain::access::GrantKind;
 use crate::domain::messages::ActorName;
@@ -16,16 +16,7 @@ use crate::store::entities::{grant, notice, order, timeline};
 use crate::store::queries;
 
 pub(super) async fn orders(visit: &Visit, title: Option<Word>, orders: &[order::Model]) -> Page {
-    let items = queries::items(
-        visit.app.store.reader(),
-        orders.iter().map(|order| &order.id).collect::<Vec<_>>(),
-    )
-    .await?;
-    let people: Vec<_> = orders
-        .iter()
-        .flat_map(|order| [&order.customer_id, &order.learner_id])
-        .collect();
-    let people = People::read(visit, people).await?;
+    let names = OrderNames::of(visit, orders).await?;
     let columns = [
         Word::Order,
         Word::Customer,
@@ -35,8 +26,8 @@ pub(super) async fn orders(visit: &Visit, title: Option<Word>, orders: &[order::
     ];
     Ok(visit.table(title, &columns, orders, |order| {
         html! {
-            td { a href={ "/console/orders/" (order.id) } { (order.name(&items)) } small { code { (order.id) } } }
-            td { (people.both(visit, &order.customer_id, &order.learner_id)) }
+            td { (names.link(&order.id)) small { code { (order.id) } } }
+            td { (names.people(visit, &order.id)) }
             td { (visit.time(order.due_at.unwrap_or(order.created_at))) }
             td { (visit.money(order.amount, order.currency)) }
             td { (order_status(visit, order)) }
@@ -45,12 +36,15 @@ pub(super) async fn orders(visit: &Visit, title: Option<Word>, orders: &[order::
 }
 
 /// A renewal that was withdrawn was never tried, so it has not failed.
+pub(super) fn is_withdrawn(order: &order::Model) -> bool {
+    order.withdrawn && matches!(order.status, OrderStatus::Failed | OrderStatus::Scheduled)
+}
+
 pub(super) fn order_status(visit: &Visit, order: &order::Model) -> Markup {
-    match order.status {
-        OrderStatus::Failed | OrderStatus::Scheduled if order.withdrawn => {
-            visit.badge(Word::Withdrawn)
-        }
-        status => visit.badge(status),
+    if is_withdrawn(order) {
+        visit.badge(Word::Withdrawn)
+    } else {
+        visit.badge(order.status)
     }
 }
 
@@ -60,12 +54,20 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
         .order_by_asc(timeline::Column::Id)
         .all(visit.app.store.reader())
         .await?;
+    let names = Names::within(
+        visit,
+        lines
+            .iter()
+            .filter_map(|line| line.data.as_ref())
+            .collect::<Vec<_>>(),
+    )
+    .await?;
     Ok(html! {
         section.card {
             h2 { (visit.lang.label(Word::Timeline)) }
             ol.timeline {
                 @for line in &lines {
-                    li { strong { (line.kind_in(visit.lang)) } " " (line.detail_in(visit.lang)) small { (visit.time(line.at)) " · " (visit.lang.label(ActorName(&line.actor))) } }
+                    li { strong { (line.kind_in(visit.lang)) } " " (names.line(line)) small { (visit.time(line.at)) " · " (visit.lang.label(ActorName(&line.actor))) } }
                 }
             }
             @if lines.is_empty() { span.hint { (visit.lang.t("없음", "None")) } }
@@ -102,17 +104,17 @@ pub(super) async fn grants(visit: &Visit, grants: &[grant::Model]) -> Page {
             }
             td { (visit.badge(status)) }
             td { @if is_changeable { div.actions {
-                @if grant.kind == GrantKind::Ticket { (visit.form(Action::Adjust, &grant.id)) }
+                @if grant.kind == GrantKind::Ticket { (visit.action_button(Action::Adjust, &grant.id)) }
                 @if grant.kind == GrantKind::Booking {
-                    (visit.form(Action::MoveBooking, &grant.id))
+                    (visit.action_button(Action::MoveBooking, &grant.id))
                 }
                 @if grant.valid_until.is_some() && grant.kind != GrantKind::Extension {
-                    (visit.form(Action::Extend, &grant.id))
+                    (visit.action_button(Action::Extend, &grant.id))
                 }
                 @if status == Word::Active && grant.valid_until.is_some() && matches!(grant.kind, GrantKind::Ticket | GrantKind::Enrollment) {
-                    (visit.form(Action::Hold, &grant.id))
+                    (visit.action_button(Action::Hold, &grant.id))
                 }
-                (visit.form(Action::Revoke, &grant.id))
+                (visit.action_button(Action::Revoke, &grant.id))
             } } }
         }
     }))

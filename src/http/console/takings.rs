@@ -1,7 +1,5 @@
 //! The payments and the refunds of some days, as pages and as files. They are those that the overview adds up.
 
-use std::sync::Arc;
-
 use axum::response::Response;
 use chrono::{Days, NaiveDate};
 use maud::{Markup, html};
@@ -9,11 +7,12 @@ use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use serde_json::json;
 
-use super::names::People;
+use super::list_files::{self, Rows};
+use super::names::OrderNames;
 use super::overview::DAYS;
 use super::paging::Listing;
 use super::visit::Visit;
-use crate::domain::calendar::{Timestamp, day_of, in_seoul, whole_day};
+use crate::domain::calendar::{Timestamp, day_of};
 use crate::domain::ids::OrderId;
 use crate::domain::language::Lang;
 use crate::domain::messages::{Complaint, RefundReason};
@@ -22,11 +21,10 @@ use crate::domain::payment::Decision;
 use crate::domain::refund::RefundStatus;
 use crate::flows::Error;
 use crate::http::extract::Params;
+use crate::http::fields;
 use crate::http::pages::{Page, Word};
-use crate::http::{downloads, fields};
-use crate::store::entities::{order, payment, refund};
+use crate::store::entities::{payment, refund};
 use crate::store::overview::{self, Day};
-use crate::store::queries;
 
 const MOST_DAYS: i64 = 366;
 const FILE_COLUMNS: &[&str] = &[
@@ -41,7 +39,6 @@ const FILE_COLUMNS: &[&str] = &[
 
 /// A payment or a refund.
 struct Line {
-    id: String,
     at: Timestamp,
     order_id: OrderId,
     /// Its method, or its reason.
@@ -55,6 +52,7 @@ struct List<E: EntityTrait> {
     about: Word,
     rows: fn() -> Select<E>,
     by: [E::Column; 2],
+    id: fn(&E::Model) -> String,
     line: fn(Lang, &E::Model) -> Line,
     total: fn(&Day) -> i64,
 }
@@ -69,8 +67,8 @@ const PAYMENTS: List<payment::Entity> = List {
             .filter(payment::Column::Currency.eq(Currency::KRW))
     },
     by: [payment::Column::PaidAt, payment::Column::Id],
+    id: |payment| payment.id.clone(),
     line: |lang, payment| Line {
-        id: payment.id.clone(),
         at: payment.paid_at,
         order_id: payment.order_id.clone(),
         about: lang.label(payment.method),
@@ -90,8 +88,8 @@ const REFUNDS: List<refund::Entity> = List {
             .filter(Expr::cust(of_a_sale))
     },
     by: [refund::Column::FinishedAt, refund::Column::Id],
+    id: |refund| refund.id.clone(),
     line: |lang, refund| Line {
-        id: refund.id.clone(),
         at: refund.finished_at.unwrap_or(refund.created_at),
         order_id: refund.order_id.clone(),
         about: lang.label(RefundReason(refund.reason.clone())),
@@ -112,66 +110,44 @@ fn days(visit: &Visit, listing: &Listing) -> Result<[NaiveDate; 2], Error> {
         .ok_or_else(|| Error::invalid("day", Complaint::NotAYearsSpan))
 }
 
-/// Each line with its order and that order's name.
-async fn with_orders(
-    visit: &Visit,
-    lines: Vec<Line>,
-) -> Result<(Vec<(Line, order::Model, String)>, People), Error> {
-    let (db, ids) = (
-        visit.app.store.reader(),
-        lines.iter().map(|line| &line.order_id).collect::<Vec<_>>(),
-    );
-    let orders = order::Entity::find()
-        .filter(order::Column::Id.is_in(ids.clone()))
-        .all(db)
-        .await?;
-    let items = queries::items(db, ids).await?;
-    let people = People::read(
-        visit,
-        orders
-            .iter()
-            .flat_map(|order| [&order.customer_id, &order.learner_id])
-            .collect::<Vec<_>>(),
-    )
-    .await?;
-    let join = |line: Line| {
-        orders
-            .iter()
-            .find(|order| order.id == line.order_id)
-            .map(|order| (line, order.clone(), order.name(&items)))
-    };
-    Ok((lines.into_iter().filter_map(join).collect(), people))
-}
-
-async fn page<E: EntityTrait>(visit: Visit, listing: Listing, list: List<E>) -> Page<Markup> {
-    let (lang, [from, to], mut total) = (visit.lang, days(&visit, &listing)?, 0);
-    for day in from.iter_days().take_while(|&day| day <= to) {
-        total += (list.total)(&overview::day(visit.app.store.reader(), day).await?);
-    }
-    let listing = Listing {
+fn between([from, to]: [NaiveDate; 2], listing: Listing) -> Listing {
+    Listing {
         from: Some(from.to_string()),
         to: Some(to.to_string()),
         ..listing
-    };
+    }
+}
+
+async fn with_names(visit: &Visit, lines: Vec<Line>) -> Result<(Vec<Line>, OrderNames), Error> {
+    let names = OrderNames::read(
+        visit,
+        lines.iter().map(|line| &line.order_id).collect::<Vec<_>>(),
+    )
+    .await?;
+    Ok((lines, names))
+}
+
+async fn page<E: EntityTrait>(visit: Visit, listing: Listing, list: List<E>) -> Page<Markup> {
+    let (lang, span @ [from, to], mut total) = (visit.lang, days(&visit, &listing)?, 0);
+    for day in from.iter_days().take_while(|&day| day <= to) {
+        total += (list.total)(&overview::day(visit.app.store.reader(), day).await?);
+    }
+    let listing = between(span, listing);
     let (rows, more) = listing
-        .read(&visit, (list.rows)(), list.by, |row| {
-            (list.line)(lang, row).id
-        })
+        .read(&visit, (list.rows)(), list.by, list.id)
         .await?;
-    let lines = rows
-        .into_iter()
-        .map(|row| (list.line)(lang, &row))
-        .collect();
-    let (lines, people) = with_orders(&visit, lines).await?;
+    let (lines, names) = with_names(
+        &visit,
+        rows.into_iter()
+            .map(|row| (list.line)(lang, &row))
+            .collect(),
+    )
+    .await?;
     let body = html! {
         (listing.days_form(&visit))
-        section.card {
-            dl.bill { dt.total { (lang.t("합계", "Total")) } dd.total { (visit.money(total, Currency::KRW)) } }
-            @if visit.keeps_books() { a.button href={ "/console/" (list.title) "/file?from=" (from) "&to=" (to) } { (lang.t("엑셀용 파일 내려받기", "Download the list")) } }
-        }
-        (visit.table(None, &[Word::Time, Word::Order, Word::Customer, list.about, Word::Amount], &lines, |(line, order, name)| html! {
-            td { (visit.time(line.at)) } td { a href={ "/console/orders/" (order.id) } { (name) } }
-            td { (people.both(&visit, &order.customer_id, &order.learner_id)) }
+        section.card { dl.bill { dt.total { (lang.t("합계", "Total")) } dd.total { (visit.money(total, Currency::KRW)) } } }
+        (visit.table(None, &[Word::Time, Word::Order, Word::Customer, list.about, Word::Amount], &lines, |line| html! {
+            td { (visit.time(line.at)) } td { (names.link(&line.order_id)) } td { (names.people(&visit, &line.order_id)) }
             td { (line.about) } td { (visit.money(line.won, Currency::KRW)) }
         }))
         (more)
@@ -179,49 +155,39 @@ async fn page<E: EntityTrait>(visit: Visit, listing: Listing, list: List<E>) -> 
     visit.page(&lang.label(list.title), &body).await
 }
 
-/// In Korean, as the other files of the books are.
-fn file<E: EntityTrait>(visit: Visit, listing: &Listing, list: &List<E>) -> Page<Response> {
-    visit.check_keeps_books()?;
-    let ([from, to], by @ [time, _], line) = (days(&visit, listing)?, list.by, list.line);
-    let wanted = (list.rows)()
-        .filter(time.gte(whole_day(from).start))
-        .filter(time.lt(whole_day(to).end));
-    let visit = Arc::new(visit);
-    let page = move |after: Option<String>| {
-        let (visit, wanted) = (Arc::clone(&visit), wanted.clone());
-        async move {
-            let rows = queries::newest_first(
-                &visit.app.store,
-                wanted,
-                by,
-                after.as_deref(),
-                downloads::PAGE,
+fn file<E: EntityTrait>(visit: Visit, listing: Listing, list: &List<E>) -> Page<Response> {
+    let (listing, line) = (between(days(&visit, &listing)?, listing), list.line);
+    let rows = Rows {
+        wanted: (list.rows)(),
+        by: list.by,
+        id: list.id,
+    };
+    rows.file(
+        visit,
+        &listing,
+        list.title,
+        FILE_COLUMNS,
+        move |visit, rows| async move {
+            let (lines, names) = with_names(
+                &visit,
+                rows.into_iter().map(|row| line(visit.lang, &row)).collect(),
             )
             .await?;
-            let lines: Vec<_> = rows
-                .into_iter()
-                .flatten()
-                .map(|row| line(Lang::Korean, &row))
-                .collect();
-            let Some(last) = lines.last().map(|line| line.id.clone()) else {
-                return Ok(None);
+            let cells = |line: &Line| {
+                let [product, payer, learner] = names.texts(&line.order_id);
+                json!([
+                    list_files::time(line.at),
+                    line.order_id,
+                    product,
+                    payer,
+                    learner,
+                    line.about,
+                    line.won
+                ])
             };
-            let (lines, people) = with_orders(&visit, lines).await?;
-            let row = |(line, order, name): &(Line, order::Model, String)| {
-                json!({
-                    "일시": in_seoul(line.at).format("%Y-%m-%d %H:%M").to_string(), "주문번호": order.id, "상품": name,
-                    "결제자": people.name(&order.customer_id), "수강생": people.name(&order.learner_id), "내용": line.about, "금액": line.won,
-                })
-            };
-            Ok(Some((lines.iter().map(row).collect(), Some(last))))
-        }
-    };
-    Ok(downloads::long_table(
-        &format!("{}-{from}-{to}", list.title),
-        FILE_COLUMNS,
-        None,
-        page,
-    ))
+            Ok(lines.iter().map(cells).collect())
+        },
+    )
 }
 
 pub(super) async fn payments(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -236,9 +202,9 @@ pub(super) async fn payments_file(
     visit: Visit,
     Params(listing): Params<Listing>,
 ) -> Page<Response> {
-    file(visit, &listing, &PAYMENTS)
+    file(visit, listing, &PAYMENTS)
 }
 
 pub(super) async fn refunds_file(visit: Visit, Params(listing): Params<Listing>) -> Page<Response> {
-    file(visit, &listing, &REFUNDS)
+    file(visit, listing, &REFUNDS)
 }

@@ -14,7 +14,7 @@ use crate::domain::language::Lang;
 use crate::domain::secret::Secret;
 use crate::flows::operators::{self, sessions};
 use crate::flows::{App, Error};
-use crate::http::pages::{self};
+use crate::http::pages::{self, Word};
 use crate::http::problem::Problem;
 use crate::store::entities::operator;
 
@@ -102,10 +102,21 @@ impl FromRequestParts<Arc<App>> for Visit {
         {
             return Err(Redirect::to(second_factor::PAGE).into_response());
         }
+        let is_file = ["/file", "/workbook", "/withholding"]
+            .iter()
+            .any(|end| parts.uri.path().ends_with(end))
+            || parts.uri.path().starts_with("/console/coupons/batches/");
+        let deed = if is_file { Word::Download } else { Word::View };
         // Without the query: a search can be for a phone number, and this log is never erased.
-        operators::record(app, &session.operator.actor(), "view", parts.uri.path(), "")
-            .await
-            .map_err(failed)?;
+        operators::record(
+            app,
+            &session.operator.actor(),
+            deed.as_str(),
+            parts.uri.path(),
+            "",
+        )
+        .await
+        .map_err(failed)?;
         let visit = Self::new(app, session, parts.uri.clone(), &parts.headers);
         let outcome = super::actions::banner(&visit)
             .await

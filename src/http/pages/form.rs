@@ -35,7 +35,10 @@ impl<S: Send + Sync> FromRequest<S> for Form {
 impl Form {
     /// Of a body or a query.
     pub(in crate::http) fn parse(encoded: &[u8]) -> Result<Self, Error> {
-        let fields: BTreeMap<_, _> = url::form_urlencoded::parse(encoded).into_owned().collect();
+        Self::of(&url::form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
+    pub(in crate::http) fn of(fields: &BTreeMap<String, String>) -> Result<Self, Error> {
         Ok(Self(typed(json!(fields))?))
     }
 

@@ -6,6 +6,7 @@ use super::Row;
 use crate::domain::contact::{self, Contact};
 use crate::domain::ids::{PLAIN_ID, is_plain_id};
 use crate::sheets::values;
+use crate::sheets::write::without_formula_guard;
 
 pub(crate) struct BadCell {
     pub column: &'static str,
@@ -80,11 +81,6 @@ impl Cells<'_> {
             email: self.optional("email", |text| contact::email(without_formula_guard(text)))?,
         })
     }
-}
-
-/// Without the apostrophe that keeps text from becoming a formula.
-fn without_formula_guard(text: &str) -> &str {
-    text.strip_prefix('\'').unwrap_or(text)
 }
 
 pub(super) fn plain_id(text: &str) -> Result<String, String> {

@@ -11,6 +11,7 @@ pub(crate) use super::rows::Row;
 pub(crate) use super::table::{Table, delimiter};
 
 use super::{SheetError, rows, table};
+use crate::domain::messages::SheetProblem;
 
 const MAX_ROWS: u64 = 500_000;
 const MAX_BYTES: u64 = 256 << 20;
@@ -26,11 +27,8 @@ pub(crate) trait Parsed: Sized + 'static {
 
 /// Reads the file through. Gives its rows' count, and the names of the columns that mean nothing here.
 pub(crate) fn survey<P: Parsed>(table: &Table) -> Result<(u64, Vec<String>), SheetError> {
-    let too_large = || {
-        SheetError::File(
-            "an import takes at most 500,000 rows and 256 MiB; split the file".to_owned(),
-        )
-    };
+    let too_large =
+        || SheetError::file("an import takes at most 500,000 rows and 256 MiB; split the file");
     if std::fs::metadata(&table.path)
         .map_err(|error| SheetError::unreadable(&table.path, error))?
         .len()
@@ -46,19 +44,18 @@ pub(crate) fn survey<P: Parsed>(table: &Table) -> Result<(u64, Vec<String>), She
         } else {
             Ok(())
         }
-    })?;
+    })?
+    .others;
     // Left unread, it would have those who have left be charged as active.
     if let Some(name) = others.iter().find(|name| {
         P::COLUMNS.contains(&"state") && ["status", "상태"].contains(&rows::plain(name).as_str())
     }) {
-        return Err(SheetError::File(format!(
+        return Err(SheetError::file(format!(
             "the column `{name}` would not be read. Rename it to `state`, or take it out"
         )));
     }
     if count == 0 {
-        return Err(SheetError::File(
-            "the file has no rows below its header".to_owned(),
-        ));
+        return Err(SheetError::File(SheetProblem::NoRows));
     }
     Ok((count, others))
 }
@@ -70,7 +67,7 @@ pub(crate) fn stream<P: Parsed>(
 ) -> Result<(), SheetError> {
     let mut send = |row| {
         sink.blocking_send(row)
-            .map_err(|_| SheetError::File("the run has stopped".to_owned()))
+            .map_err(|_| SheetError::file("the run has stopped"))
     };
     table::read(table, P::COLUMNS, P::REQUIRED, &mut send).map(drop)
 }

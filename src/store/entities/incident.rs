@@ -5,9 +5,6 @@ use sea_orm::entity::prelude::*;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::incident::IncidentCause;
-use crate::domain::language::Lang;
-use crate::domain::messages;
-use crate::domain::messages::{Incident, Resolution};
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "incidents")]
@@ -19,7 +16,7 @@ pub(crate) struct Model {
     pub order_id: Option<OrderId>,
     /// In English, like `resolution`.
     pub summary: String,
-    /// The [`Incident`]. Release 0.1 kept none.
+    /// The [`Incident`](crate::domain::messages::Incident). Release 0.1 kept none.
     pub summary_data: Option<Json>,
     pub opened_at: Timestamp,
     pub resolved_at: Option<Timestamp>,
@@ -29,14 +26,3 @@ pub(crate) struct Model {
 }
 
 plain_entity!();
-
-impl Model {
-    pub(crate) fn summary_in(&self, lang: Lang) -> String {
-        messages::read_back::<Incident>(&self.summary, self.summary_data.as_ref(), lang)
-    }
-
-    pub(crate) fn resolution_in(&self, lang: Lang) -> Option<String> {
-        let (english, data) = (self.resolution.as_ref()?, self.resolution_data.as_ref());
-        Some(messages::read_back::<Resolution>(english, data, lang))
-    }
-}

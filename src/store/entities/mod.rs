@@ -54,4 +54,5 @@ pub(crate) mod timeline;
 pub(crate) mod transfer_sheet;
 pub(crate) mod transfer_sheet_row;
 pub(crate) mod unsettled_posting;
+pub(crate) mod upload;
 pub(crate) mod withholding_payment;

@@ -16,6 +16,8 @@ pub(crate) struct Model {
     pub findings: i64,
     /// Why it is incomplete.
     pub error: Option<String>,
+    /// The same as an [`ErrorCause`](crate::domain::messages::ErrorCause). Release 0.1 kept none.
+    pub error_data: Option<Json>,
     pub created_at: Timestamp,
 }
 

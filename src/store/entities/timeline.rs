@@ -5,8 +5,7 @@ use sea_orm::entity::prelude::*;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::language::Lang;
-use crate::domain::messages;
-use crate::domain::messages::{Note, NoteKind};
+use crate::domain::messages::NoteKind;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "timeline")]
@@ -18,7 +17,7 @@ pub(crate) struct Model {
     pub kind: String,
     /// In English.
     pub detail: String,
-    /// The [`Note`]. Release 0.1 kept none.
+    /// The [`Note`](crate::domain::messages::Note). Release 0.1 kept none.
     pub data: Option<Json>,
     pub actor: String,
     pub at: Timestamp,
@@ -30,9 +29,5 @@ impl Model {
     pub(crate) fn kind_in(&self, lang: Lang) -> String {
         let known = self.kind.parse::<NoteKind>();
         known.map_or_else(|_| self.kind.clone(), |kind| lang.label(kind))
-    }
-
-    pub(crate) fn detail_in(&self, lang: Lang) -> String {
-        messages::read_back::<Note>(&self.detail, self.data.as_ref(), lang)
     }
 }

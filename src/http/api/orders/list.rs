@@ -15,11 +15,12 @@ use crate::http::api::sales_filter::{self, Cursor, Items};
 use crate::http::auth::{Key, Read};
 use crate::http::extract::Params;
 use crate::http::problem::Problem;
-use crate::http::{State, downloads};
+use crate::http::{State, downloads, fields};
 use crate::store::entities::order::{Column, Entity};
 use crate::store::entities::refund;
 use crate::store::resources::Order;
 use crate::store::{deadline, queries};
+use sea_orm::sea_query::Expr;
 
 const BY: [Column; 2] = [Column::CreatedAt, Column::Id];
 const COLUMNS: &[&str] = &[
@@ -95,8 +96,8 @@ pub(super) async fn list_orders(
         .apply_if(query.reference, |all, reference| {
             all.filter(Column::Reference.eq(reference))
         })
-        .filter(sales_filter::on_days(
-            "COALESCE(orders.paid_at, orders.created_at)",
+        .filter(fields::on_days(
+            Expr::cust("COALESCE(orders.paid_at, orders.created_at)"),
             query.from.as_deref(),
             query.to.as_deref(),
         )?)

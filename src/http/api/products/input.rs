@@ -197,7 +197,7 @@ fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
     if product.trial_lessons.is_some() && product.trial_days.is_none() {
         return Err(Error::invalid(
             "trial_days",
-            "is required with `trial_lessons`",
+            Complaint::NeededForTrialLessons,
         ));
     }
     if product.carry_over > 0 && product.lessons == 0 {

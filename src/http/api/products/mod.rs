@@ -36,7 +36,7 @@ pub(super) async fn put_product(
     Body(input): Body<ProductInput>,
 ) -> Answer<ListedProduct> {
     let product = input.into_product(&app, id)?;
-    catalog::put_product(&app, &key.actor, &product).await?;
+    catalog::put_products(&app, &key.actor, std::slice::from_ref(&product)).await?;
     Ok(Json(listed(&app, product).await?))
 }
 

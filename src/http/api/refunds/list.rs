@@ -14,11 +14,12 @@ use crate::http::api::sales_filter::{self, Cursor, Items};
 use crate::http::auth::{Key, Read};
 use crate::http::extract::Params;
 use crate::http::problem::Problem;
-use crate::http::{State, downloads};
+use crate::http::{State, downloads, fields};
 use crate::store::entities::order;
 use crate::store::entities::refund::{Column, Entity};
 use crate::store::resources::Refund;
 use crate::store::{deadline, queries};
+use sea_orm::sea_query::Expr;
 
 const BY: [Column; 2] = [Column::CreatedAt, Column::Id];
 const COLUMNS: &[&str] = &[
@@ -91,7 +92,7 @@ pub(super) async fn list_all_refunds(
         .apply_if(query.customer_id, |all, id| all.filter(of(order::Column::CustomerId, id)))
         .apply_if(query.learner_id, |all, id| all.filter(of(order::Column::LearnerId, id)))
         .apply_if(query.status, |all, status| all.filter(Column::Status.eq(status)))
-        .filter(sales_filter::on_days("COALESCE(refunds.finished_at, refunds.created_at)", query.from.as_deref(), query.to.as_deref())?)
+        .filter(fields::on_days(Expr::cust("COALESCE(refunds.finished_at, refunds.created_at)"), query.from.as_deref(), query.to.as_deref())?)
         .filter(items.exist("order_items.order_id = refunds.order_id AND COALESCE(CAST(refunds.shares ->> order_items.position AS BIGINT), 1) > 0"));
     if query.format == Format::Csv {
         let page = move |after| file_rows(Arc::clone(&app), wanted.clone(), items.clone(), after);

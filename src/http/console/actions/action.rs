@@ -43,6 +43,8 @@ text_enum! {
         PayNow = "pay_now" => ["지금 결제", "Pay now"],
         Erase = "erase" => ["개인정보 삭제", "Erase personal data"],
         SaveProduct = "save_product" => ["상품 저장", "Save the product"],
+        LoadProducts = "load_products" => ["엑셀로 상품 올리기", "Load products from a sheet"],
+        ReconcileFile = "reconcile_file" => ["정산 파일로 대사", "Reconcile a settlement file"],
         SaveCoupon = "save_coupon" => ["쿠폰 저장", "Save the coupon"],
         Reconcile = "reconcile" => ["대사 실행", "Reconcile a day"],
         Settle = "settle" => ["정산서 만들기", "Draw up statements"],
@@ -70,9 +72,12 @@ pub(super) enum Group {
     Desk,
     Incidents,
     Operators,
+    ProductSheet,
     Products,
     Refunds,
+    Repricing,
     Sellers,
+    SettlementFile,
     Subscriptions,
 }
 
@@ -90,7 +95,10 @@ impl Action {
             RetrySync | RetryGrant | RetryJob | Resend | Resolve | AssignCancel | RefundHeld => {
                 Group::Incidents
             }
-            SaveProduct | RepriceSubscribers => Group::Products,
+            SaveProduct => Group::Products,
+            LoadProducts => Group::ProductSheet,
+            RepriceSubscribers => Group::Repricing,
+            ReconcileFile => Group::SettlementFile,
             Refund | RefundByPolicy | RetryRefund | RecordTransfer | WithdrawRefund => {
                 Group::Refunds
             }
@@ -106,15 +114,29 @@ impl Action {
         match (self, self.group()) {
             (_, Group::Account) => true,
             (RecordTransfer | WithdrawRefund | RecordCashReceipt, _)
-            | (_, Group::Books | Group::Sellers) => matches!(role, Role::Finance | Role::Admin),
+            | (_, Group::Books | Group::Sellers | Group::SettlementFile) => {
+                matches!(role, Role::Finance | Role::Admin)
+            }
             (Sync | OfflinePayment, _) | (_, Group::Incidents | Group::Refunds) => {
                 !matches!(role, Role::Viewer)
             }
             (_, Group::Access | Group::Desk | Group::Subscriptions) => {
                 matches!(role, Role::Support | Role::Admin)
             }
-            (_, Group::Products | Group::Coupons | Group::Operators) => matches!(role, Role::Admin),
+            (
+                _,
+                Group::Products
+                | Group::ProductSheet
+                | Group::Repricing
+                | Group::Coupons
+                | Group::Operators,
+            ) => matches!(role, Role::Admin),
         }
+    }
+
+    /// Whether it starts with an upload, whose id it then acts on.
+    pub(super) const fn takes_a_file(self) -> bool {
+        matches!(self, Self::LoadProducts | Self::ReconcileFile)
     }
 
     /// Whether its button runs it, with no page between. None of these takes a value or moves money.

@@ -85,14 +85,15 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     ];
     let screen = Screen::of(fields.into_iter().flatten());
     let effects = match &known {
-        Some(known) if request.form.get("once").is_some() => request
-            .check_unchanged(Some(known))
-            .and_then(|()| form::changes(lang, &screen.fields, request.form)),
-        Some(_) => Err(Error::Busy),
-        None => Ok(Vec::new()),
+        Some(known) => request.is_posted().then(|| {
+            request
+                .check_unchanged(Some(known))
+                .and_then(|()| form::changes(lang, &screen.fields, request.form))
+        }),
+        None => Some(Ok(Vec::new())),
     };
     Ok(screen
-        .will(effects)
+        .will_once_typed(effects)
         .with(known.map(|_| request.fact(Word::Code, request.id))))
 }
 

@@ -7,6 +7,7 @@ use crate::domain::messages::Complaint;
 use crate::domain::money::{MAX_AMOUNT, Money};
 use crate::flows::Error;
 use crate::flows::incidents::{self, Assignment};
+use crate::http::console::names::Names;
 use crate::http::pages::Word;
 use crate::store::entities::{incident, order_item};
 use crate::store::queries;
@@ -55,9 +56,10 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         }
         _ => Screen::of([]),
     };
+    let names = Names::within(request.visit, &incident.summary_data).await?;
     screen
         .facts
-        .push((lang.label(incident.cause), incident.summary_in(lang)));
+        .push((lang.label(incident.cause), names.summary(&incident)));
     match &incident.order_id {
         Some(id) => {
             Ok(screen.with(desk::order_facts(request, &request.app.order(id).await?).await?))

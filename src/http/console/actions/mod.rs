@@ -9,13 +9,17 @@ mod coupons;
 mod desk;
 mod form;
 mod incidents;
+mod load_products;
 mod operators;
 mod outcome;
 mod perform;
 mod products;
 mod refunds;
+mod repricing;
 mod sellers;
+mod settlement_file;
 mod subscriptions;
+mod upload;
 
 use std::sync::Arc;
 
@@ -27,6 +31,7 @@ use self::form::Field;
 use self::outcome::Outcome;
 pub(super) use self::outcome::banner;
 pub(super) use self::perform::{forbidden, perform, show};
+pub(super) use self::upload::{MAX_READ_BYTES, receive};
 use super::visit::Visit;
 use crate::domain::actor::Actor;
 use crate::domain::ids::{OrderId, derived_id};
@@ -49,13 +54,21 @@ struct Screen {
     /// How things stand.
     facts: Vec<(String, String)>,
     fields: Vec<Field>,
-    /// What the action will do with what has been typed, or why that cannot be said yet. One that has
-    /// nothing to tell runs at once.
-    effects: Result<Vec<String>, Error>,
-    /// The figure that the effects rest on, and for a plan its price. The flow checks them again under its lock.
-    shown: (i64, i64),
+    /// What the action will do with what has been typed, or why it cannot. `None` until something is
+    /// typed. One that has nothing to tell runs at once.
+    effects: Option<Result<Vec<String>, Error>>,
+    basis: Basis,
     /// Other forms of it: a label, and a field with its value.
     variants: Vec<(String, (&'static str, String))>,
+}
+
+/// The figures that an action's effects rest on. Its flow checks them again under its lock.
+#[derive(Clone, Copy, Default)]
+struct Basis {
+    /// A policy's quote, what is left of an order, or what an upgrade charges.
+    amount: i64,
+    /// A plan's.
+    price: i64,
 }
 
 impl Screen {
@@ -63,9 +76,9 @@ impl Screen {
         Self {
             facts: Vec::new(),
             fields: fields.into_iter().collect(),
-            effects: Ok(Vec::new()),
+            effects: Some(Ok(Vec::new())),
             variants: Vec::new(),
-            shown: (0, 0),
+            basis: Basis::default(),
         }
     }
 
@@ -75,7 +88,18 @@ impl Screen {
     }
 
     fn will(self, effects: Result<Vec<String>, Error>) -> Self {
+        self.will_once_typed(Some(effects))
+    }
+
+    fn will_once_typed(self, effects: Option<Result<Vec<String>, Error>>) -> Self {
         Self { effects, ..self }
+    }
+
+    fn resting_on(self, amount: i64) -> Self {
+        Self {
+            basis: Basis { amount, price: 0 },
+            ..self
+        }
     }
 }
 
@@ -102,6 +126,9 @@ impl Request<'_> {
             Group::Operators => operators::screen(self).await,
             Group::Products => products::screen(self).await,
             Group::Refunds => refunds::screen(self).await,
+            Group::ProductSheet => load_products::screen(self).await,
+            Group::Repricing => repricing::screen(self).await,
+            Group::SettlementFile => settlement_file::screen(self).await,
             Group::Sellers => sellers::screen(self).await,
             Group::Subscriptions => subscriptions::screen(self).await,
         }
@@ -118,14 +145,21 @@ impl Request<'_> {
             Group::Incidents => Box::pin(incidents::run(self)).await,
             Group::Operators => operators::run(self).await,
             Group::Products => products::run(self, values).await,
-            Group::Refunds => Box::pin(refunds::run(self, screen.shown.0)).await,
+            Group::Refunds => Box::pin(refunds::run(self, screen.basis.amount)).await,
+            Group::ProductSheet => Box::pin(load_products::run(self, screen)).await,
+            Group::Repricing => repricing::run(self).await,
+            Group::SettlementFile => Box::pin(settlement_file::run(self)).await,
             Group::Sellers => sellers::run(self, values).await,
-            Group::Subscriptions => Box::pin(subscriptions::run(self, screen.shown)).await,
+            Group::Subscriptions => Box::pin(subscriptions::run(self, screen.basis)).await,
         }
     }
 
     fn fact(&self, label: Word, value: impl Phrase) -> (String, String) {
         (self.lang.label(label), value.say(self.lang))
+    }
+
+    fn is_posted(&self) -> bool {
+        self.form.get("once").is_some()
     }
 
     fn case(&self) -> Case<'_> {

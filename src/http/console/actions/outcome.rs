@@ -34,6 +34,7 @@ pub(super) enum Outcome {
     Statement(String),
     Statements(usize),
     Findings(usize),
+    Products(usize),
 }
 
 impl Outcome {
@@ -52,6 +53,7 @@ impl Outcome {
             Self::Incident(id) => (page, format!("incident.{id}")),
             Self::Statement(id) => (page, format!("statement.{id}")),
             Self::Statements(count) => (page, format!("statements.{count}")),
+            Self::Products(count) => (page, format!("products.{count}")),
             Self::Findings(count) => (page, format!("findings.{count}")),
         };
         format!(
@@ -140,6 +142,8 @@ async fn tell(visit: &Visit, kind: &str, id: &str) -> Result<(Tone, String), Err
         }
         ("statements", Ok(0)) => (Tone::Mixed, lang.t("정산할 매출이 없어 정산서를 만들지 않았습니다. 기다리는 금액은 ‘판매자별 잔액’에 있습니다.", "Nothing was due, so no statement was drawn up. The sellers' pages say what waits.").to_owned()),
         ("statements", Ok(count)) => (Tone::Good, say!(lang, "정산서 {count}건을 만들었습니다.", "Statements drawn up: {count}.")),
+        ("products", Ok(0)) => (Tone::Mixed, lang.t("바뀐 상품이 없습니다.", "No product has changed.").to_owned()),
+        ("products", Ok(count)) => (Tone::Good, say!(lang, "상품 {count}개를 저장했습니다.", "Products saved: {count}.")),
         ("findings", Ok(0)) => (Tone::Good, lang.t("대사를 마쳤습니다. 불일치가 없습니다.", "Reconciled, with no finding.").to_owned()),
         ("findings", Ok(count)) => (Tone::Bad, say!(lang, "대사에서 불일치 {count}건이 나왔습니다.", "Reconciled. Findings: {count}.")),
         _ => return Err(unknown()),

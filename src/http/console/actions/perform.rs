@@ -7,10 +7,11 @@ use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 
 use super::outcome::{Outcome, without_outcome};
-use super::{Action, Request, Screen, form};
+use super::{Action, NEW, Request, Screen, form, upload};
 use crate::domain::messages::{Complaint, ErrorCode};
 use crate::domain::secret::fingerprint;
 use crate::flows::{self, Error, operators};
+use crate::http::console::names::Names;
 use crate::http::console::visit::{Session, Visit};
 use crate::http::console::{incidents, login, second_factor};
 use crate::http::pages::form::Form;
@@ -28,7 +29,7 @@ pub(in crate::http::console) fn forbidden() -> Problem {
 
 impl Visit {
     /// The button of an action on `id`. Nothing, for an operator whose role lacks it.
-    pub(in crate::http::console) fn form(&self, action: Action, id: &str) -> Markup {
+    pub(in crate::http::console) fn action_button(&self, action: Action, id: &str) -> Markup {
         self.button(action, &self.lang.label(action), id, None)
     }
 
@@ -51,7 +52,7 @@ impl Visit {
         }
     }
 
-    fn hidden(&self, id: &str, back: &str) -> Markup {
+    pub(super) fn hidden(&self, id: &str, back: &str) -> Markup {
         html! {
             input type="hidden" name="csrf" value=(self.csrf);
             input type="hidden" name="back" value=(back);
@@ -61,7 +62,7 @@ impl Visit {
     }
 }
 
-fn address(
+pub(super) fn address(
     action: impl std::fmt::Display,
     id: &str,
     back: &str,
@@ -73,7 +74,7 @@ fn address(
 }
 
 impl<'a> Request<'a> {
-    fn new(visit: &'a Visit, action: &str, form: &'a Form) -> Page<Self> {
+    pub(super) fn new(visit: &'a Visit, action: &str, form: &'a Form) -> Page<Self> {
         let (action, id) = (
             action.parse().map_err(|_| Error::NotFound("action"))?,
             form.text("id")?,
@@ -101,7 +102,7 @@ impl<'a> Request<'a> {
         is_allowed.then_some(()).ok_or_else(forbidden)
     }
 
-    fn back(&self) -> String {
+    pub(super) fn back(&self) -> String {
         without_outcome(&login::own_page(&self.app.config, self.form.get("back")))
     }
 
@@ -112,24 +113,17 @@ impl<'a> Request<'a> {
     /// With `typed` it is the answer to a post.
     async fn page(&self, screen: &Screen, typed: Option<&Form>, mistake: Option<&Error>) -> Page {
         let (lang, back) = (self.lang, self.back());
-        let effects = screen.effects.as_ref().ok().filter(|_| mistake.is_none());
+        let effects = screen
+            .effects
+            .as_ref()
+            .and_then(|effects| effects.as_ref().ok())
+            .filter(|_| mistake.is_none());
         let blamed = |path: &str| screen.fields.iter().position(|field| field.is_blamed(path));
         let (at, words) = match mistake {
-            Some(Error::Invalid {
-                field,
-                problem: Complaint::ForProgrammers { .. } | Complaint::NotAccepted { .. },
-                ..
-            }) => (
-                blamed(field),
-                Some(
-                    lang.t("입력한 값을 다시 확인해 주세요", "Check what you typed")
-                        .to_owned(),
-                ),
-            ),
             Some(Error::Invalid { field, problem, .. }) => {
-                (blamed(field), Some(lang.label(problem)))
+                (blamed(field), Some(lang.label(problem.for_people())))
             }
-            Some(Error::Conflict(why)) => (None, Some(lang.label(why))),
+            Some(Error::Conflict(why)) => (None, Some(Names::tell(self.visit, why).await?)),
             _ => (None, None),
         };
         let body = html! { div.story {
@@ -150,8 +144,9 @@ impl<'a> Request<'a> {
                     input type="hidden" name="confirmed" value=(seal(screen, effects));
                     button.primary { (lang.label(self.action)) }
                 } @else {
-                    button.primary { @if matches!(&screen.effects, Ok(effects) if effects.is_empty()) { (lang.label(self.action)) } @else { (lang.t("내용 확인", "Review")) } }
+                    button.primary { @if matches!(&screen.effects, Some(Ok(effects)) if effects.is_empty()) { (lang.label(self.action)) } @else { (lang.t("내용 확인", "Review")) } }
                 }
+                @if self.action.takes_a_file() { " " a.button href=(address(self.action, NEW, &back, None)) { (lang.t("다른 파일 올리기", "Upload another file")) } }
                 " " a.button href=(back) { (lang.t("돌아가기", "Go back")) }
             }
             @if !screen.facts.is_empty() { section.card {
@@ -176,9 +171,18 @@ pub(in crate::http::console) async fn show(visit: Visit, Path(action): Path<Stri
     let query = Form::parse(visit.uri.query().unwrap_or_default().as_bytes())?;
     let request = Request::new(&visit, &action, &query)?;
     request.check_role().await?;
+    if request.action.takes_a_file() && request.id == NEW {
+        return upload::page(&request, None).await;
+    }
     let screen = Box::pin(request.screen()).await?;
-    let refusal =
-        (screen.effects.as_ref().err()).filter(|error| matches!(error, Error::Conflict(_)));
+    // A field that is wrong before anything is typed is only empty.
+    let is_refusal =
+        |error: &&Error| matches!(error, Error::Conflict(_)) || request.action.takes_a_file();
+    let refusal = screen
+        .effects
+        .as_ref()
+        .and_then(|effects| effects.as_ref().err())
+        .filter(is_refusal);
     request.page(&screen, None, refusal).await
 }
 
@@ -225,10 +229,13 @@ pub(in crate::http::console) async fn perform(
         return Ok(Redirect::to(&Outcome::Repeated.shown_on(&request.back())).into_response());
     }
     let checked = form::values(&screen.fields, &form).and_then(|values| {
-        let effects = std::mem::replace(&mut screen.effects, Err(Error::Busy))?;
+        let effects = screen
+            .effects
+            .take()
+            .ok_or_else(|| Error::invalid("once", Complaint::Required))??;
         let is_confirmed =
             effects.is_empty() || form.get("confirmed") == Some(&seal(&screen, &effects));
-        screen.effects = Ok(effects);
+        screen.effects = Some(Ok(effects));
         Ok(is_confirmed.then_some(values))
     });
     let error = match checked {

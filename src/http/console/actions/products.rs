@@ -4,18 +4,16 @@ use sea_orm::EntityTrait;
 use serde_json::{Value, json};
 
 use super::form::{self, Choices, Field, Input, choices};
-use super::{Action, NEW, Outcome, Request, Screen, version};
-use crate::domain::calendar::at_hour;
+use super::{NEW, Outcome, Request, Screen, version};
 use crate::domain::language::{Phrase, say};
 use crate::domain::messages::KindName;
-use crate::domain::money::{Currency, MAX_AMOUNT, Money};
+use crate::domain::money::{Currency, Money};
 use crate::domain::policy::RefundPolicy;
 use crate::domain::product::{Product, order_type};
-use crate::flows::subscriptions::price_changes;
+use crate::http::console::product_values;
+
 use crate::flows::{Error, catalog};
-use crate::http::api::ProductInput;
-use crate::http::extract::typed;
-use crate::http::fields;
+
 use crate::http::pages::Word;
 use crate::rules::kind::{Field as Use, KindRules};
 use crate::store::entities::{product, seller};
@@ -51,31 +49,12 @@ pub(super) async fn named(
     Ok(named)
 }
 
-async fn find(request: &Request<'_>, id: &str) -> Result<Option<Product>, Error> {
+pub(super) async fn find(request: &Request<'_>, id: &str) -> Result<Option<Product>, Error> {
     Ok(
         queries::products(request.app.store.reader(), [&id.to_owned()])
             .await?
             .pop(),
     )
-}
-
-/// What the form starts with. A scope or a policy that is only the default is left empty, so that it
-/// follows a new subject or kind.
-fn blank(request: &Request<'_>, known: Option<&Product>) -> Value {
-    let Some(product) = known else {
-        return json!({ "on_sale": true, "currency": Currency::KRW });
-    };
-    let usual = request.app.rules.kind_rules(&product.kind).refund_policy;
-    let (mut values, sale) = (json!(product), product.sale);
-    let own = json!({
-        "scope": (product.scope != product.subject_or_id()).then_some(&product.scope),
-        "refund_policy": (product.refund_policy != usual).then_some(product.refund_policy),
-        "sale_price": sale.map(|sale| sale.price), "sale_from": sale.and_then(|sale| sale.from), "sale_until": sale.map(|sale| sale.until),
-    });
-    if let (Some(values), Value::Object(own)) = (values.as_object_mut(), own) {
-        values.extend(own);
-    }
-    values
 }
 
 async fn form_fields(
@@ -263,7 +242,7 @@ async fn lost_with_its_kind(
     fields: &[Field],
 ) -> Result<Vec<String>, Error> {
     let (lang, old) = (request.lang, request.app.rules.kind_rules(&known.kind));
-    let mut had = form_fields(request, &old, &blank(request, Some(known))).await?;
+    let mut had = form_fields(request, &old, &product_values::of(request.app, Some(known))).await?;
     had.retain(|old| fields.iter().all(|new| !new.is_named_like(old)));
     let mut lost = form::cleared(lang, &had);
     if request.form.get("refund_policy").is_none() && known.refund_policy != new.refund_policy {
@@ -279,9 +258,7 @@ async fn lost_with_its_kind(
 
 pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let (lang, app, known) = (request.lang, request.app, find(request, request.id).await?);
-    if request.action == Action::RepriceSubscribers {
-        return repricing(request, &known.ok_or(Error::NotFound("product"))?).await;
-    }
+
     let kind = (request
         .form
         .get("kind")
@@ -290,10 +267,10 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let mut fields = form_fields(
         request,
         &app.rules.kind_rules(kind),
-        &blank(request, known.as_ref()),
+        &product_values::of(app, known.as_ref()),
     )
     .await?;
-    let is_posted = request.form.get("once").is_some();
+
     let lost = match known.as_ref().filter(|known| known.kind != kind) {
         Some(known) => {
             lost_with_its_kind(request, known, &app.rules.kind_rules(kind), &fields).await?
@@ -301,19 +278,20 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         None => Vec::new(),
     };
     let effects = match &known {
-        Some(known) if is_posted => request.check_unchanged(Some(&json!(known))).and_then(|()| {
-            let [before, after] =
-                [&known.kind, kind].map(|kind| KindName(kind.to_owned()).say(lang));
-            let new_kind = (known.kind != kind)
-                .then(|| format!("{}: {before} → {after}", lang.label(Word::Kind)));
-            Ok(new_kind
-                .into_iter()
-                .chain(form::changes(lang, &fields, request.form)?)
-                .chain(lost)
-                .collect())
+        Some(known) => request.is_posted().then(|| {
+            request.check_unchanged(Some(&json!(known))).and_then(|()| {
+                let [before, after] =
+                    [&known.kind, kind].map(|kind| KindName(kind.to_owned()).say(lang));
+                let new_kind = (known.kind != kind)
+                    .then(|| format!("{}: {before} → {after}", lang.label(Word::Kind)));
+                Ok(new_kind
+                    .into_iter()
+                    .chain(form::changes(lang, &fields, request.form)?)
+                    .chain(lost)
+                    .collect())
+            })
         }),
-        Some(_) => Err(Error::Busy),
-        None => Ok(Vec::new()),
+        None => Some(Ok(Vec::new())),
     };
     fields.push(Field::required(Word::Kind, Input::Hidden).value(kind));
     fields.push(match &known {
@@ -341,87 +319,20 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
             request.fact(Word::Price, Money::new(known.price, known.currency)),
         ]
     });
-    Ok(screen.will(effects).with(facts.collect::<Vec<_>>()))
-}
-
-fn new_price(request: &Request<'_>) -> Result<(i64, chrono::NaiveDate), Error> {
-    Ok((
-        request.form.number("price", 1..=MAX_AMOUNT)?,
-        fields::day("day", request.form.text("day")?)?,
-    ))
-}
-
-async fn repricing(request: &Request<'_>, plan: &Product) -> Result<Screen, Error> {
-    let (lang, money) = (request.lang, |minor| {
-        request.lang.money(Money::new(minor, plan.currency))
-    });
-    let groups = price_changes::current_prices(request.app, &plan.id).await?;
-    let effects = new_price(request).map(|(price, day)| {
-        let (price, day) = (money(price), day.say(lang));
-        vec![say!(lang, "{day}부터의 정기결제는 {price}입니다. 요금이 오르는 구독자는 동의할 때까지 지금 요금을 냅니다.", "Renewals from {day} cost {price}. Those for whom that is a rise keep their price until they consent.")]
-    });
-    let day = Field::required(Word::Day, Input::Day).hint(lang.t(
-        "이날부터의 정기결제에 적용합니다.",
-        "It applies to renewals from this day.",
-    ));
-    let paying = groups.iter().map(|group| {
-        let price = money(group.price);
-        (
-            say!(lang, "{price} 구독자", "Subscribers at {price}"),
-            group.subscribers.to_string(),
-        )
-    });
-    Ok(Screen::of([
-        Field::required(Word::Price, Input::Number).value(plan.price),
-        day,
-    ])
-    .will(effects)
-    .with([request.fact(Word::Product, &plan.name)])
-    .with(paying))
+    Ok(screen
+        .will_once_typed(effects)
+        .with(facts.collect::<Vec<_>>()))
 }
 
 pub(super) async fn run(request: &Request<'_>, mut values: Value) -> Result<Outcome, Error> {
     let Request { app, actor, .. } = request;
-    if request.action == Action::RepriceSubscribers {
-        let (price, day) = new_price(request)?;
-        price_changes::create(
-            app,
-            actor,
-            &request.once()?,
-            request.id,
-            price,
-            at_hour(day, 0),
-        )
-        .await?;
-        return Ok(Outcome::Done(request.action));
-    }
     let id = request.saved_id("prod")?;
     request.check_unchanged(find(request, &id).await?.map(|known| json!(known)).as_ref())?;
-    let [price, from, until] = [Word::SalePrice, Word::SaleFrom, Word::SaleUntil]
-        .map(|word| values.get(word.as_str()).cloned());
-    form::forget(
-        &mut values,
-        &[
-            Word::NewId,
-            Word::Version,
-            Word::SalePrice,
-            Word::SaleFrom,
-            Word::SaleUntil,
-        ],
-    );
-    if let Some(values) = values
-        .as_object_mut()
-        .filter(|_| price.is_some() || until.is_some())
-    {
-        let sale = [("price", price), ("from", from), ("until", until)]
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value?)));
-        values.insert("sale".to_owned(), sale.collect());
-    }
-    catalog::put_product(
+    form::forget(&mut values, &[Word::NewId, Word::Version]);
+    catalog::put_products(
         app,
         actor,
-        &typed::<ProductInput>(values)?.into_product(app, id)?,
+        &[product_values::into_product(app, id, values)?],
     )
     .await?;
     Ok(Outcome::Done(request.action))

@@ -31,26 +31,18 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let mut needs_account = payment.is_some_and(|payment| payment.method == Method::VirtualAccount);
 
     let mut screen = if request.action == Action::Refund {
-        let screen = Screen::of(manual_fields(request, &quotes))
-            .will(manual_effects(request, &order, &quotes, &earlier));
-        Screen {
-            shown: (quotes.iter().map(|quoted| quoted.left).sum(), 0),
-            ..screen
-        }
+        Screen::of(manual_fields(request, &quotes))
+            .will(manual_effects(request, &order, &quotes, &earlier))
+            .resting_on(quotes.iter().map(|quoted| quoted.left).sum())
     } else {
         let quoted = quotes
             .iter()
             .find(|quoted| request.form.get("product_id") == Some(&quoted.item.product.id));
         let quoted = quoted.ok_or(Error::NotFound("item"))?;
         needs_account |= quoted.links_a_deposit();
-        let screen = Screen::of([
-            Field::required(Word::ProductId, Input::Hidden).value(&quoted.item.product.id)
-        ])
-        .will(policy_effects(request, &order, quoted));
-        Screen {
-            shown: (quoted.quote.as_ref().map_or(0, |quote| quote.amount), 0),
-            ..screen
-        }
+        Screen::of([Field::required(Word::ProductId, Input::Hidden).value(&quoted.item.product.id)])
+            .will(policy_effects(request, &order, quoted))
+            .resting_on(quoted.quote.as_ref().map_or(0, |quote| quote.amount))
     };
     screen.fields.extend(
         Field::bank_account(true)

@@ -1,7 +1,7 @@
 //! What support does to a subscription.
 
 use super::form::{Field, Input};
-use super::{Action, Outcome, Request, Screen, desk};
+use super::{Action, Basis, Outcome, Request, Screen, desk};
 use crate::domain::access::SubscriptionStatus;
 use crate::domain::language::{Lang, say};
 use crate::domain::messages::Complaint;
@@ -50,11 +50,12 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
                 Input::Choice(plans.iter().map(name).collect()),
             );
             let choice = chosen(request, &plans);
-            let shown = choice.as_ref().map_or((0, 0), |choice| {
-                (choice.due_now.unwrap_or(0), choice.catalogue_price)
+            let basis = choice.as_ref().map_or(Basis::default(), |choice| Basis {
+                amount: choice.due_now.unwrap_or(0),
+                price: choice.catalogue_price,
             });
             Screen {
-                shown,
+                basis,
                 ..Screen::of([field]).will(choice.map(|choice| plan_effects(lang, choice)))
             }
         }
@@ -204,7 +205,10 @@ async fn effects(request: &Request<'_>, subscription: &Model) -> Result<Vec<Stri
 
 pub(super) async fn run(
     request: &Request<'_>,
-    (due_now, price): (i64, i64),
+    Basis {
+        amount: due_now,
+        price,
+    }: Basis,
 ) -> Result<Outcome, Error> {
     let (&Request { app, id, form, .. }, case) = (request, &request.case());
     let (actor, reason) = (case.actor, Some(case.reason));

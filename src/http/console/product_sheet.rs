@@ -1,0 +1,435 @@
+//! The catalogue as a sheet, in Korean. What is downloaded can be edited and loaded again.
+
+use std::collections::HashMap;
+
+use sea_orm::{EntityTrait, QueryOrder};
+use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
+
+use super::product_values;
+use crate::domain::calendar::in_seoul;
+use crate::domain::ids::{derived_id, is_plain_id};
+use crate::domain::language::{Lang, Phrase};
+use crate::domain::messages::{Complaint, KindName, SheetProblem};
+use crate::domain::policy::RefundPolicy;
+use crate::domain::product::Product;
+use crate::flows::{App, Error, catalog};
+use crate::http::pages::Word;
+use crate::sheets::rows::{Row, plain};
+use crate::sheets::table::{self, Headings, Table};
+use crate::sheets::{SheetError, values, write};
+use crate::store::entities::{product, seller};
+
+const MAX_ROWS: usize = 1_000;
+
+#[derive(Clone, Copy)]
+enum Cell {
+    Text,
+    Code,
+    Kind,
+    Currency,
+    Amount,
+    Count,
+    Check,
+    Time,
+    Seller,
+    Policy,
+    Courses,
+}
+
+/// The required ones come first.
+const COLUMNS: &[(Word, Cell)] = &[
+    (Word::Name, Cell::Text),
+    (Word::Kind, Cell::Kind),
+    (Word::Price, Cell::Amount),
+    (Word::NewId, Cell::Code),
+    (Word::Currency, Cell::Currency),
+    (Word::OnSale, Cell::Check),
+    (Word::TaxFree, Cell::Check),
+    (Word::Subject, Cell::Text),
+    (Word::Lessons, Cell::Count),
+    (Word::IntervalMonths, Cell::Count),
+    (Word::TicketCount, Cell::Count),
+    (Word::ValidDays, Cell::Count),
+    (Word::CarryOver, Cell::Count),
+    (Word::HoldDays, Cell::Count),
+    (Word::TrialDays, Cell::Count),
+    (Word::TrialLessons, Cell::Count),
+    (Word::StartsAt, Cell::Time),
+    (Word::Capacity, Cell::Count),
+    (Word::SellerId, Cell::Seller),
+    (Word::RefundPolicy, Cell::Policy),
+    (Word::SalePrice, Cell::Amount),
+    (Word::SaleFrom, Cell::Time),
+    (Word::SaleUntil, Cell::Time),
+    (Word::Scope, Cell::Text),
+    (Word::Includes, Cell::Courses),
+];
+const REQUIRED: usize = 3;
+
+pub(super) fn headings() -> Vec<String> {
+    COLUMNS
+        .iter()
+        .map(|(word, _)| word.say(Lang::Korean))
+        .collect()
+}
+
+/// Gives its rows with their cells in the order of [`headings`]. It blocks.
+pub(super) fn read(table: &Table) -> Result<(Headings, Vec<Row>), SheetError> {
+    let (headings, mut rows) = (headings(), Vec::new());
+    let columns: Vec<_> = headings.iter().map(String::as_str).collect();
+    let found = table::read(table, &columns, REQUIRED, &mut |row| {
+        rows.push(row);
+        let too_many = || {
+            SheetError::File(SheetProblem::TooManyLines {
+                most: "1,000".to_owned(),
+            })
+        };
+        (rows.len() <= MAX_ROWS).then_some(()).ok_or_else(too_many)
+    })?;
+    if rows.is_empty() {
+        return Err(SheetError::File(SheetProblem::NoRows));
+    }
+    Ok((found, rows))
+}
+
+/// What a sheet's names are looked up in.
+pub(super) struct Catalogue<'a> {
+    app: &'a App,
+    pub products: Vec<Product>,
+    sellers: Vec<seller::Model>,
+}
+
+/// The id of the one that has `text` as its id, or else as its name.
+fn id_of<'a>(
+    text: &str,
+    all: impl Iterator<Item = (&'a String, &'a String)> + Clone,
+) -> Result<Option<&'a String>, SheetProblem> {
+    if let Some((id, _)) = all.clone().find(|&(id, _)| id == text) {
+        return Ok(Some(id));
+    }
+    let mut named = all.filter(|(_, name)| plain(name) == plain(text));
+    match (named.next(), named.next()) {
+        (Some(_), Some(_)) => Err(SheetProblem::Namesakes {
+            text: text.to_owned(),
+        }),
+        (only, _) => Ok(only.map(|(id, _)| id)),
+    }
+}
+
+/// The value that is spelled or called `text`.
+fn one_of<T: Phrase>(
+    text: &str,
+    all: impl Iterator<Item = (&'static str, T)> + Clone,
+) -> Result<Value, SheetProblem> {
+    let is_it = |(code, name): &(&str, T)| {
+        [code, &*name.say(Lang::Korean)]
+            .iter()
+            .any(|word| plain(word) == plain(text))
+    };
+    let choices = || {
+        all.clone()
+            .map(|(_, name)| name.say(Lang::Korean))
+            .collect()
+    };
+    let found = all.clone().find(is_it);
+    found
+        .map(|(code, _)| json!(code))
+        .ok_or_else(|| Complaint::NotOneOf { choices: choices() }.into())
+}
+
+impl<'a> Catalogue<'a> {
+    pub(super) async fn read(app: &'a App) -> Result<Self, Error> {
+        let products = product::Entity::find()
+            .order_by_asc(product::Column::Id)
+            .all(app.store.reader())
+            .await?;
+        Ok(Self {
+            app,
+            products: products.into_iter().map(|row| row.product).collect(),
+            sellers: seller::Entity::find().all(app.store.reader()).await?,
+        })
+    }
+
+    /// In the order of [`headings`].
+    pub(super) fn cells(&self, product: &Product) -> Vec<(Word, String)> {
+        let values = product_values::of(self.app, Some(product));
+        let cell = |&(word, cell): &(Word, Cell)| match cell {
+            Cell::Code => (word, product.id.clone()),
+            _ => (
+                word,
+                self.write(
+                    word,
+                    cell,
+                    values.get(word.as_str()).unwrap_or(&Value::Null),
+                ),
+            ),
+        };
+        COLUMNS.iter().map(cell).collect()
+    }
+
+    /// A count that is only the default is left empty, so that a row shows what its kind uses.
+    fn write(&self, word: Word, cell: Cell, value: &Value) -> String {
+        let text = value.as_str().unwrap_or_default();
+        match (cell, value) {
+            (_, Value::Null) => String::new(),
+            (Cell::Kind, _) => KindName(text.to_owned()).say(Lang::Korean),
+            (Cell::Check, _) => if value == true { Word::Yes } else { Word::No }.say(Lang::Korean),
+            (Cell::Time, _) => text.parse().map_or(String::new(), |time| {
+                in_seoul(time).format("%Y-%m-%d %H:%M").to_string()
+            }),
+            (Cell::Policy, _) => text
+                .parse::<RefundPolicy>()
+                .map_or(String::new(), |policy| policy.say(Lang::Korean)),
+            (Cell::Seller, _) => {
+                let name = self
+                    .sellers
+                    .iter()
+                    .find(|seller| seller.id == text)
+                    .map(|seller| seller.name.as_str());
+                name.filter(|name| self.seller(name).is_ok_and(|id| id == text))
+                    .unwrap_or(text)
+                    .to_owned()
+            }
+            (Cell::Courses, Value::Array(ids)) => ids
+                .iter()
+                .filter_map(Value::as_str)
+                .collect::<Vec<_>>()
+                .join(", "),
+            (Cell::Count, _)
+                if value == 0
+                    && [Word::Lessons, Word::CarryOver, Word::HoldDays].contains(&word) =>
+            {
+                String::new()
+            }
+            (Cell::Count, _)
+                if value == 1 && [Word::IntervalMonths, Word::TicketCount].contains(&word) =>
+            {
+                String::new()
+            }
+            (_, Value::String(_)) => text.to_owned(),
+            _ => value.to_string(),
+        }
+    }
+
+    fn seller(&self, text: &str) -> Result<&String, SheetProblem> {
+        id_of(
+            text,
+            self.sellers.iter().map(|seller| (&seller.id, &seller.name)),
+        )?
+        .ok_or_else(|| SheetProblem::Unknown {
+            text: text.to_owned(),
+        })
+    }
+
+    /// `products` are the ids and names that a bundle may include.
+    fn parse(
+        &self,
+        cell: Cell,
+        text: &str,
+        products: &HashMap<String, String>,
+    ) -> Result<Value, SheetProblem> {
+        Ok(match cell {
+            _ if text.is_empty() => Value::Null,
+            Cell::Text | Cell::Code => json!(text),
+            Cell::Currency => json!(if text == "원" {
+                "KRW".to_owned()
+            } else {
+                text.to_uppercase()
+            }),
+            Cell::Amount => json!(values::amount(text)?),
+            Cell::Count => json!(
+                values::amount(text.trim_end_matches(['일', '회', '명', '장', '개', '월']))
+                    .map_err(|_| Complaint::NotANumber)?
+            ),
+            Cell::Time => json!(values::time(text)?),
+            Cell::Seller => json!(self.seller(text)?),
+            Cell::Kind => one_of(
+                text,
+                self.app
+                    .rules
+                    .product_kinds()
+                    .into_iter()
+                    .map(|kind| (kind, KindName(kind.to_owned()))),
+            )?,
+            Cell::Policy => one_of(
+                text,
+                RefundPolicy::ALL
+                    .iter()
+                    .map(|policy| (policy.as_str(), policy)),
+            )?,
+            Cell::Check => match plain(text).as_str() {
+                "예" | "네" | "y" | "yes" | "o" | "true" | "1" => json!(true),
+                "아니요" | "아니오" | "n" | "no" | "x" | "false" | "0" => json!(false),
+                _ => {
+                    return Err(Complaint::NotOneOf {
+                        choices: [Word::Yes, Word::No]
+                            .map(|word| word.say(Lang::Korean))
+                            .into(),
+                    }
+                    .into());
+                }
+            },
+            Cell::Courses => {
+                let course = |text: &str| {
+                    id_of(text, products.iter())?.ok_or_else(|| SheetProblem::Unknown {
+                        text: text.to_owned(),
+                    })
+                };
+                json!(
+                    text.split(',')
+                        .map(str::trim)
+                        .map(course)
+                        .collect::<Result<Vec<_>, _>>()?
+                )
+            }
+        })
+    }
+
+    /// A row without a code is the product of its name, so that loading it again makes no second one.
+    fn id_in(&self, row: &Row) -> Result<String, SheetProblem> {
+        let (name, code) = (cell(row, Word::Name), cell(row, Word::NewId));
+        if code.is_empty() {
+            let mut named = self
+                .products
+                .iter()
+                .filter(|product| plain(&product.name) == plain(&name));
+            return match (named.next(), named.next()) {
+                (Some(_), Some(_)) => {
+                    Err(blame(Word::Name, SheetProblem::Namesakes { text: name }))
+                }
+                (only, _) => Ok(only.map_or_else(
+                    || derived_id("prod", &plain(&name)),
+                    |product| product.id.clone(),
+                )),
+            };
+        }
+        let id = values::id(&code).map_err(|problem| blame(Word::NewId, problem))?;
+        // Excel takes `007` for a number, and saves it as `7`.
+        let is_it =
+            |product: &&Product| product.id.trim_start_matches('0') == id && product.name == name;
+        match self
+            .products
+            .iter()
+            .find(|product| product.id == id)
+            .or(self.products.iter().find(is_it))
+        {
+            Some(product) => Ok(product.id.clone()),
+            None if is_plain_id(id) => Ok(id.to_owned()),
+            None => Err(blame(Word::NewId, Complaint::NotAnId.into())),
+        }
+    }
+
+    /// A column that the sheet lacks, and a cell that says what it said before, change nothing.
+    fn product_in(
+        &self,
+        row: &Row,
+        id: &str,
+        headings: &Headings,
+        products: &HashMap<String, String>,
+    ) -> Result<Product, SheetProblem> {
+        let known = self.products.iter().find(|product| product.id == id);
+        let mut values = product_values::of(self.app, known);
+        for (&(word, kind), _) in COLUMNS
+            .iter()
+            .zip(&headings.is_there)
+            .filter(|&(&(word, _), &is_there)| is_there && word != Word::NewId)
+        {
+            let value = self
+                .parse(kind, &cell(row, word), products)
+                .map_err(|problem| blame(word, problem))?;
+            let had = values.get(word.as_str()).unwrap_or(&Value::Null);
+            if self.write(word, kind, had) != self.write(word, kind, &value) || known.is_none() {
+                values
+                    .as_object_mut()
+                    .map(|values| values.insert(word.to_string(), value));
+            }
+        }
+        if values
+            .get("currency")
+            .is_some_and(|currency| currency == "USD")
+            && let Some(word) = [Word::Price, Word::SalePrice]
+                .into_iter()
+                .find(|&word| cell(row, word).contains('.'))
+        {
+            return Err(blame(
+                word,
+                SheetProblem::NotInMinorUnits {
+                    text: cell(row, word),
+                },
+            ));
+        }
+        product_values::into_product(self.app, id.to_owned(), values).map_err(refusal)
+    }
+
+    /// Every row's product as it is to be, or the first row that is wrong.
+    pub(super) fn products_in(
+        &self,
+        headings: &Headings,
+        rows: &[Row],
+    ) -> Result<Vec<Product>, SheetError> {
+        let at = |row: &Row| {
+            let line = row.line;
+            move |problem| SheetError::at(line, problem)
+        };
+        let mut names: HashMap<_, _> = self
+            .products
+            .iter()
+            .map(|product| (product.id.clone(), product.name.clone()))
+            .collect();
+        let (mut lines, mut ids) = (HashMap::new(), Vec::new());
+        for row in rows {
+            let id = self.id_in(row).map_err(at(row))?;
+            if let Some(line) = lines.insert(id.clone(), row.line.cast_signed()) {
+                return Err(at(row)(SheetProblem::ProductTwice { line }));
+            }
+            names.insert(id.clone(), cell(row, Word::Name));
+            ids.push(id);
+        }
+        let read = |(row, id): (&Row, &String)| {
+            self.product_in(row, id, headings, &names).map_err(at(row))
+        };
+        let products = rows
+            .iter()
+            .zip(&ids)
+            .map(read)
+            .collect::<Result<Vec<_>, _>>()?;
+        let others = self
+            .products
+            .iter()
+            .filter(|product| !lines.contains_key(&product.id));
+        let all: Vec<_> = products.iter().chain(others).cloned().collect();
+        for (row, product) in rows.iter().zip(&products) {
+            catalog::courses_among(&all, product, "includes")
+                .map_err(refusal)
+                .map_err(at(row))?;
+        }
+        Ok(products)
+    }
+}
+
+fn cell(row: &Row, wanted: Word) -> String {
+    let found = COLUMNS
+        .iter()
+        .zip(&row.cells)
+        .find(|((word, _), _)| *word == wanted);
+    found.map_or(String::new(), |(_, text)| {
+        write::without_formula_guard(text).nfc().collect()
+    })
+}
+
+fn blame(column: Word, problem: SheetProblem) -> SheetProblem {
+    problem.in_column(column.say(Lang::Korean))
+}
+
+/// What the API would say of the row, put down to its column.
+fn refusal(error: Error) -> SheetProblem {
+    let Error::Invalid { field, problem, .. } = error else {
+        return error.to_string().into();
+    };
+    let problem = problem.for_people().into();
+    match field.replace('.', "_").parse() {
+        Ok(column) => blame(column, problem),
+        Err(_) => problem,
+    }
+}
