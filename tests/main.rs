@@ -11,6 +11,7 @@
     reason = "tests fail by panicking"
 )]
 
+mod api;
 mod books;
 mod buyers;
 mod cash_receipts;

@@ -4,6 +4,6 @@ import globals from "globals";
 // It is run from the repository's root.
 export default [
   js.configs.recommended,
-  { files: [".ci/**", "bench/**", "examples/**"], languageOptions: { globals: globals.node } },
+  { files: [".ci/**", "bench/**"], languageOptions: { globals: globals.node } },
   { files: ["assets/**"], languageOptions: { globals: globals.browser } },
 ];

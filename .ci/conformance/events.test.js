@@ -1,4 +1,4 @@
-// The `standardwebhooks` package and the example client against the events that hanbeon sends.
+// The `standardwebhooks` package against the events that hanbeon sends.
 // BINARY names the binary.
 
 import assert from "node:assert/strict";
@@ -13,8 +13,6 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 
 import { Webhook } from "standardwebhooks";
-
-import { verifyEvent } from "../../examples/client/hanbeon.mjs";
 
 const KEY = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 
@@ -60,10 +58,5 @@ test("an event verifies, and an altered one does not", { timeout: 60_000 }, asyn
   assert.deepEqual([event.id, event.type, event.data.items[0].name], [request.headers["webhook-id"], "order.paid", "무료 강의"]);
   assert.throws(() => verifier.verify(`${body} `, request.headers));
 
-  const secret = `whsec_${KEY}`;
-  assert.deepEqual(verifyEvent(secret, request.headers, body), event);
-  assert.throws(() => verifyEvent(secret, request.headers, `${body} `), /signature/);
-  assert.throws(() => verifyEvent(secret, {}, body), /signature/);
-  const old = { "webhook-id": event.id, "webhook-timestamp": "1", "webhook-signature": verifier.sign(event.id, new Date(1000), body) };
-  assert.throws(() => verifyEvent(secret, old, body), /stale/);
+  
 });

@@ -7,6 +7,7 @@ mod doctor;
 mod export;
 mod import;
 mod init;
+mod local;
 mod logging;
 mod operator;
 mod private_file;
@@ -15,6 +16,7 @@ mod reconcile;
 mod rotate_keys;
 mod sandbox;
 mod serve;
+mod test_server;
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -68,6 +70,8 @@ enum Command {
     Export(export::Sheet),
     /// Serve simulated gateways and Slack, to test against offline
     Sandbox(sandbox::Args),
+    /// Start an empty service and the sandbox on free ports, for your own tests. Prints their addresses as one line of JSON
+    TestServer(test_server::Args),
 }
 
 #[derive(clap::Args)]
@@ -142,6 +146,7 @@ pub fn run() -> ExitCode {
             Command::Import(sheet) => import::run(sheet).await,
             Command::Billing(way) => billing::run(way).await,
             Command::Export(sheet) => export::run(sheet).await,
+            Command::TestServer(args) => test_server::run(args).await,
             Command::Sandbox(args) => sandbox::run(args).await,
         }
     };

@@ -1,8 +1,9 @@
-//! The merchant's app tells us of its products, customers and sellers. Each call replaces the row.
+//! The merchant's app tells us of its products, customers and sellers.
 
 use chrono::{NaiveDate, TimeDelta};
-use sea_orm::sea_query::OnConflict;
+use sea_orm::sea_query::{LockType, OnConflict};
 use sea_orm::{ActiveModelTrait, EntityTrait, IntoActiveModel, Iterable, PrimaryKeyToColumn};
+use sea_orm::{PrimaryKeyTrait, QuerySelect};
 
 use super::{App, Error, Next};
 use crate::domain::actor::Actor;
@@ -91,6 +92,31 @@ pub(crate) async fn put_products(
     Ok(tx.commit().await?)
 }
 
+/// The same for one, from the product as it is, which nobody else changes meanwhile.
+pub(crate) async fn change_product(
+    app: &App,
+    actor: &Actor,
+    id: &str,
+    change: impl FnOnce(&Product) -> Result<Product, Error>,
+) -> Result<Product, Error> {
+    let mut tx = app.store.begin(actor).await?;
+    let known = locked::<product::Entity>(&tx, id.to_owned()).await?;
+    let product = change(&known.ok_or(Error::NotFound("product"))?.product)?;
+    write_product(&mut tx, &product).await?;
+    tx.commit().await?;
+    Ok(product)
+}
+
+async fn locked<E: EntityTrait<PrimaryKey: PrimaryKeyTrait<ValueType = String>>>(
+    tx: &Tx,
+    id: String,
+) -> Result<Option<E::Model>, Error> {
+    Ok(E::find_by_id(id)
+        .lock(LockType::NoKeyUpdate)
+        .one(tx.db())
+        .await?)
+}
+
 async fn write_product(tx: &mut Tx, product: &Product) -> Result<(), Error> {
     if let Some(seller_id) = &product.seller_id
         && seller::Entity::find_by_id(seller_id)
@@ -110,7 +136,9 @@ async fn write_product(tx: &mut Tx, product: &Product) -> Result<(), Error> {
         updated_at: tx.now,
         updated_by: tx.by(),
     };
-    let known = queries::products(tx.db(), [&product.id]).await?.pop();
+    let known = locked::<product::Entity>(tx, product.id.clone())
+        .await?
+        .map(|row| row.product);
     courses_of(tx, product, "includes").await?;
     match (
         known.as_ref().and_then(|known| known.capacity),
@@ -142,13 +170,21 @@ pub(crate) async fn recount_seats(app: &App, product_id: &String) -> Result<Next
     Ok(Next::Done)
 }
 
-/// Its fees are kept as they were too, since each sale is settled at those of its own time.
-pub(crate) async fn put_seller(
+/// `make` is given the seller as they are, whom nobody else changes meanwhile. Their fees are kept as they
+/// were too, since each sale is settled at those of its own time.
+pub(crate) async fn put_seller<E: From<Error>>(
     app: &App,
     actor: &Actor,
-    seller: seller::Model,
-) -> Result<(), Error> {
-    let tx = app.store.begin(actor).await?;
+    id: &str,
+    make: impl FnOnce(Option<seller::Model>) -> Result<seller::Model, E>,
+) -> Result<seller::Model, E> {
+    let tx = app.store.begin(actor).await.map_err(Error::from)?;
+    let seller = make(locked::<seller::Entity>(&tx, id.to_owned()).await?)?;
+    commit_seller(tx, seller.clone()).await?;
+    Ok(seller)
+}
+
+async fn commit_seller(tx: Tx, seller: seller::Model) -> Result<(), Error> {
     let terms = seller_terms::ActiveModel {
         seller_id: Set(seller.id.clone()),
         kind: Set(seller.kind),
@@ -172,6 +208,28 @@ where
     let tx = app.store.begin(actor).await?;
     replace(&tx, row).await?;
     Ok(tx.commit().await?)
+}
+
+/// Changes a row that nobody else changes meanwhile, and gives it. `None` if there is none.
+pub(crate) async fn change<E>(
+    app: &App,
+    actor: &Actor,
+    id: String,
+    change: impl FnOnce(E::Model) -> Result<E::Model, Error>,
+) -> Result<Option<E::Model>, Error>
+where
+    E: EntityTrait<
+            PrimaryKey: PrimaryKeyTrait<ValueType = String>,
+            Model: IntoActiveModel<E::ActiveModel>,
+        >,
+{
+    let tx = app.store.begin(actor).await?;
+    let Some(row) = locked::<E>(&tx, id).await?.map(change).transpose()? else {
+        return Ok(None);
+    };
+    tx.update(&row).await?;
+    tx.commit().await?;
+    Ok(Some(row))
 }
 
 async fn replace<A>(tx: &Tx, row: A) -> Result<(), Error>

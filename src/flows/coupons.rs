@@ -40,6 +40,28 @@ pub(crate) async fn put(app: &App, actor: &Actor, mut coupon: Coupon) -> Result<
     Ok(coupon)
 }
 
+/// The same from the coupon as it is, which nobody else changes meanwhile.
+pub(crate) async fn change(
+    app: &App,
+    actor: &Actor,
+    code: &str,
+    change: impl FnOnce(Coupon) -> Result<Coupon, Error>,
+) -> Result<Coupon, Error> {
+    let change = |known: Model| {
+        let batch_id = known.coupon.batch_id.clone();
+        Ok(row(
+            app,
+            actor,
+            Coupon {
+                batch_id,
+                ..change(known.coupon)?
+            },
+        ))
+    };
+    let changed = catalog::change::<Entity>(app, actor, canonical_code(code), change).await?;
+    Ok(changed.ok_or(Error::NotFound("coupon"))?.coupon)
+}
+
 /// Each code is that of `terms` and then some random letters. Gives the batch as JSON, which is also
 /// what a repeat of the request gets.
 pub(crate) async fn make_batch(

@@ -3,7 +3,6 @@
 use chrono::TimeDelta;
 use sea_orm::sea_query::{Expr, LockType};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
-use serde::Serialize;
 
 use super::{App, Error, Next};
 use crate::domain::access::SubscriptionStatus;
@@ -11,7 +10,6 @@ use crate::domain::actor::Actor;
 use crate::domain::cadence::BUYER_WAIT_LIMIT;
 use crate::domain::calendar::Timestamp;
 use crate::domain::event::EventType;
-use crate::domain::ids::OrderId;
 use crate::domain::language::Lang;
 use crate::domain::messages::{Incident, Note};
 use crate::domain::money::Money;
@@ -22,6 +20,7 @@ use crate::flows::links;
 use crate::notifiers::solapi::{Message, Sent};
 use crate::steps::subscriptions::surge;
 use crate::store::entities::notice;
+use crate::store::resources::DueNotice;
 use crate::store::{StoreError, queries};
 
 /// How long Solapi's list is given to show a message whose reply was lost.
@@ -31,16 +30,6 @@ const RETRY_EVERY: TimeDelta = TimeDelta::hours(1);
 const TIME_TO_ANSWER: TimeDelta = TimeDelta::hours(2);
 /// Older news is not worth sending.
 const STALE_AFTER: TimeDelta = TimeDelta::days(2);
-
-/// What a `notice.due` event holds.
-#[derive(Serialize)]
-struct Due<'a> {
-    id: &'a str,
-    kind: NoticeKind,
-    order_id: Option<&'a OrderId>,
-    subscription_id: Option<&'a str>,
-    text: &'a str,
-}
 
 pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
     let (db, now) = (app.store.reader(), app.store.now());
@@ -243,12 +232,12 @@ async fn begin(
         return Ok(false);
     }
     if notice.status == NoticeStatus::Waiting {
-        let due = Due {
-            id: &notice.id,
+        let due = DueNotice {
+            id: notice.id.clone(),
             kind: notice.kind,
-            order_id: notice.order_id.as_ref(),
-            subscription_id: notice.subscription_id.as_deref(),
-            text,
+            order_id: notice.order_id.clone(),
+            subscription_id: notice.subscription_id.clone(),
+            text: text.to_owned(),
         };
         tx.emit(EventType::NoticeDue, &notice.customer_id, due);
     }

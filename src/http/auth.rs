@@ -4,13 +4,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 
 use super::extract::OrderPath;
 use super::problem::Problem;
-use crate::config::Scope;
+use crate::config::{ApiKey, Scope};
 use crate::domain::actor::Actor;
 use crate::domain::ids::OrderId;
 use crate::domain::messages::ErrorCode;
@@ -51,9 +51,8 @@ pub(super) struct KeyOrBuyer<S> {
     scope: PhantomData<S>,
 }
 
-fn bearer(parts: &Parts) -> &str {
-    let header = parts
-        .headers
+fn bearer(headers: &HeaderMap) -> &str {
+    let header = headers
         .get(AUTHORIZATION)
         .and_then(|value| value.to_str().ok())
         .unwrap_or_default();
@@ -63,19 +62,23 @@ fn bearer(parts: &Parts) -> &str {
         .map_or("", |(_, token)| token.trim())
 }
 
+/// Every key is compared, so the time taken does not show which one matched.
+pub(super) fn api_key<'a>(app: &'a App, headers: &HeaderMap) -> Option<&'a ApiKey> {
+    let keys = app.config.api_keys.iter();
+    keys.fold(None, |found, key| {
+        if key.key.matches(bearer(headers)) {
+            Some(key)
+        } else {
+            found
+        }
+    })
+}
+
 impl<S: Needs> FromRequestParts<Arc<App>> for Key<S> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
-        // Every key is compared, so the time taken does not show which one matched.
-        let found = app.config.api_keys.iter().fold(None, |found, key| {
-            if key.key.matches(bearer(parts)) {
-                Some(key)
-            } else {
-                found
-            }
-        });
-        let key = found.ok_or_else(|| {
+        let key = api_key(app, &parts.headers).ok_or_else(|| {
             let detail = "send `Authorization: Bearer KEY`; a client token \
                 opens only its own order, and expires";
             Problem::new(StatusCode::UNAUTHORIZED, ErrorCode::Unauthorized, detail)
@@ -114,7 +117,7 @@ impl<S: Needs> FromRequestParts<Arc<App>> for KeyOrBuyer<S> {
             .map(|path| path.0);
         let (may_pay, actor) = match (
             &order_id,
-            TokenKind::OrderApi.open::<OrderId>(app, bearer(parts)),
+            TokenKind::OrderApi.open::<OrderId>(app, bearer(&parts.headers)),
         ) {
             (Ok(wanted), Some(opened)) if *wanted == opened => (true, Actor::Buyer),
             _ => {

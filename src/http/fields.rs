@@ -178,6 +178,13 @@ pub(super) fn window_error(code: &str, message: Option<&str>) -> Failure {
     Failure::worded(&storable_words(&code), message.trim())
 }
 
+/// Of a query.
+pub(super) fn flag(field: &str, text: Option<&str>) -> Result<Option<bool>, Error> {
+    text.map(str::parse)
+        .transpose()
+        .map_err(|_| Error::invalid(field, "must be true or false"))
+}
+
 /// A day in Seoul.
 pub(super) fn day(field: &str, text: &str) -> Result<NaiveDate, Error> {
     let day = text.parse::<NaiveDate>().ok();

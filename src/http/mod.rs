@@ -3,6 +3,8 @@
 mod api;
 mod auth;
 mod console;
+mod cors;
+mod declared;
 mod downloads;
 mod extract;
 mod fields;
@@ -18,7 +20,9 @@ mod webhooks;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use axum::body::Bytes;
 use axum::extract::Request;
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -38,13 +42,23 @@ type Answer<T> = Result<Json<T>, Problem>;
 
 pub(crate) fn router(app: &Arc<App>) -> Router {
     let (router, generated) = api::routes().merge(webhooks::routes()).split_for_parts();
-    let document = Json(openapi::complete(generated));
+    let document = openapi::complete(generated);
+    let declared = Arc::new(declared::Declared::of(&document));
+    let document = (
+        [(CONTENT_TYPE, "application/json")],
+        Bytes::from(document.to_string()),
+    );
     let router = router
         .layer(from_fn_with_state(Arc::clone(app), key_audit::record))
+        .layer(from_fn_with_state(
+            Arc::clone(&declared),
+            declared::refuse_unknown_parameters,
+        ))
         .route("/openapi.json", get(async move || document))
         .merge(
             pages::routes()
                 .merge(console::routes())
+                .merge(openapi::reference::routes())
                 .layer(from_fn_with_state(Arc::clone(app), pages::page_headers)),
         );
     // The test of credentials takes its list of paths from this line.
@@ -67,6 +81,10 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
             )
         })
         .layer(from_fn_with_state(Arc::clone(app), run_to_the_end))
+        .layer(from_fn_with_state(
+            (Arc::clone(app), declared),
+            cors::answer,
+        ))
         .layer(axum::middleware::from_fn(trace::trace))
         .with_state(Arc::clone(app))
 }

@@ -10,6 +10,7 @@ use crate::flows::Error;
 const NOT_FREE_TEXT: &[&str] = &[
     "id",
     "after",
+    "code",
     "customer_uid",
     "number",
     "phone",

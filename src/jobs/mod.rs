@@ -2,6 +2,7 @@
 
 mod attempt;
 mod pace;
+mod test_clock;
 mod worker;
 
 use std::sync::Arc;
@@ -9,12 +10,13 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::test_clock::advance;
 use crate::domain::actor::Actor;
 use crate::flows::sync::sync;
 use crate::flows::{
     App, Error, Next, books, cards, cash_receipts, catalog, checkout, cut_over, deliver, holds,
     lessons, notices, notify, publish, recovery, refunds, retention, settlement, subscriptions,
-    watchdog,
+    uploads, watchdog,
 };
 use crate::store::job::{Job, Task};
 use crate::store::{StoreError, deadline};
@@ -140,7 +142,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
         Job::Hold { id } => holds::follow(app, id).await,
         Job::PriceChange { id } => subscriptions::price_changes::spread(app, id).await,
         Job::Seats { product_id } => catalog::recount_seats(app, product_id).await,
-        Job::DeleteUpload { id } => crate::flows::uploads::delete(app, id).await,
+        Job::DeleteUpload { id } => uploads::delete(app, id).await,
         Job::DeleteKey { id, .. } => cards::delete::at_gateway(app, id).await,
         Job::Order {
             task,

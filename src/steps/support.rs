@@ -1,29 +1,17 @@
 //! The record of what support did, and why.
 
-use serde::Serialize;
-
 use crate::domain::event::EventType;
 use crate::domain::ids::OrderId;
 use crate::domain::language::Phrase;
-use crate::domain::messages::{Note, NoteKind, SupportAction};
+use crate::domain::messages::{Note, SupportAction};
 use crate::store::Tx;
+use crate::store::resources::RecordedAction;
 
 pub(crate) struct Action<'a> {
     pub action: SupportAction,
     pub customer_id: &'a str,
     pub order_id: Option<&'a OrderId>,
     pub reason: &'a str,
-}
-
-/// What a `support_action.recorded` event holds.
-#[derive(Serialize)]
-struct Recorded<'a> {
-    action: NoteKind,
-    customer_id: &'a str,
-    order_id: Option<&'a OrderId>,
-    detail: String,
-    reason: &'a str,
-    actor: String,
 }
 
 impl Action<'_> {
@@ -34,12 +22,12 @@ impl Action<'_> {
             order_id,
             reason,
         } = self;
-        let recorded = Recorded {
+        let recorded = RecordedAction {
             action: action.kind(),
-            customer_id,
-            order_id,
+            customer_id: customer_id.to_owned(),
+            order_id: order_id.cloned(),
             detail: action.in_english(),
-            reason,
+            reason: reason.to_owned(),
             actor: tx.by(),
         };
         tx.emit(EventType::SupportActionRecorded, customer_id, recorded);

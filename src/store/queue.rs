@@ -201,14 +201,20 @@ impl Store {
 
     /// A running job counts too: its row stays due until it ends.
     pub(crate) async fn has_due_jobs(&self) -> Result<bool, StoreError> {
+        let first = self.next_job_at().await?;
+        // The time is read afterwards: a job may just have been put back until "now".
+        Ok(first.is_some_and(|at| at <= self.now()))
+    }
+
+    /// Of the lanes that this process runs.
+    pub(crate) async fn next_job_at(&self) -> Result<Option<Timestamp>, StoreError> {
         let lanes = Column::Lane.is_in(self.lanes.iter().map(Lane::name));
         let first = Entity::find()
             .filter(lanes)
             .order_by_asc(Column::RunAt)
             .one(&self.reader)
             .await?;
-        // The time is read afterwards: a job may just have been put back until "now".
-        Ok(first.is_some_and(|job| job.run_at <= self.now()))
+        Ok(first.map(|job| job.run_at))
     }
 }
 

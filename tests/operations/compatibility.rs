@@ -64,11 +64,17 @@ fn add_names(document: &Value, schema: &Value, at: &str, names: &mut Vec<String>
     let listed = |key: &str| schema[key].as_array().into_iter().flatten();
     for part in listed("oneOf")
         .chain(listed("allOf"))
+        .chain(listed("anyOf"))
         .chain(schema.get("items"))
     {
         add_names(document, part, at, names);
     }
-    names.extend(listed("enum").map(|value| format!("{at} = {value}")));
+    names.extend(
+        listed("enum")
+            .chain(schema.get("const"))
+            .map(|value| format!("{at} = {value}")),
+    );
+    names.extend(schema.get("const").map(|_| format!("{at} is a tag")));
     if at.contains(" takes ") {
         names.extend(listed("required").map(|field| format!("{at}.{}!", text(field))));
     }
@@ -86,7 +92,17 @@ fn breaks(old: &Value, new: &Value) -> Vec<String> {
             .into_iter()
             .collect::<std::collections::BTreeSet<_>>()
     });
-    let gone = old.difference(&new).filter(|name| !name.ends_with('!'));
+    // A document may once have listed every variant's tag for each of them.
+    let is_another_s_tag = |name: &str| {
+        name.split_once(" = ").is_some_and(|(at, _)| {
+            at.contains(" gives ")
+                && new.contains(&format!("{at} is a tag"))
+                && !old.contains(&format!("{at} is a tag"))
+        })
+    };
+    let gone = old
+        .difference(&new)
+        .filter(|name| !name.ends_with('!') && !is_another_s_tag(name));
     let demanded = new.difference(&old).filter(|name| {
         let parent = name
             .rsplit_once('.')

@@ -97,6 +97,10 @@ impl Http {
         self.send("PUT", path, body.to_string().as_bytes())
     }
 
+    pub fn patch(&self, path: &str, body: Value) -> Reply {
+        self.send("PATCH", path, body.to_string().as_bytes())
+    }
+
     #[track_caller]
     pub fn list(&self, path: &str) -> Vec<Value> {
         self.get(path).ok()["data"].as_array().unwrap().clone()

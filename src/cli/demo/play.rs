@@ -207,7 +207,7 @@ async fn suggest(client: &Client) -> Result<(), CliError> {
          curl {service}/v1/customers/you/entitlements -H 'Authorization: Bearer {API_KEY}'\n\n\
          Or buy something in a browser at {service}, and look behind it at {service}/console\n\
          (name {OPERATOR}, password {PASSWORD}).\n\n\
-         The API is described at {service}/openapi.json. Ctrl-C stops the demo and deletes its data."
+         The API is described at {service}/docs. Ctrl-C stops the demo and deletes its data."
     ));
     Ok(())
 }

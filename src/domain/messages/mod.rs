@@ -25,7 +25,9 @@ pub(crate) use self::complaint::Complaint;
 pub(crate) use self::error_cause::{ErrorCause, Trouble};
 pub(crate) use self::failure::Failure;
 pub(crate) use self::incident::{Difference, HoldReason, Incident, Resolution};
-pub(crate) use self::names::{ActorName, Count, KindName, Lines, OwnReason, RefundReason};
+pub(crate) use self::names::{
+    ActorName, BuiltInKind, Count, KindName, Lines, OwnReason, RefundReason,
+};
 pub(crate) use self::sheet::SheetProblem;
 pub(crate) use self::timeline::{Note, NoteKind, Seen, StatusReason, SupportAction};
 use super::language::{Lang, Phrase};

@@ -9,7 +9,7 @@ use crate::domain::language::{Lang, Phrase};
 use crate::domain::text_enum::text_enum;
 
 text_enum! {
-    enum BuiltInKind {
+    pub(crate) enum BuiltInKind {
         Course = "course" => ["강의", "course"],
         LumpSum = "lump_sum" => ["패키지 수강권", "package"],
         LessonPack = "lesson_pack" => ["횟수권", "lesson pack"],

@@ -114,7 +114,7 @@ pub(super) async fn list_cards(
 #[utoipa::path(post, path = "/v1/customers/{id}/card-checkout", tag = "cards", security(("api_key" = ["orders"])),
     params(("id" = String, Path)), request_body = CardCheckoutInput,
     responses((status = 200, description = "The checkout", body = CardCheckout)))]
-pub(super) async fn card_checkout(
+pub(super) async fn create_card_checkout(
     app: State,
     _: Key<Orders>,
     Ids(id): Ids<String>,

@@ -1,17 +1,20 @@
 use axum::Json;
 use axum::response::Response;
-use sea_orm::EntityTrait;
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{EntityTrait, QueryFilter, QueryTrait};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use super::created;
+use super::edits::{self, Patch};
+use super::list::{Limit, List};
 use crate::domain::coupon::{Coupon, canonical_code};
 use crate::domain::messages::Complaint;
 use crate::domain::money::{Currency, MAX_AMOUNT};
 use crate::flows::coupons::{self, CouponBatch};
 use crate::flows::{App, Error};
 use crate::http::auth::{Catalog, Key, Read};
-use crate::http::extract::{Body, Ids, Keyed};
+use crate::http::extract::{Body, Ids, Keyed, Params};
 use crate::http::fields::{self, Time};
 use crate::http::problem::Problem;
 use crate::http::{Answer, State};
@@ -45,6 +48,14 @@ pub(in crate::http) struct CouponInput {
     max_per_customer: Option<u32>,
     /// Only for a customer who has never paid, and has redeemed no other such coupon.
     new_customers_only: Option<bool>,
+    /// The path's, if it is sent.
+    code: Option<String>,
+    /// Ignored, so that what `GET` gives can be sent back.
+    #[serde(rename = "batch_id")]
+    _batch_id: Option<String>,
+    /// Ignored too.
+    #[serde(rename = "redemptions")]
+    _redemptions: Option<i64>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -68,6 +79,11 @@ pub(super) struct RedeemedCoupon {
 
 impl CouponInput {
     pub(in crate::http) fn into_coupon(self, code: &str) -> Result<Coupon, Error> {
+        edits::check_same_id(
+            "code",
+            self.code.as_deref().map(canonical_code).as_deref(),
+            &canonical_code(code),
+        )?;
         match (self.amount_off, self.percent_off) {
             (Some(amount), None) => drop(fields::within("amount_off", amount, 1..=MAX_AMOUNT)?),
             (None, Some(percent)) => drop(fields::within("percent_off", percent, 1..=100)?),
@@ -138,11 +154,71 @@ pub(super) async fn get_coupon(
     redeemed(&app, row.ok_or(Error::NotFound("coupon"))?.coupon).await
 }
 
+/// Change some fields of a coupon
+#[utoipa::path(patch, path = "/v1/coupons/{code}", tag = "catalog", security(("api_key" = ["catalog"])),
+    params(("code" = String, Path)), request_body = CouponInput,
+    responses((status = 200, description = "The coupon", body = RedeemedCoupon)))]
+pub(super) async fn update_coupon(
+    app: State,
+    key: Key<Catalog>,
+    Ids(code): Ids<String>,
+    Body(patch): Body<Patch>,
+) -> Answer<RedeemedCoupon> {
+    let change = |known: Coupon| {
+        edits::patched::<CouponInput>(serde_json::json!(known), patch)?.into_coupon(&code)
+    };
+    redeemed(
+        &app,
+        coupons::change(&app, &key.actor, &code, change).await?,
+    )
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct CouponQuery {
+    batch_id: Option<String>,
+    /// The last page's `next_cursor`.
+    after: Option<String>,
+    /// 1 to 500; 100 by default.
+    #[param(value_type = Option<u16>)]
+    limit: Option<String>,
+}
+
+/// List coupons
+///
+/// Whoever has a code can use it, so this needs the scope that makes them.
+#[utoipa::path(get, path = "/v1/coupons", tag = "catalog", security(("api_key" = ["catalog"])), params(CouponQuery),
+    responses((status = 200, description = "A page, by code", body = List<RedeemedCoupon>)))]
+pub(super) async fn list_coupons(
+    app: State,
+    _: Key<Catalog>,
+    Params(query): Params<CouponQuery>,
+) -> Answer<List<RedeemedCoupon>> {
+    let wanted = coupon::Entity::find().apply_if(query.batch_id, |all, id| {
+        all.filter(Expr::cust("coupon ->> 'batch_id'").eq(id))
+    });
+    let page = Limit::new(query.limit.as_deref())?
+        .by_id(
+            &app,
+            wanted,
+            coupon::Column::Id,
+            query.after.as_deref(),
+            |row| row.id.clone(),
+        )
+        .await?;
+    let mut coupons = Vec::new();
+    for row in page.rows() {
+        coupons.push(redeemed(&app, row.coupon.clone()).await?.0);
+    }
+    Ok(page.showing(coupons))
+}
+
 /// Make a batch of single-use codes
 #[utoipa::path(post, path = "/v1/coupon-batches", tag = "catalog", security(("api_key" = ["catalog"])),
     params(("Idempotency-Key" = String, Header)), request_body = BatchInput,
     responses((status = 201, description = "The batch", body = CouponBatch)))]
-pub(super) async fn make_coupon_batch(
+pub(super) async fn create_coupon_batch(
     app: State,
     key: Key<Catalog>,
     Keyed(request, input): Keyed<BatchInput>,

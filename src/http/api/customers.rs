@@ -1,24 +1,27 @@
 use axum::Json;
 use chrono::{DateTime, TimeDelta, Utc};
-use sea_orm::{IntoActiveModel, NotSet};
+use sea_orm::sea_query::{Expr, ExprTrait};
+use sea_orm::{EntityTrait, IntoActiveModel, NotSet, QueryFilter, QueryTrait};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use super::Empty;
+use super::edits::{self, Patch};
+use super::list::{Limit, List};
 use crate::config::Scope;
 use crate::domain::actor::Actor;
 use crate::domain::contact;
 use crate::flows::{App, Error, cards, catalog, links};
 use crate::http::auth::{Key, Orders, Read};
-use crate::http::extract::{Body, Ids};
+use crate::http::extract::{Body, Ids, Params};
 use crate::http::{Answer, State, fields};
 use crate::store::entities::customer;
-use crate::store::queries;
-use crate::store::resources::Entitlements;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(in crate::http) struct CustomerInput {
+    /// The path's, if it is sent.
+    id: Option<String>,
     name: Option<String>,
     email: Option<String>,
     /// 8 to 15 digits. Punctuation is dropped, and `+82 10…` becomes `010…`.
@@ -63,15 +66,11 @@ pub(super) async fn put_customer(
 }
 
 impl CustomerInput {
-    pub(in crate::http) async fn save(
-        self,
-        app: &App,
-        actor: &Actor,
-        id: String,
-    ) -> Result<customer::Model, Error> {
+    fn into_row(self, app: &App, actor: &Actor, id: String) -> Result<customer::Model, Error> {
+        edits::check_same_id("id", self.id.as_deref(), &id)?;
         fields::line("name", &self.name, contact::MAX_NAME_CHARS)?;
         fields::line("level", &self.level, 64)?;
-        let row = customer::Model {
+        Ok(customer::Model {
             id,
             name: self.name,
             email: self
@@ -91,7 +90,16 @@ impl CustomerInput {
             level: self.level,
             updated_at: app.store.now(),
             updated_by: actor.name().to_owned(),
-        };
+        })
+    }
+
+    pub(in crate::http) async fn save(
+        self,
+        app: &App,
+        actor: &Actor,
+        id: String,
+    ) -> Result<customer::Model, Error> {
+        let row = self.into_row(app, actor, id)?;
         let replacement = customer::ActiveModel {
             typed_contact: NotSet,
             held_until: NotSet,
@@ -112,28 +120,71 @@ pub(super) async fn get_customer(
     Ok(Json(cards::customer(&app, &id).await?.into()))
 }
 
-/// List what a learner holds
-///
-/// Ended and revoked access is listed too. What a parent buys for a child is under the child's id.
-#[utoipa::path(get, path = "/v1/customers/{id}/entitlements", tag = "access", security(("api_key" = ["read"])), params(("id" = String, Path)), responses((status = 200, description = "The entitlements", body = Entitlements)))]
-pub(super) async fn get_entitlements(
+/// Change some fields of a customer
+#[utoipa::path(patch, path = "/v1/customers/{id}", tag = "customers", security(("api_key" = ["orders"])), params(("id" = String, Path)), request_body = CustomerInput,
+    responses((status = 200, description = "The customer", body = Customer)))]
+pub(super) async fn update_customer(
+    app: State,
+    key: Key<Orders>,
+    Ids(id): Ids<String>,
+    Body(patch): Body<Patch>,
+) -> Answer<Customer> {
+    let change = |known: customer::Model| {
+        let input: CustomerInput =
+            edits::patched(serde_json::json!(Customer::from(known.clone())), patch)?;
+        Ok(customer::Model {
+            typed_contact: known.typed_contact,
+            held_until: known.held_until,
+            ..input.into_row(&app, &key.actor, known.id)?
+        })
+    };
+    let changed = catalog::change::<customer::Entity>(&app, &key.actor, id, change).await?;
+    Ok(Json(changed.ok_or(Error::NotFound("customer"))?.into()))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct CustomerQuery {
+    /// In any case.
+    email: Option<String>,
+    /// In any spelling.
+    phone: Option<String>,
+    /// The last page's `next_cursor`.
+    after: Option<String>,
+    /// 1 to 500; 100 by default.
+    #[param(value_type = Option<u16>)]
+    limit: Option<String>,
+}
+
+/// List customers
+#[utoipa::path(get, path = "/v1/customers", tag = "customers", security(("api_key" = ["read"])), params(CustomerQuery),
+    responses((status = 200, description = "A page, by id", body = List<Customer>)))]
+pub(super) async fn list_customers(
     app: State,
     _: Key<Read>,
-    Ids(id): Ids<String>,
-) -> Answer<Entitlements> {
-    let (db, learner) = (app.store.reader(), cards::customer(&app, &id).await?);
-    let subscriptions = queries::subscriptions(db, &learner.id).await?;
-    let grants = queries::grants(db, &learner.id).await?;
-    let holds = queries::holds(db, &learner.id).await?;
-    let now = app.store.now();
-    let booked = queries::booked_lessons(db, &grants, now).await?;
-    Ok(Json(Entitlements::new(
-        &subscriptions,
-        &grants,
-        &holds,
-        &booked,
-        now,
-    )))
+    Params(query): Params<CustomerQuery>,
+) -> Answer<List<Customer>> {
+    let phone = query
+        .phone
+        .as_deref()
+        .map(contact::phone)
+        .transpose()
+        .map_err(|problem| Error::invalid("phone", problem))?;
+    let wanted = customer::Entity::find()
+        .apply_if(query.email, |all, email| {
+            all.filter(Expr::cust("LOWER(email)").eq(email.trim().to_ascii_lowercase()))
+        })
+        .apply_if(phone, |all, phone| {
+            all.filter(Expr::col(customer::Column::Phone).eq(phone))
+        });
+    let page = Limit::new(query.limit.as_deref())?.by_id(
+        &app,
+        wanted,
+        customer::Column::Id,
+        query.after.as_deref(),
+        |row| row.id.clone(),
+    );
+    Ok(page.await?.render(Customer::from))
 }
 
 const PORTAL_LIFETIME: TimeDelta = TimeDelta::hours(1);
@@ -151,7 +202,7 @@ pub(super) struct PortalLink {
 #[utoipa::path(post, path = "/v1/customers/{id}/portal-link", tag = "customers", security(("api_key" = ["orders"])),
     params(("id" = String, Path)), request_body = Empty,
     responses((status = 200, description = "The link", body = PortalLink)))]
-pub(super) async fn make_portal_link(
+pub(super) async fn create_portal_link(
     app: State,
     key: Key<Orders>,
     Ids(id): Ids<String>,

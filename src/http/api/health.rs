@@ -14,7 +14,7 @@ use crate::http::problem::Problem;
 /// 200 when the database takes writes. Redis and the gateways do not count: the service works, or waits,
 /// without them.
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = 200, description = "Ready")))]
-pub(super) async fn readiness(app: State) -> Result<(), Problem> {
+pub(super) async fn check_readiness(app: State) -> Result<(), Problem> {
     Ok(app.store.check_writable().await?)
 }
 
@@ -46,7 +46,7 @@ pub(super) async fn list_routes(app: State, _: Key<Read>) -> Json<List<Route>> {
 
 /// Check that the process is alive
 #[utoipa::path(get, path = "/healthz", tag = "operations", responses((status = 200, description = "Alive")))]
-pub(super) async fn liveness() {}
+pub(super) async fn check_liveness() {}
 
 /// Get metrics
 #[utoipa::path(get, path = "/metrics", tag = "operations", security(("api_key" = ["read"])),

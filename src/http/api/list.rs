@@ -1,7 +1,7 @@
 //! Lists and their cursors.
 
 use axum::Json;
-use sea_orm::{EntityTrait, Select};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -67,6 +67,22 @@ impl Limit {
         self.page(rows, id)
     }
 
+    /// The same for rows that are edited, and so are listed by their ids.
+    pub(super) async fn by_id<E: EntityTrait>(
+        self,
+        app: &App,
+        wanted: Select<E>,
+        column: E::Column,
+        after: Option<&str>,
+        id: impl Fn(&E::Model) -> String,
+    ) -> Result<List<E::Model>, Error> {
+        let page = wanted
+            .apply_if(after, |all, after| all.filter(column.gt(after)))
+            .order_by_asc(column)
+            .limit(self.rows());
+        self.page(Some(app.store.readable(page, column).await?), id)
+    }
+
     /// `rows` is `None` if the cursor named nothing.
     pub(super) fn page<R>(
         self,
@@ -100,6 +116,14 @@ impl<R> List<R> {
     /// The cursor stays, so a page can come out short or empty and still have another after it.
     pub(super) fn retain(&mut self, keep: impl FnMut(&R) -> bool) {
         self.data.retain(keep);
+    }
+
+    /// With `data` in place of its rows.
+    pub(super) fn showing<T>(self, data: Vec<T>) -> Json<List<T>> {
+        Json(List {
+            data,
+            next_cursor: self.next_cursor,
+        })
     }
 
     pub(super) fn render<T>(self, show: impl FnMut(R) -> T) -> Json<List<T>> {

@@ -6,6 +6,8 @@ mod cards;
 mod clock;
 mod coupons;
 mod customers;
+mod edits;
+mod entitlements;
 mod events;
 mod health;
 mod holds;
@@ -41,30 +43,52 @@ pub(super) use self::{
 
 pub(super) fn routes() -> Routes {
     orders::routes()
-        .routes(routes!(health::readiness))
-        .routes(routes!(health::liveness))
+        .routes(routes!(health::check_readiness))
+        .routes(routes!(health::check_liveness))
         .routes(routes!(health::get_metrics))
-        .routes(routes!(customers::make_portal_link))
-        .routes(routes!(products::put_product, products::get_product))
+        .routes(routes!(customers::create_portal_link))
+        .routes(routes!(
+            products::put_product,
+            products::get_product,
+            products::update_product
+        ))
+        .routes(routes!(products::list_products))
         .routes(routes!(health::list_routes))
-        .routes(routes!(coupons::put_coupon, coupons::get_coupon))
-        .routes(routes!(coupons::make_coupon_batch))
+        .routes(routes!(
+            coupons::put_coupon,
+            coupons::get_coupon,
+            coupons::update_coupon
+        ))
+        .routes(routes!(coupons::list_coupons))
+        .routes(routes!(coupons::create_coupon_batch))
         .routes(routes!(coupons::get_coupon_batch))
-        .routes(routes!(sellers::put_seller))
-        .routes(routes!(customers::put_customer, customers::get_customer))
-        .routes(routes!(customers::get_entitlements))
+        .routes(routes!(
+            sellers::put_seller,
+            sellers::get_seller,
+            sellers::update_seller
+        ))
+        .routes(routes!(sellers::list_sellers))
+        .routes(routes!(
+            customers::put_customer,
+            customers::get_customer,
+            customers::update_customer
+        ))
+        .routes(routes!(customers::list_customers))
+        .routes(routes!(entitlements::get_entitlements))
+        .routes(routes!(entitlements::list_entitlements))
+        .routes(routes!(entitlements::get_entitlement))
         .merge(lessons::routes())
         .merge(holds::routes())
         .routes(routes!(cards::list_cards, cards::add_card))
         .routes(routes!(cards::set_card_role, cards::delete_card))
-        .routes(routes!(cards::card_checkout))
+        .routes(routes!(cards::create_card_checkout))
         .merge(subscriptions::routes())
         .routes(routes!(progress::put_progress))
         .routes(routes!(banks::list_banks))
         .merge(refunds::routes())
         .merge(books::routes())
         .merge(support::routes())
-        .routes(routes!(timeline::get_timeline))
+        .routes(routes!(timeline::get_order_timeline))
         .routes(routes!(timeline::get_customer_timeline))
         .routes(routes!(events::list_events))
         .routes(routes!(incidents::list_incidents))
@@ -72,6 +96,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(incidents::retry_incident))
         .routes(routes!(incidents::resolve_incident))
         .routes(routes!(clock::move_clock, clock::get_clock))
+        .routes(routes!(clock::advance_time))
 }
 
 /// The body of a route that takes no fields.

@@ -24,7 +24,7 @@ pub(super) struct TimelineEntry {
 
 /// Get an order's timeline
 #[utoipa::path(get, path = "/v1/orders/{id}/timeline", tag = "orders", security(("api_key" = ["read"])), params(("id" = String, Path)), responses((status = 200, description = "All of it, oldest first", body = List<TimelineEntry>)))]
-pub(super) async fn get_timeline(
+pub(super) async fn get_order_timeline(
     app: State,
     _: Key<Read>,
     OrderPath(id): OrderPath,

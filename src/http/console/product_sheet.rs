@@ -359,7 +359,7 @@ impl<'a> Catalogue<'a> {
                 },
             ));
         }
-        product_values::into_product(self.app, id.to_owned(), values).map_err(refusal)
+        product_values::into_product(self.app, id.to_owned(), values, known).map_err(refusal)
     }
 
     /// Every row's product as it is to be, or the first row that is wrong.

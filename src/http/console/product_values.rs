@@ -8,17 +8,13 @@ use crate::flows::{App, Error};
 use crate::http::api::ProductInput;
 use crate::http::extract::typed;
 
-/// Those of a new one, for `None`. A scope or a policy that is only the default is left empty, so that
-/// it follows a new subject or kind.
+/// Those of a new one, for `None`.
 pub(super) fn of(app: &App, known: Option<&Product>) -> Value {
     let Some(product) = known else {
         return json!({ "on_sale": true, "currency": Currency::KRW });
     };
-    let usual = app.rules.kind_rules(&product.kind).refund_policy;
-    let (mut values, sale) = (json!(product), product.sale);
+    let (mut values, sale) = (ProductInput::fields_of(app, product), product.sale);
     let own = json!({
-        "scope": (product.scope != product.subject_or_id()).then_some(&product.scope),
-        "refund_policy": (product.refund_policy != usual).then_some(product.refund_policy),
         "sale_price": sale.map(|sale| sale.price), "sale_from": sale.and_then(|sale| sale.from), "sale_until": sale.map(|sale| sale.until),
     });
     if let (Some(values), Value::Object(own)) = (values.as_object_mut(), own) {
@@ -28,7 +24,12 @@ pub(super) fn of(app: &App, known: Option<&Product>) -> Value {
     values
 }
 
-pub(super) fn into_product(app: &App, id: String, mut values: Value) -> Result<Product, Error> {
+pub(super) fn into_product(
+    app: &App,
+    id: String,
+    mut values: Value,
+    known: Option<&Product>,
+) -> Result<Product, Error> {
     if let Some(values) = values.as_object_mut() {
         values.retain(|_, value| !value.is_null());
         let part = |name: &str| Some((name.to_owned(), values.remove(&format!("sale_{name}"))?));
@@ -40,5 +41,5 @@ pub(super) fn into_product(app: &App, id: String, mut values: Value) -> Result<P
             values.insert("sale".to_owned(), sale.into());
         }
     }
-    typed::<ProductInput>(values)?.into_product(app, id)
+    typed::<ProductInput>(values)?.into_product(app, id, known)
 }

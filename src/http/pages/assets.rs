@@ -1,7 +1,7 @@
 //! The files in `assets/`, built into the binary.
 
 use axum::extract::Path;
-use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::IntoResponse;
 
 use super::Page;
@@ -42,13 +42,9 @@ pub(super) async fn serve(Path(name): Path<String>) -> Page<impl IntoResponse> {
         .iter()
         .find(|&&(known, ..)| known == name)
         .ok_or(Error::NotFound("asset"))?;
-    // A merchant's own pages import `follow-order.js`.
+
     Ok((
-        [
-            (CONTENT_TYPE, media_type),
-            (CACHE_CONTROL, "max-age=300"),
-            (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
-        ],
+        [(CONTENT_TYPE, media_type), (CACHE_CONTROL, "max-age=300")],
         body,
     ))
 }

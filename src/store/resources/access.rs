@@ -46,9 +46,9 @@ struct Access {
 }
 
 /// A booking is `booked` or `canceled`; the other kinds use the rest.
-#[derive(Clone, Copy, Serialize, ToSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, serde::Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum AccessStatus {
+pub(crate) enum AccessStatus {
     Upcoming,
     Active,
     Expired,
@@ -125,16 +125,21 @@ pub(crate) enum Entitlement {
     Custom(CustomAccess),
 }
 
-impl Access {
-    fn new(grant: &grant::Model, now: Timestamp) -> Self {
-        let status = match (grant.kind, grant.standing(now)) {
+impl AccessStatus {
+    pub(crate) fn of(grant: &grant::Model, now: Timestamp) -> Self {
+        match (grant.kind, grant.standing(now)) {
             (GrantKind::Booking, Standing::Revoked) => AccessStatus::Canceled,
             (GrantKind::Booking, _) => AccessStatus::Booked,
             (_, Standing::Upcoming) => AccessStatus::Upcoming,
             (_, Standing::Active) => AccessStatus::Active,
             (_, Standing::Expired) => AccessStatus::Expired,
             (_, Standing::Revoked) => AccessStatus::Revoked,
-        };
+        }
+    }
+}
+
+impl Access {
+    fn new(grant: &grant::Model, now: Timestamp) -> Self {
         Self {
             id: grant.id.clone(),
             kind: grant.kind,
@@ -142,7 +147,7 @@ impl Access {
             subject: grant.subject.clone(),
             learner_id: grant.learner_id.clone(),
             order_id: grant.order_id.clone(),
-            status,
+            status: AccessStatus::of(grant, now),
             frozen: grant.frozen_by.is_some(),
             valid_from: grant.valid_from,
             valid_until: grant.valid_until,

@@ -5,6 +5,9 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::domain::ids::OrderId;
+use crate::domain::messages::NoteKind;
+use crate::domain::notice::NoticeKind;
 use crate::store::entities::event;
 
 #[derive(Serialize, ToSchema)]
@@ -35,4 +38,27 @@ impl From<event::Model> for Event {
             data: row.data,
         }
     }
+}
+
+/// A message for a buyer, whose time has come.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct DueNotice {
+    pub id: String,
+    pub kind: NoticeKind,
+    pub order_id: Option<OrderId>,
+    pub subscription_id: Option<String>,
+    pub text: String,
+}
+
+/// What support did by hand, and why.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct RecordedAction {
+    /// The `kind` of its line on the timeline, such as `access_given`.
+    #[schema(value_type = String)]
+    pub action: NoteKind,
+    pub customer_id: String,
+    pub order_id: Option<OrderId>,
+    pub detail: String,
+    pub reason: String,
+    pub actor: String,
 }

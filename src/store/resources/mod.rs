@@ -13,9 +13,9 @@ mod refund;
 mod statement;
 mod subscription;
 
-pub(crate) use access::{Booking, Enrollment, Entitlement, Entitlements, Ticket};
+pub(crate) use access::{AccessStatus, Booking, Enrollment, Entitlement, Entitlements, Ticket};
 pub(crate) use cash_receipt::CashReceipt;
-pub(crate) use event::Event;
+pub(crate) use event::{DueNotice, Event, RecordedAction};
 pub(crate) use failure::Failure;
 pub(crate) use hold::Hold;
 pub(crate) use lesson::BookedLesson;

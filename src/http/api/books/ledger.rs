@@ -197,7 +197,7 @@ pub(super) async fn get_trial_balance(
 /// List the ledger's entries
 #[utoipa::path(get, path = "/v1/ledger/entries", tag = "books", security(("api_key" = ["finance"])), params(EntryQuery),
     responses((status = 200, description = "Oldest first", content((List<LedgerEntry> = "application/json"), (String = "text/csv")))))]
-pub(super) async fn list_entries(
+pub(super) async fn list_ledger_entries(
     app: State,
     _: Key<Finance>,
     Params(query): Params<EntryQuery>,

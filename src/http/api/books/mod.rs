@@ -23,10 +23,13 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(ledger::list_balances))
         .routes(routes!(ledger::get_trial_balance))
-        .routes(routes!(ledger::list_entries))
+        .routes(routes!(ledger::list_ledger_entries))
         .routes(routes!(reports::get_monthly_report))
         .routes(routes!(reports::list_reconciliations))
-        .routes(routes!(statements::list_statements, statements::settle))
+        .routes(routes!(
+            statements::list_statements,
+            statements::draw_up_statements
+        ))
         .routes(routes!(statements::get_statement))
         .routes(routes!(statements::record_statement_transfer))
         .routes(routes!(statements::retry_statement))

@@ -96,7 +96,7 @@ pub(super) async fn list_statements(
 /// The server does this daily at 10:00 in Seoul. Safe to repeat.
 #[utoipa::path(post, path = "/v1/statements", tag = "books", security(("api_key" = ["finance"])), request_body = Empty,
     responses((status = 200, description = "Those that are new", body = List<Statement>)))]
-pub(super) async fn settle(
+pub(super) async fn draw_up_statements(
     app: State,
     key: Key<Finance>,
     _: Body<Empty>,

@@ -1,6 +1,7 @@
 //! A product as it is sent, and which of its fields each kind takes.
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::domain::messages::{Complaint, KindName};
@@ -9,6 +10,7 @@ use crate::domain::policy::RefundPolicy;
 use crate::domain::product::{Product, SalePrice};
 use crate::flows::checkout::MAX_ITEMS;
 use crate::flows::{App, Error};
+use crate::http::api::edits;
 use crate::http::fields::{self, Time};
 use crate::rules::kind::{Field, KindRules};
 
@@ -59,6 +61,14 @@ pub(in crate::http) struct ProductInput {
     hold_days: Option<u16>,
     /// The ids of a bundle's 2 to 50 courses.
     includes: Option<Vec<String>>,
+    /// The path's, if it is sent.
+    id: Option<String>,
+    /// Ignored, so that what `GET` gives can be sent back.
+    #[serde(rename = "current_price")]
+    _current_price: Option<i64>,
+    /// Ignored too.
+    #[serde(rename = "seats_left")]
+    _seats_left: Option<i64>,
 }
 
 /// A lower price between two times. An order keeps the price that it was made at.
@@ -73,7 +83,33 @@ struct SaleInput {
 }
 
 impl ProductInput {
-    pub(in crate::http) fn into_product(self, app: &App, id: String) -> Result<Product, Error> {
+    /// The fields that make `product`. One that is only the default is null, so that it follows a new subject or kind.
+    pub(in crate::http) fn fields_of(app: &App, product: &Product) -> Value {
+        let (mut fields, usual) = (
+            json!(product),
+            app.rules.kind_rules(&product.kind).refund_policy,
+        );
+        for (name, is_default) in [
+            ("scope", product.scope == product.subject_or_id()),
+            ("refund_policy", product.refund_policy == usual),
+            (
+                "trial_lessons",
+                product.trial_lessons == Some(product.lessons.min(1)),
+            ),
+        ] {
+            fields.get_mut(name).filter(|_| is_default).map(Value::take);
+        }
+        fields
+    }
+
+    /// `known` is the product that it replaces.
+    pub(in crate::http) fn into_product(
+        self,
+        app: &App,
+        id: String,
+        known: Option<&Product>,
+    ) -> Result<Product, Error> {
+        edits::check_same_id("id", self.id.as_deref(), &id)?;
         let kinds = app.rules.product_kinds();
         if !kinds.contains(&self.kind.as_str()) {
             let choices = kinds.into_iter().map(str::to_owned).collect();
@@ -115,7 +151,7 @@ impl ProductInput {
             includes: self.includes.unwrap_or_default(),
         };
         check_values(&product, &kind)?;
-        check_use(&product, &kind)?;
+        check_use(&product, &kind, known)?;
         Ok(product)
     }
 }
@@ -158,7 +194,13 @@ fn check_values(product: &Product, kind: &KindRules) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
+fn check_use(product: &Product, kind: &KindRules, known: Option<&Product>) -> Result<(), Error> {
+    // A stored product can have a field that its kind ignores, and must not be refused as it stands.
+    let had = |name| {
+        known.is_some_and(|known| {
+            known.kind == product.kind && json!(known).get(name) == json!(product).get(name)
+        })
+    };
     let has_own_policy = product.refund_policy != kind.refund_policy;
     for (name, field, is_set) in [
         ("tax_free", Field::OwnTerms, product.tax_free),
@@ -186,7 +228,7 @@ fn check_use(product: &Product, kind: &KindRules) -> Result<(), Error> {
         ),
         ("includes", Field::Includes, !product.includes.is_empty()),
     ] {
-        if is_set && !kind.uses.contains(&field) {
+        if is_set && !kind.uses.contains(&field) && !had(name) {
             return Err(Error::invalid(name, Complaint::not_for(&product.kind)));
         }
         if !is_set && kind.requires.contains(&field) {

@@ -71,7 +71,7 @@ pub(super) struct RefundQuery {
 /// The CSV has them all, oldest first, with a row for each item's part that was asked for.
 #[utoipa::path(get, path = "/v1/refunds", tag = "refunds", security(("api_key" = ["read"])), params(RefundQuery),
     responses((status = 200, description = "A page, newest first", content((List<Refund> = "application/json"), (String = "text/csv")))))]
-pub(super) async fn list_all_refunds(
+pub(super) async fn list_refunds(
     app: State,
     _: Key<Read>,
     Params(query): Params<RefundQuery>,

@@ -13,10 +13,10 @@ use crate::http::Routes;
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(quote::get_refund_quote))
-        .routes(routes!(create::create_refund, show::list_refunds))
+        .routes(routes!(create::create_refund, show::list_order_refunds))
         .routes(routes!(show::get_refund))
-        .routes(routes!(list::list_all_refunds))
+        .routes(routes!(list::list_refunds))
         .routes(routes!(stalled::retry_refund))
-        .routes(routes!(stalled::record_transfer))
+        .routes(routes!(stalled::record_refund_transfer))
         .routes(routes!(stalled::withdraw_refund))
 }

@@ -16,7 +16,7 @@ pub(super) async fn get_refund(app: State, _: Key<Read>, Ids(id): Ids<String>) -
 
 /// List an order's refunds
 #[utoipa::path(get, path = "/v1/orders/{id}/refunds", tag = "refunds", security(("api_key" = ["read"])), params(("id" = String, Path)), responses((status = 200, description = "All of them, oldest first", body = List<Refund>)))]
-pub(super) async fn list_refunds(
+pub(super) async fn list_order_refunds(
     app: State,
     _: Key<Read>,
     OrderPath(id): OrderPath,

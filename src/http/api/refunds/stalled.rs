@@ -62,7 +62,7 @@ pub(super) async fn retry_refund(
 #[utoipa::path(post, path = "/v1/refunds/{id}/transfer", tag = "refunds", security(("api_key" = ["operate"])),
     params(("id" = String, Path)), request_body = Transfer,
     responses((status = 200, description = "The refund", body = Refund)))]
-pub(super) async fn record_transfer(
+pub(super) async fn record_refund_transfer(
     app: State,
     key: Key<Operate>,
     Ids(id): Ids<String>,

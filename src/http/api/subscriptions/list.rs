@@ -3,11 +3,10 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::domain::access::SubscriptionStatus;
-use crate::flows::Error;
 use crate::http::api::list::{Limit, List};
 use crate::http::auth::{Key, Read};
 use crate::http::extract::Params;
-use crate::http::{Answer, State};
+use crate::http::{Answer, State, fields};
 use crate::store::entities::subscription::{Column, Entity};
 use crate::store::resources::Subscription;
 
@@ -35,11 +34,7 @@ pub(super) async fn list_subscriptions(
     Params(query): Params<SubscriptionQuery>,
 ) -> Answer<List<Subscription>> {
     let limit = Limit::new(query.limit.as_deref())?;
-    let externally = query
-        .billed_externally
-        .map(|text| text.parse::<bool>())
-        .transpose()
-        .map_err(|_| Error::invalid("billed_externally", "must be true or false"))?;
+    let externally = fields::flag("billed_externally", query.billed_externally.as_deref())?;
     let wanted = Entity::find()
         .apply_if(externally, |all, externally| {
             all.filter(Column::BilledExternally.eq(externally))

@@ -26,7 +26,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(changes::change_card))
         .routes(routes!(changes::put_lesson_settings))
         .routes(routes!(plans::change_plan))
-        .routes(routes!(plans::put_price))
+        .routes(routes!(plans::put_subscription_price))
         .routes(routes!(plans::record_consent))
         .routes(routes!(plans::add_coupon))
         .routes(routes!(changes::restart_subscription))

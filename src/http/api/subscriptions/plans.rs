@@ -98,7 +98,7 @@ pub(super) async fn change_plan(
 #[utoipa::path(put, path = "/v1/subscriptions/{id}/price", tag = "subscriptions", security(("api_key" = ["catalog"])),
     params(("id" = String, Path)), request_body = PriceInput,
     responses((status = 200, description = "The subscription", body = Subscription)))]
-pub(super) async fn put_price(
+pub(super) async fn put_subscription_price(
     app: State,
     key: Key<Catalog>,
     Ids(id): Ids<String>,

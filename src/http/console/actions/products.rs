@@ -332,7 +332,7 @@ pub(super) async fn run(request: &Request<'_>, mut values: Value) -> Result<Outc
     catalog::put_products(
         app,
         actor,
-        &[product_values::into_product(app, id, values)?],
+        &[product_values::into_product(app, id, values, None)?],
     )
     .await?;
     Ok(Outcome::Done(request.action))

@@ -94,21 +94,26 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
 /// An account that is left empty stays as it is.
 pub(super) async fn run(request: &Request<'_>, mut values: Value) -> Result<Outcome, Error> {
     let (app, id) = (request.app, request.saved_id("sel")?);
-    let known = find(request, &id).await?;
-    request.check_unchanged(known.as_ref().map(as_json).as_ref())?;
+
     form::forget(
         &mut values,
         &[Word::Version, Word::Bank, Word::Number, Word::Holder],
     );
-    let mut row = typed::<SellerInput>(values)?.into_row(app, &request.actor, &id)?;
-    let typed = request
-        .form
-        .bank_account()?
-        .map(|account| app.cipher.seal(&id, &account.packed()));
-    row.sealed_account = typed
-        .transpose()?
-        .or(known.and_then(|known| known.sealed_account));
-    catalog::put_seller(app, &request.actor, row).await?;
+    let make = |known: Option<seller::Model>| {
+        request.check_unchanged(known.as_ref().map(as_json).as_ref())?;
+        let row = typed::<SellerInput>(values)?.into_row(app, &request.actor, &id, None)?;
+        let typed = request
+            .form
+            .bank_account()?
+            .map(|account| app.cipher.seal(&id, &account.packed()));
+        Ok::<_, Error>(seller::Model {
+            sealed_account: typed
+                .transpose()?
+                .or(known.and_then(|known| known.sealed_account)),
+            ..row
+        })
+    };
+    catalog::put_seller(app, &request.actor, &id, make).await?;
     Ok(Outcome::Made(
         request.action,
         format!("/console/sellers/{id}"),
