@@ -163,8 +163,7 @@ fn books(site: &Site, size: u32) -> Figures {
     settle(site, &server);
     orders.remember(settled + 1_000);
     let statements = settle(site, &server);
-    site.run("INSERT INTO snapshots (until, account, currency, balance)
-         SELECT now() - INTERVAL '1 day', account, currency, SUM(amount) FROM ledger_entries WHERE posted_at < now() - INTERVAL '1 day' GROUP BY 2, 3");
+    store_balances(site);
     let audit = milliseconds(|| orders.check());
     drop(server);
     let mut figures = vec![
@@ -173,6 +172,12 @@ fn books(site: &Site, size: u32) -> Figures {
     ];
     figures.extend(overview(site));
     figures
+}
+
+/// As the nightly job would have, a day ago.
+pub fn store_balances(site: &Site) {
+    site.run("INSERT INTO snapshots (until, account, currency, balance)
+         SELECT now() - INTERVAL '1 day', account, currency, SUM(amount) FROM ledger_entries WHERE posted_at < now() - INTERVAL '1 day' GROUP BY 2, 3");
 }
 
 /// Takes every sale as reconciled, and times its statements.

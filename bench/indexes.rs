@@ -3,12 +3,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Duration;
 
 use crate::console::{self, Console};
 use crate::figures::below;
 use crate::orders::{Orders, order_id};
-use crate::site::{Server, Site};
+use crate::site::Site;
 
 const WAITING: u32 = 20_000;
 const SWEPT: u32 = 1_000;
@@ -25,6 +24,7 @@ pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
     site.run(&format!(
         "UPDATE jobs SET run_at = now() WHERE {jobs}; ANALYZE jobs"
     ));
+    crate::growth::store_balances(site);
     console::add_operator(site);
 
     let before = rows_scanned(site);
@@ -32,7 +32,7 @@ pub fn check(site: &Site, orders: &mut Orders) -> Range<u32> {
     site.wait_for_none(
         "(SELECT 1 FROM jobs WHERE run_at <= now() AND lane = 'orders:portone' LIMIT 1) due",
     );
-    let (took, page) = browse(&server, &order_id(swept.start));
+    let (took, page) = Console::log_in(&server).browse().into_iter().max().unwrap();
     drop(server);
     println!("{SWEPT} orders swept, and the console's lists; the slowest, {page}, took {took:.0?}");
     let mut scanned = 0.0;
@@ -62,30 +62,4 @@ pub fn rows_scanned(site: &Site) -> BTreeMap<String, f64> {
         .iter()
         .map(|row| row.try_get_many_by_index().unwrap())
         .collect()
-}
-
-/// Gives the slowest page.
-fn browse(server: &Server, order: &str) -> (Duration, String) {
-    let console = Console::log_in(server);
-    let customer = order.replace("benchmark", "customer");
-    let pages = [
-        "",
-        "/orders",
-        "/orders?status=failed",
-        "/orders?status=refunded",
-        &format!("/orders?after={}", order_id(1_000_001)),
-        &format!("/orders/{order}"),
-        &format!("/customers/{customer}"),
-        "/search?q=01012345678",
-        "/subscriptions",
-        "/subscriptions?status=past_due",
-        "/incidents",
-        "/products",
-        "/coupons",
-        "/reconciliation",
-        "/settlements",
-        "/audit",
-    ];
-    let time = |page: &str| (console.time(page), format!("/console{page}"));
-    pages.into_iter().map(time).max().unwrap()
 }

@@ -43,11 +43,12 @@ fn main() -> ExitCode {
         "renewals" => payments::latency(&payments::FULL),
         "growth" => growth::run(),
         "books" => books::run(),
+        "console" => console::run(),
         "import" => import::run(),
         "reconcile" => reconcile::run(),
         _ => {
             eprintln!(
-                "usage: bench/run [--quick | renewals | growth | books | import | reconcile]"
+                "usage: bench/run [--quick | renewals | growth | books | console | import | reconcile]"
             );
             return ExitCode::from(2);
         }

@@ -202,6 +202,21 @@ fn copied(
     Some(match (table, column) {
         ("timeline" | "ledger_entries", "id") | ("events", "serial") => return None,
         ("timeline", "customer_id") => column.to_owned(),
+        // 10 family names and 400 given names, so that each name has 500 namesakes among 2 million.
+        ("customers", "name") => [
+            "'김이박최정강조윤장임', n % 10",
+            "'민서지하도예수시준현유주은채연우승태소윤', n / 10 % 20",
+            "'준연우윤현아은원호진서영희수민빈율린훈경', n / 200 % 20",
+        ]
+        .map(|syllable| {
+            format!(
+                "SUBSTR({} + 1 AS INTEGER), 1)",
+                syllable.replace(", ", ", CAST(")
+            )
+        })
+        .join(" || "),
+        ("customers", "phone") => "'0100' || SUBSTR(tag, 5)".to_owned(),
+        ("customers", "email") => "tag || '@example.com'".to_owned(),
         ("customers", "id") | (_, "customer_id" | "learner_id") => "'customer' || tag".to_owned(),
         ("orders", "id") | ("jobs", "key") | (_, "order_id" | "transaction_id") => renamed(column),
         // The prefix, the tag, and enough of the rest to tell two events apart.

@@ -4,7 +4,7 @@ use axum::response::Response;
 use chrono::{Days, NaiveDate};
 use maud::{Markup, html};
 use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, Select};
 use serde_json::json;
 
 use super::list_files::{self, Rows};
@@ -24,7 +24,6 @@ use crate::http::extract::Params;
 use crate::http::fields;
 use crate::http::pages::{Page, Word};
 use crate::store::entities::{payment, refund};
-use crate::store::overview::{self, Day};
 
 const MOST_DAYS: i64 = 366;
 const FILE_COLUMNS: &[&str] = &[
@@ -54,7 +53,6 @@ struct List<E: EntityTrait> {
     by: [E::Column; 2],
     id: fn(&E::Model) -> String,
     line: fn(Lang, &E::Model) -> Line,
-    total: fn(&Day) -> i64,
 }
 
 const PAYMENTS: List<payment::Entity> = List {
@@ -74,7 +72,6 @@ const PAYMENTS: List<payment::Entity> = List {
         about: lang.label(payment.method),
         won: payment.amount,
     },
-    total: |day| day.takings,
 };
 
 const REFUNDS: List<refund::Entity> = List {
@@ -95,7 +92,6 @@ const REFUNDS: List<refund::Entity> = List {
         about: lang.label(RefundReason(refund.reason.clone())),
         won: refund.amount,
     },
-    total: |day| day.refunds,
 };
 
 /// The overview's by default.
@@ -128,11 +124,20 @@ async fn with_names(visit: &Visit, lines: Vec<Line>) -> Result<(Vec<Line>, Order
 }
 
 async fn page<E: EntityTrait>(visit: Visit, listing: Listing, list: List<E>) -> Page<Markup> {
-    let (lang, span @ [from, to], mut total) = (visit.lang, days(&visit, &listing)?, 0);
-    for day in from.iter_days().take_while(|&day| day <= to) {
-        total += (list.total)(&overview::day(visit.app.store.reader(), day).await?);
-    }
-    let listing = between(span, listing);
+    let (lang, [time, _], listing) = (
+        visit.lang,
+        list.by,
+        between(days(&visit, &listing)?, listing),
+    );
+    let sum = listing
+        .on_days((list.rows)(), time)?
+        .select_only()
+        .expr(Expr::cust("CAST(COALESCE(SUM(amount), 0) AS BIGINT)"));
+    let total = sum
+        .into_tuple()
+        .one(visit.app.store.reader())
+        .await?
+        .unwrap_or(0);
     let (rows, more) = listing
         .read(&visit, (list.rows)(), list.by, list.id)
         .await?;
