@@ -34,7 +34,7 @@ export const typesDocument = ({ schemas }) => ({ openapi: "3.1.0", info: { title
  */
 function closeEnums(schemas) {
   for (const [name, schema] of Object.entries(schemas)) {
-    if (schema.anyOf?.[0].enum && !schema["x-merchants-add"]) schemas[name] = { description: schema.description, ...schema.anyOf[0] };
+    if (schema.anyOf?.[0].enum) schemas[name] = { description: schema.description, ...schema.anyOf[0] };
   }
   delete schemas.UnknownEvent;
   delete schemas.Event.discriminator.mapping.unknown;

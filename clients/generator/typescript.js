@@ -34,8 +34,8 @@ ${about.split("\n").map((line) => `   * ${line}`.trimEnd()).join("\n")}
 /** @param {import("./api.js").Api} api */
 export async function writeTypeScript(api) {
   const types = astToString(await openapiTS(typesDocument(api), { rootTypes: true, rootTypesNoSchemaPrefix: true, defaultNonNullable: false }));
-  // A plain `string` would swallow the listed values, and an editor would offer none.
-  writeFileSync(`${FOLDER}/types.ts`, `// ${HEADER}\n\n${types.replaceAll('") | string;', '") | (string & {});')}`);
+
+  writeFileSync(`${FOLDER}/types.ts`, `// ${HEADER}\n\n${types}`);
   writeFileSync(`${FOLDER}/operations.ts`, `// ${HEADER}
 
 import type { Listing } from "../listing.js";

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use std::borrow::Cow;
+
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, RawPathParams, Request};
 use axum::http::StatusCode;
@@ -127,11 +129,32 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Keyed<T> {
     }
 }
 
+/// The filters that say whose rows are wanted. An empty one is a value that the caller lost, and must not give a stranger's.
+const WHOSE: [&str; 7] = [
+    "customer_id",
+    "learner_id",
+    "email",
+    "phone",
+    "order_id",
+    "reference",
+    "seller_id",
+];
+
 impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
         let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let is_missing = |(name, value): &(Cow<'_, str>, Cow<'_, str>)| {
+            value.trim().is_empty() && WHOSE.contains(&&**name)
+        };
+        if let Some((name, _)) = pairs
+            .clone()
+            .find(is_missing)
+            .filter(|_| parts.uri.path().starts_with("/v1/"))
+        {
+            return Err(Error::invalid(&*name, "is empty. Leave it out to list everyone's").into());
+        }
         // `?after=` with nothing behind it is no filter.
         let given = pairs.filter(|(_, value)| !value.is_empty());
         Ok(Self(typed(

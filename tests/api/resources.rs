@@ -55,6 +55,39 @@ fn what_get_gives_can_be_put_back_but_not_under_another_id() {
 }
 
 #[test]
+fn a_default_scope_that_is_put_back_follows_its_subject_and_is_not_copied() {
+    let shop = Shop::open();
+    let mut plan = shop.api.get("/v1/products/monthly").ok();
+    plan["subject"] = json!("violin");
+    assert_eq!(
+        shop.api.put("/v1/products/monthly", plan).ok()["scope"],
+        "violin"
+    );
+    let mut copy = shop.api.get("/v1/products/rust").ok();
+    copy["id"] = json!("rust2");
+    assert_eq!(
+        shop.api.put("/v1/products/rust2", copy).problem(),
+        "422 invalid_field scope"
+    );
+}
+
+#[test]
+fn a_lookup_whose_value_was_lost_lists_nobody() {
+    let shop = Shop::open();
+    for (list, field) in [
+        ("customers", "email"),
+        ("customers", "phone"),
+        ("orders", "customer_id"),
+        ("entitlements", "learner_id"),
+    ] {
+        assert_eq!(
+            shop.api.get(&format!("/v1/{list}?{field}=")).problem(),
+            format!("422 invalid_field {field}")
+        );
+    }
+}
+
+#[test]
 fn a_patch_changes_only_what_is_sent() {
     let shop = furnished();
     let patches = [

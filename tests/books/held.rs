@@ -181,6 +181,30 @@ fn a_sheet_says_whom_it_leaves_out_and_its_file_has_only_what_is_still_to_be_pai
 }
 
 #[test]
+fn the_console_shows_and_records_a_due_statement_less_the_refunds_since() {
+    let shop = marketplace();
+    shop.instructor("kim", 100_000, json!({}));
+    let order = shop.sell_confirmed("kim");
+    let page = format!("/console/settlements/{}", id(&shop.draw_up_on("05-08")[0]));
+    shop.refund(&order, json!({ "amount": 30_000 })).ok();
+    shop.settle();
+    let finance = shop.operator("finance");
+    for shown in [
+        &page,
+        "/console/settlements",
+        "/console/sellers/kim",
+        &finance.action_page(&page, "pay_statement"),
+    ] {
+        assert_has(&finance.read(shown), &["70,000 KRW"]);
+    }
+    finance.act(&page, "pay_statement", &[("reference", "0508")]);
+    assert_eq!(
+        fields(&shop.statements("kim")[0], ["status", "amount"]),
+        json!(["paid", 70_000])
+    );
+}
+
+#[test]
 fn a_statement_under_an_open_discrepancy_says_so_and_cannot_be_recorded_as_paid() {
     let shop = marketplace();
     shop.instructor("kim", 100_000, json!({}));

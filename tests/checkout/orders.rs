@@ -146,7 +146,7 @@ fn the_list_filters_and_pages_newest_first() {
 
     let page = shop
         .api
-        .get("/v1/orders?customer_id=c1&status=failed&reference=&limit=3")
+        .get("/v1/orders?customer_id=c1&status=failed&after=&limit=3")
         .ok();
     assert_eq!(
         each(page["data"].as_array().unwrap(), "id"),

@@ -282,7 +282,7 @@ fn finance_reconciles_settles_and_records_a_transfer() {
     assert!(
         finance
             .read(&format!("{}/file", sheet.split('?').next().unwrap()))
-            .contains(",975000,kim,")
+            .contains(",975000,")
     );
     let statement = format!("/console/settlements/{}", id(&shop.statements("kim")[0]));
     finance.act(&statement, "retry_statement", &[WHY]);

@@ -265,7 +265,7 @@ fn a_seller_s_form_keeps_the_account_and_the_id_at_toss_that_it_does_not_change(
     shop.operator("finance").act(
         page,
         "save_seller",
-        &[("platform_fee_bp", "3000"), ("kind", "freelancer")],
+        &[("platform_fee_bp", "30"), ("kind", "freelancer")],
     );
     assert_eq!(
         shop.db.column("SELECT kind || ' ' || platform_fee_bp || ' ' || toss_seller_id FROM sellers WHERE sealed_account IS NOT NULL"),

@@ -228,7 +228,37 @@ fn the_desk_finds_a_person_by_name_and_takes_their_cash() {
             "{text}"
         );
     }
+    shop.api
+        .put("/v1/coupons/NEW10", json!({ "percent_off": 10 }))
+        .ok();
+    for (coupon, words) in [
+        ("NEW1O", "없는 쿠폰입니다"),
+        ("NEW10", "45,000원의 결제 대기 주문"),
+    ] {
+        let typed = [("product_id", "sql"), ("coupon", coupon)];
+        assert_has(
+            &support
+                .in_korean()
+                .review(&customer, "make_order", &typed)
+                .1
+                .text,
+            &[words],
+        );
+    }
     let order = support.act(&customer, "make_order", &[("product_id", "sql")]);
+    let too_much = [
+        ("amount", "500,000"),
+        ("method", "cash"),
+        ("reference", "데스크 1"),
+        WHY,
+    ];
+    assert_eq!(
+        support
+            .review(&order, "offline_payment", &too_much)
+            .1
+            .status,
+        409
+    );
     let paid = support.act(
         &order,
         "offline_payment",
@@ -241,6 +271,10 @@ fn the_desk_finds_a_person_by_name_and_takes_their_cash() {
     );
     assert_says(&support.read(&paid), &["The order is now paid", "김하늘"]);
     assert_eq!(shop.db.balances()[0], "cash 50000");
+    assert_has(
+        &support.read(&support.act(&order, "refund_by_policy", &[])),
+        &["pay it back yourself, and record that on its incident"],
+    );
 }
 
 #[test]

@@ -70,6 +70,21 @@ fn a_settlement_file_is_summed_up_first_and_booked_once() {
     );
     assert_eq!(shop.db.balances()[..2], ["bank 68600", "fees 1400"]);
     assert_eq!(shop.db.count("uploads"), 0);
+
+    // A column that the last file lacked is read when this one has it. Here it says "not paid yet".
+    let file = format!(
+        "상점주문번호,구분,거래금액,수수료,부가세,지급일,카드사\r\n{},승인,50000,1000,100,,국민\r\n",
+        id(&shop.buy("sql"))
+    );
+    let (_, shown) = finance.review(
+        &uploaded(&finance, RUNS, "reconcile_file", cp949(&file)),
+        "reconcile_file",
+        &[],
+    );
+    assert_has(
+        &shown.text,
+        &["장부에는 기록하지 않습니다", "읽지 않습니다: 카드사</li>"],
+    );
 }
 
 #[test]
@@ -210,6 +225,11 @@ fn a_sheet_with_a_bad_row_names_its_line_and_column_and_saves_nothing() {
             "둘째,묶음 강의,9000,,,,\"첫째, 상품 monthly\"",
             "‘묶을 강의’ 열: ",
         ),
+        ("둘째,강의,\"39,000원\",USD", "‘가격’ 열: 달러는"),
+        (
+            "둘째,구독,9000,,3개월",
+            "‘수업 횟수’ 열: 이 열의 단위는 ‘회’입니다",
+        ),
         ("첫째,강의,9000", "2번째 줄과 같은 상품입니다"),
     ] {
         let page = uploaded(
@@ -241,4 +261,79 @@ fn a_price_that_changed_after_the_sheet_was_shown_is_shown_again() {
     shop.product("rust", json!({ "kind": "course", "price": 130_000 }));
     assert_has(&admin.send(form, &[]).text, &["130,000 KRW → 110,000 KRW"]);
     assert_eq!(shop.api.get("/v1/products/rust").ok()["price"], 130_000);
+}
+
+#[test]
+fn a_sheet_undoes_no_later_edit() {
+    let shop = Shop::open();
+    let admin = shop.operator("admin");
+    let load = |file: &str| {
+        admin.act(
+            &uploaded(&admin, PRODUCTS, "load_products", file),
+            "load_products",
+            &[],
+        )
+    };
+    let downloaded = admin.read("/console/products/file");
+    shop.product(
+        "rust",
+        json!({ "kind": "course", "price": 4_900, "currency": "USD", "on_sale": false }),
+    );
+    let refused = admin.try_to(
+        &uploaded(&admin, PRODUCTS, "load_products", downloaded),
+        "load_products",
+        &[],
+    );
+    assert_has(
+        &refused.text,
+        &["has changed since the file was downloaded"],
+    );
+
+    load("이름,종류,가격,통화,판매 중\n상품 rust,강의,4900,,\n특강,강의,100000,,\n");
+    assert_eq!(
+        fields(
+            &shop.api.get("/v1/products/rust").ok(),
+            ["currency", "on_sale"]
+        ),
+        json!(["USD", false])
+    );
+    let first = shop
+        .db
+        .column("SELECT id FROM products WHERE product ->> 'name' = '특강'")
+        .concat();
+    load(&format!(
+        "이름,종류,가격,코드\n특강 1기,강의,100000,{first}\n"
+    ));
+    load("이름,종류,가격\n특강,강의,150000\n");
+    assert_eq!(
+        fields(
+            &shop.api.get(&format!("/v1/products/{first}")).ok(),
+            ["name", "price"]
+        ),
+        json!(["특강 1기", 100_000])
+    );
+    assert_eq!(shop.db.count("products"), 7);
+}
+
+#[test]
+fn a_sale_that_ends_on_a_date_includes_that_day_however_often_it_is_loaded() {
+    let shop = shop_in_april();
+    let admin = shop.operator("admin");
+    for end in ["04-01", "04-01 00:00:00", "04-02 00:00"] {
+        let file = format!(
+            "이름,종류,가격,기간 할인가,기간 할인 끝\n상품 rust,강의,100000,90000,{}-{end}\n",
+            shop.today().format("%Y")
+        );
+        admin.act(
+            &uploaded(&admin, PRODUCTS, "load_products", file),
+            "load_products",
+            &[],
+        );
+        let product = shop.api.get("/v1/products/rust").ok();
+        assert_eq!(product["current_price"], 90_000);
+        assert!(
+            text(&product["sale"]["until"]).ends_with("-04-01T15:00:00Z"),
+            "{product}"
+        );
+    }
 }

@@ -45,6 +45,11 @@ class ClientTest(unittest.TestCase):
         self.assertEqual((refused.exception.code, len(seen), len(set(seen))), ("already_owned", 3, 1))
         self.assertTrue(seen[0][1])
 
+    def test_a_refusal_of_an_unkeyed_repeat_leaves_the_result_unknown(self) -> None:
+        hanbeon, _ = self.scripted([None, (409, {"code": "payment_in_progress"})])
+        self.assertRaises(UnknownResultError, hanbeon.change_plan, "s", product_id="plus")
+        self.assertRaises(RefusedError, hanbeon.change_plan, "s", product_id="plus")
+
     def test_a_result_that_stays_unknown_gives_the_key_to_repeat_it_under(self) -> None:
         hanbeon, seen = self.scripted([(503, {"code": "busy"})])
         with self.assertRaises(UnknownResultError) as unknown:
@@ -70,11 +75,18 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(hanbeon.follow_order("a"), {"next_action": "none"})
         self.assertIsNone(hanbeon.follow_order("a", timeout=0.01))
 
+    def test_a_key_that_no_header_can_carry_is_named_and_not_shown(self) -> None:
+        hanbeon, _ = self.scripted([(200, {})])
+        self.assertRaisesRegex(ValueError, "^api_key must be one line of ASCII$", Hanbeon, "http://127.0.0.1", "a\nb")
+        with self.assertRaisesRegex(ValueError, "^idempotency_key"):
+            hanbeon.create_order(customer_id="u1", items=[], idempotency_key="장바구니-1")
+
     def test_no_id_leads_to_another_route(self) -> None:
         hanbeon, seen = self.scripted([(200, {})])
         hanbeon.get_customer("a/erase?b")
         for id in ("", ".."):
             self.assertRaises(ValueError, hanbeon.delete_card, "u1", id)
+        self.assertRaises(ValueError, hanbeon.download, "http://127.0.0.1:1/v1/orders")
         self.assertEqual(seen, [("/v1/customers/a%2Ferase%3Fb", None)])
 
     def test_an_event_of_a_new_type_verifies_and_an_altered_or_stale_one_does_not(self) -> None:

@@ -27,7 +27,14 @@ export interface Call {
 /** A longer `Retry-After` is left to the caller. */
 const LONGEST_WAIT_S = 30;
 
-export const keyOf = (options: KeyOptions): string => options.idempotencyKey ?? crypto.randomUUID();
+/** The error does not repeat the text, which may be a secret. */
+function forAHeader(name: string, text: string | undefined): string {
+  const trimmed = text?.trim() ?? "";
+  if (!/^[ -~]+$/.test(trimmed)) throw new TypeError(`${name} must be one line of ASCII`);
+  return trimmed;
+}
+
+export const keyOf = (options: KeyOptions): string => forAHeader("idempotencyKey", options.idempotencyKey ?? crypto.randomUUID());
 export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Fills in a path so that no id can lead to another route. */
@@ -42,11 +49,12 @@ export class Transport {
   readonly #options: Required<ClientOptions>;
 
   constructor({ url, apiKey, timeoutMs = 60_000, tries = 4 }: ClientOptions) {
-    this.#options = { url: new URL(url).href.replace(/\/$/, ""), apiKey, timeoutMs, tries };
+    this.#options = { url: new URL(url).href.replace(/\/$/, ""), apiKey: forAHeader("apiKey", apiKey), timeoutMs, tries };
   }
 
   /** Gets a CSV or a workbook, such as `download("/v1/reports/2027-01", { format: "xlsx" })`. */
   download(path: string, query: Record<string, string>): Promise<Uint8Array> {
+    if (!path.startsWith("/v1/")) throw new TypeError(`${JSON.stringify(path)} does not start with /v1/`);
     return this.#send({ method: "GET", path, query });
   }
 
@@ -70,9 +78,8 @@ export class Transport {
   async #send({ method, path, query = {}, body, idempotencyKey }: Call): Promise<Uint8Array> {
     const { url, apiKey, timeoutMs } = this.#options;
     const target = new URL(url + path);
-    for (const [name, value] of Object.entries(query)) {
-      if (value !== undefined && value !== null) target.searchParams.set(name, String(value));
-    }
+    // A filter without a value is sent empty, so that the server can refuse one that says whose rows are wanted.
+    for (const [name, value] of Object.entries(query)) target.searchParams.set(name, String(value ?? ""));
     const headers = new Headers({ authorization: `Bearer ${apiKey}`, "content-type": "application/json" });
     if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
     const request = { method, headers, body: JSON.stringify(body), redirect: "manual" } as const;
@@ -80,7 +87,11 @@ export class Transport {
     const tries = method === "POST" && path.startsWith("/v1/test/") ? 1 : this.#options.tries;
 
     for (let tried = 1; ; tried++) {
-      const answer = await exchange(target, { ...request, signal: AbortSignal.timeout(timeoutMs) });
+      const answer = await exchange(target, { ...request, signal: AbortSignal.timeout(timeoutMs) }).catch((error: unknown) => {
+        // Without a key, the refusal may be of a repeat of what an earlier try did.
+        const mayBeDone = tried > 1 && method !== "GET" && idempotencyKey === undefined && error instanceof RefusedError;
+        throw mayBeDone ? new UnknownResultError(null, { detail: `a try got no answer, and the next was refused: ${error.message}` }, error) : error;
+      });
       if (answer instanceof Uint8Array) return answer;
       const waitS = answer.retryAfterS ?? tried;
       // After hanbeon's own 500, a repeat would only fail the same way.

@@ -33,6 +33,12 @@ test("a lost reply and a 503 are repeated under one key, and a refusal is not", 
   assert.deepEqual([seen.length, new Set(seen.map(({ key }) => key)).size, typeof seen[0].key], [3, 1, "string"]);
 });
 
+test("a refusal of an unkeyed repeat leaves the result unknown", async (context) => {
+  const { hanbeon } = await scripted(context, [null, [409, { code: "payment_in_progress" }]]);
+  await assert.rejects(hanbeon.changePlan("s", { product_id: "plus" }), UnknownResultError);
+  await assert.rejects(hanbeon.changePlan("s", { product_id: "plus" }), RefusedError);
+});
+
 test("a result that stays unknown gives the key to repeat it under", async (context) => {
   const { hanbeon, seen } = await scripted(context, [[503, { code: "busy" }]]);
   await assert.rejects(hanbeon.createOrder(cart), (error) => error instanceof UnknownResultError && error.idempotencyKey === seen[3].key);
@@ -45,7 +51,7 @@ test("a list is read to its end, past an empty page, with values that a later re
   const { hanbeon, seen } = await scripted(context, pages.map((page) => [200, page]));
   const statuses = [];
   for await (const order of hanbeon.listOrders({ from: "2027-01-01", reference: undefined })) statuses.push(order.status);
-  assert.deepEqual([statuses, seen[2].url], [["paid", "novel"], "/v1/orders?from=2027-01-01&after=b"]);
+  assert.deepEqual([statuses, seen[2].url], [["paid", "novel"], "/v1/orders?from=2027-01-01&reference=&after=b"]);
 });
 
 test("an order is followed through an outage and `pay`, and is unknown if that is all", async (context) => {
@@ -54,10 +60,17 @@ test("an order is followed through an outage and `pay`, and is unknown if that i
   assert.equal(await hanbeon.followOrder("a", { timeoutMs: 10 }), null);
 });
 
+test("a key that no header can carry is named and not shown", async (context) => {
+  const { hanbeon } = await scripted(context, [[200, {}]]);
+  assert.throws(() => new Hanbeon({ url: "http://127.0.0.1", apiKey: "a\nb" }), { message: "apiKey must be one line of ASCII" });
+  assert.throws(() => hanbeon.createOrder(cart, { idempotencyKey: "장바구니-1" }), /idempotencyKey/);
+});
+
 test("no id leads to another route", async (context) => {
   const { hanbeon, seen } = await scripted(context, [[200, {}]]);
   await hanbeon.getCustomer("a/erase?b");
   for (const id of ["", ".."]) assert.throws(() => hanbeon.deleteCard("u1", id), TypeError);
+  assert.throws(() => hanbeon.download(".example.com/v1/orders", {}), TypeError);
   assert.deepEqual(seen.map(({ url }) => url), ["/v1/customers/a%2Ferase%3Fb"]);
 });
 

@@ -46,6 +46,7 @@ messages! {
         NeededForKind { kind: KindName } => ["{kind} 상품에는 꼭 입력해야 합니다", "is required for every {kind}"],
         NotForKind { kind: KindName } => ["{kind} 상품에는 쓰지 않는 항목입니다. 비워 주세요", "is not used by any {kind}; leave it out"],
         NeededToCarry => ["이월을 쓰는 상품에는 꼭 입력해야 합니다", "is required with `carry_over`"],
+        NotAPercent => ["30이나 3.3처럼 0부터 100까지의 퍼센트로 입력해 주세요", "must be a percentage from 0 to 100, such as 30 or 3.3"],
         NeededToHold => ["홀딩을 쓰는 상품에는 꼭 입력해야 합니다", "is required with `hold_days`"],
         NotAfterAHoldsStart => ["쉬기 시작하는 날보다 뒤여야 합니다", "must be on a later day than `from`, in Seoul"],
         WrongCode => ["코드가 맞지 않습니다. 휴대전화의 시각이 정확한지 확인하고, 지금 보이는 코드를 입력해 주세요", "is wrong. Check your phone's clock, and type the code that it shows now"],

@@ -131,7 +131,7 @@ messages! {
         NoTicketThen { time: Timestamp } as Code::TicketNotActive => ["{time}에 쓸 수 있는 수강권이 없습니다", "no ticket is valid at {time}"],
         NoTicket as Code::TicketNotActive => ["이 과목의 수강권이 없습니다", "the learner has no ticket of that subject"],
         OnHold as Code::OnHold => ["홀딩 기간에는 수업을 들을 수 없습니다", "the subject is on hold at that time"],
-        HeldAlready { id: String } as Code::OnHold => ["끝나지 않은 홀딩({id})이 있습니다. 먼저 종료해 주세요", "the subject has a hold that is not over; end {id} first"],
+        HeldAlready { id: String } as Code::OnHold => ["끝나지 않은 홀딩이 있습니다. 먼저 종료해 주세요", "the subject has a hold that is not over; end {id} first"],
         NothingToHold as Code::NothingToHold => ["그 기간에 이용할 수강권이나 구독이 없습니다", "the learner has nothing of that subject that a hold would move"],
         OverHoldDays { left: i64 } as Code::HoldDaysExceeded => ["홀딩할 수 있는 날은 {left}일 남았습니다. 더 필요하면 고객센터로 문의해 주세요", "{left} of the product's `hold_days` are left; support may give more, with a `reason`"],
         ExtendInstead as Code::AlreadyOwned => ["이미 수강 중인 강의입니다. 기존 이용 권한을 연장해 주세요", "the learner is enrolled in it already; extend that enrollment"],

@@ -39,14 +39,14 @@ messages! {
             "The bank reversed customer {customer_id}'s deposit of {amount} after a refund of it was made. The books are unchanged. Any access has ended."
         ],
         AccessOrphaned { revoked_id: String } as Cause::AccessOrphaned => [
-            "이 주문이 이어받을 이용 권한({revoked_id})이 회수되었습니다. 수강생이 결제한 만큼 이용할 수 있게 하거나 환불해 주세요.",
+            "이 주문이 이어받을 이용 권한이 회수되었습니다. 수강생이 결제한 만큼 이용할 수 있게 하거나 환불해 주세요.",
             "This order was to follow {revoked_id}, which has been revoked. See that the learner gets what it paid for, or refund it."
         ],
         EndedWithBase { revoked_id: String, kept: Money } as Cause::AccessOrphaned => [
-            "이 주문으로 연장하거나 변경한 원래 이용 권한({revoked_id})이 회수되어 이 주문의 이용 권한도 함께 회수했습니다. 결제 금액 {kept}은 환불되지 않았습니다. 환불할지 정해 주세요.",
+            "이 주문으로 연장하거나 변경한 원래 이용 권한이 회수되어 이 주문의 이용 권한도 함께 회수했습니다. 결제 금액 {kept}은 환불되지 않았습니다. 환불할지 정해 주세요.",
             "This order rests on {revoked_id}, which has ended, so its access has ended too. We still hold {kept} for it. Decide whether to refund that."],
         RestsOnEnded { revoked_id: String } as Cause::AccessOrphaned => [
-            "이 주문으로 연장하거나 변경한 원래 이용 권한({revoked_id})이 회수되었는데, 이 주문의 이용 권한은 남아 있습니다. 환불하거나 회수해 주세요.",
+            "이 주문으로 연장하거나 변경한 원래 이용 권한이 회수되었는데, 이 주문의 이용 권한은 남아 있습니다. 환불하거나 회수해 주세요.",
             "This order rests on {revoked_id}, which has ended. Its own access is still in force. Refund it, or revoke it."],
         PaidTwice { other_order_id: String } as Cause::PaidTwice => [
             "이 주문과 다른 주문({other_order_id})의 이용 기간이 겹칩니다. 한쪽을 환불하거나 겹친 날만큼 연장해 주세요.",
@@ -58,7 +58,7 @@ messages! {
             "이 패키지 수강권이 회수되었는데, 구독({subscription_id})을 넘겨받은 결제 시스템은 패키지가 끝나는 날까지 결제하지 않습니다. 구독을 다시 내보내 그쪽의 다음 결제일을 고쳐 주세요.",
             "This package has ended early, and the system that bills {subscription_id} waits for its old end. Export the subscription again, and correct its next charge there."],
         ChargedBack { subscription_id: String, customer_id: String, amount: Money } as Cause::BillingStopped => [
-            "고객 {customer_id}의 구독({subscription_id}) 결제 {amount}에 이의 제기나 강제 취소(차지백)가 있어 더 결제하지 않습니다. 고객에게 확인한 뒤, 구독이 남아 있다면 ‘지금 결제’로 다시 시작하거나 해지해 주세요.",
+            "고객 {customer_id}의 구독 결제 {amount}에 이의 제기나 강제 취소(차지백)가 있어 더 결제하지 않습니다. 고객에게 확인한 뒤, 구독이 남아 있다면 ‘지금 결제’로 다시 시작하거나 해지해 주세요.",
             "A payment of {amount} for {subscription_id} of customer {customer_id} was disputed or charged back, so nothing more is charged. Ask the customer. If it still runs, call its `pay` route or cancel it."],
         TaxMismatch { route: String, sold: Money, taken: Money } as Cause::TaxMismatch => [
             "결제 경로 {route}에서 면세 금액이 어긋났습니다. 판매는 {sold}, 결제사 처리는 {taken}입니다. 이 결제와 같은 경우의 다른 결제는 판매한 대로 지급·기록하고 타임라인에 남깁니다. 매출전표의 부가세가 장부와 다르니, PG사에 상점의 과세 계약을 확인하고 결제 경로의 과세 설정을 맞춰 주세요.",
@@ -83,25 +83,25 @@ messages! {
             "The gateway cancelled {amount}, of which some or all had been refunded by bank transfer. What went back twice is not booked. Ask the buyer for it."
         ],
         RefundStalled { refund_id: String, amount: Money, customer_id: String, why: Failure } as Cause::RefundStalled => [
-            "고객 {customer_id}의 환불({amount}, {refund_id})이 처리되지 않았습니다. {why}. 원인을 해결한 뒤 다시 시도하거나, 직접 계좌이체한 뒤 기록해 주세요.",
+            "고객 {customer_id}의 환불({amount})이 처리되지 않았습니다. {why}. 원인을 해결한 뒤 다시 시도하거나, 직접 계좌이체한 뒤 기록해 주세요.",
             "Refund {refund_id} of {amount} to customer {customer_id} has not been made: {why}. Mend the cause and retry it, or pay it by bank transfer and record that."
         ],
         RefundOverdue { refund_id: String, amount: Money, customer_id: String, days: usize } as Cause::RefundOverdue => [
-            "고객 {customer_id}의 환불({amount}, {refund_id})이 {days}영업일째 끝나지 않았습니다.",
+            "고객 {customer_id}의 환불({amount})이 {days}영업일째 끝나지 않았습니다.",
             "Refund {refund_id} of {amount} to customer {customer_id} has been pending for {days} business days."
         ],
 
         // Renewals
         RenewalRetriedHourly { subscription_id: String, customer_id: String, amount: Money, why: Failure } as Cause::RenewalFailed => [
-            "고객 {customer_id}의 정기결제({amount}, {subscription_id})가 되지 않았습니다. {why}. 재시도 횟수를 차감하지 않고 매시간 다시 시도합니다. 다른 정기결제에도 같은 문제가 있을 수 있습니다.",
+            "고객 {customer_id}의 정기결제({amount})가 되지 않았습니다. {why}. 재시도 횟수를 차감하지 않고 매시간 다시 시도합니다. 다른 정기결제에도 같은 문제가 있을 수 있습니다.",
             "The renewal of {subscription_id} for customer {customer_id} ({amount}) was not paid: {why}. It is tried again every hour, and no retry is used up. Other renewals may be affected."
         ],
         RenewalRetriedDaily { subscription_id: String, customer_id: String, amount: Money, why: Failure } as Cause::RenewalFailed => [
-            "고객 {customer_id}의 정기결제({amount}, {subscription_id})가 하루 넘게 되지 않고 있습니다. {why}. 재시도 횟수를 차감하지 않고 매일 다시 시도합니다.",
+            "고객 {customer_id}의 정기결제({amount})가 하루 넘게 되지 않고 있습니다. {why}. 재시도 횟수를 차감하지 않고 매일 다시 시도합니다.",
             "The renewal of {subscription_id} for customer {customer_id} ({amount}) was not paid: {why}. It is over a day late. It is tried again daily, and no retry is used up."
         ],
         BillingStopped { subscription_id: String, customer_id: String, amount: Money, why: Failure } as Cause::RenewalFailed => [
-            "고객 {customer_id}의 정기결제({amount}, {subscription_id})가 되지 않아 자동 결제를 멈췄습니다. {why}. 원인을 해결한 뒤 ‘지금 결제’를 누르거나 구독을 해지해 주세요.",
+            "고객 {customer_id}의 정기결제({amount})가 되지 않아 자동 결제를 멈췄습니다. {why}. 원인을 해결한 뒤 ‘지금 결제’를 누르거나 구독을 해지해 주세요.",
             "The renewal of {subscription_id} for customer {customer_id} ({amount}) was not paid: {why}. Its billing has stopped. Mend the cause and call its `pay` route, or cancel it."
         ],
         RenewalNotBooked { subscription_id: String, amount: Money, words: String, due: NaiveDate } as Cause::RequestRefused => [

@@ -142,7 +142,13 @@ mod tests {
         for [korean, english] in all {
             let ((korean_fields, korean_words), (english_fields, english_words)) =
                 (parts(korean), parts(english));
-            assert_eq!(korean_fields, english_fields, "{english}");
+            // Staff know no ids, so the Korean may leave one out.
+            let mut unshared = korean_fields.symmetric_difference(&english_fields);
+            assert!(
+                unshared.all(|field| english_fields.contains(field)
+                    && (*field == "id" || field.ends_with("_id"))),
+                "{english}"
+            );
             let has_hangul = |words: &str| words.contains(|c| ('가'..='힣').contains(&c));
             let says_something = english_words.matches(char::is_alphabetic).count() > 2;
             assert!(has_hangul(&korean_words) || !says_something, "{english}");

@@ -50,6 +50,8 @@ messages! {
 
         // Products
         NotInMinorUnits { text: String } => ["달러는 소수점 없이 센트로 적어 주세요. 39달러는 3900입니다(‘{text}’)", "`{text}` must be in cents, with no point: 3900 is 39 dollars"],
+        OtherUnit { text: String, unit: String } => ["이 열의 단위는 ‘{unit}’입니다. 숫자만 적어 주세요(‘{text}’)", "`{text}` must be a number of {unit}"],
+        ChangedSinceDownload => ["파일을 내려받은 뒤에 바뀐 상품입니다. 다시 내려받아 고치거나, 이 줄을 지워 주세요", "is a product that has changed since the file was downloaded. Download it again, or take this row out"],
         ProductTwice { line: i64 } => ["{line}번째 줄과 같은 상품입니다", "is the product of line {line} again"],
         Unknown { text: String } => ["등록되지 않은 이름입니다(‘{text}’)", "nothing is called `{text}`"],
         Namesakes { text: String } => ["이름이 같은 것이 여럿입니다(‘{text}’). 코드로 적어 주세요", "several are called `{text}`; give its code"],

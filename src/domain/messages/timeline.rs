@@ -150,7 +150,7 @@ messages! {
         RefundFailed { id: String, amount: Money, cause: RefundCause, why: Failure } as Kind::RefundFailed => ["{amount} {cause} 실패(환불 번호 {id}): {why}", "{id} of {amount} ({cause}) failed: {why}"],
 
         // Access
-        RevokedByRefund { grants: Vec<Count>, refund_id: String } as Kind::AccessRevoked => ["환불({refund_id})에 따라 {grants}을 회수했습니다", "revoked {grants}: refunded by {refund_id}"],
+        RevokedByRefund { grants: Vec<Count>, refund_id: String } as Kind::AccessRevoked => ["환불에 따라 {grants}을 회수했습니다", "revoked {grants}: refunded by {refund_id}"],
         RevokedByCancel { grants: Vec<Count> } as Kind::AccessRevoked => ["결제사에서 결제가 취소되어 {grants}을 회수했습니다", "revoked {grants}: the payment was cancelled at the gateway"],
         RevokedByReversal { grants: Vec<Count> } as Kind::AccessRevoked => ["은행이 입금을 취소해 {grants}을 회수했습니다", "revoked {grants}: the bank reversed the deposit"],
         RevokedWithBase { grants: Vec<Count>, base_id: String } as Kind::AccessRevoked => ["바탕이 되는 이용 권한({base_id})이 회수되어 {grants}을 함께 회수했습니다", "revoked {grants}: it rests on {base_id}, which has ended"],
@@ -160,8 +160,8 @@ messages! {
         LessonBooked { lesson_id: String, at: Timestamp, ticket_id: String, left: i32 } as Kind::LessonBooked => ["{at} 수업 {lesson_id}, {left}회 남음(수강권 {ticket_id})", "{lesson_id} at {at} on {ticket_id}; {left} left"],
         LessonCanceled { lesson_id: String, at: Timestamp, ticket_id: String, left: i32 } as Kind::LessonCanceled => ["{at} 수업 {lesson_id}, {left}회 남음(수강권 {ticket_id})", "{lesson_id} at {at} on {ticket_id}; {left} left"],
         LessonsCarried { lessons: i32, from_id: String, to_id: String } as Kind::LessonsCarried => ["남은 수업 {lessons}회를 다음 수강권({to_id})으로 옮겼습니다(이전 수강권 {from_id})", "{lessons} from {from_id} to {to_id}"],
-        HoldPlaced { id: String, subject: String, from: Timestamp, days: i64 } as Kind::HoldPlaced => ["{subject}, {from}부터 {days}일({id})", "{id} of {subject}, for {days} days from {from}"],
-        HoldEnded { id: String, subject: String, days: i64 } as Kind::HoldEnded => ["{subject}, {days}일 사용({id})", "{id} of {subject}, after {days} days"],
+        HoldPlaced { id: String, subject: String, from: Timestamp, days: i64 } as Kind::HoldPlaced => ["{subject}, {from}부터 {days}일", "{id} of {subject}, for {days} days from {from}"],
+        HoldEnded { id: String, subject: String, days: i64 } as Kind::HoldEnded => ["{subject}, {days}일 사용", "{id} of {subject}, after {days} days"],
         Progress { percent: u8, product_id: String } as Kind::Progress => ["{product_id} 강의 {percent}%", "{percent}% of {product_id}"],
 
         // The cut-over
@@ -234,7 +234,7 @@ messages! {
         RemovedLessons { id: String, lessons: i32, left: i32 } as Kind::LessonsAdjusted => ["{lessons}회 차감, {left}회 남음({id})", "{id} loses {lessons}, {left} left"],
         MovedBooking { id: String, to: Timestamp } as Kind::BookingMoved => ["{to} 수업으로 변경({id})", "{id} to {to}"],
         MovedBillingDate { id: String, from: Timestamp, to: Timestamp } as Kind::BillingDateMoved => ["변경 전 {from}, 변경 후 {to}({id})", "{id} from {from} to {to}"],
-        Held { id: String, subject: String, from: Timestamp, days: i64 } as Kind::HoldPlaced => ["{subject}, {from}부터 {days}일({id})", "{id} of {subject}, for {days} days from {from}"],
+        Held { id: String, subject: String, from: Timestamp, days: i64 } as Kind::HoldPlaced => ["{subject}, {from}부터 {days}일", "{id} of {subject}, for {days} days from {from}"],
         RecordedPayment { amount: Money, reference: String } as Kind::OfflinePaymentRecorded => ["{amount} 입금(참조 번호 {reference})", "{amount}, {reference}"],
         RecordedAtDesk { amount: Money, method: Method, reference: String } as Kind::OfflinePaymentRecorded => ["{method} {amount}(참조 번호 {reference})", "{amount} by {method}, {reference}"],
         RecordedCashReceipt { reference: String } as Kind::CashReceiptRecorded => ["현금영수증이나 세금계산서를 따로 발급({reference})", "a cash receipt or a tax invoice, {reference}"],

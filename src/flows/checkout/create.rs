@@ -12,6 +12,7 @@ use super::{objection, rivals, window, with_checkout};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::cash_receipt::Recipient;
+use crate::domain::coupon::Coupon;
 use crate::domain::ids::OrderId;
 use crate::domain::installments::{self, Installments};
 use crate::domain::messages::{Complaint, ErrorCode};
@@ -96,39 +97,16 @@ async fn try_create(
         return Ok(Created::Answer(answer));
     }
     let learner = lock_people(&tx, &new).await?;
-    let products = basket::products(&app.rules, &tx, &new.items).await?;
-    let coupon = match &new.coupon {
-        Some(typed) => Some(coupons::find(&tx, typed, &products).await?),
-        None => None,
-    };
-    let amounts = match &coupon {
-        Some(coupon) => coupon.apply(&products),
-        None => products.iter().map(|product| product.price).collect(),
-    };
-    let mut priced = basket::priced(&tx, &new.items, products, amounts).await?;
-    for item in &mut priced {
-        basket::apply_trial(&tx, &learner.id, item).await?;
-    }
-    let (priced, bundle_ids): (_, Vec<_>) = (priced.into_iter())
-        .map(|item| ((item.product, item.amount), item.bundle_id))
-        .unzip();
-    let (draft, mut items) = orders::draft(
-        &tx,
-        OrderId::random(),
-        CustomerId(&new.customer_id),
-        LearnerId(&learner.id),
-        priced,
-    );
+    let (draft, mut items, coupon) = draft(app, &tx, &new, &learner.id).await?;
     check_fit(app, &draft, &new, tx.now)?;
     let pay_by = pay_by(&new, tx.now)?;
-    for (item, bundle_id) in items.iter_mut().zip(bundle_ids) {
+    for item in &items {
         if new
             .lesson_at
             .is_some_and(|at| Some(at) < item.product.starts_at)
         {
             return Err(Error::invalid("lesson_at", Complaint::BeforeStart));
         }
-        item.bundle_id = bundle_id;
     }
     for (item, asked) in items.iter_mut().zip(new.items) {
         if app.rules.kind_rules(&item.product.kind).extends {
@@ -198,6 +176,51 @@ async fn try_create(
     Ok(Created::Answer(
         app.commit_with_answer(tx, request, answer).await?,
     ))
+}
+
+/// What the order would cost now. Nothing is written.
+pub(crate) async fn quote(app: &App, actor: &Actor, new: &NewOrder) -> Result<Money, Error> {
+    let (tx, learner_id) = (
+        app.store.begin(actor).await?,
+        new.learner_id.as_ref().unwrap_or(&new.customer_id),
+    );
+    Ok(draft(app, &tx, new, learner_id).await?.0.total())
+}
+
+/// The order and its items at today's prices, and its coupon.
+async fn draft(
+    app: &App,
+    tx: &Tx,
+    new: &NewOrder,
+    learner_id: &str,
+) -> Result<(order::Model, Vec<order_item::Model>, Option<Coupon>), Error> {
+    let products = basket::products(&app.rules, tx, &new.items).await?;
+    let coupon = match &new.coupon {
+        Some(typed) => Some(coupons::find(tx, typed, &products).await?),
+        None => None,
+    };
+    let amounts = match &coupon {
+        Some(coupon) => coupon.apply(&products),
+        None => products.iter().map(|product| product.price).collect(),
+    };
+    let mut priced = basket::priced(tx, &new.items, products, amounts).await?;
+    for item in &mut priced {
+        basket::apply_trial(tx, learner_id, item).await?;
+    }
+    let (priced, bundle_ids): (_, Vec<_>) = (priced.into_iter())
+        .map(|item| ((item.product, item.amount), item.bundle_id))
+        .unzip();
+    let (order, mut items) = orders::draft(
+        tx,
+        OrderId::random(),
+        CustomerId(&new.customer_id),
+        LearnerId(learner_id),
+        priced,
+    );
+    for (item, bundle_id) in items.iter_mut().zip(bundle_ids) {
+        item.bundle_id = bundle_id;
+    }
+    Ok((order, items, coupon))
 }
 
 /// Gives the learner, locked.

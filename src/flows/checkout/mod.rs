@@ -33,7 +33,7 @@ pub(crate) use basket::{MAX_ITEMS, NewItem};
 pub(crate) use charge::charge;
 pub(super) use charge::check_chargeable;
 pub(crate) use confirm::{Redirect, confirm};
-pub(crate) use create::{NewOrder, Replaced, create};
+pub(crate) use create::{NewOrder, Replaced, create, quote};
 pub(super) use request::{commit_intent, fail, first_send, resend, send};
 pub(super) use window::takes_money_unasked;
 

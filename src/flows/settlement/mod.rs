@@ -4,7 +4,7 @@ pub(crate) mod held;
 pub(crate) mod lines;
 pub(crate) mod payout;
 pub(crate) mod seller_file;
-mod set_off;
+pub(crate) mod set_off;
 pub(crate) mod sheets;
 pub(crate) mod statements;
 pub(crate) mod transfers;

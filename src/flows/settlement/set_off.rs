@@ -10,7 +10,7 @@ use crate::domain::money::Currency;
 use crate::domain::refund::RefundStatus;
 use crate::domain::statement::StatementStatus;
 use crate::domain::withholding::pays_that_leave;
-use crate::flows::Error;
+use crate::flows::{App, Error};
 use crate::steps::incidents;
 use crate::store::entities::{refund, statement};
 use crate::store::job::Job;
@@ -54,6 +54,22 @@ pub(super) async fn payable(
     Ok(due
         .find(|due| due.statement.id == statement.id && !due.waits_for_refund)
         .map(|due| due.statement))
+}
+
+/// The statement as it would be paid now. Its row is lowered only when it is paid or put on a sheet.
+pub(crate) async fn as_payable(
+    app: &App,
+    statement: statement::Model,
+) -> Result<statement::Model, Error> {
+    if statement.status != StatementStatus::Due {
+        return Ok(statement);
+    }
+    let due = work_out(app.store.reader(), &statement.seller_id, app.store.now()).await?;
+    Ok(due
+        .into_iter()
+        .map(|due| due.statement)
+        .find(|due| due.id == statement.id)
+        .unwrap_or(statement))
 }
 
 /// Changes nothing.

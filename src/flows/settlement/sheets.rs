@@ -2,7 +2,7 @@
 
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{bank_account, held, lines, set_off};
@@ -13,13 +13,13 @@ use crate::domain::seller::PayoutPeriod;
 use crate::domain::statement::{AllLeftOut, HeldBecause, LeftOut, StatementStatus};
 use crate::domain::text_enum::text_enum;
 use crate::flows::{App, Error};
-use crate::sheets::write;
+
 use crate::steps::idempotency::Idempotency;
 use crate::store::entities::statement::{Column, Entity, Model};
 use crate::store::entities::{transfer_sheet, transfer_sheet_row};
 use crate::store::{StoreError, queries};
 
-const COLUMNS: &[&str] = &[
+pub(crate) const COLUMNS: &[&str] = &[
     "bank",
     "account_number",
     "holder",
@@ -217,8 +217,8 @@ impl Sheet {
             .collect()
     }
 
-    /// The CSV for the bank, of those.
-    pub(crate) async fn file(&self, app: &App) -> Result<Vec<u8>, Error> {
+    /// The same for the bank, by [`COLUMNS`].
+    pub(crate) async fn lines(&self, app: &App) -> Result<Vec<Value>, Error> {
         let mut lines = Vec::new();
         for row in self.transfers() {
             let last = row.last().ok_or(StoreError::Missing("statement"))?;
@@ -240,7 +240,7 @@ impl Sheet {
                 "statement_id": ids.join(" "),
             }));
         }
-        Ok([write::header(COLUMNS), write::rows(COLUMNS, &lines)].concat())
+        Ok(lines)
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Transfer {
     pub reference: String,
     /// For money that has left, whatever the seller's balance.
     pub amount: Option<i64>,
+    /// What the operator was shown as due, if that was not the statement's stored amount.
+    pub shown: Option<i64>,
     /// Today by default.
     pub paid_on: Option<NaiveDate>,
 }
@@ -54,7 +56,7 @@ pub(crate) async fn record(
                 },
             ));
         }
-        (StatementStatus::Due, None) => vec![covered(&mut tx, statement).await?],
+        (StatementStatus::Due, None) => vec![covered(&mut tx, statement, transfer.shown).await?],
         _ => row,
     };
     let today = day_of(tx.now);
@@ -94,9 +96,13 @@ fn at_amount(statement: &statement::Model, paid: i64) -> Result<statement::Model
 }
 
 /// Refused if refunds have lowered it since the operator last saw it.
-async fn covered(tx: &mut Tx, statement: statement::Model) -> Result<statement::Model, Error> {
+async fn covered(
+    tx: &mut Tx,
+    statement: statement::Model,
+    shown: Option<i64>,
+) -> Result<statement::Model, Error> {
     let payable = set_off::payable(tx, &statement).await?;
     payable
-        .filter(|payable| payable.amount == statement.amount)
+        .filter(|payable| payable.amount == shown.unwrap_or(statement.amount))
         .ok_or(Error::Conflict(Failure::BalanceShort))
 }

@@ -37,6 +37,28 @@ pub(super) struct Query {
     after: Option<String>,
 }
 
+/// Everything that a row can be of.
+fn actions() -> impl Iterator<Item = &'static str> {
+    let others = [
+        Word::Refused,
+        Word::Download,
+        Word::LogIn,
+        Word::LoginRefused,
+        Word::OperatorAdded,
+        Word::OperatorChanged,
+        Word::SecondFactorAdded,
+        Word::ApiRequest,
+    ];
+    (Action::ALL.iter().map(|action| action.as_str()))
+        .chain(others.into_iter().chain(ROUTINE).map(Word::as_str))
+}
+
+/// Buttons of one name are one choice of the filter.
+fn called_like(action: &str) -> impl Iterator<Item = &'static str> {
+    let name = action_name(Lang::Korean, action);
+    actions().filter(move |other| action_name(Lang::Korean, other) == name)
+}
+
 /// Newest first.
 fn wanted(query: &Query) -> Result<Select<Entity>, Error> {
     let wanted = Entity::find()
@@ -55,7 +77,13 @@ fn wanted(query: &Query) -> Result<Select<Entity>, Error> {
             query.to.as_deref(),
         )?);
     Ok(match (&query.action, &query.about) {
-        (Some(action), _) => wanted.filter(Column::Action.eq(action)),
+        (Some(action), _) => wanted.filter(
+            Column::Action.is_in(
+                called_like(action)
+                    .map(str::to_owned)
+                    .chain([action.clone()]),
+            ),
+        ),
         (None, Some(_)) => wanted.filter(Column::Action.ne(Word::Attempt.as_str())),
         (None, None) => wanted.filter(Column::Action.is_not_in(ROUTINE.map(Word::as_str))),
     })
@@ -121,20 +149,7 @@ pub(super) async fn list(visit: Visit, Params(query): Params<Query>) -> Page {
         .order_by_asc(operator::Column::Name)
         .all(db)
         .await?;
-    let others = [
-        Word::Refused,
-        Word::Download,
-        Word::LogIn,
-        Word::LoginRefused,
-        Word::OperatorAdded,
-        Word::OperatorChanged,
-        Word::SecondFactorAdded,
-        Word::ApiRequest,
-    ]
-    .into_iter()
-    .chain(ROUTINE);
-    let actions =
-        (Action::ALL.iter().map(|action| action.as_str())).chain(others.map(Word::as_str));
+    let actions = actions().filter(|&action| called_like(action).next() == Some(action));
     let body = html! {
         form.card.filters {
             (paging::day_fields(lang, query.from.as_deref(), query.to.as_deref()))

@@ -349,6 +349,9 @@ fn detail(lang: Lang, names: &Names, stored: &str) -> String {
             (_, Some(word), Value::String(text)) => choice(lang, word, text)
                 .unwrap_or_else(|| text.parse().map_or(text.clone(), |time| lang.time(time))),
 
+            (_, Some(Word::PlatformFeeBp | Word::GatewayFeeBp), bp) => {
+                super::percent::write(bp.as_i64().unwrap_or(0))
+            }
             (.., Value::Bool(is_on)) => lang.label(if *is_on { Word::Yes } else { Word::No }),
             (.., other) => other.as_str().map_or(other.to_string(), str::to_owned),
         };

@@ -16,6 +16,7 @@ use crate::domain::calendar::{Timestamp, in_seoul};
 use crate::domain::language::{Lang, Phrase};
 use crate::domain::messages::ActorName;
 use crate::flows::Error;
+use crate::flows::settlement::set_off::as_payable;
 use crate::http::downloads;
 use crate::http::extract::Params;
 use crate::http::pages::{Page, Word};
@@ -274,7 +275,11 @@ pub(super) async fn statements(visit: Visit, Params(listing): Params<Listing>) -
                     paid_on
                 ])
             };
-            Ok(rows.iter().map(cells).collect())
+            let mut lines = Vec::new();
+            for row in rows {
+                lines.push(cells(&as_payable(&visit.app, row).await?));
+            }
+            Ok(lines)
         },
     )
 }

@@ -17,6 +17,7 @@ mod operators;
 mod order;
 mod overview;
 mod paging;
+mod percent;
 mod product_sheet;
 mod product_values;
 mod reconciliation;

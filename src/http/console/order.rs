@@ -14,6 +14,7 @@ use crate::domain::language::Phrase;
 use crate::domain::ledger::Account;
 use crate::domain::messages::{ActorName, KindName, RefundReason};
 use crate::domain::order::OrderStatus;
+use crate::domain::payment::GatewayApi;
 use crate::flows::links;
 use crate::flows::refunds::request;
 use crate::http::extract::{OrderPath, Params};
@@ -109,7 +110,8 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
                     @if let Some(due) = order.due_at { dt { (lang.label(Word::Scheduled)) } dd { (visit.time(due)) } }
 
                     @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.say(lang), why.code_text()));
-                    @for (name, value) in [(Word::Route, &order.route), (Word::WindowError, &window_error), (Word::Coupon, &order.coupon), (Word::Reference, &order.reference), (Word::Failure, &failure)] {
+                    @let route = order.route.clone().filter(|_| payment.as_ref().is_none_or(|payment| payment.gateway != GatewayApi::Bank));
+                    @for (name, value) in [(Word::Route, &route), (Word::WindowError, &window_error), (Word::Coupon, &order.coupon), (Word::Reference, &order.reference), (Word::Failure, &failure)] {
                         @if let Some(value) = value { dt { (lang.label(name)) } dd { (value) } }
                     }
                 }
@@ -171,6 +173,11 @@ async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
         .order_by_asc(ledger_entry::Column::Id)
         .all(db)
         .await?;
+    let sellers = super::statements::SellerNames::read(visit).await?;
+    let account = |stored: &str| match Account::named(stored) {
+        Some(Account::Seller(id)) => Account::Seller(sellers.name(&id).to_owned()).say(lang),
+        account => account.map_or(stored.to_owned(), |account| account.say(lang)),
+    };
     Ok(html! {
         (visit.table(Some(Word::Payments), &[Word::Time, Word::Gateway, Word::Transaction, Word::Method, Word::Amount, Word::Status], &payments, |payment| html! {
             td { (visit.time(payment.paid_at)) } td { (visit.lang.label(payment.gateway)) } td { code { (payment.transaction_id) } }
@@ -187,7 +194,7 @@ async fn money(visit: &Visit, order: &Model) -> Page<Markup> {
             td { (receipt.issue_number.as_deref().unwrap_or_default()) } td { (visit.badge(receipt.status)) }
         })) }
         (visit.table(Some(Word::Ledger), &[Word::Time, Word::Kind, Word::LedgerAccount, Word::Debit, Word::Credit], &entries, |entry| html! {
-            td { (visit.time(entry.posted_at)) } td { (visit.lang.label(entry.kind)) } td { (Account::named(&entry.account).map_or(entry.account.clone(), |account| account.say(visit.lang))) }
+            td { (visit.time(entry.posted_at)) } td { (visit.lang.label(entry.kind)) } td { (account(&entry.account)) }
             td { @if entry.amount > 0 { (visit.money(entry.amount, entry.currency)) } }
             td { @if entry.amount < 0 { (visit.money(-entry.amount, entry.currency)) } }
         }))

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use chrono::TimeDelta;
 use sea_orm::{EntityTrait, QueryOrder};
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
@@ -13,6 +14,7 @@ use crate::domain::language::{Lang, Phrase};
 use crate::domain::messages::{Complaint, KindName, SheetProblem};
 use crate::domain::policy::RefundPolicy;
 use crate::domain::product::Product;
+use crate::domain::secret::fingerprint;
 use crate::flows::{App, Error, catalog};
 use crate::http::pages::Word;
 use crate::sheets::rows::{Row, plain};
@@ -29,13 +31,19 @@ enum Cell {
     Kind,
     Currency,
     Amount,
-    Count,
+    /// With the units that may follow the number.
+    Count(&'static [&'static str]),
     Check,
     Time,
     Seller,
     Policy,
     Courses,
+    /// Of the product as it was downloaded, so that an old sheet undoes no later edit.
+    Version,
 }
+
+const DAYS: Cell = Cell::Count(&["일"]);
+const LESSONS: Cell = Cell::Count(&["회"]);
 
 /// The required ones come first.
 const COLUMNS: &[(Word, Cell)] = &[
@@ -47,16 +55,16 @@ const COLUMNS: &[(Word, Cell)] = &[
     (Word::OnSale, Cell::Check),
     (Word::TaxFree, Cell::Check),
     (Word::Subject, Cell::Text),
-    (Word::Lessons, Cell::Count),
-    (Word::IntervalMonths, Cell::Count),
-    (Word::TicketCount, Cell::Count),
-    (Word::ValidDays, Cell::Count),
-    (Word::CarryOver, Cell::Count),
-    (Word::HoldDays, Cell::Count),
-    (Word::TrialDays, Cell::Count),
-    (Word::TrialLessons, Cell::Count),
+    (Word::Lessons, LESSONS),
+    (Word::IntervalMonths, Cell::Count(&["개월"])),
+    (Word::TicketCount, Cell::Count(&["장", "회", "개"])),
+    (Word::ValidDays, DAYS),
+    (Word::CarryOver, LESSONS),
+    (Word::HoldDays, DAYS),
+    (Word::TrialDays, DAYS),
+    (Word::TrialLessons, LESSONS),
     (Word::StartsAt, Cell::Time),
-    (Word::Capacity, Cell::Count),
+    (Word::Capacity, Cell::Count(&["명"])),
     (Word::SellerId, Cell::Seller),
     (Word::RefundPolicy, Cell::Policy),
     (Word::SalePrice, Cell::Amount),
@@ -64,6 +72,7 @@ const COLUMNS: &[(Word, Cell)] = &[
     (Word::SaleUntil, Cell::Time),
     (Word::Scope, Cell::Text),
     (Word::Includes, Cell::Courses),
+    (Word::DownloadedVersion, Cell::Version),
 ];
 const REQUIRED: usize = 3;
 
@@ -156,6 +165,7 @@ impl<'a> Catalogue<'a> {
         let values = product_values::of(self.app, Some(product));
         let cell = |&(word, cell): &(Word, Cell)| match cell {
             Cell::Code => (word, product.id.clone()),
+            Cell::Version => (word, version(product)),
             _ => (
                 word,
                 self.write(
@@ -196,13 +206,13 @@ impl<'a> Catalogue<'a> {
                 .filter_map(Value::as_str)
                 .collect::<Vec<_>>()
                 .join(", "),
-            (Cell::Count, _)
+            (Cell::Count(_), _)
                 if value == 0
                     && [Word::Lessons, Word::CarryOver, Word::HoldDays].contains(&word) =>
             {
                 String::new()
             }
-            (Cell::Count, _)
+            (Cell::Count(_), _)
                 if value == 1 && [Word::IntervalMonths, Word::TicketCount].contains(&word) =>
             {
                 String::new()
@@ -231,17 +241,14 @@ impl<'a> Catalogue<'a> {
     ) -> Result<Value, SheetProblem> {
         Ok(match cell {
             _ if text.is_empty() => Value::Null,
-            Cell::Text | Cell::Code => json!(text),
+            Cell::Text | Cell::Code | Cell::Version => json!(text),
             Cell::Currency => json!(if text == "원" {
                 "KRW".to_owned()
             } else {
                 text.to_uppercase()
             }),
             Cell::Amount => json!(values::amount(text)?),
-            Cell::Count => json!(
-                values::amount(text.trim_end_matches(['일', '회', '명', '장', '개', '월']))
-                    .map_err(|_| Complaint::NotANumber)?
-            ),
+            Cell::Count(units) => json!(count(text, units)?),
             Cell::Time => json!(values::time(text)?),
             Cell::Seller => json!(self.seller(text)?),
             Cell::Kind => one_of(
@@ -286,6 +293,15 @@ impl<'a> Catalogue<'a> {
         })
     }
 
+    /// A product that was since renamed may hold the id that its first name gives.
+    fn free_id(&self, name: &str) -> String {
+        let mut id = derived_id("prod", &plain(name));
+        while self.products.iter().any(|product| product.id == id) {
+            id = derived_id("prod", &id);
+        }
+        id
+    }
+
     /// A row without a code is the product of its name, so that loading it again makes no second one.
     fn id_in(&self, row: &Row) -> Result<String, SheetProblem> {
         let (name, code) = (cell(row, Word::Name), cell(row, Word::NewId));
@@ -298,10 +314,9 @@ impl<'a> Catalogue<'a> {
                 (Some(_), Some(_)) => {
                     Err(blame(Word::Name, SheetProblem::Namesakes { text: name }))
                 }
-                (only, _) => Ok(only.map_or_else(
-                    || derived_id("prod", &plain(&name)),
-                    |product| product.id.clone(),
-                )),
+                (only, _) => {
+                    Ok(only.map_or_else(|| self.free_id(&name), |product| product.id.clone()))
+                }
             };
         }
         let id = values::id(&code).map_err(|problem| blame(Word::NewId, problem))?;
@@ -330,15 +345,29 @@ impl<'a> Catalogue<'a> {
     ) -> Result<Product, SheetProblem> {
         let known = self.products.iter().find(|product| product.id == id);
         let mut values = product_values::of(self.app, known);
-        for (&(word, kind), _) in COLUMNS
-            .iter()
-            .zip(&headings.is_there)
-            .filter(|&(&(word, _), &is_there)| is_there && word != Word::NewId)
+        for (&(word, kind), _) in
+            COLUMNS
+                .iter()
+                .zip(&headings.is_there)
+                .filter(|&(&(word, _), &is_there)| {
+                    is_there && ![Word::NewId, Word::DownloadedVersion].contains(&word)
+                })
         {
-            let value = self
+            let mut value = self
                 .parse(kind, &cell(row, word), products)
                 .map_err(|problem| blame(word, problem))?;
             let had = values.get(word.as_str()).unwrap_or(&Value::Null);
+            // A sale "until the 31st" includes that day.
+            if word == Word::SaleUntil && value != *had && is_a_day(&cell(row, word)) {
+                value = json!(
+                    values::time(&cell(row, word)).map_err(|problem| blame(word, problem))?
+                        + TimeDelta::days(1)
+                );
+            }
+            // Left empty, these would turn dollars into won, or put a product back on sale.
+            if value.is_null() && [Word::Currency, Word::OnSale].contains(&word) {
+                continue;
+            }
             if self.write(word, kind, had) != self.write(word, kind, &value) || known.is_none() {
                 values
                     .as_object_mut()
@@ -350,7 +379,7 @@ impl<'a> Catalogue<'a> {
             .is_some_and(|currency| currency == "USD")
             && let Some(word) = [Word::Price, Word::SalePrice]
                 .into_iter()
-                .find(|&word| cell(row, word).contains('.'))
+                .find(|&word| cell(row, word).contains(['.', '원', '₩', '￦', '\\']))
         {
             return Err(blame(
                 word,
@@ -359,7 +388,15 @@ impl<'a> Catalogue<'a> {
                 },
             ));
         }
-        product_values::into_product(self.app, id.to_owned(), values, known).map_err(refusal)
+        let product = product_values::into_product(self.app, id.to_owned(), values, known)
+            .map_err(refusal)?;
+        let seen = cell(row, Word::DownloadedVersion);
+        if known
+            .is_some_and(|known| *known != product && !seen.is_empty() && seen != version(known))
+        {
+            return Err(SheetProblem::ChangedSinceDownload);
+        }
+        Ok(product)
     }
 
     /// Every row's product as it is to be, or the first row that is wrong.
@@ -406,6 +443,36 @@ impl<'a> Catalogue<'a> {
         }
         Ok(products)
     }
+}
+
+/// It starts with a letter, so that Excel leaves it as text.
+fn version(product: &Product) -> String {
+    format!("v{:.8}", fingerprint(json!(product).to_string().as_bytes()))
+}
+
+/// A workbook's date is read with a time of `00:00:00`.
+fn is_a_day(text: &str) -> bool {
+    let text = text.trim_end_matches(" 00:00:00");
+    (1..=3).contains(
+        &text
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|part| !part.is_empty())
+            .count(),
+    )
+}
+
+fn count(text: &str, units: &[&str]) -> Result<i64, SheetProblem> {
+    let number = units
+        .iter()
+        .find_map(|unit| text.strip_suffix(unit))
+        .unwrap_or(text);
+    values::amount(number)
+        .ok()
+        .filter(|_| !number.contains('원'))
+        .ok_or_else(|| SheetProblem::OtherUnit {
+            text: text.to_owned(),
+            unit: units.join(", "),
+        })
 }
 
 fn cell(row: &Row, wanted: Word) -> String {

@@ -5,14 +5,15 @@ use sea_orm::{EntityTrait, QueryOrder};
 
 use super::actions::{Action, NEW};
 use super::frame::link;
-use super::statements;
 use super::visit::Visit;
+use super::{percent, statements};
 use crate::domain::calendar::{day_of, whole_day};
 use crate::domain::language::Phrase;
 use crate::domain::ledger::Account;
 use crate::domain::money::Currency;
 use crate::domain::statement::HeldBecause;
 use crate::flows::settlement::held;
+use crate::flows::settlement::set_off::as_payable;
 use crate::http::extract::Ids;
 use crate::http::pages::{Page, Word};
 use crate::store::entities::seller;
@@ -51,7 +52,10 @@ pub(super) async fn list(visit: Visit) -> Page {
 }
 
 pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
-    let (lang, owed) = (visit.lang, held::owed_to(&visit.app, &id).await?);
+    let (lang, mut owed) = (visit.lang, held::owed_to(&visit.app, &id).await?);
+    for (statement, _) in &mut owed.statements {
+        *statement = as_payable(&visit.app, statement.clone()).await?;
+    }
     let unpaid = statements::table(&visit, Some(Word::UnpaidStatements), &owed.statements).await?;
     let withheld: i64 = owed
         .statements
@@ -62,6 +66,7 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
         div.actions { (visit.button(Action::SaveSeller, lang.t("조건과 계좌 수정", "Edit their terms or account"), &id, None)) }
         section.card {
             dl.bill {
+                @for (fee, bp) in [(Word::PlatformFeeBp, owed.seller.platform_fee_bp), (Word::GatewayFeeBp, owed.seller.gateway_fee_bp)] { dt { (lang.label(fee)) } dd { (percent::write(bp.into())) } }
                 dt { (lang.label(Word::UnpaidStatements)) } dd { (visit.money(owed.statements.iter().map(|(statement, _)| statement.amount).sum(), Currency::KRW)) }
                 @if withheld > 0 { dt { (lang.t("거기서 원천징수할 세금", "The tax to withhold from them")) } dd { (visit.money(withheld, Currency::KRW)) } }
                 dt { (lang.label(Word::OnNoStatement)) (lang.t("(수수료 차감 전)", ", before fees")) }

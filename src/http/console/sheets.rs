@@ -3,6 +3,7 @@
 use axum::response::Response;
 use maud::html;
 use sea_orm::EntityTrait;
+use serde_json::{Value, json};
 
 use super::actions::Action;
 use super::paging::Listing;
@@ -58,6 +59,7 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
                     dt.total { (lang.t("남은 이체액", "Still to transfer")) } dd.total { (visit.money(transfers.iter().map(sum).sum(), Currency::KRW)) }
                 }
                 p.hint { (lang.t("파일에는 이체 대기 중인 내역만 들어 있습니다. 이체한 뒤에는 바로 기록해 주세요. 한 판매자의 월 정산서는 한 줄로 합쳐지고, 함께 기록됩니다.", "The file has only what is still to be transferred, so record each transfer at once. A seller's monthly statements are one row, and are recorded together.")) }
+                p.hint { (lang.t("계좌번호의 줄표는 엑셀이 앞자리 0을 지우지 못하게 넣은 것이라, 통장과 위치가 다를 수 있습니다.", "An account's hyphen only keeps Excel from dropping its leading zeros.")) }
                 @if visit.keeps_books() { a.button.primary href={ "/console/sheets/" (id) "/file" } { (lang.t("파일 내려받기", "Download the file")) } }
             }
         }
@@ -90,8 +92,25 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
 pub(super) async fn file(visit: Visit, Ids(id): Ids<String>) -> Page<Response> {
     visit.check_keeps_books()?;
     let sheet = sheets::find(&visit.app, &id).await?;
-    Ok(downloads::csv(
+    let sellers = SellerNames::read(&visit).await?;
+    let cells = |line: &Value| {
+        let cell = |name| line.get(name);
+        let seller = cell("seller_id")
+            .and_then(Value::as_str)
+            .map(|id| sellers.name(id));
+        json!([
+            cell("bank"),
+            cell("account_number"),
+            cell("holder"),
+            cell("amount"),
+            seller,
+            cell("day")
+        ])
+    };
+    let rows: Vec<_> = sheet.lines(&visit.app).await?.iter().map(cells).collect();
+    Ok(downloads::table(
         &sheet.file_name(),
-        sheet.file(&visit.app).await?,
+        &["은행", "계좌번호", "예금주", "이체액", "판매자", "정산일"],
+        &rows,
     ))
 }

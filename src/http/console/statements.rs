@@ -13,6 +13,7 @@ use super::visit::Visit;
 use crate::domain::messages::ActorName;
 use crate::domain::money::Currency;
 use crate::domain::statement::{HeldBecause, StatementStatus};
+use crate::flows::settlement::set_off::as_payable;
 use crate::flows::settlement::{self, held, lines, payout, seller_file};
 use crate::http::downloads;
 use crate::http::extract::{Ids, Params};
@@ -79,6 +80,10 @@ pub(super) async fn table(
     rows: &[(Model, Option<HeldBecause>)],
 ) -> Page {
     let (lang, sellers) = (visit.lang, SellerNames::read(visit).await?);
+    let mut payable = Vec::new();
+    for (statement, held) in rows {
+        payable.push((as_payable(&visit.app, statement.clone()).await?, *held));
+    }
     let columns = [
         Word::Period,
         Word::SellerId,
@@ -86,7 +91,7 @@ pub(super) async fn table(
         Word::Transferred,
         Word::Status,
     ];
-    Ok(visit.table(title, &columns, rows, |(statement, held)| html! {
+    Ok(visit.table(title, &columns, &payable, |(statement, held)| html! {
         td { a href={ "/console/settlements/" (statement.id) } { (statement.period(lang)) } }
         td { (sellers.link(&statement.seller_id)) }
         td { (visit.money(statement.sales, Currency::KRW)) }
@@ -112,7 +117,7 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
     let (lang, db, statement) = (
         visit.lang,
         visit.app.store.reader(),
-        settlement::find(&visit.app, &id).await?,
+        as_payable(&visit.app, settlement::find(&visit.app, &id).await?).await?,
     );
     let (lines, seller) = (
         lines::of_statement(db, &statement).await?,
@@ -157,7 +162,7 @@ pub(super) async fn show(visit: Visit, Ids(id): Ids<String>) -> Page {
 
 pub(super) async fn file(visit: Visit, Ids(id): Ids<String>) -> Page<Response> {
     visit.check_keeps_books()?;
-    let statement = settlement::find(&visit.app, &id).await?;
+    let statement = as_payable(&visit.app, settlement::find(&visit.app, &id).await?).await?;
     Ok(downloads::workbook(
         &statement.file_name(),
         seller_file::write(&visit.app, &statement).await?,

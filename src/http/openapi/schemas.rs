@@ -102,12 +102,12 @@ impl Document {
                 &[("Order", "type")],
             ),
         ] {
-            let mut schema = open_enum(
+            let schema = open_enum(
                 &values,
                 Some(&json!(description)),
                 "A later release's, or one of your own.",
             );
-            put(&mut schema, "", "x-merchants-add", json!(true));
+
             self.schemas.insert(name.to_owned(), schema);
             for (owner, field) in fields {
                 self.schemas

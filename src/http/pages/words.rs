@@ -55,6 +55,7 @@ text_enum! {
         Until = "until" => ["다시 시작하는 날", "First day back"],
         PaymentRequest = "payment_request" => ["결제 요청 보내기", "Send a payment request"],
         NewId = "new_id" => ["코드", "Its code"],
+        DownloadedVersion = "downloaded_version" => ["확인값(고치지 마세요)", "Check value (do not edit)"],
         Version = "version" => ["판", "Version"],
         Count = "count" => ["장수", "How many"],
         Yes = "yes" => ["예", "Yes"],

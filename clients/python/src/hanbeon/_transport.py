@@ -25,7 +25,15 @@ class Call:
 
 
 def key_or_new(key: str | None) -> str:
-    return str(uuid.uuid4()) if key is None else key
+    return str(uuid.uuid4()) if key is None else _for_a_header("idempotency_key", key)
+
+
+def _for_a_header(name: str, text: str) -> str:
+    """The error does not repeat the text, which may be a secret."""
+    text = text.strip()
+    if not (text and text.isascii() and text.isprintable()):
+        raise ValueError(f"{name} must be one line of ASCII")
+    return text
 
 
 def segment(id: str) -> str:
@@ -49,7 +57,8 @@ def _error(kind: type[E], reply: httpx.Response) -> E:
 class Transport:
     def __init__(self, url: str, api_key: str, *, timeout: float = 60, tries: int = 4):
         """`timeout` is in seconds, for each try. A confirm or a charge can take the server 20."""
-        self._http = httpx.Client(base_url=url, headers={"authorization": f"Bearer {api_key}"}, timeout=timeout)
+        headers = {"authorization": f"Bearer {_for_a_header('api_key', api_key)}"}
+        self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
         self._tries = tries
 
     def close(self) -> None:
@@ -63,6 +72,8 @@ class Transport:
 
     def download(self, path: str, /, **query: str) -> bytes:
         """Get a CSV or a workbook, such as `download("/v1/reports/2027-01", format="xlsx")`."""
+        if not path.startswith("/v1/"):
+            raise ValueError(f"{path!r} does not start with /v1/")
         return self._send(Call("GET", path, query)).content
 
     def _send(self, call: Call) -> httpx.Response:
@@ -70,7 +81,8 @@ class Transport:
         request = self._http.build_request(
             call.method,
             call.path,
-            params={name: value for name, value in _as_sent(call.query).items() if value is not None} or None,
+            # None is sent empty, so that the server can refuse a filter that says whose rows are wanted.
+            params=_as_sent(call.query) or None,
             json=None if call.body is None else _as_sent(call.body),
             headers=None if call.idempotency_key is None else {"idempotency-key": call.idempotency_key},
         )
@@ -88,7 +100,12 @@ class Transport:
                 if reply.is_success:
                     return reply
                 if reply.status_code < 500 and reply.status_code != 429:
-                    raise _error(RefusedError, reply)
+                    refusal = _error(RefusedError, reply)
+                    # Without a key, the refusal may be of a repeat of what an earlier try did.
+                    if tried > 1 and call.method != "GET" and call.idempotency_key is None:
+                        detail = f"a try got no answer, and the next was refused: {refusal}"
+                        raise UnknownResultError(detail) from refusal
+                    raise refusal
                 error = _error(UnknownResultError, reply)
                 if reply.headers.get("retry-after", "").isdecimal():
                     wait_s = int(reply.headers["retry-after"])

@@ -313,135 +313,132 @@ class Dunning(TypedDict):
 EmptyBecause: TypeAlias = Literal["nothing_due", "all_held", "all_paid"]
 
 
-ErrorCode: TypeAlias = (
-    Literal[
-        "abandoned",
-        "access_ended",
-        "already_decided",
-        "already_owned",
-        "amount_below_minimum",
-        "amount_differs",
-        "amount_mismatch",
-        "amount_not_refundable",
-        "another_store",
-        "balance_differs",
-        "bank_account_required",
-        "billed_externally",
-        "body_too_large",
-        "body_too_slow",
-        "busy",
-        "buyer_details_required",
-        "cancel_failed",
-        "cancel_refused",
-        "cancel_unanswered",
-        "cancel_unassigned",
-        "cancel_window_passed",
-        "canceled_at_gateway",
-        "card_deleted",
-        "card_number",
-        "cash_receipt_issued",
-        "consent_needed",
-        "consent_too_early",
-        "coupon_already_used",
-        "coupon_exhausted",
-        "coupon_expired",
-        "coupon_not_applicable",
-        "coupon_not_started",
-        "coupon_running",
-        "encryption_key_missing",
-        "database_unavailable",
-        "declined",
-        "deposit_reversed",
-        "duplicate_payment",
-        "enrollment_frozen",
-        "expired",
-        "forbidden",
-        "forged",
-        "gateway_busy",
-        "gateway_error",
-        "gateway_unavailable",
-        "grant_failed",
-        "hold_days_exceeded",
-        "idempotency_key_required",
-        "idempotency_key_reused",
-        "internal_error",
-        "invalid_field",
-        "invalid_payment_method",
-        "invalid_signature",
-        "lesson_already_taken",
-        "link_expired",
-        "live_payment",
-        "malformed_json",
-        "method_not_allowed",
-        "missing_scope",
-        "no_consent_needed",
-        "no_healthy_route",
-        "no_lessons_left",
-        "no_money",
-        "no_route",
-        "not_a_new_customer",
-        "not_activated",
-        "not_charged",
-        "not_found",
-        "not_on_sale",
-        "not_refundable",
-        "nothing_to_extend",
-        "nothing_to_hold",
-        "nothing_to_refund",
-        "nothing_to_retry",
-        "on_hold",
-        "no_cash_payment",
-        "order_closed",
-        "order_not_paid",
-        "order_not_stuck",
-        "over_refund_cap",
-        "overtaken",
-        "paid_offline",
-        "payment_held",
-        "payment_in_progress",
-        "payment_method_in_use",
-        "payment_mismatch",
-        "payment_not_held",
-        "payout_differs",
-        "payout_failed",
-        "period_over",
-        "plan_change_pending",
-        "quote_changed",
-        "reference_used",
-        "refund_account_needed",
-        "refund_is_owed",
-        "refund_not_stalled",
-        "refund_pending",
-        "refund_window_passed",
-        "resolves_itself",
-        "rule_failed",
-        "schedule_revoked",
-        "sold_out",
-        "statement_not_payable",
-        "subscription_ended",
-        "subscription_past_due",
-        "subscription_running",
-        "superseded",
-        "test_payment",
-        "ticket_frozen",
-        "ticket_not_active",
-        "too_many_differences",
-        "too_many_tries",
-        "too_much_used",
-        "unauthorized",
-        "unknown_coupon",
-        "unknown_customer",
-        "unknown_product",
-        "unknown_seller",
-        "unreadable_body",
-        "unreadable_webhook",
-        "weak_password",
-        "terms_changed",
-        "withdrawn",
-        "wrong_password",
-    ]
-    | str
-)
+ErrorCode: TypeAlias = Literal[
+    "abandoned",
+    "access_ended",
+    "already_decided",
+    "already_owned",
+    "amount_below_minimum",
+    "amount_differs",
+    "amount_mismatch",
+    "amount_not_refundable",
+    "another_store",
+    "balance_differs",
+    "bank_account_required",
+    "billed_externally",
+    "body_too_large",
+    "body_too_slow",
+    "busy",
+    "buyer_details_required",
+    "cancel_failed",
+    "cancel_refused",
+    "cancel_unanswered",
+    "cancel_unassigned",
+    "cancel_window_passed",
+    "canceled_at_gateway",
+    "card_deleted",
+    "card_number",
+    "cash_receipt_issued",
+    "consent_needed",
+    "consent_too_early",
+    "coupon_already_used",
+    "coupon_exhausted",
+    "coupon_expired",
+    "coupon_not_applicable",
+    "coupon_not_started",
+    "coupon_running",
+    "encryption_key_missing",
+    "database_unavailable",
+    "declined",
+    "deposit_reversed",
+    "duplicate_payment",
+    "enrollment_frozen",
+    "expired",
+    "forbidden",
+    "forged",
+    "gateway_busy",
+    "gateway_error",
+    "gateway_unavailable",
+    "grant_failed",
+    "hold_days_exceeded",
+    "idempotency_key_required",
+    "idempotency_key_reused",
+    "internal_error",
+    "invalid_field",
+    "invalid_payment_method",
+    "invalid_signature",
+    "lesson_already_taken",
+    "link_expired",
+    "live_payment",
+    "malformed_json",
+    "method_not_allowed",
+    "missing_scope",
+    "no_consent_needed",
+    "no_healthy_route",
+    "no_lessons_left",
+    "no_money",
+    "no_route",
+    "not_a_new_customer",
+    "not_activated",
+    "not_charged",
+    "not_found",
+    "not_on_sale",
+    "not_refundable",
+    "nothing_to_extend",
+    "nothing_to_hold",
+    "nothing_to_refund",
+    "nothing_to_retry",
+    "on_hold",
+    "no_cash_payment",
+    "order_closed",
+    "order_not_paid",
+    "order_not_stuck",
+    "over_refund_cap",
+    "overtaken",
+    "paid_offline",
+    "payment_held",
+    "payment_in_progress",
+    "payment_method_in_use",
+    "payment_mismatch",
+    "payment_not_held",
+    "payout_differs",
+    "payout_failed",
+    "period_over",
+    "plan_change_pending",
+    "quote_changed",
+    "reference_used",
+    "refund_account_needed",
+    "refund_is_owed",
+    "refund_not_stalled",
+    "refund_pending",
+    "refund_window_passed",
+    "resolves_itself",
+    "rule_failed",
+    "schedule_revoked",
+    "sold_out",
+    "statement_not_payable",
+    "subscription_ended",
+    "subscription_past_due",
+    "subscription_running",
+    "superseded",
+    "test_payment",
+    "ticket_frozen",
+    "ticket_not_active",
+    "too_many_differences",
+    "too_many_tries",
+    "too_much_used",
+    "unauthorized",
+    "unknown_coupon",
+    "unknown_customer",
+    "unknown_product",
+    "unknown_seller",
+    "unreadable_body",
+    "unreadable_webhook",
+    "weak_password",
+    "terms_changed",
+    "withdrawn",
+    "wrong_password",
+]
 """
 Why a request, an order or a refund failed. It is stable.
 """
@@ -831,9 +828,9 @@ Where an order stands.
 """
 
 
-OrderType: TypeAlias = (
-    Literal["course", "lump_sum", "lesson_pack", "trial", "first_billing", "billing", "upgrade", "extension"] | str
-)
+OrderType: TypeAlias = Literal[
+    "course", "lump_sum", "lesson_pack", "trial", "first_billing", "billing", "upgrade", "extension"
+]
 """
 What an order is for. A bundle's is `course`.
 """
@@ -974,9 +971,7 @@ class Problem(TypedDict):
     title: str
 
 
-ProductKind: TypeAlias = (
-    Literal["course", "lump_sum", "lesson_pack", "bundle", "trial", "subscription", "extension"] | str
-)
+ProductKind: TypeAlias = Literal["course", "lump_sum", "lesson_pack", "bundle", "trial", "subscription", "extension"]
 """
 What a product grants.
 """
@@ -3852,7 +3847,7 @@ class ProductInput(TypedDict):
     """
     current_price: NotRequired[int | None]
     """
-    Ignored, so that what `GET` gives can be sent back.
+    Its value is ignored. It shows that this is what `GET` gave, whose defaults then follow an edit as they do in a `PATCH`.
     """
     hold_days: NotRequired[int | None]
     """
@@ -3892,7 +3887,7 @@ class ProductInput(TypedDict):
     """
     seats_left: NotRequired[int | None]
     """
-    Ignored too.
+    Ignored.
     """
     seller_id: NotRequired[str | None]
     starts_at: NotRequired[Time | None]
@@ -3939,7 +3934,7 @@ class ProductPatch(TypedDict):
     """
     current_price: NotRequired[int | None]
     """
-    Ignored, so that what `GET` gives can be sent back.
+    Its value is ignored. It shows that this is what `GET` gave, whose defaults then follow an edit as they do in a `PATCH`.
     """
     hold_days: NotRequired[int | None]
     """
@@ -3979,7 +3974,7 @@ class ProductPatch(TypedDict):
     """
     seats_left: NotRequired[int | None]
     """
-    Ignored too.
+    Ignored.
     """
     seller_id: NotRequired[str | None]
     starts_at: NotRequired[Time | None]

@@ -667,8 +667,11 @@ export interface components {
             subscriptions: components["schemas"]["Subscription"][];
             tickets: components["schemas"]["Ticket"][];
         };
-        /** @description Why a request, an order or a refund failed. It is stable. */
-        ErrorCode: ("abandoned" | "access_ended" | "already_decided" | "already_owned" | "amount_below_minimum" | "amount_differs" | "amount_mismatch" | "amount_not_refundable" | "another_store" | "balance_differs" | "bank_account_required" | "billed_externally" | "body_too_large" | "body_too_slow" | "busy" | "buyer_details_required" | "cancel_failed" | "cancel_refused" | "cancel_unanswered" | "cancel_unassigned" | "cancel_window_passed" | "canceled_at_gateway" | "card_deleted" | "card_number" | "cash_receipt_issued" | "consent_needed" | "consent_too_early" | "coupon_already_used" | "coupon_exhausted" | "coupon_expired" | "coupon_not_applicable" | "coupon_not_started" | "coupon_running" | "encryption_key_missing" | "database_unavailable" | "declined" | "deposit_reversed" | "duplicate_payment" | "enrollment_frozen" | "expired" | "forbidden" | "forged" | "gateway_busy" | "gateway_error" | "gateway_unavailable" | "grant_failed" | "hold_days_exceeded" | "idempotency_key_required" | "idempotency_key_reused" | "internal_error" | "invalid_field" | "invalid_payment_method" | "invalid_signature" | "lesson_already_taken" | "link_expired" | "live_payment" | "malformed_json" | "method_not_allowed" | "missing_scope" | "no_consent_needed" | "no_healthy_route" | "no_lessons_left" | "no_money" | "no_route" | "not_a_new_customer" | "not_activated" | "not_charged" | "not_found" | "not_on_sale" | "not_refundable" | "nothing_to_extend" | "nothing_to_hold" | "nothing_to_refund" | "nothing_to_retry" | "on_hold" | "no_cash_payment" | "order_closed" | "order_not_paid" | "order_not_stuck" | "over_refund_cap" | "overtaken" | "paid_offline" | "payment_held" | "payment_in_progress" | "payment_method_in_use" | "payment_mismatch" | "payment_not_held" | "payout_differs" | "payout_failed" | "period_over" | "plan_change_pending" | "quote_changed" | "reference_used" | "refund_account_needed" | "refund_is_owed" | "refund_not_stalled" | "refund_pending" | "refund_window_passed" | "resolves_itself" | "rule_failed" | "schedule_revoked" | "sold_out" | "statement_not_payable" | "subscription_ended" | "subscription_past_due" | "subscription_running" | "superseded" | "test_payment" | "ticket_frozen" | "ticket_not_active" | "too_many_differences" | "too_many_tries" | "too_much_used" | "unauthorized" | "unknown_coupon" | "unknown_customer" | "unknown_product" | "unknown_seller" | "unreadable_body" | "unreadable_webhook" | "weak_password" | "terms_changed" | "withdrawn" | "wrong_password") | (string & {});
+        /**
+         * @description Why a request, an order or a refund failed. It is stable.
+         * @enum {string}
+         */
+        ErrorCode: "abandoned" | "access_ended" | "already_decided" | "already_owned" | "amount_below_minimum" | "amount_differs" | "amount_mismatch" | "amount_not_refundable" | "another_store" | "balance_differs" | "bank_account_required" | "billed_externally" | "body_too_large" | "body_too_slow" | "busy" | "buyer_details_required" | "cancel_failed" | "cancel_refused" | "cancel_unanswered" | "cancel_unassigned" | "cancel_window_passed" | "canceled_at_gateway" | "card_deleted" | "card_number" | "cash_receipt_issued" | "consent_needed" | "consent_too_early" | "coupon_already_used" | "coupon_exhausted" | "coupon_expired" | "coupon_not_applicable" | "coupon_not_started" | "coupon_running" | "encryption_key_missing" | "database_unavailable" | "declined" | "deposit_reversed" | "duplicate_payment" | "enrollment_frozen" | "expired" | "forbidden" | "forged" | "gateway_busy" | "gateway_error" | "gateway_unavailable" | "grant_failed" | "hold_days_exceeded" | "idempotency_key_required" | "idempotency_key_reused" | "internal_error" | "invalid_field" | "invalid_payment_method" | "invalid_signature" | "lesson_already_taken" | "link_expired" | "live_payment" | "malformed_json" | "method_not_allowed" | "missing_scope" | "no_consent_needed" | "no_healthy_route" | "no_lessons_left" | "no_money" | "no_route" | "not_a_new_customer" | "not_activated" | "not_charged" | "not_found" | "not_on_sale" | "not_refundable" | "nothing_to_extend" | "nothing_to_hold" | "nothing_to_refund" | "nothing_to_retry" | "on_hold" | "no_cash_payment" | "order_closed" | "order_not_paid" | "order_not_stuck" | "over_refund_cap" | "overtaken" | "paid_offline" | "payment_held" | "payment_in_progress" | "payment_method_in_use" | "payment_mismatch" | "payment_not_held" | "payout_differs" | "payout_failed" | "period_over" | "plan_change_pending" | "quote_changed" | "reference_used" | "refund_account_needed" | "refund_is_owed" | "refund_not_stalled" | "refund_pending" | "refund_window_passed" | "resolves_itself" | "rule_failed" | "schedule_revoked" | "sold_out" | "statement_not_payable" | "subscription_ended" | "subscription_past_due" | "subscription_running" | "superseded" | "test_payment" | "ticket_frozen" | "ticket_not_active" | "too_many_differences" | "too_many_tries" | "too_much_used" | "unauthorized" | "unknown_coupon" | "unknown_customer" | "unknown_product" | "unknown_seller" | "unreadable_body" | "unreadable_webhook" | "weak_password" | "terms_changed" | "withdrawn" | "wrong_password";
         /** @description Something that has happened. Its `data` is the resource as it was then, with the fields of that day's release. */
         Event: components["schemas"]["OrderPaidEvent"] | components["schemas"]["OrderFailedEvent"] | components["schemas"]["OrderAccountIssuedEvent"] | components["schemas"]["OrderDepositReversedEvent"] | components["schemas"]["OrderRejectedEvent"] | components["schemas"]["OrderPartiallyRefundedEvent"] | components["schemas"]["OrderRefundedEvent"] | components["schemas"]["RefundCreatedEvent"] | components["schemas"]["RefundSucceededEvent"] | components["schemas"]["RefundFailedEvent"] | components["schemas"]["CashReceiptIssuedEvent"] | components["schemas"]["CashReceiptCanceledEvent"] | components["schemas"]["AccessGrantedEvent"] | components["schemas"]["AccessUpdatedEvent"] | components["schemas"]["AccessRevokedEvent"] | components["schemas"]["AccessImportedEvent"] | components["schemas"]["LessonBookedEvent"] | components["schemas"]["LessonCanceledEvent"] | components["schemas"]["HoldCreatedEvent"] | components["schemas"]["HoldStartedEvent"] | components["schemas"]["HoldEndedEvent"] | components["schemas"]["HoldCanceledEvent"] | components["schemas"]["SubscriptionStartedEvent"] | components["schemas"]["SubscriptionRenewedEvent"] | components["schemas"]["SubscriptionUpdatedEvent"] | components["schemas"]["SubscriptionUpgradedEvent"] | components["schemas"]["SubscriptionConsentedEvent"] | components["schemas"]["SubscriptionPausedEvent"] | components["schemas"]["SubscriptionResumedEvent"] | components["schemas"]["SubscriptionBecamePastDueEvent"] | components["schemas"]["SubscriptionRetryFailedEvent"] | components["schemas"]["SubscriptionFailedEvent"] | components["schemas"]["SubscriptionRestartedEvent"] | components["schemas"]["SubscriptionCanceledEvent"] | components["schemas"]["SubscriptionImportedEvent"] | components["schemas"]["PaymentMethodAddedEvent"] | components["schemas"]["PaymentMethodDeletedEvent"] | components["schemas"]["NoticeDueEvent"] | components["schemas"]["SupportActionRecordedEvent"] | components["schemas"]["PayoutSentEvent"] | components["schemas"]["PayoutFailedEvent"];
         EventList: {
@@ -1612,8 +1615,11 @@ export interface components {
             /** @description Names just these words. */
             version: string;
         };
-        /** @description What an order is for. A bundle's is `course`. */
-        OrderType: ("course" | "lump_sum" | "lesson_pack" | "trial" | "first_billing" | "billing" | "upgrade" | "extension") | (string & {});
+        /**
+         * @description What an order is for. A bundle's is `course`.
+         * @enum {string}
+         */
+        OrderType: "course" | "lump_sum" | "lesson_pack" | "trial" | "first_billing" | "billing" | "upgrade" | "extension";
         Pause: {
             until?: components["schemas"]["Time"] | null;
         };
@@ -1975,7 +1981,7 @@ export interface components {
             currency?: string | null;
             /**
              * Format: int64
-             * @description Ignored, so that what `GET` gives can be sent back.
+             * @description Its value is ignored. It shows that this is what `GET` gave, whose defaults then follow an edit as they do in a `PATCH`.
              */
             current_price?: number | null;
             /**
@@ -2012,7 +2018,7 @@ export interface components {
             scope?: string | null;
             /**
              * Format: int64
-             * @description Ignored too.
+             * @description Ignored.
              */
             seats_left?: number | null;
             seller_id?: string | null;
@@ -2042,8 +2048,11 @@ export interface components {
              */
             valid_days?: number | null;
         };
-        /** @description What a product grants. */
-        ProductKind: ("course" | "lump_sum" | "lesson_pack" | "bundle" | "trial" | "subscription" | "extension") | (string & {});
+        /**
+         * @description What a product grants.
+         * @enum {string}
+         */
+        ProductKind: "course" | "lump_sum" | "lesson_pack" | "bundle" | "trial" | "subscription" | "extension";
         ProductList: {
             data: components["schemas"]["Product"][];
             /** @description Pass it as `after` for the next page. Null on the last one. */
@@ -2065,7 +2074,7 @@ export interface components {
             currency?: string | null;
             /**
              * Format: int64
-             * @description Ignored, so that what `GET` gives can be sent back.
+             * @description Its value is ignored. It shows that this is what `GET` gave, whose defaults then follow an edit as they do in a `PATCH`.
              */
             current_price?: number | null;
             /**
@@ -2102,7 +2111,7 @@ export interface components {
             scope?: string | null;
             /**
              * Format: int64
-             * @description Ignored too.
+             * @description Ignored.
              */
             seats_left?: number | null;
             seller_id?: string | null;

@@ -108,7 +108,11 @@ pub(super) async fn get_transfer_sheet(
         let why = empty_because.map(|why| [("hanbeon-empty-because", why.as_str())]);
         return Ok((
             why,
-            downloads::csv(&sheet.file_name(), sheet.file(&app).await?),
+            downloads::table(
+                &sheet.file_name(),
+                sheets::COLUMNS,
+                &sheet.lines(&app).await?,
+            ),
         )
             .into_response());
     }

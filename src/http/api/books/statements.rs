@@ -165,6 +165,7 @@ pub(super) async fn record_statement_transfer(
 ) -> Answer<Statement> {
     fields::line("reference", &body.reference, 255)?;
     let transfer = Transfer {
+        shown: None,
         amount: (body
             .amount
             .map(|won| fields::within("amount", won, 1..=MAX_AMOUNT)))

@@ -63,10 +63,9 @@ pub(in crate::http) struct ProductInput {
     includes: Option<Vec<String>>,
     /// The path's, if it is sent.
     id: Option<String>,
-    /// Ignored, so that what `GET` gives can be sent back.
-    #[serde(rename = "current_price")]
-    _current_price: Option<i64>,
-    /// Ignored too.
+    /// Its value is ignored. It shows that this is what `GET` gave, whose defaults then follow an edit as they do in a `PATCH`.
+    current_price: Option<i64>,
+    /// Ignored.
     #[serde(rename = "seats_left")]
     _seats_left: Option<i64>,
 }
@@ -100,6 +99,28 @@ impl ProductInput {
             fields.get_mut(name).filter(|_| is_default).map(Value::take);
         }
         fields
+    }
+
+    /// `GET` spells out the defaults of `known`. Sent back unchanged, they are still only defaults.
+    pub(super) fn forget_echoed_defaults(&mut self, app: &App, known: &Product) {
+        let own = Self::fields_of(app, known);
+        let is_default =
+            |name| self.current_price.is_some() && own.get(name).is_none_or(Value::is_null);
+        let [scope, policy, lessons] = ["scope", "refund_policy", "trial_lessons"].map(is_default);
+        self.scope.take_if(|sent| scope && *sent == known.scope);
+        self.refund_policy
+            .take_if(|sent| policy && *sent == known.refund_policy);
+        self.trial_lessons
+            .take_if(|sent| lessons && Some(*sent) == known.trial_lessons);
+    }
+
+    /// The scope of a body that `GET` gave and that now has the id `id`, if it is not its subject.
+    pub(super) fn echoed_scope(&self, id: &str) -> Option<&String> {
+        let is_echoed =
+            self.current_price.is_some() && self.id.as_ref().is_none_or(|sent| sent == id);
+        self.scope
+            .as_ref()
+            .filter(|_| is_echoed && self.subject != self.scope)
     }
 
     /// `known` is the product that it replaces.

@@ -37,9 +37,21 @@ pub(super) async fn put_product(
     app: State,
     key: Key<Catalog>,
     Ids(id): Ids<String>,
-    Body(input): Body<ProductInput>,
+    Body(mut input): Body<ProductInput>,
 ) -> Answer<ListedProduct> {
     let known = queries::products(app.store.reader(), [&id]).await?.pop();
+    match (&known, input.echoed_scope(&id)) {
+        (Some(known), _) => input.forget_echoed_defaults(&app, known),
+        (None, Some(scope))
+            if !queries::products(app.store.reader(), [scope])
+                .await?
+                .is_empty() =>
+        {
+            let problem = "is the id of the product that this copies, whose orders it would supersede. Leave it out, or leave out `current_price` if you mean that";
+            return Err(Error::invalid("scope", problem).into());
+        }
+        (None, _) => {}
+    }
     let product = input.into_product(&app, id, known.as_ref())?;
     catalog::put_products(&app, &key.actor, std::slice::from_ref(&product)).await?;
     Ok(Json(listed(&app, product).await?))

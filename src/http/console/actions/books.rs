@@ -13,6 +13,7 @@ use crate::domain::months::Months;
 use crate::domain::statement::StatementStatus;
 use crate::domain::withholding::WithheldTax;
 use crate::flows::books::movements::{self, Movement};
+use crate::flows::settlement::set_off::as_payable;
 use crate::flows::settlement::transfers::{self, Transfer};
 use crate::flows::settlement::withholding::{self, TaxPayment, Withholding};
 use crate::flows::settlement::{self, held, payout, sheets};
@@ -105,7 +106,11 @@ async fn of_statement(request: &Request<'_>, paid_on: Field) -> Result<Screen, E
     let (lang, db, statement) = (
         request.lang,
         request.app.store.reader(),
-        settlement::find(request.app, request.id).await?,
+        as_payable(
+            request.app,
+            settlement::find(request.app, request.id).await?,
+        )
+        .await?,
     );
     let facts = [
         Some(request.fact(
@@ -127,8 +132,9 @@ async fn of_statement(request: &Request<'_>, paid_on: Field) -> Result<Screen, E
         Screen::of([Field::reason()]).will(Ok(vec![effect.to_owned()]))
     } else {
         let row = sheets::row_of(db, statement).await?;
-        let effects = transfer(request, String::new()).map(|transfer| {
-            let (count, amount) = (row.len(), transfer.amount.unwrap_or(row.iter().map(|statement| statement.amount).sum()));
+        let due = row.iter().map(|statement| statement.amount).sum();
+        let effects = transfer(request, String::new(), due).map(|transfer| {
+            let (count, amount) = (row.len(), transfer.amount.unwrap_or(due));
             let amount = lang.money(Money::won(amount));
             vec![say!(lang, "정산서 {count}건, {amount}을 이체한 것으로 기록합니다. 돈을 보내지는 않습니다.", "{amount} is recorded as transferred. Statements that it pays: {count}. No money is sent.")]
         });
@@ -144,6 +150,7 @@ async fn of_statement(request: &Request<'_>, paid_on: Field) -> Result<Screen, E
                 .chain(was_lowered.then_some(other)),
         )
         .will(effects)
+        .resting_on(due)
     };
     Ok(screen.with(facts.into_iter().flatten()))
 }
@@ -152,7 +159,7 @@ fn paid_on(request: &Request<'_>) -> Result<Option<NaiveDate>, Error> {
     fields::optional_day("paid_on", request.form.get("paid_on"))
 }
 
-fn transfer(request: &Request<'_>, reference: String) -> Result<Transfer, Error> {
+fn transfer(request: &Request<'_>, reference: String, shown: i64) -> Result<Transfer, Error> {
     let amount = request
         .form
         .get("amount")
@@ -160,7 +167,8 @@ fn transfer(request: &Request<'_>, reference: String) -> Result<Transfer, Error>
         .transpose()?;
     Ok(Transfer {
         reference,
-        amount,
+        amount: amount.filter(|&amount| amount != shown),
+        shown: Some(shown),
         paid_on: paid_on(request)?,
     })
 }
@@ -190,7 +198,8 @@ fn movement(request: &Request<'_>) -> Result<Movement, Error> {
     })
 }
 
-pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {
+/// `shown` is what a statement's page said was due.
+pub(super) async fn run(request: &Request<'_>, shown: i64) -> Result<Outcome, Error> {
     let (
         &Request {
             app,
@@ -234,9 +243,14 @@ pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {
             ));
         }
         Action::PayStatement => {
-            return transfers::record(app, actor, id, transfer(request, request.reference()?)?)
-                .await
-                .map(|()| Outcome::Statement(id.to_owned()));
+            return transfers::record(
+                app,
+                actor,
+                id,
+                transfer(request, request.reference()?, shown)?,
+            )
+            .await
+            .map(|()| Outcome::Statement(id.to_owned()));
         }
         Action::RetryStatement => {
             return payout::retry(app, actor, id)

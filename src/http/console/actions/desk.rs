@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::form::{self, Choices, Field, Input, choices};
 use super::{Action, NEW, Outcome, Request, Screen, products, version};
 use crate::domain::language::{Phrase, say};
+use crate::domain::messages::Failure;
 use crate::domain::money::Money;
 use crate::domain::payment::Method;
 use crate::flows::cash_receipts::requests;
@@ -77,26 +78,27 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         Action::OfflinePayment => {
             let methods = choices(lang, [Method::Transfer, Method::Cash, Method::CardTerminal]);
             let reference = Field::reference().hint(lang.t(
-                "입금자명과 시각, 단말기 승인번호처럼 이 결제를 찾을 수 있는 값입니다.",
-                "What finds it in your own records, such as the terminal's approval number.",
+                "입금자명과 시각, 단말기 승인번호처럼 이 결제를 찾을 수 있는 값입니다. 결제마다 달라야 합니다.",
+                "What finds it in your own records, such as the terminal's approval number. Each payment needs its own.",
             ));
             let fields = [
-                Field::required(Word::Amount, Input::Number),
+                Field::required(Word::Amount, Input::Number).value(order.amount),
                 Field::required(Word::Method, Input::Choice(methods)),
                 reference,
                 Field::optional(Word::PaidAt, Input::Time),
                 Field::reason(),
             ];
-            let effects = offline_payment(request).map(|paid| {
-                let (amount, method) = (
-                    lang.money(Money::new(paid.amount, order.currency)),
-                    paid.method.say(lang),
-                );
-                vec![say!(
+            let effects = offline_payment(request).and_then(|paid| {
+                if paid.amount != order.amount {
+                    let (paid, due) = (Money::new(paid.amount, order.currency), order.total());
+                    return Err(Error::Conflict(Failure::WrongAmount { paid, due }));
+                }
+                let (amount, method) = (lang.money(order.total()), paid.method.say(lang));
+                Ok(vec![say!(
                     lang,
                     "{method} {amount}을 받은 것으로 기록하고, 이용 권한을 지급합니다.",
                     "{amount} by {method} is recorded as received, and the access is granted."
-                )]
+                )])
             });
             Screen::of(fields).will(effects)
         }
@@ -182,6 +184,16 @@ async fn learners(request: &Request<'_>, payer: &customer::Model) -> Result<Choi
     Ok(learners)
 }
 
+fn new_order(request: &Request<'_>, values: &Value) -> Result<checkout::NewOrder, Error> {
+    let get = |word: Word| values.get(word.as_str());
+    let new = json!({
+        "customer_id": request.id, "learner_id": get(Word::LearnerId), "items": [{ "product_id": get(Word::ProductId) }],
+        "coupon": get(Word::Coupon), "expires_at": get(Word::ExpiresAt),
+        "payment_request": (get(Word::PaymentRequest) == Some(&json!(true))).then(|| json!({})),
+    });
+    typed::<OrderInput>(new)?.checked(&request.app.config.pages)
+}
+
 async fn order_form(request: &Request<'_>) -> Result<Screen, Error> {
     let (lang, payer) = (
         request.lang,
@@ -204,16 +216,18 @@ async fn order_form(request: &Request<'_>) -> Result<Screen, Error> {
         )),
         Field::optional(Word::ExpiresAt, Input::Time),
     ];
-    let effects = form::changes(lang, &fields, request.form).map(|mut effects| {
-        effects.push(
-            lang.t(
-                "결제 대기 주문을 만듭니다. 같은 과목의 결제하지 않은 주문은 닫힙니다.",
-                "An unpaid order is made. Any other that the learner has for its subject closes.",
-            )
-            .to_owned(),
-        );
-        effects
-    });
+    let effects = async {
+        let new = new_order(request, &form::values(&fields, request.form)?)?;
+        let due = lang.money(checkout::quote(request.app, &request.actor, &new).await?);
+        let mut effects = form::changes(lang, &fields, request.form)?;
+        effects.push(say!(
+            lang,
+            "{due}의 결제 대기 주문을 만듭니다. 같은 과목의 결제하지 않은 주문은 닫힙니다.",
+            "An unpaid order of {due} is made. Any other that the learner has for its subject closes."
+        ));
+        Ok(effects)
+    }
+    .await;
     Ok(Screen::of(fields)
         .will(effects)
         .with(people(request, request.id, request.id).await?))
@@ -237,17 +251,11 @@ pub(super) async fn run(request: &Request<'_>, mut values: Value) -> Result<Outc
             return Ok(Outcome::Made(action, format!("/console/customers/{id}")));
         }
         Action::MakeOrder => {
-            let get = |word: Word| values.get(word.as_str());
-            let new = json!({
-                "customer_id": id, "learner_id": get(Word::LearnerId), "items": [{ "product_id": get(Word::ProductId) }],
-                "coupon": get(Word::Coupon), "expires_at": get(Word::ExpiresAt),
-                "payment_request": (get(Word::PaymentRequest) == Some(&json!(true))).then(|| json!({})),
-            });
             let made = checkout::create(
                 app,
                 case.actor,
                 &request.once()?,
-                typed::<OrderInput>(new)?.checked(&app.config.pages)?,
+                new_order(request, &values)?,
             )
             .await?;
             return Ok(Outcome::Made(

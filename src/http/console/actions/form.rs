@@ -8,6 +8,7 @@ use crate::domain::calendar::in_seoul;
 use crate::domain::language::{Lang, Phrase};
 use crate::domain::messages::Complaint;
 use crate::flows::Error;
+use crate::http::console::percent;
 use crate::http::pages::Word;
 use crate::http::pages::form::{Form, LOCAL_TIME};
 
@@ -28,6 +29,8 @@ pub(super) fn choices<T: Phrase + ToString>(
 pub(super) enum Input {
     Text,
     Number,
+    /// Its value is in hundredths of a percent.
+    Percent,
     Check,
     Time,
     Day,
@@ -146,6 +149,7 @@ impl Field {
                 Some(in_seoul(time.parse().ok()?).format(LOCAL_TIME).to_string())
             }
             Value::String(text) => Some(text.clone()),
+            Value::Number(bp) if self.input == Input::Percent => bp.as_i64().map(percent::write),
             Value::Number(number) => Some(number.to_string()),
             Value::Bool(true) => Some("on".to_owned()),
             _ => None,
@@ -175,7 +179,7 @@ impl Field {
         html! {
             @match &self.input {
                 Input::Hidden => { input type="hidden" name=(name) value=[&shown]; }
-                Input::Text | Input::Number => (input("text", shown.as_ref())),
+                Input::Text | Input::Number | Input::Percent => (input("text", shown.as_ref())),
                 Input::Time => (input("datetime-local", shown.as_ref())),
                 Input::Day => (input("date", shown.as_ref())),
                 Input::Password => (input("password", None)),
@@ -222,6 +226,10 @@ impl Field {
                 return Err(Error::invalid(name, Complaint::NotChosen));
             }
             Input::Number => json!(form.number(name, i64::MIN..=i64::MAX)?),
+            Input::Percent => json!(
+                percent::read(form.text(name)?)
+                    .ok_or_else(|| Error::invalid(name, Complaint::NotAPercent))?
+            ),
             // The field shows no seconds, and must not lose them.
             Input::Time if form.get(name) == self.blank().as_deref() && self.value.is_string() => {
                 self.value.clone()
@@ -311,6 +319,7 @@ impl Field {
             (Input::Time, Value::String(time)) => time
                 .parse()
                 .map_or_else(|_| time.clone(), |time| lang.time(time)),
+            (Input::Percent, _) => percent::write(value.as_i64().unwrap_or(0)),
             (_, Value::String(text)) => text.clone(),
             (_, Value::Number(number)) => number.to_string(),
             _ => lang.t("없음", "none").to_owned(),

@@ -1,11 +1,13 @@
 //! Makes and changes products from an uploaded sheet: all of its rows, or none.
 
-use super::{Outcome, Request, Screen, upload};
+use serde_json::json;
+
+use super::{Action, Outcome, Request, Screen, upload};
 use crate::domain::language::{Lang, say};
 use crate::domain::messages::Failure;
 use crate::domain::money::Money;
 use crate::domain::product::Product;
-use crate::flows::{Error, catalog, uploads};
+use crate::flows::{Error, catalog, operators, uploads};
 use crate::http::console::product_sheet::{self, Catalogue};
 use crate::http::pages::Word;
 use crate::sheets::table::Table;
@@ -38,18 +40,10 @@ async fn plan(
         .map_err(upload::bad_file)?;
     products.retain(|product| !catalogue.products.contains(product));
 
-    let (mut effects, unread, same) = (
-        Vec::new(),
-        headings.others.join(", "),
+    let (mut effects, same) = (
+        Vec::from_iter(upload::unread_warning(lang, &headings.others)),
         rows.len() - products.len(),
     );
-    if !unread.is_empty() {
-        effects.push(say!(
-            lang,
-            "주의: 이 열은 읽지 않습니다: {unread}",
-            "Warning: these columns are not read: {unread}"
-        ));
-    }
     effects.extend(
         products
             .iter()
@@ -76,6 +70,7 @@ fn effect(lang: Lang, catalogue: &Catalogue<'_>, product: &Product) -> String {
         catalogue
             .cells(product)
             .into_iter()
+            .filter(|&(word, _)| word != Word::DownloadedVersion)
             .map(in_money)
             .collect::<Vec<_>>()
     };
@@ -144,5 +139,19 @@ pub(super) async fn run(request: &Request<'_>, shown: &Screen) -> Result<Outcome
     }
     catalog::put_products(app, actor, &products).await?;
     upload::discard(request).await;
+    for product in &products {
+        let saved = json!({ "name": product.name, "price": product.price }).to_string();
+        if let Err(error) = operators::record(
+            app,
+            actor,
+            Action::SaveProduct.as_str(),
+            &product.id,
+            &saved,
+        )
+        .await
+        {
+            tracing::warn!(%error, "cannot log a product that was saved");
+        }
+    }
     Ok(Outcome::Products(products.len()))
 }

@@ -65,7 +65,7 @@ struct Screen {
 /// The figures that an action's effects rest on. Its flow checks them again under its lock.
 #[derive(Clone, Copy, Default)]
 struct Basis {
-    /// A policy's quote, what is left of an order, or what an upgrade charges.
+    /// A policy's quote, what is left of an order, what a statement pays, or what an upgrade charges.
     amount: i64,
     /// A plan's.
     price: i64,
@@ -139,7 +139,7 @@ impl Request<'_> {
         match self.action.group() {
             Group::Access => Box::pin(access::run(self)).await,
             Group::Account => account::run(self).await,
-            Group::Books => Box::pin(books::run(self)).await,
+            Group::Books => Box::pin(books::run(self, screen.basis.amount)).await,
             Group::Coupons => coupons::run(self, values).await,
             Group::Desk => Box::pin(desk::run(self, values)).await,
             Group::Incidents => Box::pin(incidents::run(self)).await,

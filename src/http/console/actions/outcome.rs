@@ -8,12 +8,14 @@ use super::Action;
 use super::subscriptions::next_charge;
 use crate::domain::language::{Phrase, say};
 use crate::domain::order::OrderStatus;
+use crate::domain::payment::GatewayApi;
 use crate::domain::refund::RefundStatus;
 use crate::flows::{self, Error, settlement};
 use crate::http::console::visit::Visit;
 use crate::http::pages::form::Form;
 use crate::http::pages::{Page, layout};
 use crate::store::entities::order;
+use crate::store::queries;
 
 pub(super) enum Outcome {
     /// The login had expired.
@@ -140,7 +142,7 @@ async fn tell(visit: &Visit, kind: &str, id: &str) -> Result<(Tone, String), Err
             let status = settlement::find(app, id).await?.status.say(lang);
             (Tone::Good, say!(lang, "지금 정산서 상태: {status}", "The statement is now {status}."))
         }
-        ("statements", Ok(0)) => (Tone::Mixed, lang.t("정산할 매출이 없어 정산서를 만들지 않았습니다. 기다리는 금액은 ‘판매자별 잔액’에 있습니다.", "Nothing was due, so no statement was drawn up. The sellers' pages say what waits.").to_owned()),
+        ("statements", Ok(0)) => (Tone::Mixed, lang.t("새로 정산할 매출이 없어 정산서를 더 만들지 않았습니다. 기다리는 금액은 ‘판매자별 잔액’에 있습니다.", "Nothing was due, so no statement was drawn up. The sellers' pages say what waits.").to_owned()),
         ("statements", Ok(count)) => (Tone::Good, say!(lang, "정산서 {count}건을 만들었습니다.", "Statements drawn up: {count}.")),
         ("products", Ok(0)) => (Tone::Mixed, lang.t("바뀐 상품이 없습니다.", "No product has changed.").to_owned()),
         ("products", Ok(count)) => (Tone::Good, say!(lang, "상품 {count}개를 저장했습니다.", "Products saved: {count}.")),
@@ -156,6 +158,10 @@ async fn refund(visit: &Visit, id: &str) -> Result<(Tone, String), Error> {
         lang.money(refund.total()),
         refund.failure.as_ref().map(|why| why.say(lang)),
     );
+    let payments = queries::payments(visit.app.store.reader(), &refund.order_id).await?;
+    let is_by_hand = payments
+        .iter()
+        .any(|payment| payment.id == refund.payment_id && payment.gateway == GatewayApi::Bank);
     Ok(match (refund.status, why) {
         (RefundStatus::Succeeded, _) => (
             Tone::Good,
@@ -171,6 +177,14 @@ async fn refund(visit: &Visit, id: &str) -> Result<(Tone, String), Error> {
                 lang,
                 "{amount} 환불은 이루어지지 않고 끝났습니다.",
                 "The refund of {amount} has ended without being made."
+            ),
+        ),
+        _ if is_by_hand => (
+            Tone::Mixed,
+            say!(
+                lang,
+                "{amount} 환불을 접수했습니다. 직접 받은 결제이니, 돈을 돌려준 뒤 인시던트의 ‘이체 기록’을 눌러 주세요.",
+                "A refund of {amount} is open. No gateway took the payment, so pay it back yourself, and record that on its incident."
             ),
         ),
         (_, Some(why)) => (

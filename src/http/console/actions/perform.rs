@@ -120,8 +120,16 @@ impl<'a> Request<'a> {
             .filter(|_| mistake.is_none());
         let blamed = |path: &str| screen.fields.iter().position(|field| field.is_blamed(path));
         let (at, words) = match mistake {
-            Some(Error::Invalid { field, problem, .. }) => {
-                (blamed(field), Some(lang.label(problem.for_people())))
+            Some(Error::Invalid {
+                field,
+                problem,
+                code,
+            }) => {
+                let words = match problem.for_people() {
+                    Complaint::Unusable if *code != ErrorCode::InvalidField => lang.label(*code),
+                    problem => lang.label(problem),
+                };
+                (blamed(field), Some(words))
             }
             Some(Error::Conflict(why)) => (None, Some(Names::tell(self.visit, why).await?)),
             _ => (None, None),
@@ -271,15 +279,33 @@ async fn attempt(
     screen: &Screen,
     values: serde_json::Value,
 ) -> Result<Outcome, Error> {
-    let (action, typed) = (
-        request.action.as_str(),
-        form::loggable(&screen.fields, request.form)?.to_string(),
-    );
+    let mut typed = form::loggable(&screen.fields, request.form)?;
+    if let (Action::RefundByPolicy | Action::PayStatement, Some(typed)) =
+        (request.action, typed.as_object_mut())
+    {
+        typed
+            .entry(Word::Amount.as_str())
+            .or_insert(screen.basis.amount.into());
+    }
+    let (action, typed) = (request.action.as_str(), typed.to_string());
     request
         .log(Word::Attempt.as_str(), &format!("{action}: {typed}"))
         .await?;
     let done = Box::pin(request.run(screen, values)).await;
     let logged = match &done {
+        Ok(Outcome::Made(_, page))
+            if request.id == NEW
+                && matches!(request.action, Action::SaveCustomer | Action::SaveSeller) =>
+        {
+            operators::record(
+                request.app,
+                &request.actor,
+                action,
+                page.rsplit('/').next().unwrap_or(NEW),
+                &typed,
+            )
+            .await
+        }
         Ok(_) => request.log(action, &typed).await,
         Err(error) => {
             request

@@ -6,7 +6,7 @@ use crate::domain::actor::Role;
 use crate::domain::language::{Phrase, say};
 use crate::domain::messages::{ActorName, Complaint, Failure, GoesWith};
 use crate::domain::money::{Money, split};
-use crate::domain::payment::Method;
+use crate::domain::payment::{GatewayApi, Method};
 use crate::domain::product::order_type;
 use crate::domain::refund::RefundStatus;
 use crate::flows::refunds::request::{self as asked, Mode, NewRefund};
@@ -28,6 +28,9 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let (payment, quotes) = asked::quote(request.app, &order.id).await?;
     let mut earlier = queries::refunds(request.app.store.reader(), &order.id).await?;
     earlier.retain(|refund| refund.status != RefundStatus::Failed);
+    let is_by_hand = payment
+        .as_ref()
+        .is_some_and(|payment| payment.gateway == GatewayApi::Bank);
     let mut needs_account = payment.is_some_and(|payment| payment.method == Method::VirtualAccount);
 
     let mut screen = if request.action == Action::Refund {
@@ -44,6 +47,9 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
             .will(policy_effects(request, &order, quoted))
             .resting_on(quoted.quote.as_ref().map_or(0, |quote| quote.amount))
     };
+    if let Some(Ok(effects)) = screen.effects.as_mut().filter(|_| is_by_hand) {
+        effects.push(lang.t("직접 받은 결제라서 돈이 자동으로 나가지 않습니다. 직접 돌려준 뒤 기록해야 합니다.", "No gateway took this payment, so no money is sent. Pay it back yourself, and record that.").to_owned());
+    }
     screen.fields.extend(
         Field::bank_account(true)
             .into_iter()

@@ -35,9 +35,9 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let blank = known
         .clone()
         .unwrap_or(json!({ "payout_period": PayoutPeriod::Month }));
-    let in_hundredths = lang.t(
-        "0.01% 단위입니다. 30%는 3000, 3.3%는 330입니다.",
-        "In hundredths of a percent: 3000 is 30%.",
+    let in_percent = lang.t(
+        "30이나 3.3처럼 퍼센트로 적습니다.",
+        "A percentage, such as 30 or 3.3.",
     );
     let own = [
         Field::required(Word::Name, Input::Text),
@@ -53,8 +53,8 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
             Word::PayoutPeriod,
             Input::Choice(choices(lang, PayoutPeriod::ALL.iter().copied())),
         ),
-        Field::optional(Word::PlatformFeeBp, Input::Number).hint(in_hundredths),
-        Field::optional(Word::GatewayFeeBp, Input::Number).hint(in_hundredths),
+        Field::optional(Word::PlatformFeeBp, Input::Percent).hint(in_percent),
+        Field::optional(Word::GatewayFeeBp, Input::Percent).hint(in_percent),
         Field::optional(Word::RefundReturnsFees, Input::Check),
     ];
     let has_toss = request.app.config.toss_payouts.is_some()

@@ -1,7 +1,7 @@
 //! Compares a PG's uploaded settlement file with the books, and books its deposits.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::form::{Field, Input};
 use super::{Action, Outcome, Request, Screen, upload};
@@ -11,9 +11,11 @@ use crate::domain::money::Money;
 use crate::flows::{Error, reconcile, uploads};
 use crate::http::fields;
 use crate::http::pages::Word;
-use crate::sheets::SheetError;
 use crate::sheets::column_map::{self, ColumnMap, REFUND_WORDS, SALE_WORDS};
+use crate::sheets::rows::plain;
 use crate::sheets::settlement::{self, Layout};
+use crate::sheets::table::{self, Table};
+use crate::sheets::{Encoding, SheetError};
 use crate::store::deadline;
 use crate::store::entities::audit_entry;
 
@@ -37,34 +39,76 @@ fn is_table(request: &Request<'_>) -> bool {
     request.form.get(Word::Layout.as_str()) != Some(INICIS)
 }
 
-/// The headings of the last table that was reconciled, since the next is most likely from the same PG.
-async fn usual_headings(request: &Request<'_>) -> Result<Value, Error> {
+/// The file's headings besides `wanted`.
+async fn other_headings(
+    file: &uploads::Upload,
+    encoding: Encoding,
+    wanted: Vec<String>,
+) -> Result<Vec<String>, Error> {
+    let table = Table {
+        path: file.path.clone(),
+        encoding,
+        delimiter: None,
+    };
+    upload::read(move || {
+        let wanted: Vec<_> = wanted.iter().map(String::as_str).collect();
+        Ok(table::read(&table, &wanted, wanted.len(), &mut |_| Ok(()))?.others)
+    })
+    .await
+}
+
+/// Those of the last table that was reconciled, since the next is most likely from the same PG. A column
+/// that it did without stays out only if this file is seen to lack it too.
+async fn usual_headings(request: &Request<'_>, file: &uploads::Upload) -> Result<Value, Error> {
     let last = audit_entry::Entity::find()
         .filter(audit_entry::Column::Action.eq(Action::ReconcileFile.as_str()))
         .filter(audit_entry::Column::Detail.contains(Word::AmountColumn.as_str()))
         .order_by_desc(audit_entry::Column::Id)
         .one(request.app.store.reader())
         .await?;
-    let words = [
+    let mut usual: Map<_, _> = last
+        .and_then(|entry| serde_json::from_str(&entry.detail).ok())
+        .unwrap_or_default();
+    let typed = |word: Word| {
+        usual
+            .get(word.as_str())
+            .and_then(Value::as_str)
+            .filter(|text| !text.is_empty())
+    };
+    let (read, left_out): (Vec<_>, Vec<_>) = COLUMNS
+        .into_iter()
+        .partition(|&(word, ..)| typed(word).is_some());
+    let read: Vec<_> = read
+        .into_iter()
+        .filter_map(|(word, ..)| typed(word).map(str::to_owned))
+        .collect();
+    let others = if read.is_empty() || left_out.is_empty() {
+        None
+    } else {
+        other_headings(file, upload::encoding_called(typed(Word::Encoding)), read)
+            .await
+            .ok()
+    };
+    for (word, _, heading) in left_out {
+        if others
+            .as_ref()
+            .is_none_or(|others| others.iter().any(|other| plain(other) == heading))
+        {
+            usual.insert(word.to_string(), json!(heading));
+        }
+    }
+    for (word, all) in [
         (Word::SaleWords, SALE_WORDS),
         (Word::RefundWords, REFUND_WORDS),
-    ]
-    .map(|(word, all)| (word, all.join(", ")));
-    let first = COLUMNS
-        .map(|(word, _, heading)| (word, heading.to_owned()))
-        .into_iter()
-        .chain(words);
-    let typed = last.and_then(|entry| serde_json::from_str(&entry.detail).ok());
-    Ok(typed.unwrap_or_else(|| {
-        first
-            .map(|(word, text)| (word.to_string(), json!(text)))
-            .collect()
-    }))
+    ] {
+        usual.entry(word.as_str()).or_insert(json!(all.join(", ")));
+    }
+    Ok(usual.into())
 }
 
 pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
-    let (lang, usual) = (request.lang, usual_headings(request).await?);
     let file = uploads::open(request.app, &request.actor, request.id).await?;
+    let (lang, usual) = (request.lang, usual_headings(request, &file).await?);
     let mut fields = vec![
         Field::required(Word::Layout, Input::Hidden).value(if is_table(request) {
             TABLE
@@ -114,6 +158,23 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     } else {
         None
     };
+    // After a refusal, the headings to choose from.
+    let mut headings = None;
+    for word in [Word::OrderIdColumn, Word::AmountColumn] {
+        if let (Some(Err(_)), None, Some(typed)) =
+            (&effects, &headings, request.form.get(word.as_str()))
+        {
+            let others = other_headings(&file, upload::encoding(request), vec![typed.to_owned()])
+                .await
+                .ok();
+            headings = others.map(|others| {
+                (
+                    lang.t("파일의 열", "Its columns").to_owned(),
+                    format!("{typed}, {}", others.join(", ")),
+                )
+            });
+        }
+    }
     let layouts = [
         (lang.t("엑셀·CSV", "Excel or CSV"), TABLE),
         (lang.t("KG이니시스 정산 자료", "KG Inicis's feed"), INICIS),
@@ -126,7 +187,8 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     };
     Ok(screen
         .will_once_typed(effects)
-        .with([request.fact(Word::File, &file.name)]))
+        .with([request.fact(Word::File, &file.name)])
+        .with(headings))
 }
 
 fn as_typed(request: &Request<'_>, file: &uploads::Upload) -> Result<reconcile::File, Error> {
@@ -189,14 +251,34 @@ async fn effects(request: &Request<'_>, file: &uploads::Upload) -> Result<Vec<St
             "The lines that match are booked: if all do, deposits of {deposits} and fees of {fees}. None is booked twice."
         ),
     };
-    Ok(vec![
+    let mut effects = vec![
         say!(
             lang,
             "{lines}줄(매출 {sales}, 취소 {refunds})을 장부와 비교하고, 맞지 않는 줄은 인시던트로 올립니다.",
             "Lines to compare: {lines}, with sales of {sales} and refunds of {refunds}. Each that differs opens an incident."
         ),
         booked,
-    ])
+    ];
+    if is_table(request) {
+        if totals.deposits != 0 && request.form.get(Word::DepositDateColumn.as_str()).is_none() {
+            effects.push(
+                lang.t(
+                    "주의: 입금일을 읽을 열이 없어, 모두 오늘 입금된 것으로 기록합니다.",
+                    "Warning: with no column for their day, all deposits are booked today.",
+                )
+                .to_owned(),
+            );
+        }
+        let read = COLUMNS
+            .iter()
+            .filter_map(|(word, ..)| Some(request.form.get(word.as_str())?.to_owned()))
+            .collect();
+        effects.extend(upload::unread_warning(
+            lang,
+            &other_headings(file, upload::encoding(request), read).await?,
+        ));
+    }
+    Ok(effects)
 }
 
 pub(super) async fn run(request: &Request<'_>) -> Result<Outcome, Error> {

@@ -13,7 +13,7 @@ use super::form::{Field, Input};
 use super::outcome::Outcome;
 use super::perform::{address, forbidden};
 use super::{Action, NEW, Request};
-use crate::domain::language::Lang;
+use crate::domain::language::{Lang, say};
 use crate::domain::messages::{Complaint, SheetProblem};
 use crate::flows::{Error, uploads};
 use crate::http::State;
@@ -157,10 +157,25 @@ pub(super) fn encoding_field(lang: Lang) -> Field {
 }
 
 pub(super) fn encoding(request: &Request<'_>) -> Encoding {
-    match request.form.get(Word::Encoding.as_str()) {
+    encoding_called(request.form.get(Word::Encoding.as_str()))
+}
+
+pub(super) fn encoding_called(choice: Option<&str>) -> Encoding {
+    match choice {
         Some(CP949) => Encoding::Cp949,
         _ => Encoding::Utf8,
     }
+}
+
+pub(super) fn unread_warning(lang: Lang, columns: &[String]) -> Option<String> {
+    let unread = columns.join(", ");
+    (!columns.is_empty()).then(|| {
+        say!(
+            lang,
+            "주의: 이 열은 읽지 않습니다: {unread}",
+            "Warning: these columns are not read: {unread}"
+        )
+    })
 }
 
 pub(super) fn bad_file(error: SheetError) -> Error {
