@@ -30,6 +30,7 @@ const WEBHOOK_KEY: &[u8] = b"0123456789abcdef0123456789abcdef";
 struct Books {
     delay_ms: AtomicU64,
     calls: AtomicU32,
+    events: AtomicU32,
     charges: Mutex<HashMap<String, Value>>,
 }
 
@@ -52,6 +53,12 @@ impl Gateway {
                     request
                 },
             ))
+            .route(
+                "/events",
+                post(async |books: State<Arc<Books>>, _: String| {
+                    drop(books.events.fetch_add(1, Ordering::Relaxed))
+                }),
+            )
             .with_state(Arc::clone(&books));
         let _inside = RUNTIME.enter();
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
@@ -72,6 +79,11 @@ impl Gateway {
     /// How many calls it has had since this was last asked.
     pub fn take_calls(&self) -> u32 {
         self.books.calls.swap(0, Ordering::Relaxed)
+    }
+
+    /// How many events `/events`, which stands for the merchant's endpoint, has had.
+    pub fn events(&self) -> u32 {
+        self.books.events.load(Ordering::Relaxed)
     }
 
     pub fn answer_after_ms(&self, delay: u64) {

@@ -1,5 +1,5 @@
--- The limit: the writes that hanbeon makes for a paid course, one prepared statement each, and
--- nothing else. No read, no lock, no HTTP. rivals.rs defines next, clients, granted and paid.
+-- The writes that hanbeon makes for a paid course, one prepared statement each, and
+-- nothing else. No read, no lock, no HTTP. rivals.rs defines next, clients, earlier, granted and paid.
 -- A colon before a word is a variable even inside quotes, so such strings come in pieces.
 \set tag 10000000000 + (:next + :client_id) * 2654435761 % 4294967296
 \set next :next + :clients
@@ -23,12 +23,8 @@ VALUES ('en_0' || :id, 'enrollment', 'customer' || :tag, 'course', 'course', 'be
 UPDATE orders SET status = 'paid', version = 1, paid_at = now(), status_since = now()
 WHERE id = 'benchmark' || :tag AND version = 0;
 
-INSERT INTO timeline (order_id, kind, detail, actor, at) VALUES
-    ('benchmark' || :tag, 'webhook', 'from portone', 'system', now()),
-    ('benchmark' || :tag, 'inquiry', 'portone shows 99,000 KRW taken by card, of which it keeps 99,000 KRW', 'system', now()),
-    ('benchmark' || :tag, 'verdict', 'every validator passes', 'system', now()),
-    ('benchmark' || :tag, 'payment', '99,000 KRW at portone (tx-benchmark10000000000) granted', 'system', now()),
-    ('benchmark' || :tag, 'paid', 'granted 1 enrollment', 'system', now());
+INSERT INTO timeline (order_id, kind, detail, actor, at, earlier)
+VALUES ('benchmark' || :tag, 'paid', 'granted 1 enrollment', 'system', now(), :earlier);
 
 INSERT INTO events (id, event_type, customer_id, data, created_at) VALUES
     ('evt_0' || :id, 'access.granted', 'customer' || :tag, :granted, now()),

@@ -6,9 +6,10 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use http_body_util::BodyExt;
 use hyper::Request;
+use hyper::body::Bytes;
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper::header::{HOST, HeaderValue};
 use hyper_util::rt::TokioIo;
@@ -44,18 +45,31 @@ impl Load {
         numbers: Range<u32>,
         request: impl Fn(u32) -> Request<String> + Send + Sync + 'static,
     ) -> Timing {
+        self.play(to, numbers, move |connection, number| {
+            let request = request(number);
+            Box::pin(async move { drop(connection.exchange(request).await) })
+        })
+    }
+
+    /// The same, for a `scene` of several requests.
+    pub fn play(
+        self,
+        to: SocketAddr,
+        numbers: Range<u32>,
+        scene: impl Fn(&mut Connection, u32) -> BoxFuture<'_, ()> + Send + Sync + 'static,
+    ) -> Timing {
         let (count, first) = (numbers.end - numbers.start, numbers.start);
-        let (numbers, request) = (Arc::new(Mutex::new(numbers)), Arc::new(request));
+        let (numbers, scene) = (Arc::new(Mutex::new(numbers)), Arc::new(scene));
         let connections = RUNTIME.block_on(async {
             let mut connections = Vec::new();
             for _ in 0..self.connections {
-                connections.push(connect(to).await);
+                connections.push(Connection::to(to).await);
             }
             connections
         });
         let started = Instant::now();
         let clients = connections.into_iter().map(|mut connection| {
-            let (numbers, request) = (Arc::clone(&numbers), Arc::clone(&request));
+            let (numbers, scene) = (Arc::clone(&numbers), Arc::clone(&scene));
             RUNTIME.spawn(async move {
                 let (next, mut times) = (|| numbers.lock().unwrap().next(), Vec::new());
                 while let Some(number) = next() {
@@ -64,7 +78,7 @@ impl Load {
                         due = started + Duration::from_secs_f64(f64::from(number - first) / rate);
                         tokio::time::sleep_until(due).await;
                     }
-                    exchange(&mut connection, request(number)).await;
+                    scene(&mut connection, number).await;
                     times.push(due.elapsed());
                 }
                 times
@@ -83,20 +97,25 @@ impl Load {
     }
 }
 
-async fn connect(to: SocketAddr) -> SendRequest<String> {
-    let stream = TcpStream::connect(to).await.unwrap();
-    stream.set_nodelay(true).unwrap();
-    let (sender, connection) = handshake(TokioIo::new(stream)).await.unwrap();
-    tokio::spawn(connection);
-    sender
-}
+pub struct Connection(SendRequest<String>);
 
-async fn exchange(connection: &mut SendRequest<String>, mut request: Request<String>) {
-    request
-        .headers_mut()
-        .insert(HOST, HeaderValue::from_static("127.0.0.1"));
-    connection.ready().await.unwrap();
-    let (head, body) = connection.send_request(request).await.unwrap().into_parts();
-    let body = body.collect().await.unwrap().to_bytes();
-    assert!(head.status.is_success(), "{}: {body:?}", head.status);
+impl Connection {
+    async fn to(address: SocketAddr) -> Self {
+        let stream = TcpStream::connect(address).await.unwrap();
+        stream.set_nodelay(true).unwrap();
+        let (sender, connection) = handshake(TokioIo::new(stream)).await.unwrap();
+        tokio::spawn(connection);
+        Self(sender)
+    }
+
+    pub async fn exchange(&mut self, mut request: Request<String>) -> Bytes {
+        request
+            .headers_mut()
+            .insert(HOST, HeaderValue::from_static("127.0.0.1"));
+        self.0.ready().await.unwrap();
+        let (head, body) = self.0.send_request(request).await.unwrap().into_parts();
+        let body = body.collect().await.unwrap().to_bytes();
+        assert!(head.status.is_success(), "{}: {body:?}", head.status);
+        body
+    }
 }

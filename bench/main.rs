@@ -18,6 +18,7 @@ mod indexes;
 mod load;
 mod orders;
 mod payments;
+mod purchases;
 mod reconcile;
 mod renewals;
 mod rivals;
@@ -40,6 +41,8 @@ fn main() -> ExitCode {
     match asked[1..].join(" ").as_str() {
         "" => payments::run(&payments::FULL),
         "--quick" => payments::run(&payments::QUICK),
+        "rates" => payments::run(&payments::RATES),
+        "purchases" => purchases::run(),
         "renewals" => payments::latency(&payments::FULL),
         "growth" => growth::run(),
         "books" => books::run(),
@@ -48,7 +51,7 @@ fn main() -> ExitCode {
         "reconcile" => reconcile::run(),
         _ => {
             eprintln!(
-                "usage: bench/run [--quick | renewals | growth | books | console | import | reconcile]"
+                "usage: bench/run [--quick | rates | purchases | renewals | growth | books | console | import | reconcile]"
             );
             return ExitCode::from(2);
         }

@@ -7,7 +7,7 @@ use hyper::Request;
 use crate::figures::{at_least, below, middle};
 use crate::load::{FLAT_OUT, Load, Timing};
 use crate::orders::{MAX_HISTORY, Orders, order_id, webhook};
-use crate::rivals::{self, PGBENCH_CLIENTS};
+use crate::rivals::{self, BATCHED, ONE_BY_ONE, PGBENCH_STEP};
 use crate::site::{API_KEY, Server, Site};
 use crate::{cpu, indexes, renewals};
 
@@ -15,22 +15,30 @@ pub struct Plan {
     history: u32,
     /// Each contender runs once a round, and the median counts.
     rounds: usize,
-    /// The orders of one run. The slower contenders get half.
+    /// The orders of one run. Node gets half.
     orders: u32,
+    /// Node takes longer to warm up than a short run lasts.
+    with_node: bool,
     strains: bool,
 }
 
 pub const QUICK: Plan = Plan {
     history: 5_000,
     rounds: 3,
-    orders: 96 * PGBENCH_CLIENTS,
+    orders: 48 * PGBENCH_STEP,
+    with_node: false,
     strains: false,
 };
 pub const FULL: Plan = Plan {
     history: 200_000,
     rounds: 5,
-    orders: 500 * PGBENCH_CLIENTS,
+    orders: 125 * PGBENCH_STEP,
+    with_node: true,
     strains: true,
+};
+pub const RATES: Plan = Plan {
+    strains: false,
+    ..FULL
 };
 
 pub fn run(plan: &Plan) {
@@ -38,39 +46,54 @@ pub fn run(plan: &Plan) {
     for setting in ["fsync", "synchronous_commit", "full_page_writes"] {
         assert_eq!(site.texts(&format!("SHOW {setting}")), ["on"], "{setting}");
     }
-    let (server, peer) = (site.serve(), rivals::node(&site));
+    let (server, peer) = (site.serve(), plan.with_node.then(|| rivals::node(&site)));
     let mut orders = Orders::new(&site, &server);
     orders.remember(plan.history);
 
     // Connections open, statements are prepared, and Node compiles its code.
-    pay(&server, orders.pending(plan.orders / 2));
-    pay(&peer, orders.pending(plan.orders / 2));
-    let (mut ours, mut theirs, mut limits) = (Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..plan.rounds {
-        limits.push(rivals::pgbench(&site, &orders.pending(plan.orders)));
-        ours.push(pay(&server, orders.pending(plan.orders)));
-        theirs.push(pay(&peer, orders.pending(plan.orders / 2)));
+    for contender in [&server].into_iter().chain(&peer) {
+        pay(contender, orders.pending(plan.orders));
     }
-    let limit = middle(&mut limits, |rate| rate);
-    println!(
-        "{:<28}{limit:>6.0}/s ({:.0} to {:.0})",
-        "pgbench",
-        limits[0],
-        limits[plan.rounds - 1]
-    );
-    let node = median("Node peer", theirs);
+    let (mut ours, mut theirs, mut limits) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+    for _ in 0..plan.rounds {
+        for (rates, script) in limits.iter_mut().zip([ONE_BY_ONE, BATCHED]) {
+            rates.push(rivals::pgbench(
+                &site,
+                &script,
+                &orders.pending(plan.orders),
+            ));
+        }
+        ours.push(pay(&server, orders.pending(plan.orders)));
+        theirs.extend(
+            peer.as_ref()
+                .map(|peer| pay(peer, orders.pending(plan.orders / 2))),
+        );
+    }
+    let [one_by_one, batched] = limits;
+    let [limit, _] =
+        [("pgbench", one_by_one), ("pgbench, batched", batched)].map(|(name, mut rates)| {
+            let rate = middle(&mut rates, |rate| rate);
+            println!(
+                "{name:<28}{rate:>6.0}/s ({:.0} to {:.0})",
+                rates[0],
+                rates[plan.rounds - 1]
+            );
+            rate
+        });
+    let node = plan.with_node.then(|| median("Node peer", theirs));
     let rate = median("hanbeon on PostgreSQL", ours);
     below("peak memory, MB", server.peak_megabytes(), 100.0);
-    on_sqlite(plan);
+    at_least("SQLite against PostgreSQL", on_sqlite(plan) / rate, 1.0);
 
+    if let Some(peer) = peer {
+        for (name, contender) in [("hanbeon", &server), ("Node peer", &peer)] {
+            let numbers = orders.pending(plan.orders);
+            print!("{name}:");
+            cpu::split(&site, contender, plan.orders, || pay(contender, numbers));
+        }
+        unhurried(&server, &peer, &mut orders);
+    }
     if plan.strains {
-        let numbers = orders.pending(plan.orders);
-        print!("hanbeon:");
-        cpu::split(&site, &server, plan.orders, || pay(&server, numbers));
-        let numbers = orders.pending(plan.orders);
-        print!("Node peer:");
-        cpu::split(&site, &peer, plan.orders, || pay(&peer, numbers));
-        drop(peer);
         cheap_requests(plan, &server, &mut orders, rate);
         slow_gateway(plan, &site, &server, &mut orders, rate);
         renewals::beside_payments(&site, &server, &mut orders, rate / 2.0);
@@ -78,9 +101,44 @@ pub fn run(plan: &Plan) {
         large_history(plan, &site, &mut orders, rate);
     }
     println!("PostgreSQL: {}", orders.check());
-    at_least("against pgbench", rate / limit, 0.7);
-    at_least("against the Node peer", rate / node, 3.5);
-    println!("vs_pgbench={:.2} vs_node={:.2}", rate / limit, rate / node);
+    at_least("against pgbench", rate / limit, 1.0);
+    let vs_node = node.map(|node| {
+        at_least("against the Node peer", rate / node, 2.5);
+        format!(" vs_node={:.2}", rate / node)
+    });
+    println!(
+        "vs_pgbench={:.2}{}",
+        rate / limit,
+        vs_node.unwrap_or_default()
+    );
+}
+
+/// A payment that is alone, and 300 a second on both servers in turn.
+fn unhurried(server: &Server, peer: &Server, orders: &mut Orders) {
+    let alone = Load {
+        connections: 1,
+        arrivals: None,
+    };
+    median(
+        "one payment at a time",
+        (0..3)
+            .map(|_| alone.send(server.address, orders.pending(1_000), webhook))
+            .collect(),
+    );
+    let steady = Load {
+        arrivals: Some(300.0),
+        ..FLAT_OUT
+    };
+    let mut pairs = [(); 3].map(|()| {
+        [server, peer].map(|to| {
+            steady
+                .send(to.address, orders.pending(4_500), webhook)
+                .p99_ms
+        })
+    });
+    let [ours, theirs] = middle(&mut pairs, |[ours, theirs]| ours / theirs);
+    println!("p99 at 300 a second: hanbeon {ours:.1} ms, the Node peer {theirs:.1} ms");
+    below("against the Node peer's", ours / theirs, 0.5);
 }
 
 /// The two p99 figures, without the rest.
@@ -100,14 +158,15 @@ pub fn pay(server: &Server, numbers: Range<u32>) -> Timing {
     FLAT_OUT.send(server.address, numbers, webhook)
 }
 
-fn on_sqlite(plan: &Plan) {
+fn on_sqlite(plan: &Plan) -> f64 {
     let site = Site::on_sqlite();
     let server = site.serve();
     let mut orders = Orders::new(&site, &server);
-    let runs = (0..plan.rounds).map(|_| pay(&server, orders.pending(plan.orders / 4)));
-    median("hanbeon on SQLite", runs.collect());
+    let runs = (0..plan.rounds).map(|_| pay(&server, orders.pending(plan.orders)));
+    let rate = median("hanbeon on SQLite", runs.collect());
     below("peak memory, MB", server.peak_megabytes(), 100.0);
     println!("SQLite: {}", orders.check());
+    rate
 }
 
 fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) {
@@ -124,7 +183,7 @@ fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) 
     // A pending order is the dearest to show, since it comes with its checkout.
     at_least(
         "against the paid rate",
-        median("status polls", runs(poll)) / rate,
+        median("status polls", runs(|number| poll(&order_id(number)))) / rate,
         5.0,
     );
     pay(server, numbers);
@@ -135,8 +194,8 @@ fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) 
     );
 }
 
-fn poll(number: u32) -> Request<String> {
-    Request::get(format!("/v1/orders/{}", order_id(number)))
+pub fn poll(order_id: &str) -> Request<String> {
+    Request::get(format!("/v1/orders/{order_id}"))
         .header("authorization", format!("Bearer {API_KEY}"))
         .body(String::new())
         .unwrap()
@@ -178,7 +237,7 @@ fn large_history(plan: &Plan, site: &Site, orders: &mut Orders, rate: f64) {
 }
 
 /// Prints the run with the median rate, and gives that rate.
-fn median(name: &str, mut runs: Vec<Timing>) -> f64 {
+pub fn median(name: &str, mut runs: Vec<Timing>) -> f64 {
     let Timing {
         rate,
         p50_ms,

@@ -6,30 +6,47 @@ use std::process::{Command, Stdio};
 use crate::gateway::{STORE_ID, WEBHOOK_SECRET};
 use crate::site::{Server, Site, from_run};
 
-/// As many as hanbeon's pool has.
-pub const PGBENCH_CLIENTS: u32 = 16;
+pub struct Script {
+    file: &'static str,
+    clients: u32,
+    payments_a_commit: u32,
+}
 
-/// Pays the orders with `limit.sql`, and gives the rate.
-pub fn pgbench(site: &Site, numbers: &Range<u32>) -> f64 {
+/// With as many connections as hanbeon's pool has.
+pub const ONE_BY_ONE: Script = Script {
+    file: "limit.sql",
+    clients: 16,
+    payments_a_commit: 1,
+};
+pub const BATCHED: Script = Script {
+    file: "batched.sql",
+    clients: 4,
+    payments_a_commit: 16,
+};
+/// Either script pays a multiple of this.
+pub const PGBENCH_STEP: u32 = 64;
+
+/// Pays the orders, and gives the rate.
+pub fn pgbench(site: &Site, script: &Script, numbers: &Range<u32>) -> f64 {
+    let earlier = site
+        .texts("SELECT CAST(earlier AS TEXT) FROM timeline_paid WHERE earlier IS NOT NULL")
+        .remove(0);
     let event = |kind| {
         let sql = format!("SELECT CAST(data AS TEXT) FROM events_paid WHERE event_type = '{kind}'");
         site.texts(&sql).remove(0)
     };
-    let each = (numbers.end - numbers.start) / PGBENCH_CLIENTS;
+    let each = (numbers.end - numbers.start) / script.clients / script.payments_a_commit;
     let output = Command::new("pgbench")
+        .args(["--no-vacuum", "--protocol=prepared", "--jobs=1"])
         .args([
-            "--no-vacuum",
-            "--protocol=prepared",
-            "--jobs=1",
-            "--file=bench/limit.sql",
-        ])
-        .args([
-            format!("--client={PGBENCH_CLIENTS}"),
+            format!("--file=bench/{}", script.file),
+            format!("--client={}", script.clients),
             format!("--transactions={each}"),
         ])
         .args([
             format!("--define=next={}", numbers.start),
-            format!("--define=clients={PGBENCH_CLIENTS}"),
+            format!("--define=clients={}", script.clients),
+            format!("--define=earlier={earlier}"),
             format!("--define=granted={}", event("access.granted")),
             format!("--define=paid={}", event("order.paid")),
         ])
@@ -40,7 +57,7 @@ pub fn pgbench(site: &Site, numbers: &Range<u32>) -> f64 {
     let said = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{said}");
     let (_, rate) = said.split_once("tps = ").unwrap();
-    rate.split(' ').next().unwrap().parse().unwrap()
+    rate.split(' ').next().unwrap().parse::<f64>().unwrap() * f64::from(script.payments_a_commit)
 }
 
 pub fn node(site: &Site) -> Server {

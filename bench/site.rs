@@ -1,7 +1,7 @@
 //! An installation of the release binary: its folder, its database and its processes.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -82,6 +82,20 @@ impl Site {
             database_url,
             folder,
         }
+    }
+
+    /// For the servers that start from now on.
+    pub fn add_event_endpoint(&self) {
+        let mut settings = File::options()
+            .append(true)
+            .open(self.folder.path().join("hanbeon.toml"))
+            .unwrap();
+        let url = self.gateway.url();
+        writeln!(
+            settings,
+            "\n[[event_endpoints]]\nname = 'app'\nurl = '{url}/events'\nsecret = '{WEBHOOK_SECRET}'"
+        )
+        .unwrap();
     }
 
     pub fn create(&self, name: &str) -> File {

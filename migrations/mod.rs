@@ -15,6 +15,7 @@ mod m0012_offers;
 mod m0013_buyers;
 mod m0014_books;
 mod m0015_console;
+mod m0016_timeline;
 
 use sea_orm::DbBackend;
 
@@ -34,6 +35,7 @@ pub(crate) const ALL: &[Migration] = &[
     m0013_buyers::MIGRATION,
     m0014_books::MIGRATION,
     m0015_console::MIGRATION,
+    m0016_timeline::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.

@@ -17,10 +17,7 @@ const SQL = {
       lessons_left, written_off, lessons_added, progress, valid_from, valid_until, created_at, created_by)
     VALUES ($1, 'enrollment', $2, $3, $3, $4, 0, $5, FALSE, 0, 0, 0, 0, 0, now(), $6, now(), 'system')`,
   paid: "UPDATE orders SET status = 'paid', version = version + 1, paid_at = $2, status_since = now() WHERE id = $1",
-  timeline: `INSERT INTO timeline (order_id, kind, detail, actor, at) VALUES
-    ($1, 'webhook', 'from portone', 'system', now()), ($1, 'inquiry', $2, 'system', now()),
-    ($1, 'verdict', 'every validator passes', 'system', now()), ($1, 'payment', $3, 'system', now()),
-    ($1, 'paid', 'granted 1 enrollment', 'system', now())`,
+  timeline: "INSERT INTO timeline (order_id, kind, detail, actor, at, earlier) VALUES ($1, 'paid', 'granted 1 enrollment', 'system', now(), $2)",
   events: `INSERT INTO events (id, event_type, customer_id, data, created_at) VALUES
     ($1, 'access.granted', $2, $3, now()), ($4, 'order.paid', $5, $6, now())`,
   ledger: `INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, payment_id, posted_at) VALUES
@@ -68,7 +65,9 @@ async function decide(run, { id, transactionId, amount: { total }, currency, pai
   await run("job", `watch:portone:${id}`);
   await run("grant", grantId, learner, product.id, id, paymentId, until);
   await run("paid", id, paidAt);
-  await run("timeline", id, `portone shows ${total} ${currency} taken by card`, `${total} ${currency} at portone (${transactionId}): granted`);
+  const [gateway, amount] = ["portone", { minor: total, currency }];
+  const earlier = [{ webhook: { gateway } }, { inquired: { gateway, amount } }, "passed", { decided: { gateway, amount, transaction_id: transactionId } }];
+  await run("timeline", id, JSON.stringify(earlier));
   await run("events", newId("evt"), learner, enrollment, newId("evt"), payer, { ...order, status: "paid", paid_at: paidAt });
   await run("ledger", newId("po"), currency, paymentId, total, vat - total, -vat);
 }

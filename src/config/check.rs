@@ -77,6 +77,11 @@ pub(super) fn check(config: &Config) -> Result<(), ConfigError> {
         "order_expiry_hours",
         "must be at most 2160",
     )?;
+    require(
+        config.batch_linger_ms <= 500,
+        "batch_linger_ms",
+        "must be at most 500",
+    )?;
     // A request that is repeated after its answer has gone would be done again.
     require(
         config

@@ -36,6 +36,9 @@ pub(crate) struct Config {
     pub database_url: Secret,
     #[serde(default = "default::<16>", deserialize_with = "number")]
     pub database_connections: u32,
+    /// How long a payment waits for others to share its commit.
+    #[serde(default, deserialize_with = "number")]
+    pub batch_linger_ms: u32,
     pub redis_url: Option<Secret>,
     pub api_keys: Vec<ApiKey>,
     pub encryption_keys: Vec<Secret>,

@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use super::Error;
-use super::sync::Answer;
+use super::sync::{Answer, Batches};
 use crate::config::{Config, ConfigError};
 use crate::domain::actor::Actor;
 use crate::domain::contact::Contact;
@@ -41,6 +41,7 @@ pub(crate) struct App {
     /// A running count, by which renewals give way.
     pub write_requests: AtomicU32,
     pub(super) locks: Locks<Answer>,
+    pub(super) batches: Batches,
     pub(super) slack: Option<Slack>,
     pub(super) solapi: Option<Solapi>,
     pub(super) endpoints: Vec<Endpoint>,
@@ -77,6 +78,7 @@ impl App {
             rules: Registry::linked()?,
             cipher: Cipher::new(&config.encryption_keys)?,
             gateways: Gateways::new(&config)?,
+            batches: Batches::new(&config),
             locks: Locks::new(config.redis_url.as_ref())?,
             slack: config.slack.as_ref().map(Slack::new).transpose()?,
             solapi: config.solapi.as_ref().map(Solapi::new).transpose()?,

@@ -1,4 +1,4 @@
-//! Sends one event to one endpoint, and follows whether that endpoint is up.
+//! Tries again with an event that an endpoint did not take, and follows whether that endpoint is up.
 
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
@@ -8,6 +8,7 @@ use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::incident::IncidentCause;
 use crate::domain::messages::{Incident, Resolution};
+use crate::notifiers::endpoint::{Endpoint, EndpointError};
 use crate::steps::incidents;
 use crate::store::entities::{event, job, setting};
 use crate::store::job::Lane;
@@ -87,11 +88,7 @@ pub(crate) async fn deliver(
     event_id: &str,
     since: Timestamp,
 ) -> Result<Next, Error> {
-    let endpoint = app
-        .endpoints
-        .iter()
-        .find(|endpoint| endpoint.name == name)
-        .ok_or(Error::NotFound("endpoint"))?;
+    let endpoint = endpoint(app, name)?;
     let row = event::Entity::find()
         .filter(event::Column::Id.eq(event_id))
         .one(app.store.reader())
@@ -99,6 +96,24 @@ pub(crate) async fn deliver(
     let sent = endpoint
         .post(&row.ok_or(StoreError::Missing("event"))?.into())
         .await;
+    after_a_try(app, name, event_id, since, sent).await
+}
+
+pub(super) fn endpoint<'a>(app: &'a App, name: &str) -> Result<&'a Endpoint, Error> {
+    app.endpoints
+        .iter()
+        .find(|endpoint| endpoint.name == name)
+        .ok_or(Error::NotFound("endpoint"))
+}
+
+/// Notes what a try shows of its endpoint, and says when to make the next.
+pub(super) async fn after_a_try(
+    app: &App,
+    name: &str,
+    event_id: &str,
+    since: Timestamp,
+    sent: Result<(), EndpointError>,
+) -> Result<Next, Error> {
     let (outage, now) = (Outage::of(app, name).await?, app.store.now());
     let is_overdue = now - since >= UNDELIVERED_AFTER;
     let Err(error) = sent else {

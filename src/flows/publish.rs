@@ -1,6 +1,10 @@
 //! Sends events to the merchant's endpoints and to Kafka. Each destination has a cursor in the log.
 
-use super::{App, Error, Next};
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, stream};
+
+use super::{App, Error, Next, deliver};
 use crate::domain::actor::Actor;
 use crate::notifiers::endpoint::Endpoint;
 use crate::store::entities::setting;
@@ -9,20 +13,35 @@ use crate::store::resources::Event;
 use crate::store::{StoreError, settings};
 
 const BATCH: u64 = 500;
+const POSTS_AT_ONCE: usize = 16;
+/// After this no further post is begun until the cursor has moved, which bounds what a crash sends again.
+const POST_FOR: Duration = Duration::from_secs(1);
 const KAFKA_CURSOR: &str = "cursor:kafka";
 
 fn cursor_of(endpoint: &Endpoint) -> String {
     format!("cursor:endpoint:{}", endpoint.name)
 }
 
-fn cursors(app: &App) -> Vec<String> {
-    let kafka = app.kafka.as_ref().map(|_| KAFKA_CURSOR.to_owned());
-    app.endpoints.iter().map(cursor_of).chain(kafka).collect()
+/// Each destination's cursor, and the job that moves it.
+fn destinations(app: &App) -> Vec<(String, Job)> {
+    let kafka = app
+        .kafka
+        .as_ref()
+        .map(|_| (KAFKA_CURSOR.to_owned(), Job::Kafka));
+    let endpoint = |endpoint: &Endpoint| {
+        (
+            cursor_of(endpoint),
+            Job::SendEvents {
+                endpoint: endpoint.name.clone(),
+            },
+        )
+    };
+    app.endpoints.iter().map(endpoint).chain(kafka).collect()
 }
 
 /// A new destination gets the events from now on.
 pub(crate) async fn begin(app: &App) -> Result<(), StoreError> {
-    for cursor in cursors(app) {
+    for (cursor, _) in destinations(app) {
         if settings::get::<i64>(app.store.reader(), &cursor)
             .await?
             .is_none()
@@ -40,60 +59,94 @@ pub(crate) async fn begin(app: &App) -> Result<(), StoreError> {
     Ok(())
 }
 
-/// Makes jobs for a batch of new events, and says whether there were any. Each delivery is a job
-/// of its own, so one event that an endpoint refuses holds up no other.
+/// Makes a job for each destination that is behind and has none, and says whether there was any.
 pub(crate) async fn fan_out(app: &App) -> Result<bool, StoreError> {
-    if app.endpoints.is_empty() && app.kafka.is_none() {
-        return Ok(false);
-    }
-    let (db, end) = (app.store.reader(), app.store.last_event_position().await?);
     let mut fanned = false;
-    for endpoint in &app.endpoints {
-        let cursor = cursor_of(endpoint);
-        let Some(position) = settings::get(db, &cursor)
-            .await?
-            .filter(|&position| position < end)
-        else {
+    for (cursor, job) in destinations(app) {
+        // A job that is there already is at work, or backing off.
+        if app.store.find_job(&job.key()).await?.is_some() {
             continue;
-        };
-        let (events, reached) = app.store.events_from(position, BATCH).await?;
-        let mut tx = app.store.begin(&Actor::System).await?;
-        tx.lock_named(&cursor).await?;
-        if settings::get(tx.db(), &cursor).await? == Some(position) {
-            settings::set(tx.db(), &cursor, reached).await?;
-            for event in events
-                .into_iter()
-                .filter(|event| endpoint.wants(&event.event_type))
-            {
-                tx.enqueue_now(Job::Deliver {
-                    endpoint: endpoint.name.clone(),
-                    event_id: event.id,
-                    since: tx.now,
-                });
-            }
-            tx.commit().await?;
         }
-        fanned = true;
-    }
-    // A job that is there already may be backing off.
-    if app.kafka.is_some()
-        && settings::get(db, KAFKA_CURSOR)
+        let end = app.store.last_event_position().await?;
+        if settings::get(app.store.reader(), &cursor)
             .await?
             .is_some_and(|position: i64| position < end)
-        && app.store.find_job(&Job::Kafka.key()).await?.is_none()
-    {
-        let mut tx = app.store.begin(&Actor::System).await?;
-        tx.enqueue_now(Job::Kafka);
-        tx.commit().await?;
-        fanned = true;
+        {
+            let mut tx = app.store.begin(&Actor::System).await?;
+            tx.enqueue_now(job);
+            tx.commit().await?;
+            fanned = true;
+        }
     }
     Ok(fanned)
+}
+
+/// Posts each new event once. One that is not taken gets a job of its own, so that it holds up no other.
+/// The job's lease makes this the only sender.
+pub(crate) async fn to_endpoint(app: &App, name: &str) -> Result<Next, Error> {
+    let endpoint = deliver::endpoint(app, name)?;
+    let cursor = cursor_of(endpoint);
+    let position = settings::get(app.store.reader(), &cursor)
+        .await?
+        .unwrap_or(0);
+    let (mut rows, mut reached) = app.store.events_from(position, BATCH).await?;
+    if reached <= position {
+        return Ok(Next::Done);
+    }
+    rows.retain(|row| endpoint.wants(&row.event_type));
+    let (since, began, mut rows) = (app.store.now(), Instant::now(), rows.into_iter().peekable());
+    let in_time = std::iter::from_fn(|| rows.next_if(|_| began.elapsed() < POST_FOR));
+    let post = |row| {
+        let event = Event::from(row);
+        async move {
+            let sent = endpoint.post(&event).await;
+            (event.id, sent)
+        }
+    };
+    let tries: Vec<_> = stream::iter(in_time)
+        .map(post)
+        .buffer_unordered(POSTS_AT_ONCE)
+        .collect()
+        .await;
+    // The job is put back for the time of the first that waits, which makes its lag the backlog's.
+    let mut next = app.store.now();
+    if let Some(waiting) = rows.next() {
+        (reached, next) = (
+            waiting.position.map_or(position, |own| own - 1),
+            waiting.created_at,
+        );
+    }
+
+    let (mut retries, mut was_taken) = (Vec::new(), false);
+    for (event_id, sent) in tries {
+        // Of several that were taken in a row, the first says all that they can say of the endpoint.
+        if std::mem::replace(&mut was_taken, sent.is_ok()) && was_taken {
+            continue;
+        }
+        if let Next::At(at) = deliver::after_a_try(app, name, &event_id, since, sent).await? {
+            retries.push((
+                Job::Deliver {
+                    endpoint: name.to_owned(),
+                    event_id,
+                    since,
+                },
+                at,
+            ));
+        }
+    }
+    let mut tx = app.store.begin(&Actor::System).await?;
+    settings::set(tx.db(), &cursor, reached).await?;
+    retries
+        .into_iter()
+        .for_each(|(job, at)| tx.enqueue(job, at));
+    tx.commit().await?;
+    Ok(Next::At(next))
 }
 
 /// How far every destination has come in the log.
 pub(super) async fn slowest_cursor(app: &App) -> Result<i64, StoreError> {
     let mut slowest = i64::MAX;
-    for cursor in cursors(app) {
+    for (cursor, _) in destinations(app) {
         slowest = slowest.min(
             settings::get(app.store.reader(), &cursor)
                 .await?

@@ -118,6 +118,7 @@ async fn perform(app: &App, job: &Job) -> Result<Next, Error> {
             event_id,
             since,
         } => deliver::deliver(app, endpoint, event_id, *since).await,
+        Job::SendEvents { endpoint } => publish::to_endpoint(app, endpoint).await,
         Job::Kafka => publish::to_kafka(app).await,
         Job::CloseDay => deadline::allow(deadline::BOOKS, books::closing::close_day(app)).await,
         Job::Settle => settlement::daily(app).await,

@@ -7,7 +7,7 @@ use crate::domain::product::order_type;
 use crate::domain::report::{PaidBy, Report, Stage};
 use crate::rules::facts::{Customer, Facts, Holding, Item, KeyUsed, Order, Payment, Subscription};
 use crate::store::entities::{customer, grant, order, subscription};
-use crate::store::{StoreError, Tx, joins, queries};
+use crate::store::{StoreError, Tx, queries};
 
 /// The facts of an order, before any payment.
 pub(crate) async fn of_order(
@@ -19,10 +19,9 @@ pub(crate) async fn of_order(
     let payer = if order.customer_id == locked.learner.id {
         locked.learner.clone()
     } else {
-        queries::customer(tx.db(), &order.customer_id).await?
+        tx.payer(&order.customer_id).await?
     };
-    let (grants, subscriptions) =
-        joins::grants_and_subscriptions(tx.db(), &order.learner_id).await?;
+    let (grants, subscriptions) = tx.grants_and_subscriptions(&order.learner_id).await?;
     let subscriptions = subscriptions
         .into_iter()
         .map(|row| subscribed(row, &grants))

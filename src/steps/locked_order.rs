@@ -4,7 +4,7 @@
 //! subscriptions and grants too, so two orders of one learner are never decided at once.
 
 use sea_orm::sea_query::{LockBehavior, LockType};
-use sea_orm::{ColumnTrait, EntityTrait, Iterable, ModelTrait, QueryFilter, QuerySelect};
+use sea_orm::{EntityTrait, QuerySelect};
 
 use crate::domain::ledger::Share;
 use crate::domain::payment::Decision;
@@ -56,7 +56,7 @@ impl LockedOrder {
         Ok(locked)
     }
 
-    /// For an order that this transaction is creating.
+    /// For an order that has no payment: one that this transaction is creating, or has locked.
     pub(crate) fn new(
         order: order::Model,
         items: Vec<order_item::Model>,
@@ -193,17 +193,9 @@ impl LockedOrder {
             return Ok(());
         }
         self.order.version += 1;
-        let mut update = order::Entity::update_many()
-            .filter(order::Column::Id.eq(&self.order.id))
-            .filter(order::Column::Version.eq(self.stored.version));
-        for column in order::Column::iter() {
-            let value = self.order.get(column);
-            if value != self.stored.get(column) {
-                update = update.col_expr(column, value.into());
-            }
-        }
-        (self.stored, self.money_moved) = (self.order.clone(), false);
-        tx.update_one(update).await
+        self.money_moved = false;
+        let stored = std::mem::replace(&mut self.stored, self.order.clone());
+        tx.update_order(stored, self.order.clone()).await
     }
 
     pub(crate) async fn commit(&mut self, tx: Tx) -> Result<(), StoreError> {

@@ -151,7 +151,12 @@ async fn add(tx: &mut Tx, notice: notice::Model) -> Result<bool, StoreError> {
         id: notice.id.clone(),
     };
     let due_at = notice.due_at;
-    let is_new = tx.insert_new(notice).await?;
+    // A plan takes it for new. If it is not, the database refuses the plan.
+    let is_new = if tx.is_a_plan() {
+        tx.insert([notice]).await.map(|()| true)?
+    } else {
+        tx.insert_new(notice).await?
+    };
     if is_new {
         tx.enqueue(job, due_at);
     }

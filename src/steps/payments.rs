@@ -15,7 +15,7 @@ use crate::domain::payment::Decision;
 use crate::domain::report::Report;
 use crate::domain::seller::{Freelancers, SellerKind, priced_at};
 use crate::store::entities::{payment, seller_terms};
-use crate::store::{StoreError, Tx, queries};
+use crate::store::{StoreError, Tx};
 
 const BRAKE_ERRORS: u64 = 5;
 const BRAKE_WINDOW: TimeDelta = TimeDelta::minutes(10);
@@ -103,7 +103,7 @@ async fn freelancers(
         .collect();
     let (at, mut ids) = (priced_at(payment.paid_at, payment.created_at), Vec::new());
     for id in sellers {
-        let terms = queries::seller_terms(tx.db(), id).await?;
+        let terms = tx.seller_terms(id).await?;
         if seller_terms::in_force(&terms, at)
             .is_some_and(|terms| terms.kind == SellerKind::Freelancer)
         {

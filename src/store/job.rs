@@ -59,7 +59,11 @@ pub(crate) enum Job {
     },
     /// The daily incident for payments that need a cash receipt, where we issue none.
     MissingCashReceipts,
-    /// Sends one event to one of the merchant's endpoints.
+    /// Sends an endpoint the events that it has not been offered.
+    SendEvents {
+        endpoint: String,
+    },
+    /// Tries again with one event that an endpoint did not take.
     Deliver {
         endpoint: String,
         event_id: String,
@@ -183,6 +187,7 @@ impl Job {
             Self::Deliver {
                 endpoint, event_id, ..
             } => format!("deliver:{endpoint}:{event_id}"),
+            Self::SendEvents { endpoint } => format!("send_events:{endpoint}"),
             Self::Subscribers { product_id } => format!("subscribers:{product_id}"),
             Self::CarryOver { learner_id } => format!("carry_over:{learner_id}"),
             Self::Hold { id } => format!("hold:{id}"),
@@ -224,7 +229,9 @@ impl Job {
             | Self::DeleteUpload { .. }
             | Self::Seats { .. } => Lane::Local,
             Self::Notice { .. } => Lane::Notices,
-            Self::Deliver { endpoint, .. } => Lane::Endpoint(endpoint.clone()),
+            Self::SendEvents { endpoint } | Self::Deliver { endpoint, .. } => {
+                Lane::Endpoint(endpoint.clone())
+            }
             Self::Kafka => Lane::Kafka,
             Self::CloseDay
             | Self::Settle

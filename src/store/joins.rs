@@ -1,13 +1,17 @@
 //! The reads on a payment's path. Each fetches rows of several tables in one round trip.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
 
 use sea_orm::{
-    ConnectionTrait, DbBackend, EntityTrait, FromQueryResult, IdenStatic, Iterable, QueryResult,
-    Value,
+    ColumnTrait, ConnectionTrait, DbBackend, EntityTrait, FromQueryResult, IdenStatic, Iterable,
+    QueryFilter, QueryOrder, QueryResult, Value,
 };
 
-use super::entities::{customer, grant, order, order_item, payment, refund, subscription};
+use super::entities::{
+    customer, grant, order, order_item, payment, refund, seller_terms, subscription,
+};
+use super::plan::ReadAhead;
 use super::{StoreError, Tx, sql};
 use crate::domain::ids::OrderId;
 
@@ -76,6 +80,96 @@ pub(crate) async fn lock_order_with_learner(
     order_with(&tx.locking_learner(&order.learner_id, lock).await?)
 }
 
+/// Locks those of `orders` that nobody holds, nor their learners, and waits for none. Each comes with
+/// what a plain payment reads. No two may have the same learner.
+pub(crate) async fn lock_free_orders(
+    tx: &Tx,
+    orders: &[&order::Model],
+) -> Result<Vec<(OrderWith, ReadAhead)>, StoreError> {
+    let (db, backend) = (tx.db(), tx.db().get_database_backend());
+    let (lock_learners, lock_orders) = match backend {
+        DbBackend::Postgres => (
+            "FOR NO KEY UPDATE SKIP LOCKED",
+            "FOR NO KEY UPDATE OF o SKIP LOCKED",
+        ),
+        _ => ("", ""),
+    };
+    let among = sql::in_list(backend);
+    let sql = format!(
+        "WITH c AS MATERIALIZED (SELECT * FROM customers WHERE id {among} {lock_learners})
+         SELECT {} FROM c
+         JOIN orders o ON o.learner_id = c.id
+         LEFT JOIN order_items i ON i.order_id = o.id
+         WHERE o.id {among} {lock_orders}",
+        *ORDER_WITH
+    );
+    let ids = [
+        sql::list(orders.iter().map(|order| order.learner_id.as_str())),
+        sql::list(orders.iter().map(|order| order.id.as_str())),
+    ];
+    let mut rows = HashMap::<String, Vec<_>>::new();
+    for row in fetch(db, &sql, ids).await? {
+        rows.entry(row.try_get("o_", "id")?).or_default().push(row);
+    }
+    let locked = rows
+        .values()
+        .filter_map(|rows| order_with(rows).transpose())
+        .collect::<Result<Vec<_>, _>>()?;
+    let read = read_ahead(db, &locked).await?;
+    Ok(locked.into_iter().zip(read).collect())
+}
+
+/// In statements of their own: one that takes a lock reads the other tables as they were before it.
+async fn read_ahead(
+    db: &impl ConnectionTrait,
+    locked: &[OrderWith],
+) -> Result<Vec<ReadAhead>, StoreError> {
+    let learners: Vec<_> = locked.iter().map(|with| with.person.id.as_str()).collect();
+    let (mut grants, mut subscriptions) = grants_and_subscriptions(db, learners).await?;
+    let others: Vec<_> = (locked.iter().map(|with| &with.order))
+        .filter(|order| order.customer_id != order.learner_id)
+        .map(|order| &order.customer_id)
+        .collect();
+    let mut payers = Vec::new();
+    if !others.is_empty() {
+        payers = customer::Entity::find()
+            .filter(customer::Column::Id.is_in(others))
+            .all(db)
+            .await?;
+    }
+    let sellers = locked
+        .iter()
+        .flat_map(|with| &with.items)
+        .filter_map(|item| item.product.seller_id.clone());
+    let mut terms: HashMap<_, Vec<_>> = sellers.map(|id| (id, Vec::new())).collect();
+    if !terms.is_empty() {
+        let theirs =
+            seller_terms::Entity::find().filter(seller_terms::Column::SellerId.is_in(terms.keys()));
+        for row in theirs
+            .order_by_asc(seller_terms::Column::Id)
+            .all(db)
+            .await?
+        {
+            terms.entry(row.seller_id.clone()).or_default().push(row);
+        }
+    }
+    let terms = Arc::new(terms);
+    let own = |OrderWith { order, .. }: &OrderWith| ReadAhead {
+        payer: payers
+            .iter()
+            .find(|payer| payer.id == order.customer_id)
+            .cloned(),
+        grants: grants
+            .extract_if(.., |row| row.learner_id == order.learner_id)
+            .collect(),
+        subscriptions: subscriptions
+            .extract_if(.., |row| row.learner_id == order.learner_id)
+            .collect(),
+        seller_terms: Arc::clone(&terms),
+    };
+    Ok(locked.iter().map(own).collect())
+}
+
 fn order_with(rows: &[QueryResult]) -> Result<Option<OrderWith>, StoreError> {
     let Some(first) = rows.first() else {
         return Ok(None);
@@ -139,21 +233,29 @@ pub(crate) async fn payments_and_refunds(
 }
 
 /// Oldest first.
-pub(crate) async fn grants_and_subscriptions(
+pub(super) async fn grants_and_subscriptions<'a>(
     db: &impl ConnectionTrait,
-    learner_id: &str,
+    learner_ids: impl IntoIterator<Item = &'a str>,
 ) -> Result<(Vec<grant::Model>, Vec<subscription::Model>), StoreError> {
-    static SQL: LazyLock<String> = LazyLock::new(|| {
-        format!(
-            "SELECT {}, {} FROM {EITHER}
-             LEFT JOIN grants g ON side = 1 AND g.learner_id = ?
-             LEFT JOIN subscriptions s ON side = 2 AND s.learner_id = ?
-             ORDER BY g.valid_from, g.id, s.created_at",
+    static COLUMNS: LazyLock<String> = LazyLock::new(|| {
+        [
             columns::<grant::Entity>("g"),
             columns::<subscription::Entity>("s"),
-        )
+        ]
+        .join(", ")
     });
-    let rows = fetch(db, &SQL, [learner_id.into(), learner_id.into()]).await?;
+    let (ids, among) = (
+        sql::list(learner_ids),
+        sql::in_list(db.get_database_backend()),
+    );
+    let sql = format!(
+        "SELECT {} FROM {EITHER}
+         LEFT JOIN grants g ON side = 1 AND g.learner_id {among}
+         LEFT JOIN subscriptions s ON side = 2 AND s.learner_id {among}
+         ORDER BY g.valid_from, g.id, s.created_at",
+        *COLUMNS
+    );
+    let rows = fetch(db, &sql, [ids.clone(), ids]).await?;
     Ok((present(&rows, "g_", "id")?, present(&rows, "s_", "id")?))
 }
 

@@ -18,6 +18,7 @@ pub(crate) mod lock;
 pub(crate) mod marks;
 pub(crate) mod month_end;
 pub(crate) mod overview;
+pub(crate) mod plan;
 mod postgres;
 pub(crate) mod postings;
 pub(crate) mod queries;
@@ -27,6 +28,7 @@ pub(crate) mod resources;
 mod restores;
 pub(crate) mod retention;
 mod rotation;
+mod rows;
 pub(crate) mod sales_report;
 mod schema;
 pub(crate) mod scratch;
@@ -35,13 +37,14 @@ pub(crate) mod sql;
 pub(crate) mod subscription_report;
 mod tx;
 mod unreadable;
-mod writes;
+mod write_set;
 
 use std::sync::{Arc, OnceLock};
 
 use self::clock::Clock;
 use self::database::Database;
 use self::learner_queues::LearnerQueues;
+use self::plan::Link;
 use self::queue::LaneNotifiers;
 use self::tx::Settings;
 use crate::domain::actor::Actor;
@@ -50,6 +53,7 @@ use crate::domain::calendar::Timestamp;
 pub(crate) use connect::OpenError;
 pub(crate) use error::StoreError;
 pub(crate) use tx::Tx;
+pub(crate) use write_set::WriteSet;
 
 pub(crate) struct Store {
     /// On SQLite a single connection, which makes every write wait its turn.
@@ -77,7 +81,11 @@ impl Store {
 
     pub(crate) async fn begin(&self, actor: &Actor) -> Result<Tx, StoreError> {
         self.check_not_outdated()?;
-        Ok(Tx::new(self.writer.begin().await?, self, actor.clone()))
+        Ok(Tx::new(
+            Link::Open(self.writer.begin().await?),
+            self,
+            actor.clone(),
+        ))
     }
 
     /// An error unless the database answers, is this version's and takes writes.

@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 use sea_orm::sea_query::{Expr, ExprTrait, LockBehavior, LockType, OnConflict};
 use sea_orm::{
-    ColumnTrait, Condition, EntityName, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder,
-    QuerySelect, QueryTrait, UpdateMany,
+    ColumnTrait, Condition, ConnectionTrait, DbBackend, EntityTrait, IntoActiveModel, QueryFilter,
+    QueryOrder, QuerySelect, UpdateMany, Value,
 };
 use tokio::sync::Notify;
 
 use super::entities::job::{Column, Entity, Model};
 use super::job::{Job, Lane};
-use super::writes::{Write, Writer};
-use super::{Store, StoreError};
+use super::{Store, StoreError, sql};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::Timestamp;
 use crate::domain::ids::new_id;
@@ -42,7 +41,7 @@ impl LaneNotifiers {
 }
 
 pub(super) async fn enqueue(
-    db: &Writer,
+    db: &impl ConnectionTrait,
     jobs: impl ExactSizeIterator<Item = (Job, Timestamp)>,
 ) -> Result<(), StoreError> {
     if jobs.len() == 0 {
@@ -66,24 +65,18 @@ pub(super) async fn enqueue(
             (Column::Revision, Expr::cust("jobs.revision + 1")),
         ])
         .to_owned();
-    let write = Write::Insert {
-        rows: rows.len(),
-        insert: Entity::insert_many(rows.map(IntoActiveModel::into_active_model))
-            .on_conflict(merge)
-            .into_query(),
-    };
-    Ok(db.write(Entity.table_name(), write).await?)
+    let insert = Entity::insert_many(rows.map(IntoActiveModel::into_active_model));
+    insert.on_conflict(merge).exec_without_returning(db).await?;
+    Ok(())
 }
 
-/// A job that is running is left to end, and one that has failed to close its incident.
-pub(super) async fn dequeue(db: &Writer, job: &Job) -> Result<(), StoreError> {
-    let idle = Entity::delete_many()
-        .filter(Column::Key.eq(job.key()))
-        .filter(Column::Lease.is_null())
-        .filter(Column::Failures.eq(0));
-    Ok(db
-        .write(Entity.table_name(), Write::Delete(idle.into_query()))
-        .await?)
+/// The statement, and its values. A job that is running is left to end, and one that has failed to close its incident.
+pub(super) fn dequeue(backend: DbBackend, keys: Vec<String>) -> (String, Vec<Value>) {
+    let sql = format!(
+        "DELETE FROM jobs WHERE key {} AND lease IS NULL AND failures = 0",
+        sql::in_list(backend)
+    );
+    (sql, vec![sql::list(keys.iter().map(String::as_str))])
 }
 
 impl Store {

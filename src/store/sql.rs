@@ -1,6 +1,6 @@
 //! SQL that is clearer written out, and that both databases read.
 
-use sea_orm::{ConnectionTrait, FromQueryResult, Statement, Value};
+use sea_orm::{ConnectionTrait, DbBackend, FromQueryResult, Statement, Value};
 
 use super::StoreError;
 
@@ -14,7 +14,7 @@ pub(crate) fn statement(
     let mut parts = sql.split('?');
     let first = parts.next().unwrap_or_default().to_owned();
     let sql = match backend {
-        sea_orm::DbBackend::Postgres => parts.zip(1..).fold(first, |sql, (part, number)| {
+        DbBackend::Postgres => parts.zip(1..).fold(first, |sql, (part, number)| {
             sql + &format!("${number}") + part
         }),
         _ => sql.to_owned(),
@@ -44,6 +44,18 @@ pub(crate) async fn run(
 /// `each`, `count` times, with commas between.
 pub(crate) fn repeated(each: &str, count: usize) -> String {
     vec![each; count].join(",")
+}
+
+/// Follows a column, and takes a [`list`]. The statement is the same however long that is.
+pub(super) fn in_list(backend: DbBackend) -> &'static str {
+    match backend {
+        DbBackend::Postgres => "= ANY (ARRAY(SELECT json_array_elements_text(CAST(? AS JSON))))",
+        _ => "IN (SELECT value FROM json_each(?))",
+    }
+}
+
+pub(super) fn list<'a>(texts: impl IntoIterator<Item = &'a str>) -> Value {
+    serde_json::Value::from_iter(texts).to_string().into()
 }
 
 #[derive(FromQueryResult)]

@@ -1,27 +1,26 @@
 //! A transaction, with the rows that ride along in its commit.
 //!
 //! Timeline entries, events, ledger entries and jobs are only ever appended, so they are collected
-//! and written with one INSERT a table just before the commit.
+//! and written just before the commit. Every other write is sent at once, unless this is a [plan](super::plan).
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use chrono::NaiveDate;
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{
-    ActiveModelTrait, ConnectionTrait, DbBackend, EntityName, EntityTrait, IntoActiveModel,
-    ModelTrait, QueryTrait, UpdateMany,
+    ActiveModelTrait, ConnectionTrait, DbBackend, DbErr, EntityTrait, IntoActiveModel, ModelTrait,
+    QueryTrait,
 };
 use serde::Serialize;
 
-use super::database::Transaction;
-use super::entities::{event, ledger_entry, payment, timeline, unsettled_posting};
+use super::entities::{event, ledger_entry, order, payment, timeline, unsettled_posting};
 use super::job::Job;
 use super::learner_queues::LearnerQueues;
-use super::queue::{self, LaneNotifiers};
-use super::writes::{Write, Writer};
-use super::{Store, StoreError, ledger, sql};
+use super::plan::{Link, ReadAhead};
+use super::queue::LaneNotifiers;
+use super::{Store, StoreError, WriteSet, ledger, sql};
 use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, at_hour, day_of};
@@ -53,15 +52,14 @@ impl Settings {
 
 /// Dropping it rolls everything back. It cannot reach the pool, which on SQLite would deadlock.
 pub(crate) struct Tx {
-    inner: Writer,
+    inner: Link,
+    /// What a plan has inserted or changed.
+    planned: Mutex<Option<WriteSet>>,
     pub now: Timestamp,
     pub actor: Actor,
     pub settings: Arc<Settings>,
     timeline: Vec<timeline::ActiveModel>,
-    events: Vec<event::ActiveModel>,
-    entries: Vec<ledger_entry::ActiveModel>,
-    unsettled: Vec<unsettled_posting::ActiveModel>,
-    jobs: BTreeMap<String, (Job, Timestamp)>,
+    appended: WriteSet,
     lane_notifiers: Arc<LaneNotifiers>,
     learner_queues: Arc<LearnerQueues>,
 }
@@ -79,29 +77,86 @@ enum Source<'a> {
 type ActiveOf<M> = <<M as ModelTrait>::Entity as EntityTrait>::ActiveModel;
 
 impl Tx {
-    pub(super) fn new(inner: Transaction, store: &Store, actor: Actor) -> Self {
+    pub(super) fn new(inner: Link, store: &Store, actor: Actor) -> Self {
         Self {
-            inner: Writer::new(inner),
+            inner,
+            planned: Mutex::default(),
             now: store.now(),
             actor,
             settings: Arc::clone(&store.settings),
             timeline: Vec::new(),
-            events: Vec::new(),
-            entries: Vec::new(),
-            unsettled: Vec::new(),
-            jobs: BTreeMap::new(),
+            appended: WriteSet::default(),
             lane_notifiers: Arc::clone(&store.lane_notifiers),
             learner_queues: Arc::clone(&store.learner_queues),
         }
     }
 
-    pub(crate) const fn db(&self) -> &Writer {
+    pub(crate) const fn db(&self) -> &Link {
         &self.inner
     }
 
-    /// From here on each write is sent at once, so that an error comes from the step that caused it.
-    pub(crate) const fn write_singly(&mut self) {
-        self.inner.stop_joining();
+    /// A plan for an order that this transaction has locked.
+    pub(crate) fn plan(&self, store: &Store, read: ReadAhead) -> Self {
+        Self {
+            now: self.now,
+            ..Self::new(Link::Plan(Box::new(read)), store, self.actor.clone())
+        }
+    }
+
+    /// What a plan would write. Its lines of the timeline become one row.
+    pub(crate) fn into_writes(mut self) -> WriteSet {
+        let is_one_story = self.timeline.windows(2).all(|pair| matches!(pair, [one, next] if one.order_id == next.order_id && one.customer_id == next.customer_id));
+        if is_one_story && let Some(last) = self.timeline.pop() {
+            let earlier = self
+                .timeline
+                .drain(..)
+                .filter_map(|mut line| line.data.take().flatten());
+            let earlier = Set(Some(earlier.collect()));
+            self.timeline
+                .push(timeline::ActiveModel { earlier, ..last });
+        }
+        let mut writes = self.planned(std::mem::take);
+        writes.merge(self.take_appended());
+        writes
+    }
+
+    /// Has a plan's writes made with this transaction's commit.
+    pub(crate) fn adopt(&mut self, writes: WriteSet) {
+        self.appended.merge(writes);
+    }
+
+    pub(super) fn has_planned_rows(&self) -> bool {
+        self.planned
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .is_some()
+    }
+
+    fn planned<T>(&self, change: impl FnOnce(&mut WriteSet) -> T) -> T {
+        change(
+            self.planned
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_or_insert_default(),
+        )
+    }
+
+    /// Makes the writes that `add` adds: now, or in a plan with all its others.
+    async fn write(&self, add: impl FnOnce(&mut WriteSet)) -> Result<(), StoreError> {
+        if self.is_a_plan() {
+            self.planned(add);
+            return Ok(());
+        }
+        let mut writes = WriteSet::default();
+        add(&mut writes);
+        writes.write(&self.inner).await
+    }
+
+    fn take_appended(&mut self) -> WriteSet {
+        self.timeline
+            .drain(..)
+            .for_each(|line| self.appended.insert(line));
+        std::mem::take(&mut self.appended)
     }
 
     /// The actor's name, for a row's `created_by` or `updated_by`.
@@ -141,13 +196,18 @@ impl Tx {
     where
         M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveOf<M>>,
     {
-        append(
-            &self.inner,
-            rows.into_iter()
-                .map(IntoActiveModel::into_active_model)
-                .collect(),
-        )
-        .await
+        let rows: Vec<_> = rows
+            .into_iter()
+            .map(IntoActiveModel::into_active_model)
+            .collect();
+        if self.is_a_plan() {
+            self.planned(|writes| rows.into_iter().for_each(|row| writes.insert(row)));
+        } else if !rows.is_empty() {
+            M::Entity::insert_many(rows)
+                .exec_without_returning(&self.inner)
+                .await?;
+        }
+        Ok(())
     }
 
     /// Inserts a row of a history, whose id the database gives.
@@ -156,7 +216,10 @@ impl Tx {
         A: ActiveModelTrait,
         <A::Entity as EntityTrait>::Model: IntoActiveModel<A>,
     {
-        append(&self.inner, vec![row]).await
+        A::Entity::insert(row)
+            .exec_without_returning(&self.inner)
+            .await?;
+        Ok(())
     }
 
     /// Inserts `row` unless a unique key of it is taken, and says whether it did.
@@ -175,20 +238,25 @@ impl Tx {
         M: ModelTrait<Entity: EntityTrait<Model = M>> + IntoActiveModel<ActiveOf<M>>,
     {
         let update = M::Entity::update(row.clone().into_active_model().reset_all());
-        let write = Write::Update(update.validate()?.into_query());
-        Ok(self
+        match self
             .inner
-            .write(M::Entity::default().table_name(), write)
-            .await?)
+            .execute(&update.validate()?.into_query())
+            .await?
+            .rows_affected()
+        {
+            1 => Ok(()),
+            _ => Err(DbErr::RecordNotUpdated.into()),
+        }
     }
 
-    /// It is an error unless `update` changes exactly one row.
-    pub(crate) async fn update_one<E: EntityTrait>(
+    /// `next` has the version after `stored`'s. It is an error unless the row is still at that one.
+    pub(crate) async fn update_order(
         &self,
-        update: UpdateMany<E>,
+        stored: order::Model,
+        next: order::Model,
     ) -> Result<(), StoreError> {
-        let write = Write::Update(update.into_query());
-        Ok(self.inner.write(E::default().table_name(), write).await?)
+        self.write(|writes| writes.orders.push([stored, next]))
+            .await
     }
 
     /// Adds a line to the order's timeline.
@@ -212,6 +280,7 @@ impl Tx {
             data: Set(Some(data)),
             actor: Set(self.by()),
             at: Set(self.now),
+            earlier: Set(None),
             ..Default::default()
         });
     }
@@ -232,7 +301,7 @@ impl Tx {
         customer_id: &str,
         resource: impl Serialize,
     ) {
-        self.events.push(event::ActiveModel {
+        self.appended.insert(event::ActiveModel {
             id: Set(new_id("evt")),
             event_type: Set(event_type.to_string()),
             customer_id: Set(customer_id.to_owned()),
@@ -296,16 +365,16 @@ impl Tx {
                 .lines()
                 .filter(|(account, _)| matches!(account, Account::Seller(_)));
             let accounts: BTreeSet<_> = sellers.map(|(account, _)| account.to_string()).collect();
-            self.unsettled.extend(accounts.into_iter().map(|account| {
-                unsettled_posting::ActiveModel {
+            for account in accounts {
+                self.appended.insert(unsettled_posting::ActiveModel {
                     account: Set(account),
                     posting_id: Set(posting_id.clone()),
                     payment_id: Set(payment_id.to_owned()),
-                }
-            }));
+                });
+            }
         }
         for (account, amount) in posting.lines() {
-            self.entries.push(ledger_entry::ActiveModel {
+            self.appended.insert(ledger_entry::ActiveModel {
                 posting_id: Set(posting_id.clone()),
                 kind: Set(posting.kind()),
                 account: Set(account.to_string()),
@@ -321,15 +390,16 @@ impl Tx {
         }
     }
 
-    /// Writes the postings so far, for a caller that goes on to read a balance.
+    /// Writes the postings and the other rows so far, for a caller that goes on to read a balance.
     pub(crate) async fn post_now(&mut self) -> Result<(), StoreError> {
-        append(&self.inner, std::mem::take(&mut self.entries)).await
+        let mut writes = self.take_appended();
+        self.appended.jobs = std::mem::take(&mut writes.jobs);
+        writes.write(&self.inner).await
     }
 
     /// Makes sure that `job` runs no later than `at`.
     pub(crate) fn enqueue(&mut self, job: Job, at: Timestamp) {
-        let (_, earliest) = self.jobs.entry(job.key()).or_insert((job, at));
-        *earliest = at.min(*earliest);
+        self.appended.enqueue(job, at);
     }
 
     pub(crate) fn enqueue_now(&mut self, job: Job) {
@@ -337,37 +407,19 @@ impl Tx {
     }
 
     /// Spares a worker a job that would find nothing to do.
-    pub(crate) async fn dequeue(&self, job: &Job) -> Result<(), StoreError> {
-        queue::dequeue(&self.inner, job).await
+    pub(crate) fn dequeue(&mut self, job: &Job) {
+        self.appended.dequeued.push(job.key());
     }
 
-    pub(crate) async fn commit(self) -> Result<(), StoreError> {
-        let due = self.jobs.values().filter(|&&(_, at)| at <= self.now);
+    pub(crate) async fn commit(mut self) -> Result<(), StoreError> {
+        let writes = self.take_appended();
+        let due = writes.jobs.values().filter(|&&(_, at)| at <= self.now);
         let lanes: Vec<_> = due.map(|(job, _)| job.lane()).collect();
-        append(&self.inner, self.timeline).await?;
-        append(&self.inner, self.events).await?;
-        append(&self.inner, self.entries).await?;
-        append(&self.inner, self.unsettled).await?;
-        queue::enqueue(&self.inner, self.jobs.into_values()).await?;
+        writes.write(&self.inner).await?;
         self.inner.commit().await?;
         for lane in &lanes {
             self.lane_notifiers.wake(lane);
         }
         Ok(())
     }
-}
-
-async fn append<A>(db: &Writer, rows: Vec<A>) -> Result<(), StoreError>
-where
-    A: ActiveModelTrait,
-    <A::Entity as EntityTrait>::Model: IntoActiveModel<A>,
-{
-    if !rows.is_empty() {
-        let write = Write::Insert {
-            rows: rows.len(),
-            insert: A::Entity::insert_many(rows).into_query(),
-        };
-        db.write(A::Entity::default().table_name(), write).await?;
-    }
-    Ok(())
 }

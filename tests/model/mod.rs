@@ -42,7 +42,10 @@ impl Drop for Story {
 }
 
 fn play(seed: u64) {
-    let shop = Shop::build().set("cancel_window_days", "3650").open();
+    let shop = Shop::build()
+        .batching()
+        .set("cancel_window_days", "3650")
+        .open();
     shop.pass_until_hour(6);
     shop.pass(days(i64::try_from(seed * 37 % 365).unwrap()));
     catalogue::stock(&shop);

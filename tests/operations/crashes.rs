@@ -147,7 +147,7 @@ fn run_script(function: &str) {
 #[test]
 #[ignore = "restarts PostgreSQL and Redis: run `bash .ci/crashes`"]
 fn two_processes_on_postgresql_and_redis() {
-    let shop = Shop::open();
+    let shop = Shop::build().batching().open();
     let servers = Mutex::new(vec![
         shop.server.lock().unwrap().take().unwrap(),
         shop.spawn_server(),
@@ -177,7 +177,7 @@ fn two_processes_on_postgresql_and_redis() {
 #[ignore = "fills a small disk: run `bash .ci/crashes`"]
 fn one_process_on_sqlite() {
     let disk = tempfile::tempdir_in(setting("CRASH_DISK")).unwrap();
-    let shop = Shop::build().on_sqlite_in(disk.path()).open();
+    let shop = Shop::build().batching().on_sqlite_in(disk.path()).open();
     let fill_the_disk = || {
         let (mut filler, errors) = (tempfile::tempfile_in(&disk).unwrap(), || {
             shop.log().matches("disk is full").count()
@@ -208,7 +208,7 @@ fn one_process_on_sqlite() {
 
 #[test]
 fn sigterm_under_load_leaves_nothing_to_recover() {
-    let shop = Shop::open();
+    let shop = Shop::build().batching().open();
     let mut server = shop.server.lock().unwrap().take().unwrap();
     let orders = (0..40).map(|number| {
         shop.customer(&format!("b{number}"));

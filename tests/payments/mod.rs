@@ -1,6 +1,7 @@
 //! What a payment grants, and what happens when it cannot.
 
 mod access;
+mod batches;
 mod compensation;
 mod custom_rules;
 mod extensions;

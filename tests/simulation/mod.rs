@@ -50,7 +50,7 @@ fn every_won_ends_once_whatever_happens() {
 /// What the seeds leave to chance: each call that changes something, and the inquiry, meets each fault.
 #[test]
 fn a_crash_or_a_failed_write_at_every_boundary_loses_nothing() {
-    let shop = Shop::build().with_daily_books().open();
+    let shop = Shop::build().batching().with_daily_books().open();
     deeds::set_up(&shop);
     let (reversed, mut seeds) = (RefCell::default(), 0..);
     let boundaries = [
@@ -119,6 +119,7 @@ fn simulate(seed: u64) {
         "toss_direct"
     };
     let shop = Shop::build()
+        .batching()
         .with_daily_books()
         .set("cash_receipts.route", issuer)
         .open();

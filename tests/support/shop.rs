@@ -63,6 +63,11 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// Payments that come at about the same time share a commit, however idle the database is.
+    pub fn batching(self) -> Self {
+        self.set("batch_linger_ms", "20")
+    }
+
     /// Leaves one of the sandbox's tables out of the configuration.
     pub fn without(mut self, table: &'static str) -> Self {
         self.without.push(table);

@@ -76,8 +76,8 @@ pub(crate) async fn activate(
                 }
                 Err(Error::Conflict(why)) => {
                     // Whoever is reported as held back must not be taken over behind the operator's back.
-                    let tx = app.store.begin(&Actor::CommandLine).await?;
-                    forget_begun(&tx, theirs).await?;
+                    let mut tx = app.store.begin(&Actor::CommandLine).await?;
+                    forget_begun(&mut tx, theirs).await?;
                     tx.commit().await?;
                     moved.left += theirs.len();
                     progress.say(format!(
@@ -110,14 +110,13 @@ pub(crate) async fn finish(
 }
 
 /// Leaves [`finish`] nothing to do for the customers of `subscriptions`.
-pub(super) async fn forget_begun(tx: &Tx, subscriptions: &[Model]) -> Result<(), Error> {
+pub(super) async fn forget_begun(tx: &mut Tx, subscriptions: &[Model]) -> Result<(), Error> {
     for Model { customer_id, .. } in subscriptions {
         marks::clear(tx, marks::ACTIVATING, customer_id).await?;
         tx.dequeue(&Job::Activate {
             customer_id: customer_id.clone(),
             begun_at: tx.now,
-        })
-        .await?;
+        });
     }
     Ok(())
 }
@@ -313,7 +312,7 @@ async fn start_billing(app: &App, theirs: &[Model]) -> Result<(), Error> {
             },
         );
     }
-    forget_begun(&tx, theirs).await?;
+    forget_begun(&mut tx, theirs).await?;
     let renewals = orders::still_open(
         &tx,
         order::Column::SubscriptionId.is_in(theirs.iter().map(|subscription| &subscription.id)),

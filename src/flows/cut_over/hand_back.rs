@@ -31,8 +31,8 @@ pub(crate) async fn pause(
         .filter(is_begun)
         .all(db)
         .await?;
-    let tx = app.store.begin(&Actor::CommandLine).await?;
-    activate::forget_begun(&tx, &begun).await?;
+    let mut tx = app.store.begin(&Actor::CommandLine).await?;
+    activate::forget_begun(&mut tx, &begun).await?;
     // No export has those that have failed, so a restart could not know what the other system has sold.
     let failed =
         billed(false, &batch.customers).filter(Column::Status.eq(SubscriptionStatus::Failed));

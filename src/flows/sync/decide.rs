@@ -37,6 +37,9 @@ pub(super) async fn decide(
     let facts = facts::of_payment(tx, locked, live, report).await?;
     let payment = payments::row(tx, locked, report, live);
     let judgement = app.rules.judge(&facts);
+    if !matches!(judgement, Judgement::Pass) {
+        tx.refuse_to_plan()?;
+    }
     let verdict = match &judgement {
         Judgement::Pass => Some(Note::Passed),
         Judgement::Reject(why) => Some(Note::NotPassed { why: why.clone() }),
@@ -110,7 +113,7 @@ impl Undecided<'_> {
         }
         if self.locked.order.gateway == Some(self.report.api) {
             let watch = Task::Watch.job(&self.locked.order.id, self.report.api);
-            self.tx.dequeue(&watch).await?;
+            self.tx.dequeue(&watch);
         }
         match access::grant(self.tx, self.locked, Some(&self.payment), plan).await {
             Err(error) if error.is_refusal() => Err(Fault::Refused(error.to_string()).into()),
@@ -119,6 +122,7 @@ impl Undecided<'_> {
     }
 
     async fn after_fault(mut self, on_error: OnError, fault: &Fault) -> Result<(), StoreError> {
+        self.tx.refuse_to_plan()?;
         tracing::error!(order_id = %self.locked.order.id, %fault, "granting failed");
         metrics::counter!("hanbeon_grant_failures_total").increment(1);
         // Once held, it stays held: the brake letting go must not refund what it saved.

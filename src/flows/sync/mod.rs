@@ -3,6 +3,7 @@
 //! A webhook, the browser's return, a charge's own reply, the recovery sweep and an operator all
 //! come here, and none of them brings anything but the order's id.
 
+mod batch;
 mod cancels;
 mod decide;
 mod reversal;
@@ -10,6 +11,7 @@ mod route_health;
 mod tax;
 mod unpaid;
 
+pub(super) use self::batch::Batches;
 pub(super) use self::cancels::record_dispute;
 
 use std::sync::Arc;
@@ -25,7 +27,7 @@ use crate::domain::payment::{Decision, GatewayApi, Method};
 use crate::domain::report::{CancelState, Report, Stage};
 use crate::gateways::{Call, GatewayError, Health, capabilities};
 use crate::rules::registry::Fault;
-use crate::steps::orders;
+use crate::steps::{LockedOrder, orders};
 use crate::store::entities::{order, payment};
 use crate::store::job::Task;
 use crate::store::joins::{self, OrderSnapshot};
@@ -172,21 +174,21 @@ async fn sync_with(
                 app.observe_buyer(order.route_at(api), &order, Err(trouble))
                     .await;
             }
-            let inquiry = Inquiry {
+            let inquiry = Arc::new(Inquiry {
                 order,
                 payments,
                 api,
                 asked_at,
                 reports: end_silent_transfers(app, answer?).await?.into(),
                 by_webhook,
-            };
+            });
             let version = if inquiry.is_old_news() {
                 Some(inquiry.order.version)
             } else {
                 act_on(app, &inquiry).await?
             };
             if version.is_some() {
-                let reports = inquiry.reports;
+                let reports = Arc::clone(&inquiry.reports);
                 return Ok(Answer { reports, version });
             }
         }
@@ -266,48 +268,61 @@ pub(crate) async fn sync_or_defer(
     Err(error)
 }
 
-/// How much is known of a refusal by the database. Each refused transaction is rolled back whole.
-#[derive(Clone, Copy, PartialEq)]
-enum Refusal<'a> {
-    None,
-    /// Writes travel together, so it may be any of them.
-    OfSomething,
-    OfTheGrants(&'a str),
-}
-
 /// Gives the order's version afterwards, or `None` if it moved since before the inquiry: the answer
 /// may then be older than what another worker has recorded, and nothing is written.
-async fn act_on(app: &App, inquiry: &Inquiry) -> Result<Option<i64>, Error> {
-    match settle(app, inquiry, Refusal::None).await {
-        Err(Error::Rule(Fault::Refused(_))) => {}
-        Err(Error::Store(error)) if error.is_refusal() => {}
-        other => return other,
+async fn act_on(app: &App, inquiry: &Arc<Inquiry>) -> Result<Option<i64>, Error> {
+    let settled = match batch::settle(app, inquiry).await {
+        Some(locked) => Some(locked),
+        // A transaction whose grants are refused is rolled back whole. The next one sends the money back, or holds it.
+        None => match settle_alone(app, inquiry, None).await {
+            Err(Error::Rule(Fault::Refused(why))) => settle_alone(app, inquiry, Some(&why)).await?,
+            other => other?,
+        },
+    };
+    let Some(locked) = settled else {
+        return Ok(None);
+    };
+    let is_known = |payment: &payment::Model| {
+        inquiry
+            .payments
+            .iter()
+            .any(|known| known.id == payment.id && known.decision == payment.decision)
+    };
+    for payment in locked.payments().filter(|payment| !is_known(payment)) {
+        metrics::counter!("hanbeon_payments_total", "gateway" => payment.gateway.as_str(), "outcome" => payment.decision.as_str()).increment(1);
     }
-    match settle(app, inquiry, Refusal::OfSomething).await {
-        Err(Error::Rule(Fault::Refused(why))) => {
-            settle(app, inquiry, Refusal::OfTheGrants(&why)).await
-        }
-        other => other,
+    if let Some((route, fared)) = route_health::how_the_buyer_fared(inquiry, &locked) {
+        app.observe_buyer(route, &locked.order, fared).await;
     }
+    if locked.order.status != inquiry.order.status {
+        tracing::info!(order_id = %locked.order.id, status = %locked.order.status, "order moved");
+    }
+    Ok(Some(locked.order.version))
 }
 
-/// The one transaction.
-async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<Option<i64>, Error> {
+/// In a transaction of its own. `None` if the order has moved.
+async fn settle_alone(
+    app: &App,
+    inquiry: &Inquiry,
+    grants_refused: Option<&str>,
+) -> Result<Option<LockedOrder>, Error> {
     let (mut tx, mut locked) = app.lock(&Actor::System, &inquiry.order).await?;
     if locked.order.version != inquiry.order.version {
         return Ok(None);
     }
-    if refusal == Refusal::OfSomething {
-        tx.write_singly();
-    }
-    let grants_refused = match refusal {
-        Refusal::OfTheGrants(why) => Some(why),
-        Refusal::None | Refusal::OfSomething => None,
-    };
-    let before: Vec<_> = locked
-        .payments()
-        .map(|payment| (payment.id.clone(), payment.decision))
-        .collect();
+    settle(app, &mut tx, &mut locked, inquiry, grants_refused).await?;
+    tx.commit().await?;
+    Ok(Some(locked))
+}
+
+/// All that follows from a gateway's answer, for a payment that is alone and for one of a batch.
+async fn settle(
+    app: &App,
+    tx: &mut Tx,
+    locked: &mut LockedOrder,
+    inquiry: &Inquiry,
+    grants_refused: Option<&str>,
+) -> Result<(), Error> {
     for report in inquiry.reports.iter() {
         // Two APIs of one provider can show the same payment. It is followed through its own.
         let own_api = locked
@@ -319,30 +334,17 @@ async fn settle(app: &App, inquiry: &Inquiry, refusal: Refusal<'_>) -> Result<Op
             }
             continue;
         }
-        if reversal::was_closed(&locked, report) {
+        if reversal::was_closed(locked, report) {
             continue;
         }
-        reversal::record(&mut tx, &mut locked, report).await?;
-        decide::decide(app, &mut tx, &mut locked, report, grants_refused).await?;
-        cancels::record(&mut tx, &mut locked, report).await?;
+        reversal::record(tx, locked, report).await?;
+        decide::decide(app, tx, locked, report, grants_refused).await?;
+        cancels::record(tx, locked, report).await?;
     }
-    orders::follow_refunds(&mut tx, &mut locked).await?;
-    unpaid::conclude(app, &mut tx, &mut locked, inquiry).await?;
+    orders::follow_refunds(tx, locked).await?;
+    unpaid::conclude(app, tx, locked, inquiry).await?;
     tx.prepend_notes(|tx| inquiry.add_to_timeline(tx));
-    locked.commit(tx).await?;
-    for payment in locked
-        .payments()
-        .filter(|payment| !before.contains(&(payment.id.clone(), payment.decision)))
-    {
-        metrics::counter!("hanbeon_payments_total", "gateway" => payment.gateway.as_str(), "outcome" => payment.decision.as_str()).increment(1);
-    }
-    if let Some((route, fared)) = route_health::how_the_buyer_fared(inquiry, &locked) {
-        app.observe_buyer(route, &locked.order, fared).await;
-    }
-    if locked.order.status != inquiry.order.status {
-        tracing::info!(order_id = %locked.order.id, status = %locked.order.status, "order moved");
-    }
-    Ok(Some(locked.order.version))
+    Ok(locked.save(tx).await?)
 }
 
 /// False for money that another installation may be handling: another store's, or live money seen

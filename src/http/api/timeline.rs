@@ -9,7 +9,7 @@ use crate::http::api::list::List;
 use crate::http::auth::{Key, Read};
 use crate::http::extract::{Ids, OrderPath};
 use crate::http::{Answer, State};
-use crate::store::entities::timeline::{Column, Entity};
+use crate::store::entities::timeline::{Column, Entity, Model};
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct TimelineEntry {
@@ -55,10 +55,14 @@ async fn list(app: &App, filter: Expr) -> Answer<List<TimelineEntry>> {
         .order_by_asc(Column::Id)
         .all(app.store.reader())
         .await?;
-    Ok(List::whole(rows).render(|row| TimelineEntry {
-        at: row.at,
-        kind: row.kind,
-        detail: row.detail,
-        actor: row.actor,
-    }))
+    Ok(
+        List::whole(rows.into_iter().flat_map(Model::lines).collect()).render(|row| {
+            TimelineEntry {
+                at: row.at,
+                kind: row.kind,
+                detail: row.detail,
+                actor: row.actor,
+            }
+        }),
+    )
 }

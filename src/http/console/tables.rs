@@ -49,11 +49,12 @@ pub(super) fn order_status(visit: &Visit, order: &order::Model) -> Markup {
 }
 
 pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
-    let lines = timeline::Entity::find()
+    let rows = timeline::Entity::find()
         .filter(filter)
         .order_by_asc(timeline::Column::Id)
         .all(visit.app.store.reader())
         .await?;
+    let lines: Vec<_> = rows.into_iter().flat_map(timeline::Model::lines).collect();
     let names = Names::within(
         visit,
         lines
