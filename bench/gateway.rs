@@ -56,7 +56,7 @@ impl Gateway {
             .route(
                 "/events",
                 post(async |books: State<Arc<Books>>, _: String| {
-                    drop(books.events.fetch_add(1, Ordering::Relaxed))
+                    books.events.fetch_add(1, Ordering::Relaxed);
                 }),
             )
             .with_state(Arc::clone(&books));

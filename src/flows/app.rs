@@ -44,7 +44,7 @@ pub(crate) struct App {
     pub(super) batches: Batches,
     pub(super) slack: Option<Slack>,
     pub(super) solapi: Option<Solapi>,
-    pub(super) endpoints: Vec<Endpoint>,
+    pub(super) endpoints: Vec<Arc<Endpoint>>,
     pub(super) kafka: Option<Kafka>,
     pub(super) throttle: Throttle,
 }
@@ -85,7 +85,7 @@ impl App {
             endpoints: config
                 .event_endpoints
                 .iter()
-                .map(Endpoint::new)
+                .map(|endpoint| Endpoint::new(endpoint).map(Arc::new))
                 .collect::<Result<_, _>>()?,
             kafka: config.kafka.as_ref().map(Kafka::new).transpose()?,
             tasks: TaskTracker::new(),

@@ -1,5 +1,7 @@
 //! Tries again with an event that an endpoint did not take, and follows whether that endpoint is up.
 
+use std::sync::Arc;
+
 use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
@@ -89,6 +91,9 @@ pub(crate) async fn deliver(
     since: Timestamp,
 ) -> Result<Next, Error> {
     let endpoint = endpoint(app, name)?;
+    if let Some(mut first) = endpoint.first_tries.take_up(event_id) {
+        return after_a_try(app, name, event_id, since, first.result().await).await;
+    }
     let row = event::Entity::find()
         .filter(event::Column::Id.eq(event_id))
         .one(app.store.reader())
@@ -99,7 +104,7 @@ pub(crate) async fn deliver(
     after_a_try(app, name, event_id, since, sent).await
 }
 
-pub(super) fn endpoint<'a>(app: &'a App, name: &str) -> Result<&'a Endpoint, Error> {
+pub(super) fn endpoint<'a>(app: &'a App, name: &str) -> Result<&'a Arc<Endpoint>, Error> {
     app.endpoints
         .iter()
         .find(|endpoint| endpoint.name == name)

@@ -1,21 +1,25 @@
 //! Sends events to the merchant's endpoints and to Kafka. Each destination has a cursor in the log.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
+use tokio::time::Instant;
 
 use super::{App, Error, Next, deliver};
 use crate::domain::actor::Actor;
 use crate::notifiers::endpoint::Endpoint;
+use crate::notifiers::first_tries::FirstTry;
 use crate::store::entities::setting;
 use crate::store::job::Job;
 use crate::store::resources::Event;
 use crate::store::{StoreError, settings};
 
 const BATCH: u64 = 500;
-const POSTS_AT_ONCE: usize = 16;
+
 /// After this no further post is begun until the cursor has moved, which bounds what a crash sends again.
 const POST_FOR: Duration = Duration::from_secs(1);
+/// A post that is still unanswered then is left to a job of its own.
+const WAIT_FOR: Duration = Duration::from_secs(2);
 const KAFKA_CURSOR: &str = "cursor:kafka";
 
 fn cursor_of(endpoint: &Endpoint) -> String {
@@ -28,7 +32,7 @@ fn destinations(app: &App) -> Vec<(String, Job)> {
         .kafka
         .as_ref()
         .map(|_| (KAFKA_CURSOR.to_owned(), Job::Kafka));
-    let endpoint = |endpoint: &Endpoint| {
+    let endpoint = |endpoint: &Arc<Endpoint>| {
         (
             cursor_of(endpoint),
             Job::SendEvents {
@@ -81,7 +85,7 @@ pub(crate) async fn fan_out(app: &App) -> Result<bool, StoreError> {
     Ok(fanned)
 }
 
-/// Posts each new event once. One that is not taken gets a job of its own, so that it holds up no other.
+/// Posts each new event once. One that is slow or not taken gets a job of its own, so that it holds up no other.
 /// The job's lease makes this the only sender.
 pub(crate) async fn to_endpoint(app: &App, name: &str) -> Result<Next, Error> {
     let endpoint = deliver::endpoint(app, name)?;
@@ -95,19 +99,13 @@ pub(crate) async fn to_endpoint(app: &App, name: &str) -> Result<Next, Error> {
     }
     rows.retain(|row| endpoint.wants(&row.event_type));
     let (since, began, mut rows) = (app.store.now(), Instant::now(), rows.into_iter().peekable());
-    let in_time = std::iter::from_fn(|| rows.next_if(|_| began.elapsed() < POST_FOR));
-    let post = |row| {
-        let event = Event::from(row);
-        async move {
-            let sent = endpoint.post(&event).await;
-            (event.id, sent)
-        }
-    };
-    let tries: Vec<_> = stream::iter(in_time)
-        .map(post)
-        .buffer_unordered(POSTS_AT_ONCE)
-        .collect()
-        .await;
+    let mut tries = Vec::new();
+    while rows.peek().is_some()
+        && let Some(room) = endpoint.first_tries.room_by(began + POST_FOR).await
+        && let Some(row) = rows.next()
+    {
+        tries.push((row.id.clone(), FirstTry::begin(endpoint, row.into(), room)));
+    }
     // The job is put back for the time of the first that waits, which makes its lag the backlog's.
     let mut next = app.store.now();
     if let Some(waiting) = rows.next() {
@@ -118,12 +116,20 @@ pub(crate) async fn to_endpoint(app: &App, name: &str) -> Result<Next, Error> {
     }
 
     let (mut retries, mut was_taken) = (Vec::new(), false);
-    for (event_id, sent) in tries {
-        // Of several that were taken in a row, the first says all that they can say of the endpoint.
-        if std::mem::replace(&mut was_taken, sent.is_ok()) && was_taken {
-            continue;
-        }
-        if let Next::At(at) = deliver::after_a_try(app, name, &event_id, since, sent).await? {
+    for (event_id, mut first) in tries {
+        let next = match tokio::time::timeout_at(began + WAIT_FOR, first.result()).await {
+            // Of several that were taken in a row, the first says all that they can say of the endpoint.
+            Ok(Ok(())) if was_taken => Next::Done,
+            Ok(sent) => {
+                was_taken = sent.is_ok();
+                deliver::after_a_try(app, name, &event_id, since, sent).await?
+            }
+            Err(_) => {
+                endpoint.first_tries.leave(&event_id, first);
+                Next::At(since)
+            }
+        };
+        if let Next::At(at) = next {
             retries.push((
                 Job::Deliver {
                     endpoint: name.to_owned(),

@@ -10,6 +10,7 @@ use reqwest::header::CONTENT_TYPE;
 use sha2::Sha256;
 use url::Url;
 
+use super::first_tries::FirstTries;
 use crate::config::{self, ConfigError};
 use crate::net;
 use crate::store::resources::Event;
@@ -18,6 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Endpoint {
     pub name: String,
+    pub first_tries: FirstTries,
     types: Option<Vec<String>>,
     url: Url,
     key: Hmac<Sha256>,
@@ -43,6 +45,7 @@ impl Endpoint {
         })?;
         Ok(Self {
             name: config.name.clone(),
+            first_tries: FirstTries::new(),
             types: config.types.clone(),
             key,
             http: net::client(&url, TIMEOUT).map_err(|error| bad(&net::describe(error)))?,

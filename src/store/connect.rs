@@ -163,6 +163,8 @@ async fn sqlite(url: &str, size: u32, create: bool) -> Result<Database, DbErr> {
             (sqlite.create_if_missing(create))
                 .journal_mode(SqliteJournalMode::Wal)
                 .synchronous(SqliteSynchronous::Full)
+                // In pages. At the usual 1,000, every second batch of payments would copy the log into the file.
+                .pragma("wal_autocheckpoint", "4000")
                 .busy_timeout(CONNECTION_TIMEOUT)
         });
     sea_orm::Database::connect(options)

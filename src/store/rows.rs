@@ -1,17 +1,11 @@
-//! Many rows of one table, as part of a statement.
-//!
-//! PostgreSQL gets them as one JSON value, so that a prepared statement serves any number of rows.
+//! Many rows of one table, as part of a statement. They travel as one JSON value, so that a prepared
+//! statement serves any number of them.
 
 use chrono::SecondsFormat;
 use sea_orm::{
     ActiveModelTrait, DbBackend, DbErr, EntityName, EntityTrait, IdenStatic, Iterable, Value,
 };
 use serde::ser::{Error, Serialize, Serializer};
-
-use super::sql;
-
-/// Keeps a statement under SQLite's 32,766 values.
-const MAX_SQLITE_ROWS: usize = 500;
 
 pub(super) struct Rows {
     pub table: &'static str,
@@ -32,81 +26,132 @@ impl Rows {
         }
     }
 
-    /// Each fits one statement.
-    pub(super) fn in_parts(self, backend: DbBackend) -> impl Iterator<Item = Self> {
-        let most = if backend == DbBackend::Postgres {
-            usize::MAX
-        } else {
-            MAX_SQLITE_ROWS
-        };
-        let mut left = self.values.into_iter();
-        std::iter::from_fn(move || {
-            let values: Vec<_> = left.by_ref().take(most).collect();
-            (!values.is_empty()).then(|| Self {
-                table: self.table,
-                columns: self.columns.clone(),
-                values,
-            })
-        })
-    }
-
     pub(super) fn column_list(&self) -> String {
         format!("\"{}\"", self.columns.join("\", \""))
     }
 
-    /// A query that gives the rows, and the values of its `?`s.
-    pub(super) fn into_query(self, backend: DbBackend) -> Result<(String, Vec<Value>), DbErr> {
-        if backend != DbBackend::Postgres {
-            let row = format!("({})", sql::repeated("?", self.columns.len()));
-            let sql = format!("VALUES {}", sql::repeated(&row, self.values.len()));
-            return Ok((sql, self.values.into_iter().flatten().collect()));
-        }
+    /// A query that gives the rows in their order, and the value of its `?`.
+    pub(super) fn query(&self, backend: DbBackend) -> Result<(String, Value), DbErr> {
         let rows: Vec<_> = self
             .values
             .iter()
-            .map(|row| Row(&self.columns, row))
+            .map(|values| Row {
+                backend,
+                columns: &self.columns,
+                values,
+            })
             .collect();
         let json = serde_json::to_string(&rows).map_err(|error| DbErr::Json(error.to_string()))?;
-        let sql = format!(
-            "SELECT {} FROM jsonb_populate_recordset(NULL::{}, CAST(? AS JSONB))",
-            self.column_list(),
-            self.table
-        );
-        Ok((sql, vec![json.into()]))
+        let sql = if backend == DbBackend::Postgres {
+            format!(
+                "SELECT {} FROM jsonb_populate_recordset(NULL::{}, CAST(? AS JSONB))",
+                self.column_list(),
+                self.table
+            )
+        } else {
+            let cells: Vec<_> = (0..self.columns.len())
+                .map(|at| format!("value ->> {at}"))
+                .collect();
+            format!("SELECT {} FROM json_each(?)", cells.join(", "))
+        };
+        Ok((sql, json.into()))
     }
 }
 
-struct Row<'a>(&'a [&'static str], &'a [Value]);
+/// An object for PostgreSQL, and an array for SQLite.
+struct Row<'a> {
+    backend: DbBackend,
+    columns: &'a [&'static str],
+    values: &'a [Value],
+}
 
 impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let filled = self
-            .0
-            .iter()
-            .zip(self.1)
-            .filter(|(_, value)| **value != value.as_null());
-        to.collect_map(filled.map(|(column, value)| (column, Cell(value))))
+        let cells = self.values.iter().map(|value| Cell(self.backend, value));
+        match self.backend {
+            DbBackend::Postgres => to.collect_map(self.columns.iter().zip(cells)),
+            _ => to.collect_seq(cells),
+        }
     }
 }
 
-struct Cell<'a>(&'a Value);
+/// It is stored just as the database's driver would store it.
+struct Cell<'a>(DbBackend, &'a Value);
 
 impl Serialize for Cell<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
+        let is_postgres = self.0 == DbBackend::Postgres;
+        match self.1 {
             Value::Bool(value) => value.serialize(to),
             Value::Int(value) => value.serialize(to),
             Value::BigInt(value) => value.serialize(to),
             Value::String(value) => value.serialize(to),
-            Value::Json(value) => value.serialize(to),
-            // Cut, as the driver cuts a time. PostgreSQL would round it.
-            Value::ChronoDateTimeUtc(time) => time
-                .map(|time| time.to_rfc3339_opts(SecondsFormat::Micros, true))
-                .serialize(to),
+            Value::Json(value) if is_postgres => value.serialize(to),
+            Value::Json(value) => value.as_ref().map(ToString::to_string).serialize(to),
+            Value::ChronoDateTimeUtc(time) => {
+                // PostgreSQL would round what is finer, and SQLite compares times as text.
+                let digits = if is_postgres {
+                    SecondsFormat::Micros
+                } else {
+                    SecondsFormat::AutoSi
+                };
+                time.map(|time| time.to_rfc3339_opts(digits, false))
+                    .serialize(to)
+            }
             other => Err(S::Error::custom(format!(
                 "no JSON for a column of type {:?}",
                 other.array_type()
             ))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sea_orm::{ConnectionTrait, Database};
+    use serde_json::json;
+
+    use super::*;
+    use crate::domain::calendar::Timestamp;
+    use crate::store::sql;
+
+    #[tokio::test]
+    async fn sqlite_stores_each_value_as_its_driver_does() {
+        let db = Database::connect("sqlite::memory:").await.unwrap();
+        db.execute_unprepared("CREATE TABLE driver (cell); CREATE TABLE ours (cell)")
+            .await
+            .unwrap();
+        let times = [
+            "2027-01-31T00:00:00Z",
+            "2027-01-31T00:00:00.120Z",
+            "2027-01-31T00:00:00.123456789Z",
+        ];
+        let times = times.map(|time| time.parse::<Timestamp>().unwrap().into());
+        let others = [
+            true.into(),
+            7.into(),
+            i64::MAX.into(),
+            "007 \"한\\\n😀".into(),
+            None::<String>.into(),
+            json!("passed").into(),
+            json!({ "a": [1, "\""] }).into(),
+        ];
+        let mut rows = Rows {
+            table: "ours",
+            columns: vec!["cell"],
+            values: Vec::new(),
+        };
+        for value in times.into_iter().chain::<[Value; 7]>(others) {
+            sql::run(&db, "INSERT INTO driver VALUES (?)", [value.clone()])
+                .await
+                .unwrap();
+            rows.values.push(vec![value]);
+        }
+        let (query, json) = rows.query(DbBackend::Sqlite).unwrap();
+        sql::run(&db, &format!("INSERT INTO ours {query}"), [json])
+            .await
+            .unwrap();
+        let alike = "SELECT COUNT(*) FROM driver d JOIN ours o ON o.rowid = d.rowid AND QUOTE(o.cell) = QUOTE(d.cell)";
+        assert_eq!(sql::sum(&db, alike, []).await.unwrap(), 10);
     }
 }

@@ -64,14 +64,13 @@ impl WriteSet {
         if !self.dequeued.is_empty() {
             writes.push(queue::dequeue(backend, self.dequeued));
         }
-        for rows in self
-            .inserts
-            .into_iter()
-            .flat_map(|rows| rows.in_parts(backend))
-        {
-            let (table, columns) = (rows.table, rows.column_list());
-            let (query, values) = rows.into_query(backend)?;
-            writes.push((format!("INSERT INTO {table} ({columns}) {query}"), values));
+        for rows in self.inserts {
+            let ((query, json), table, columns) =
+                (rows.query(backend)?, rows.table, rows.column_list());
+            writes.push((
+                format!("INSERT INTO {table} ({columns}) {query}"),
+                vec![json],
+            ));
         }
         let update = (!self.orders.is_empty())
             .then(|| update_orders(backend, &self.orders))
@@ -120,11 +119,12 @@ fn update_orders(backend: DbBackend, orders: &[[order::Model; 2]]) -> Result<Wri
         .map(|name| format!("{name} = changed.{name}"))
         .collect();
     let (set, names) = (set.join(", "), rows.column_list());
-    let (query, mut values) = rows.into_query(backend)?;
+    let (query, json) = rows.query(backend)?;
     // The list of ids is what makes the planner use the primary key.
-    values.push(sql::list(
-        orders.iter().map(|[stored, _]| stored.id.as_str()),
-    ));
+    let values = vec![
+        json,
+        sql::list(orders.iter().map(|[stored, _]| stored.id.as_str())),
+    ];
     let sql = format!(
         "UPDATE orders SET {set} FROM (WITH given ({names}) AS ({query}) SELECT * FROM given) AS changed
          WHERE orders.id {} AND orders.id = changed.id AND orders.version = changed.version - 1",

@@ -197,10 +197,33 @@ fn the_console_shows_and_records_a_due_statement_less_the_refunds_since() {
     ] {
         assert_has(&finance.read(shown), &["70,000 KRW"]);
     }
-    finance.act(&page, "pay_statement", &[("reference", "0508")]);
+    // It is transferred, and a sale raises the balance again before that is recorded.
+    shop.sell_confirmed("kim");
+    finance.act(
+        &page,
+        "pay_statement",
+        &[("reference", "0508"), ("amount", "70000")],
+    );
     assert_eq!(
         fields(&shop.statements("kim")[0], ["status", "amount"]),
         json!(["paid", 70_000])
+    );
+
+    let next = shop.draw_up_on("06-08").remove(0);
+    assert_eq!(next["amount"], 100_000);
+    shop.refund(&order, json!({ "amount": 10_000 })).ok();
+    shop.settle();
+    finance.act(
+        &format!("/console/settlements/{}", id(&next)),
+        "pay_statement",
+        &[("reference", "0608")],
+    );
+    assert_eq!(
+        fields(
+            &shop.api.get(&format!("/v1/statements/{}", id(&next))).ok(),
+            ["status", "amount"]
+        ),
+        json!(["paid", 90_000])
     );
 }
 

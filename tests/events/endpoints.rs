@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -10,11 +10,15 @@ use crate::support::*;
 
 const SECRET: &str = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 
+/// The status of a receiver that keeps its requests waiting.
+const HANG: u16 = 0;
+
 /// Answers every request with `status`, and a redirect to itself.
 struct Receiver {
     url: String,
     status: Arc<AtomicU16>,
     requests: Arc<Mutex<Vec<Value>>>,
+    waiting: Arc<Mutex<Vec<TcpStream>>>,
 }
 
 impl Receiver {
@@ -24,7 +28,9 @@ impl Receiver {
             url: format!("http://{}/events", listener.local_addr().unwrap()),
             status: Arc::new(status.into()),
             requests: Arc::default(),
+            waiting: Arc::default(),
         };
+        let waiting = Arc::clone(&receiver.waiting);
         let (status, requests) = (Arc::clone(&receiver.status), Arc::clone(&receiver.requests));
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -53,6 +59,10 @@ impl Receiver {
                     .unwrap()
                     .push(json!({ "line": head.first(), "headers": headers, "body": body }));
                 let status = status.load(Ordering::SeqCst);
+                if status == HANG {
+                    waiting.lock().unwrap().push(stream);
+                    continue;
+                }
                 write!(
                     &stream,
                     "HTTP/1.1 {status} X\r\nlocation: \
@@ -297,4 +307,32 @@ fn a_build_without_kafka_says_so() {
             .unwrap()
             .contains("--features kafka")
     );
+}
+
+#[test]
+fn an_event_that_hangs_holds_up_no_other_and_is_not_sent_again() {
+    let receiver = Receiver::answering(HANG);
+    let shop = Shop::build()
+        .set(
+            "event_endpoints",
+            &format!("[{}]", receiver.setting("app", "")),
+        )
+        .open();
+    shop.sandbox.pay(&shop.order("rust"));
+    until(|| receiver.waiting.lock().unwrap().len() == 2);
+    receiver.status.store(200, Ordering::SeqCst);
+    shop.sandbox.pay(&shop.order("sql"));
+    until(|| receiver.requests().len() == 4);
+
+    // Had the first two timed out by now, they would come again.
+    for mut stream in receiver.waiting.lock().unwrap().drain(..) {
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
+        )
+        .unwrap();
+    }
+    shop.settle();
+    shop.pass(minutes(1));
+    assert_eq!(receiver.requests().len(), 4);
 }

@@ -47,6 +47,10 @@ pub(crate) async fn record(
         | (StatementStatus::Carried, None) => {
             return Err(Error::Conflict(Failure::NotPayable { status }));
         }
+        // What a page shows as due follows the seller's balance, so it may have been any lower amount.
+        (StatementStatus::Due, Some(paid)) if transfer.shown.is_some() => {
+            vec![at_amount(&statement.paying(0), paid)?]
+        }
         (_, Some(paid)) if row.len() == 1 => vec![at_amount(&statement, paid)?],
         (_, Some(paid)) if paid != whole => {
             return Err(Error::invalid(

@@ -139,8 +139,8 @@ async fn of_statement(request: &Request<'_>, paid_on: Field) -> Result<Screen, E
             vec![say!(lang, "정산서 {count}건, {amount}을 이체한 것으로 기록합니다. 돈을 보내지는 않습니다.", "{amount} is recorded as transferred. Statements that it pays: {count}. No money is sent.")]
         });
         let other = Field::optional(Word::Amount, Input::Number).hint(lang.t(
-            "환불로 금액이 줄기 전에 이미 이체했을 때만, 그때 보낸 금액을 입력하세요.",
-            "Only if you had transferred it before refunds lowered it.",
+            "금액이 바뀌기 전에 이미 이체했을 때만, 그때 보낸 금액을 입력하세요. 차액은 다음 정산서에 반영됩니다.",
+            "Only if you had transferred it before its amount changed. The next statement makes up the difference.",
         ));
         let was_lowered =
             matches!(&row[..], [only] if only.set_off > 0 || only.status == StatementStatus::Due);
@@ -167,7 +167,7 @@ fn transfer(request: &Request<'_>, reference: String, shown: i64) -> Result<Tran
         .transpose()?;
     Ok(Transfer {
         reference,
-        amount: amount.filter(|&amount| amount != shown),
+        amount,
         shown: Some(shown),
         paid_on: paid_on(request)?,
     })
