@@ -213,7 +213,7 @@ fn the_console_shows_and_records_a_due_statement_less_the_refunds_since() {
     assert_eq!(next["amount"], 100_000);
     shop.refund(&order, json!({ "amount": 10_000 })).ok();
     shop.settle();
-    finance.act(
+    shop.operator("admin").act(
         &format!("/console/settlements/{}", id(&next)),
         "pay_statement",
         &[("reference", "0608")],
