@@ -230,6 +230,7 @@ fn a_sheet_with_a_bad_row_names_its_line_and_column_and_saves_nothing() {
             "둘째,구독,9000,,3개월",
             "‘수업 횟수’ 열: 이 열의 단위는 ‘회’입니다",
         ),
+        (",강의,9000", "‘이름’ 열: 비어 있습니다"),
         ("첫째,강의,9000", "2번째 줄과 같은 상품입니다"),
     ] {
         let page = uploaded(

@@ -92,6 +92,12 @@ fn the_story_behind_a_fixture_uses_every_table() {
         &admin,
         &authenticator::code(&authenticator::scan(&admin), 0),
     );
+    admin.upload(
+        "/console/products",
+        "load_products",
+        "상품.csv",
+        "이름,종류,가격\n".as_bytes(),
+    );
     admin.log_in("admin", "wrong");
     shop.event_types();
     shop.kill();

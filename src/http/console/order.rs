@@ -14,9 +14,9 @@ use crate::domain::language::Phrase;
 use crate::domain::ledger::Account;
 use crate::domain::messages::{ActorName, KindName, RefundReason};
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::GatewayApi;
 use crate::flows::links;
 use crate::flows::refunds::request;
+use crate::gateways::capabilities;
 use crate::http::extract::{OrderPath, Params};
 use crate::http::pages::{Page, Word, layout};
 use crate::steps::cash_receipts::is_cash;
@@ -110,7 +110,7 @@ pub(super) async fn show(visit: Visit, OrderPath(id): OrderPath) -> Page {
                     @if let Some(due) = order.due_at { dt { (lang.label(Word::Scheduled)) } dd { (visit.time(due)) } }
 
                     @let window_error = order.window_error.as_ref().filter(|_| order.paid_at.is_none()).map(|why| format!("{} ({})", why.say(lang), why.code_text()));
-                    @let route = order.route.clone().filter(|_| payment.as_ref().is_none_or(|payment| payment.gateway != GatewayApi::Bank));
+                    @let route = order.route.clone().filter(|_| payment.as_ref().is_none_or(|payment| capabilities::of(payment.gateway).answers));
                     @for (name, value) in [(Word::Route, &route), (Word::WindowError, &window_error), (Word::Coupon, &order.coupon), (Word::Reference, &order.reference), (Word::Failure, &failure)] {
                         @if let Some(value) = value { dt { (lang.label(name)) } dd { (value) } }
                     }

@@ -305,7 +305,9 @@ impl<'a> Catalogue<'a> {
     /// A row without a code is the product of its name, so that loading it again makes no second one.
     fn id_in(&self, row: &Row) -> Result<String, SheetProblem> {
         let (name, code) = (cell(row, Word::Name), cell(row, Word::NewId));
-        if code.is_empty() {
+        if name.is_empty() {
+            return Err(blame(Word::Name, SheetProblem::Empty));
+        } else if code.is_empty() {
             let mut named = self
                 .products
                 .iter()

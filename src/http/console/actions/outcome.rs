@@ -8,9 +8,9 @@ use super::Action;
 use super::subscriptions::next_charge;
 use crate::domain::language::{Phrase, say};
 use crate::domain::order::OrderStatus;
-use crate::domain::payment::GatewayApi;
 use crate::domain::refund::RefundStatus;
 use crate::flows::{self, Error, settlement};
+use crate::gateways::capabilities;
 use crate::http::console::visit::Visit;
 use crate::http::pages::form::Form;
 use crate::http::pages::{Page, layout};
@@ -159,9 +159,9 @@ async fn refund(visit: &Visit, id: &str) -> Result<(Tone, String), Error> {
         refund.failure.as_ref().map(|why| why.say(lang)),
     );
     let payments = queries::payments(visit.app.store.reader(), &refund.order_id).await?;
-    let is_by_hand = payments
-        .iter()
-        .any(|payment| payment.id == refund.payment_id && payment.gateway == GatewayApi::Bank);
+    let is_by_hand = payments.iter().any(|payment| {
+        payment.id == refund.payment_id && !capabilities::of(payment.gateway).answers
+    });
     Ok(match (refund.status, why) {
         (RefundStatus::Succeeded, _) => (
             Tone::Good,

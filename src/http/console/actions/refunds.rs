@@ -6,12 +6,13 @@ use crate::domain::actor::Role;
 use crate::domain::language::{Phrase, say};
 use crate::domain::messages::{ActorName, Complaint, Failure, GoesWith};
 use crate::domain::money::{Money, split};
-use crate::domain::payment::{GatewayApi, Method};
+use crate::domain::payment::Method;
 use crate::domain::product::order_type;
 use crate::domain::refund::RefundStatus;
 use crate::flows::refunds::request::{self as asked, Mode, NewRefund};
 use crate::flows::refunds::stalled;
 use crate::flows::{self, Error};
+use crate::gateways::capabilities;
 use crate::http::pages::Word;
 use crate::steps::quotes::{ItemQuote, ItemState};
 use crate::store::entities::{order, refund};
@@ -30,7 +31,7 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     earlier.retain(|refund| refund.status != RefundStatus::Failed);
     let is_by_hand = payment
         .as_ref()
-        .is_some_and(|payment| payment.gateway == GatewayApi::Bank);
+        .is_some_and(|payment| !capabilities::of(payment.gateway).answers);
     let mut needs_account = payment.is_some_and(|payment| payment.method == Method::VirtualAccount);
 
     let mut screen = if request.action == Action::Refund {
