@@ -108,7 +108,7 @@ asAdmin("a refund that is still refused, and statements with nothing due, are no
   await says(page, "아직 환불되지 않았습니다");
   await page.goto(`${service}/console/settlements`);
   await press(page, "정산서 만들기");
-  await says(page, "정산서를 만들지 않았습니다");
+  await says(page, "정산서를 더 만들지 않았습니다");
 });
 
 asAdmin("a refund that ends access asks which item's", async (page) => {
