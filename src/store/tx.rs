@@ -141,17 +141,6 @@ impl Tx {
         )
     }
 
-    /// Makes the writes that `add` adds: now, or in a plan with all its others.
-    async fn write(&self, add: impl FnOnce(&mut WriteSet)) -> Result<(), StoreError> {
-        if self.is_a_plan() {
-            self.planned(add);
-            return Ok(());
-        }
-        let mut writes = WriteSet::default();
-        add(&mut writes);
-        writes.write(&self.inner).await
-    }
-
     fn take_appended(&mut self) -> WriteSet {
         self.timeline
             .drain(..)
@@ -255,8 +244,13 @@ impl Tx {
         stored: order::Model,
         next: order::Model,
     ) -> Result<(), StoreError> {
-        self.write(|writes| writes.orders.push([stored, next]))
-            .await
+        if self.is_a_plan() {
+            self.planned(|writes| writes.orders.push([stored, next]));
+            return Ok(());
+        }
+        let mut writes = WriteSet::default();
+        writes.orders.push([stored, next]);
+        writes.write(&self.inner).await
     }
 
     /// Adds a line to the order's timeline.

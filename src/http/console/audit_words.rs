@@ -214,7 +214,7 @@ async fn owners(
             .collect();
         let rows: Vec<Owner> = sql::rows(
             visit.app.store.reader(),
-            &query.replace("IDS", &vec!["?"; ids.len()].join(", ")),
+            &query.replace("IDS", &sql::repeated("?", ids.len())),
             values,
         )
         .await?;

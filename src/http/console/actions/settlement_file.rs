@@ -108,7 +108,7 @@ async fn usual_headings(request: &Request<'_>, file: &uploads::Upload) -> Result
 
 pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
     let file = uploads::open(request.app, &request.actor, request.id).await?;
-    let (lang, usual) = (request.lang, usual_headings(request, &file).await?);
+    let lang = request.lang;
     let mut fields = vec![
         Field::required(Word::Layout, Input::Hidden).value(if is_table(request) {
             TABLE
@@ -117,6 +117,12 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         }),
     ];
     if is_table(request) {
+        // A form that was posted shows what was typed.
+        let usual = if request.is_posted() {
+            Value::Null
+        } else {
+            usual_headings(request, &file).await?
+        };
         fields.push(upload::encoding_field(lang).of(&usual));
         fields.extend(COLUMNS.map(|(word, ..)| {
             match word {
