@@ -37,7 +37,7 @@ pub(crate) struct Config {
     #[serde(default = "default::<16>", deserialize_with = "number")]
     pub database_connections: u32,
     /// How long a payment waits for others to share its commit.
-    #[serde(default, deserialize_with = "number")]
+    #[serde(default, deserialize_with = "load::whole_number")]
     pub batch_linger_ms: u32,
     pub redis_url: Option<Secret>,
     pub api_keys: Vec<ApiKey>,

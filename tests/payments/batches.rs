@@ -179,3 +179,10 @@ fn each_member_is_judged_on_its_own_learner_payer_and_seller() {
     assert_eq!(shop.db.count("payments WHERE freelancers IS NOT NULL"), 1);
     assert!(counted(&shop)[1] >= 3);
 }
+
+#[test]
+fn a_payment_that_is_alone_is_a_batch_of_one() {
+    let shop = Shop::build().set("batch_linger_ms", "0").open();
+    shop.buy("rust");
+    assert_eq!(counted(&shop), [1, 1, 0]);
+}
