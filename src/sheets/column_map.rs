@@ -64,12 +64,13 @@ enum Place {
     Bytes(usize, usize),
 }
 
+/// Gives the file's headings that the map does not name.
 pub(super) fn read(
     path: &Path,
     map: &ColumnMap,
     encoding: Encoding,
     each: Each<'_>,
-) -> Result<(), SheetError> {
+) -> Result<Vec<String>, SheetError> {
     // Signed and unsigned, since a total row may be either: of all rows, and of those since the last total.
     let mut sums = [0_i64; 4];
     let mut on_row = |row: Row| match map
@@ -110,10 +111,11 @@ pub(super) fn read(
                 encoding,
                 delimiter,
             };
-            table::read(&table, &headers, headers.len(), &mut on_row).map(drop)
+            Ok(table::read(&table, &headers, headers.len(), &mut on_row)?.others)
         }
         (_, Some(ranges), _) => {
             rows::fixed_width(path, encoding, &map.record_prefix, &ranges, &mut on_row)
+                .map(|()| Vec::new())
         }
         _ => Err(SheetError::file(
             "the column map needs all headers and an ASCII `delimiter`, \

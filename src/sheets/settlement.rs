@@ -26,6 +26,8 @@ pub(crate) struct Totals {
     /// Of the lines that say what the gateway deposits.
     pub fees: i64,
     pub deposits: i64,
+    /// The headings of the columns that count for nothing.
+    pub unread_columns: Vec<String>,
 }
 
 /// Reads the whole file, so that a bad one is refused before anything is booked.
@@ -35,7 +37,7 @@ pub(crate) fn check(
     encoding: Encoding,
 ) -> Result<Totals, SheetError> {
     let mut totals = Totals::default();
-    read(path, layout, encoding, &mut |line| {
+    let unread_columns = read(path, layout, encoding, &mut |line| {
         let add = |sum: &mut i64, won: i64| *sum = sum.saturating_add(won);
         match line.entry {
             Entry::Refund(won) => add(&mut totals.refunds, won),
@@ -54,7 +56,10 @@ pub(crate) fn check(
             Ok(())
         }
     })?;
-    Ok(totals)
+    Ok(Totals {
+        unread_columns,
+        ..totals
+    })
 }
 
 /// Blocks while `sink` is full.
@@ -80,14 +85,15 @@ pub(crate) fn stream(
     send(batch)
 }
 
+/// Gives the headings of the columns that it passed over.
 fn read(
     path: &Path,
     layout: &Layout,
     encoding: Encoding,
     each: Each<'_>,
-) -> Result<(), SheetError> {
+) -> Result<Vec<String>, SheetError> {
     match layout {
-        Layout::Inicis => inicis::read(path, each),
+        Layout::Inicis => inicis::read(path, each).map(|()| Vec::new()),
         Layout::Mapped(map) => column_map::read(path, map, encoding, each),
     }
 }

@@ -265,25 +265,19 @@ async fn effects(request: &Request<'_>, file: &uploads::Upload) -> Result<Vec<St
         ),
         booked,
     ];
-    if is_table(request) {
-        if totals.deposits != 0 && request.form.get(Word::DepositDateColumn.as_str()).is_none() {
-            effects.push(
-                lang.t(
-                    "주의: 입금일을 읽을 열이 없어, 모두 오늘 입금된 것으로 기록합니다.",
-                    "Warning: with no column for their day, all deposits are booked today.",
-                )
-                .to_owned(),
-            );
-        }
-        let read = COLUMNS
-            .iter()
-            .filter_map(|(word, ..)| Some(request.form.get(word.as_str())?.to_owned()))
-            .collect();
-        effects.extend(upload::unread_warning(
-            lang,
-            &other_headings(file, upload::encoding(request), read).await?,
-        ));
+    if is_table(request)
+        && totals.deposits != 0
+        && request.form.get(Word::DepositDateColumn.as_str()).is_none()
+    {
+        effects.push(
+            lang.t(
+                "주의: 입금일을 읽을 열이 없어, 모두 오늘 입금된 것으로 기록합니다.",
+                "Warning: with no column for their day, all deposits are booked today.",
+            )
+            .to_owned(),
+        );
     }
+    effects.extend(upload::unread_warning(lang, &totals.unread_columns));
     Ok(effects)
 }
 
