@@ -10,6 +10,9 @@ use super::StoreError;
 
 /// A queue in which nobody has got the lock for this long is stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(1);
+/// Then the first gives up too. PostgreSQL's own 5 s start anew for each lock that a statement waits
+/// for, so two waits would pass the statement's deadline, and look like a database that is down.
+const HOPELESS_AFTER: Duration = Duration::from_secs(6);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
@@ -57,9 +60,9 @@ impl LearnerQueues {
             number,
         };
 
-        let may_wait = !place.is_stuck_behind_another();
+        let may_wait = !place.has_waited_enough();
         let given_up = async {
-            while !place.is_stuck_behind_another() {
+            while !place.has_waited_enough() {
                 tokio::time::sleep(LOOK_EVERY).await;
             }
         };
@@ -80,9 +83,15 @@ impl LearnerQueues {
 }
 
 impl Place<'_> {
-    fn is_stuck_behind_another(&self) -> bool {
+    fn has_waited_enough(&self) -> bool {
         let is_stuck = |queue: &Queue| {
-            queue.moved_at.elapsed() > STUCK_AFTER && queue.waiting.first() != Some(&self.number)
+            let is_first = queue.waiting.first() == Some(&self.number);
+            queue.moved_at.elapsed()
+                > if is_first {
+                    HOPELESS_AFTER
+                } else {
+                    STUCK_AFTER
+                }
         };
         self.all.queues().get(self.learner_id).is_some_and(is_stuck)
     }
@@ -97,5 +106,23 @@ impl Drop for Place<'_> {
                 queues.remove(self.learner_id);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_first_gives_up_before_its_statement_s_deadline() {
+        let queues = LearnerQueues::default();
+        let waited = queues.wait("c1", async |may_wait| {
+            assert!(may_wait);
+            queues.queues().get_mut("c1").unwrap().moved_at -= HOPELESS_AFTER;
+            std::future::pending::<Result<(), _>>().await
+        });
+        let left = crate::store::deadline::current() - HOPELESS_AFTER;
+        let waited = tokio::time::timeout(left, waited).await;
+        assert!(matches!(waited, Ok(Err(StoreError::Locked))), "{waited:?}");
     }
 }
