@@ -74,25 +74,34 @@ impl App {
         config: Config,
         open: impl AsyncFnOnce(&Config) -> Result<Store, OpenError>,
     ) -> Result<Arc<Self>, StartError> {
+        let (rules, cipher, gateways) = (
+            Registry::linked()?,
+            Cipher::new(&config.encryption_keys)?,
+            Gateways::new(&config)?,
+        );
+        let locks = Locks::new(config.redis_url.as_ref())?;
+        let slack = config.slack.as_ref().map(Slack::new).transpose()?;
+        let solapi = config.solapi.as_ref().map(Solapi::new).transpose()?;
+        let endpoints = (config.event_endpoints.iter())
+            .map(|endpoint| Endpoint::new(endpoint).map(Arc::new))
+            .collect::<Result<_, _>>()?;
+        let kafka = config.kafka.as_ref().map(Kafka::new).transpose()?;
+        // Last, so that a bad setting creates no database.
+        let store = open(&config).await?;
         Ok(Arc::new(Self {
-            rules: Registry::linked()?,
-            cipher: Cipher::new(&config.encryption_keys)?,
-            gateways: Gateways::new(&config)?,
-            batches: Batches::new(&config),
-            locks: Locks::new(config.redis_url.as_ref())?,
-            slack: config.slack.as_ref().map(Slack::new).transpose()?,
-            solapi: config.solapi.as_ref().map(Solapi::new).transpose()?,
-            endpoints: config
-                .event_endpoints
-                .iter()
-                .map(|endpoint| Endpoint::new(endpoint).map(Arc::new))
-                .collect::<Result<_, _>>()?,
-            kafka: config.kafka.as_ref().map(Kafka::new).transpose()?,
+            rules,
+            cipher,
+            gateways,
+            batches: Batches::new(&store),
+            locks,
+            slack,
+            solapi,
+            endpoints,
+            kafka,
             tasks: TaskTracker::new(),
             write_requests: AtomicU32::new(0),
             throttle: Throttle::default(),
-            // Last, so that a bad setting creates no database.
-            store: open(&config).await?,
+            store,
             config,
         }))
     }

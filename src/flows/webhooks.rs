@@ -11,7 +11,7 @@ use crate::domain::messages::Incident;
 use crate::domain::payment::{Decision, GatewayApi};
 use crate::domain::throttle::Rate;
 use crate::gateways::capabilities;
-use crate::store::joins::{self, OrderSnapshot};
+use crate::store::joins::OrderSnapshot;
 
 // Anyone can send an unsigned webhook. Each kind of id has its own allowance, so that a flood of
 // made-up ones, or of one buyer's own, crowds out no other order's news.
@@ -34,7 +34,7 @@ pub(crate) async fn look_at(
     api: GatewayApi,
     payment_id: String,
 ) -> Result<(), Error> {
-    let snapshot = joins::snapshot(app.store.reader(), &payment_id).await?;
+    let snapshot = app.store.snapshot(&payment_id).await?;
     follow(app, api, payment_id, None, snapshot).await
 }
 
@@ -70,7 +70,7 @@ pub(crate) async fn take_hint(
         app.throttle
             .allows(&format!("{api} {key}"), rate, app.store.now())
     };
-    let snapshot = joins::snapshot(app.store.reader(), &payment_id).await?;
+    let snapshot = app.store.snapshot(&payment_id).await?;
     let order = snapshot.as_ref().map(|snapshot| &snapshot.order);
     let api = match order {
         // The provider's merchant accounts share one URL, and a payment that another gateway made

@@ -7,6 +7,7 @@ use std::time::Duration;
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{ConnectOptions, DbErr};
 
+use super::batch_queue::BatchQueue;
 use super::clock::Clock;
 use super::database::Database;
 use super::entities::setting;
@@ -84,6 +85,7 @@ impl Store {
         let (writer, reader) = pools(config, create).await.map_err(OpenError::Connect)?;
         let lanes: Vec<_> = Lane::all(config).collect();
         Ok(Self {
+            lookups: BatchQueue::on(&writer),
             writer,
             reader,
             clock: Clock::new(config.mode),

@@ -44,6 +44,14 @@ impl Database {
         }
     }
 
+    /// How many transactions that write can be open at once.
+    pub(super) fn writers(&self) -> usize {
+        match self {
+            Self::Sqlite(_) => 1,
+            Self::Postgres(pool) => pool.size,
+        }
+    }
+
     /// Closing checkpoints SQLite's write-ahead log into the database file.
     pub(super) async fn close(&self) -> Result<(), DbErr> {
         match self {

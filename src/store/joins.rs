@@ -107,11 +107,7 @@ pub(crate) async fn lock_free_orders(
         sql::list(orders.iter().map(|order| order.learner_id.as_str())),
         sql::list(orders.iter().map(|order| order.id.as_str())),
     ];
-    let mut rows = HashMap::<String, Vec<_>>::new();
-    for row in fetch(db, &sql, ids).await? {
-        rows.entry(row.try_get("o_", "id")?).or_default().push(row);
-    }
-    let locked = rows
+    let locked = by_order(fetch(db, &sql, ids).await?)?
         .values()
         .filter_map(|rows| order_with(rows).transpose())
         .collect::<Result<Vec<_>, _>>()?;
@@ -183,26 +179,59 @@ fn order_with(rows: &[QueryResult]) -> Result<Option<OrderWith>, StoreError> {
     }))
 }
 
+static SNAPSHOTS: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "SELECT {}, {} FROM orders o LEFT JOIN payments p ON p.order_id = o.id",
+        columns::<order::Entity>("o"),
+        columns::<payment::Entity>("p"),
+    )
+});
+
 /// Of the order whose id, here or at its gateway, is `id`.
-pub(crate) async fn snapshot(
+pub(super) async fn snapshot(
     db: &impl ConnectionTrait,
     id: &str,
 ) -> Result<Option<OrderSnapshot>, StoreError> {
-    static SQL: LazyLock<String> = LazyLock::new(|| {
-        format!(
-            "SELECT {}, {} FROM orders o
-             LEFT JOIN payments p ON p.order_id = o.id
-             WHERE o.id = COALESCE(
-                 (SELECT id FROM orders WHERE id = ?), (SELECT id FROM orders WHERE external_id = ?))",
-            columns::<order::Entity>("o"),
-            columns::<payment::Entity>("p"),
-        )
-    });
-    let rows = fetch(db, &SQL, [id.into(), id.into()]).await?;
+    let sql = format!(
+        "{} WHERE o.id = COALESCE((SELECT id FROM orders WHERE id = ?), (SELECT id FROM orders WHERE external_id = ?))",
+        *SNAPSHOTS
+    );
+    snapshot_in(&fetch(db, &sql, [id.into(), id.into()]).await?)
+}
+
+/// By the order's id. One with a value that cannot be read is left out.
+pub(super) async fn readable_snapshots(
+    db: &impl ConnectionTrait,
+    ids: Vec<&str>,
+) -> Result<HashMap<String, OrderSnapshot>, StoreError> {
+    let sql = format!(
+        "{} WHERE o.id {}",
+        *SNAPSHOTS,
+        sql::in_list(db.get_database_backend())
+    );
+    let rows = by_order(fetch(db, &sql, [sql::list(ids)]).await?)?;
+    Ok(rows
+        .into_iter()
+        .filter_map(|(id, rows)| Some((id, snapshot_in(&rows).ok()??)))
+        .collect())
+}
+
+fn by_order(rows: Vec<QueryResult>) -> Result<HashMap<String, Vec<QueryResult>>, StoreError> {
+    let mut by_order = HashMap::<_, Vec<_>>::new();
+    for row in rows {
+        by_order
+            .entry(row.try_get("o_", "id")?)
+            .or_default()
+            .push(row);
+    }
+    Ok(by_order)
+}
+
+fn snapshot_in(rows: &[QueryResult]) -> Result<Option<OrderSnapshot>, StoreError> {
     let Some(first) = rows.first() else {
         return Ok(None);
     };
-    let mut payments: Vec<payment::Model> = present(&rows, "p_", "id")?;
+    let mut payments: Vec<payment::Model> = present(rows, "p_", "id")?;
     payments.sort_by_key(|payment| payment.created_at);
     Ok(Some(OrderSnapshot {
         order: order::Model::from_query_result(first, "o_")?,

@@ -1,6 +1,7 @@
 //! The database, the lock, and the shapes in which rows leave the service.
 
 pub(crate) mod audit;
+pub(crate) mod batch_queue;
 pub(crate) mod cipher;
 pub(crate) mod clock;
 mod columns;
@@ -33,6 +34,7 @@ pub(crate) mod sales_report;
 mod schema;
 pub(crate) mod scratch;
 pub(crate) mod settings;
+mod snapshots;
 pub(crate) mod sql;
 pub(crate) mod subscription_report;
 mod tx;
@@ -64,6 +66,7 @@ pub(crate) struct Store {
     settings: Arc<Settings>,
     lane_notifiers: Arc<LaneNotifiers>,
     learner_queues: Arc<LearnerQueues>,
+    lookups: snapshots::Lookups,
     unknown_migration: OnceLock<String>,
     pub unreadable: unreadable::UnreadableRows,
     restores: restores::Restores,

@@ -30,7 +30,7 @@ use crate::rules::registry::Fault;
 use crate::steps::{LockedOrder, orders};
 use crate::store::entities::{order, payment};
 use crate::store::job::Task;
-use crate::store::joins::{self, OrderSnapshot};
+use crate::store::joins::OrderSnapshot;
 use crate::store::lock::LockScope;
 use crate::store::{Tx, queries};
 
@@ -40,7 +40,7 @@ pub(crate) const MAX_INQUIRIES: u32 = 5;
 const SILENT_TRANSFER_DAYS: usize = 5;
 
 /// A gateway's answer, and how things stood just before we asked.
-struct Inquiry {
+pub(super) struct Inquiry {
     order: order::Model,
     payments: Vec<payment::Model>,
     api: GatewayApi,
@@ -157,7 +157,9 @@ async fn sync_with(
         for _ in 0..MAX_INQUIRIES {
             let OrderSnapshot { order, payments } = match at_hand.take() {
                 Some(snapshot) => snapshot,
-                None => joins::snapshot(app.store.reader(), order_id.as_str())
+                None => app
+                    .store
+                    .snapshot(order_id.as_str())
                     .await?
                     .ok_or(Error::NotFound("order"))?,
             };

@@ -31,6 +31,7 @@ pub(crate) struct Pool {
     /// A pooler may give each transaction another session, so nothing may be left in one: no
     /// setting, and no prepared statement.
     pub(super) is_behind_pooler: bool,
+    pub(in crate::store) size: usize,
     places: Arc<Semaphore>,
     idle: Mutex<Idle>,
 }
@@ -56,10 +57,12 @@ impl Pool {
             .disable_statement_logging();
         let direct = plain.clone().options(TIMEOUTS);
         let is_behind_pooler = !within(CONNECTION_TIMEOUT, keeps_settings(&direct)).await?;
+        let size = size.try_into().unwrap_or(1);
         let pool = Arc::new(Self {
             options: if is_behind_pooler { plain } else { direct },
             is_behind_pooler,
-            places: Arc::new(Semaphore::new(size.try_into().unwrap_or(1))),
+            size,
+            places: Arc::new(Semaphore::new(size)),
             idle: Mutex::default(),
         });
         pool.acquire().await?;
