@@ -120,8 +120,10 @@ async fn pools(
         make_private(url.parse::<SqliteConnectOptions>()?.get_filename())?;
     }
     Ok((
-        sqlite(url, 1, create).await?,
-        sqlite(url, size, false).await?,
+        // A statement that writes many rows first copies each page that it changes to a temporary file.
+        sqlite(url, 1, create, "MEMORY").await?,
+        // A report may sort more than memory holds.
+        sqlite(url, size, false, "FILE").await?,
     ))
 }
 
@@ -154,7 +156,12 @@ fn make_private(_: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-async fn sqlite(url: &str, size: u32, create: bool) -> Result<Database, DbErr> {
+async fn sqlite(
+    url: &str,
+    size: u32,
+    create: bool,
+    temp_store: &'static str,
+) -> Result<Database, DbErr> {
     let mut options = ConnectOptions::new(url);
     options
         .max_connections(size)
@@ -167,6 +174,7 @@ async fn sqlite(url: &str, size: u32, create: bool) -> Result<Database, DbErr> {
                 .synchronous(SqliteSynchronous::Full)
                 // In pages. At the usual 1,000, every second batch of payments would copy the log into the file.
                 .pragma("wal_autocheckpoint", "4000")
+                .pragma("temp_store", temp_store)
                 .busy_timeout(CONNECTION_TIMEOUT)
         });
     sea_orm::Database::connect(options)

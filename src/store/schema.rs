@@ -50,7 +50,19 @@ impl Store {
             }
             tx.commit().await
         };
-        deadline::allow(deadline::MIGRATION, all_pending).await
+        // A new index is sorted from a whole table.
+        self.keep_temporary_data_in("FILE").await?;
+        deadline::allow(deadline::MIGRATION, all_pending).await?;
+        self.keep_temporary_data_in("MEMORY").await
+    }
+
+    async fn keep_temporary_data_in(&self, place: &str) -> Result<(), StoreError> {
+        if self.writer.get_database_backend() == DbBackend::Sqlite {
+            self.writer
+                .execute_unprepared(&format!("PRAGMA temp_store = {place}"))
+                .await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn is_migrated(&self) -> Result<bool, StoreError> {
