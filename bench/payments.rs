@@ -50,11 +50,17 @@ pub fn run(plan: &Plan) {
     let mut orders = Orders::new(&site, &server);
     orders.remember(plan.history);
 
+    let small_site = Site::on_sqlite();
+    let small_server = small_site.serve();
+    let mut small_orders = Orders::new(&small_site, &small_server);
+
     // Connections open, statements are prepared, and Node compiles its code.
     for contender in [&server].into_iter().chain(&peer) {
         pay(contender, orders.pending(plan.orders));
     }
-    let (mut ours, mut theirs, mut limits) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+    pay(&small_server, small_orders.pending(plan.orders));
+    let ([mut ours, mut on_sqlite, mut theirs], mut limits) =
+        ([(); 3].map(|()| Vec::new()), [Vec::new(), Vec::new()]);
     for _ in 0..plan.rounds {
         for (rates, script) in limits.iter_mut().zip([ONE_BY_ONE, BATCHED]) {
             rates.push(rivals::pgbench(
@@ -64,6 +70,7 @@ pub fn run(plan: &Plan) {
             ));
         }
         ours.push(pay(&server, orders.pending(plan.orders)));
+        on_sqlite.push(pay(&small_server, small_orders.pending(plan.orders)));
         theirs.extend(
             peer.as_ref()
                 .map(|peer| pay(peer, orders.pending(plan.orders / 2))),
@@ -83,7 +90,14 @@ pub fn run(plan: &Plan) {
     let node = plan.with_node.then(|| median("Node peer", theirs));
     let rate = median("hanbeon on PostgreSQL", ours);
     below("peak memory, MB", server.peak_megabytes(), 100.0);
-    at_least("SQLite against PostgreSQL", on_sqlite(plan) / rate, 1.0);
+    at_least(
+        "against PostgreSQL",
+        median("hanbeon on SQLite", on_sqlite) / rate,
+        1.0,
+    );
+    below("peak memory, MB", small_server.peak_megabytes(), 100.0);
+    println!("SQLite: {}", small_orders.check());
+    drop(small_server);
 
     if let Some(peer) = peer {
         for (name, contender) in [("hanbeon", &server), ("Node peer", &peer)] {
@@ -158,17 +172,6 @@ pub fn pay(server: &Server, numbers: Range<u32>) -> Timing {
     FLAT_OUT.send(server.address, numbers, webhook)
 }
 
-fn on_sqlite(plan: &Plan) -> f64 {
-    let site = Site::on_sqlite();
-    let server = site.serve();
-    let mut orders = Orders::new(&site, &server);
-    let runs = (0..plan.rounds).map(|_| pay(&server, orders.pending(plan.orders)));
-    let rate = median("hanbeon on SQLite", runs.collect());
-    below("peak memory, MB", server.peak_megabytes(), 100.0);
-    println!("SQLite: {}", orders.check());
-    rate
-}
-
 fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) {
     let numbers = orders.pending(plan.orders);
     let (first, count) = (numbers.start, plan.orders);
@@ -234,6 +237,10 @@ fn large_history(plan: &Plan, site: &Site, orders: &mut Orders, rate: f64) {
          WHERE bytes > 20 ORDER BY bytes DESC",
     );
     println!("  bytes an order, with indexes: {}", sizes.join(", "));
+    let each = sizes
+        .iter()
+        .filter_map(|size| size.split(' ').next_back()?.parse::<f64>().ok());
+    below("in all", each.sum(), 4_000.0);
 }
 
 /// Prints the run with the median rate, and gives that rate.
