@@ -1,10 +1,9 @@
 -- The limit: the rows of limit.sql for 16 payments, in one statement and one commit.
 \set first :next + :client_id * 16
 \set next :next + :clients * 16
-\set id random(1000000000000000000, 9000000000000000000)
 
 WITH batch AS (
-    SELECT 'benchmark' || tag AS order_id, 'customer' || tag AS customer_id, SUBSTR(MD5(:id || tag), 1, 20) AS id
+    SELECT 'benchmark' || tag AS order_id, 'customer' || tag AS customer_id, '0' || (CAST(:first AS BIGINT) + n) || SUBSTR(MD5(tag), 1, 12) AS id
     FROM generate_series(0, 15) n, LATERAL (SELECT CAST(10000000000 + (CAST(:first AS BIGINT) + n) * 2654435761 % 4294967296 AS TEXT) AS tag) tags
 ), payment AS (
     INSERT INTO payments (id, order_id, provider, gateway, transaction_id, decision, method, currency,
@@ -18,12 +17,12 @@ WITH batch AS (
     SELECT 'en_' || id, 'enrollment', customer_id, 'course', 'course', order_id, 0, 'pay_' || id, FALSE, 0,
         0, 0, 0, 0, now(), now() + INTERVAL '365 days', now(), 'system' FROM batch
 ), line AS (
-    INSERT INTO timeline (order_id, kind, detail, actor, at, earlier)
-    SELECT order_id, 'paid', 'granted 1 enrollment', 'system', now(), CAST(:earlier AS JSONB) FROM batch
+    INSERT INTO timeline (order_id, kind, detail, actor, at, notes)
+    SELECT order_id, 'paid', 'granted 1 enrollment', 'system', now(), CAST(:notes AS BYTEA) FROM batch
 ), event AS (
-    INSERT INTO events (id, event_type, customer_id, data, created_at)
-    SELECT 'evt_' || n || SUBSTR(id, 2), event_type, customer_id, data, now() FROM batch,
-        (VALUES (0, 'access.granted', CAST(:granted AS JSONB)), (1, 'order.paid', CAST(:paid AS JSONB))) told (n, event_type, data)
+    INSERT INTO events (id, event_type, customer_id, data, packed, created_at)
+    SELECT 'evt_' || SUBSTR(id, 1, 19) || n, event_type, customer_id, '{}', packed, now() FROM batch,
+        (VALUES (0, 'access.granted', CAST(:granted AS BYTEA)), (1, 'order.paid', CAST(:paid AS BYTEA))) told (n, event_type, packed)
 ), entry AS (
     INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, payment_id, posted_at)
     SELECT 'po_' || id, 'sale', account, 'KRW', amount, 'pay_' || id, now() FROM batch,

@@ -1,10 +1,11 @@
 -- The writes that hanbeon makes for a paid course, one prepared statement each, and
--- nothing else. No read, no lock, no HTTP. rivals.rs defines next, clients, earlier, granted and paid.
+-- nothing else. No read, no lock, no HTTP. rivals.rs defines next, clients, notes, granted and paid.
 -- A colon before a word is a variable even inside quotes, so such strings come in pieces.
 \set tag 10000000000 + (:next + :client_id) * 2654435761 % 4294967296
+-- Ids rise, as hanbeon's do.
+\set id (:next + :client_id) * 1000000000000 + random(0, 999999999998)
+\set other_id :id + 1
 \set next :next + :clients
-\set id random(1000000000000000000, 9000000000000000000)
-\set other_id random(1000000000000000000, 9000000000000000000)
 
 BEGIN;
 
@@ -23,12 +24,12 @@ VALUES ('en_0' || :id, 'enrollment', 'customer' || :tag, 'course', 'course', 'be
 UPDATE orders SET status = 'paid', version = 1, paid_at = now(), status_since = now()
 WHERE id = 'benchmark' || :tag AND version = 0;
 
-INSERT INTO timeline (order_id, kind, detail, actor, at, earlier)
-VALUES ('benchmark' || :tag, 'paid', 'granted 1 enrollment', 'system', now(), :earlier);
+INSERT INTO timeline (order_id, kind, detail, actor, at, notes)
+VALUES ('benchmark' || :tag, 'paid', 'granted 1 enrollment', 'system', now(), :notes);
 
-INSERT INTO events (id, event_type, customer_id, data, created_at) VALUES
-    ('evt_0' || :id, 'access.granted', 'customer' || :tag, :granted, now()),
-    ('evt_0' || :other_id, 'order.paid', 'customer' || :tag, :paid, now());
+INSERT INTO events (id, event_type, customer_id, data, packed, created_at) VALUES
+    ('evt_0' || :id, 'access.granted', 'customer' || :tag, '{}', :granted, now()),
+    ('evt_0' || :other_id, 'order.paid', 'customer' || :tag, '{}', :paid, now());
 
 INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, payment_id, posted_at) VALUES
     ('po_0' || :id, 'sale', 'receivable:' || 'portone', 'KRW', 99000, 'pay_0' || :id, now()),

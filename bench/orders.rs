@@ -219,7 +219,7 @@ fn copied(
         ("customers", "email") => "tag || '@example.com'".to_owned(),
         ("customers", "id") | (_, "customer_id" | "learner_id") => "'customer' || tag".to_owned(),
         ("orders", "id") | ("jobs", "key") | (_, "order_id" | "transaction_id") => renamed(column),
-        // The prefix, the tag, and enough of the rest to tell two events apart.
+        // The prefix, the tag, and enough of the rest to tell two events apart. They sort before new ids.
         (_, "id" | "payment_id" | "posting_id") => {
             format!("SUBSTR({column}, 1, 4) || tag || SUBSTR({column}, 16)")
         }

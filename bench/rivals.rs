@@ -28,11 +28,12 @@ pub const PGBENCH_STEP: u32 = 64;
 
 /// Pays the orders, and gives the rate.
 pub fn pgbench(site: &Site, script: &Script, numbers: &Range<u32>) -> f64 {
-    let earlier = site
-        .texts("SELECT CAST(earlier AS TEXT) FROM timeline_paid WHERE earlier IS NOT NULL")
+    let notes = site
+        .texts("SELECT CAST(notes AS TEXT) FROM timeline_paid WHERE kind = 'paid'")
         .remove(0);
     let event = |kind| {
-        let sql = format!("SELECT CAST(data AS TEXT) FROM events_paid WHERE event_type = '{kind}'");
+        let sql =
+            format!("SELECT CAST(packed AS TEXT) FROM events_paid WHERE event_type = '{kind}'");
         site.texts(&sql).remove(0)
     };
     let each = (numbers.end - numbers.start) / script.clients / script.payments_a_commit;
@@ -46,7 +47,7 @@ pub fn pgbench(site: &Site, script: &Script, numbers: &Range<u32>) -> f64 {
         .args([
             format!("--define=next={}", numbers.start),
             format!("--define=clients={}", script.clients),
-            format!("--define=earlier={earlier}"),
+            format!("--define=notes={notes}"),
             format!("--define=granted={}", event("access.granted")),
             format!("--define=paid={}", event("order.paid")),
         ])

@@ -1,10 +1,9 @@
-//! Timeline lines and incidents as data, beside the English that they were written with.
+//! Incidents as data, beside the English that they were written with.
 
 pub(super) const MIGRATION: super::Migration = super::Migration {
     name: "m0009_messages",
     append_only: &[],
     sql: "
-ALTER TABLE timeline ADD COLUMN data JSONB;
 ALTER TABLE incidents ADD COLUMN summary_data JSONB;
 ALTER TABLE incidents ADD COLUMN resolution_data JSONB;
 ",

@@ -15,7 +15,7 @@ mod m0012_offers;
 mod m0013_buyers;
 mod m0014_books;
 mod m0015_console;
-mod m0016_timeline;
+mod m0016_packed;
 
 use sea_orm::DbBackend;
 
@@ -35,11 +35,12 @@ pub(crate) const ALL: &[Migration] = &[
     m0013_buyers::MIGRATION,
     m0014_books::MIGRATION,
     m0015_console::MIGRATION,
-    m0016_timeline::MIGRATION,
+    m0016_packed::MIGRATION,
 ];
 
 /// What a migration writes, and how PostgreSQL and SQLite spell it.
-const DIALECT: [[&str; 3]; 4] = [
+const DIALECT: [[&str; 3]; 5] = [
+    ["BYTEA", "BYTEA", "BLOB"],
     ["BYTEWISE", "COLLATE \"C\"", ""],
     [
         "SERIAL_KEY",

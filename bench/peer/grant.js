@@ -17,7 +17,7 @@ const SQL = {
       lessons_left, written_off, lessons_added, progress, valid_from, valid_until, created_at, created_by)
     VALUES ($1, 'enrollment', $2, $3, $3, $4, 0, $5, FALSE, 0, 0, 0, 0, 0, now(), $6, now(), 'system')`,
   paid: "UPDATE orders SET status = 'paid', version = version + 1, paid_at = $2, status_since = now() WHERE id = $1",
-  timeline: "INSERT INTO timeline (order_id, kind, detail, actor, at, earlier) VALUES ($1, 'paid', 'granted 1 enrollment', 'system', now(), $2)",
+  timeline: "INSERT INTO timeline (order_id, kind, detail, actor, at) VALUES ($1, 'paid', 'granted 1 enrollment', 'system', now())",
   events: `INSERT INTO events (id, event_type, customer_id, data, created_at) VALUES
     ($1, 'access.granted', $2, $3, now()), ($4, 'order.paid', $5, $6, now())`,
   ledger: `INSERT INTO ledger_entries (posting_id, kind, account, currency, amount, payment_id, posted_at) VALUES
@@ -26,7 +26,7 @@ const SQL = {
 };
 
 /** @param {string} prefix */
-const newId = (prefix) => `${prefix}_${randomUUID().slice(0, 20)}`;
+const newId = (prefix) => `${prefix}_${Date.now().toString(36)}${randomUUID().slice(-12)}`;
 
 /**
  * @param {import("pg").Pool} pool
@@ -65,9 +65,7 @@ async function decide(run, { id, transactionId, amount: { total }, currency, pai
   await run("job", `watch:portone:${id}`);
   await run("grant", grantId, learner, product.id, id, paymentId, until);
   await run("paid", id, paidAt);
-  const [gateway, amount] = ["portone", { minor: total, currency }];
-  const earlier = [{ webhook: { gateway } }, { inquired: { gateway, amount } }, "passed", { decided: { gateway, amount, transaction_id: transactionId } }];
-  await run("timeline", id, JSON.stringify(earlier));
+  await run("timeline", id);
   await run("events", newId("evt"), learner, enrollment, newId("evt"), payer, { ...order, status: "paid", paid_at: paidAt });
   await run("ledger", newId("po"), currency, paymentId, total, vat - total, -vat);
 }

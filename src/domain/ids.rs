@@ -6,10 +6,14 @@ use std::str::FromStr;
 use rand::distr::{Alphanumeric, SampleString};
 use serde::{Deserialize, Serialize};
 
+use super::calendar::Timestamp;
 use super::text_enum::Misspelled;
 
 /// 119 bits, so an id can be neither guessed nor repeated.
 const RANDOM_CHARS: usize = 20;
+/// Milliseconds in base 62. They start again in 2081, which costs an index one more busy page.
+const TIME_CHARS: u32 = 7;
+const CHARS_AFTER_TIME: usize = 13;
 const SUBSCRIPTION_PREFIX: &str = "sub_";
 
 /// An order's id, which is also its id at the gateway. 6 to 32 letters and digits is the one form
@@ -80,6 +84,23 @@ pub(crate) fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}", random_text())
 }
 
+/// An id of the same form that starts with `time`, for the rows of every payment: a commit then changes the
+/// last page of an index, and not one page for each row. 77 random bits are left, so it is no secret.
+pub(crate) fn new_id_at(prefix: &str, time: Timestamp) -> String {
+    let digits = || ('0'..='9').chain('A'..='Z').chain('a'..='z');
+    let digit = |place| {
+        digits().nth(usize::try_from(time.timestamp_millis() / 62_i64.pow(place) % 62).ok()?)
+    };
+    let mut id = format!("{prefix}_");
+    id.extend(
+        (0..TIME_CHARS)
+            .rev()
+            .map(|place| digit(place).unwrap_or('0')),
+    );
+    Alphanumeric.append_string(&mut rand::rng(), &mut id, CHARS_AFTER_TIME);
+    id
+}
+
 /// An id of the same form that is the same whenever `from` is.
 pub(crate) fn derived_id(prefix: &str, from: &str) -> String {
     let digest = super::secret::fingerprint(from.as_bytes());
@@ -112,6 +133,18 @@ mod tests {
             assert_eq!(id.as_str().parse::<OrderId>().unwrap(), id);
             assert!(id.is_renewal() && !OrderId::random().is_renewal());
         }
+    }
+
+    #[test]
+    fn an_id_with_a_time_sorts_by_it_and_is_as_long_as_any() {
+        let at = |millis| new_id_at("pay", Timestamp::from_timestamp_millis(millis).unwrap());
+        let ids = [0, 9, 10, 35, 36, 61, 62, 1_800_000_000_000].map(at);
+        assert!(
+            ids.is_sorted() && ids[6].starts_with("pay_0000010"),
+            "{ids:?}"
+        );
+        assert!(ids.iter().all(|id| id.len() == new_id("pay").len()));
+        assert_ne!(at(0), at(0));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
 
 use super::{LockedOrder, cash_receipts, incidents};
-use crate::domain::ids::new_id;
+use crate::domain::ids::new_id_at;
 use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::Posting;
 use crate::domain::messages::{Failure, Note, Resolution, StatusReason};
@@ -27,7 +27,7 @@ pub(crate) fn row(tx: &Tx, locked: &LockedOrder, report: &Report, live: bool) ->
         .filter(|known| known.decision != Decision::Reversed)
         .cloned()
         .unwrap_or_else(|| payment::Model {
-            id: known.map_or_else(|| new_id("pay"), |reversed| reversed.id.clone()),
+            id: known.map_or_else(|| new_id_at("pay", tx.now), |reversed| reversed.id.clone()),
             order_id: locked.order.id.clone(),
             provider: report.api.provider(),
             gateway: report.api,

@@ -4,6 +4,7 @@ use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeEr
 use sea_orm::{ColIdx, DbErr, QueryResult, TryFromU64, TryGetError, TryGetable, Value};
 
 use super::month_end::LateKind;
+use super::packed::Packed;
 use crate::domain::access::{Consent, GrantKind, SubscriptionStatus};
 use crate::domain::actor::Role;
 use crate::domain::cash_receipt::{ReceiptPurpose, ReceiptStatus};
@@ -95,8 +96,19 @@ stored_as!(String, to_text, from_text::<Self>;
     OrderId, OrderStatus, PostingKind, Provider, ReceiptPurpose, ReceiptStatus, RefundCause, RefundStatus, Role, StatementStatus,
     SubscriptionStatus, LateKind, Movement, PayoutPeriod, SellerKind, WithheldTax);
 stored_as!(serde_json::Value, to_json, serde_json::from_value::<Self>;
-    AllLeftOut, Asked, Consent, Contact, Coupon, Deposit, Freelancers, Installments, Product, SaleTerms, Shares);
+    AllLeftOut, Asked, Consent, Contact, Coupon, Deposit, Freelancers, Installments, SaleTerms, Shares);
+stored_as!(serde_json::Value, write_product, serde_json::from_value::<Self>; Product);
+stored_as!(Vec<u8>, Packed::into_bytes, Packed::from_bytes; Packed);
 stored_as!(serde_json::Value, write_failure, read_failure; Failure);
+
+/// Every order has a copy, so the fields that it does not use are left out.
+fn write_product(product: Product) -> serde_json::Value {
+    let mut json = to_json(product);
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    json
+}
 
 /// The API's `code` and English `message`, and the failure itself as `data`.
 fn write_failure(failure: Failure) -> serde_json::Value {

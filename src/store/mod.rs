@@ -19,6 +19,7 @@ pub(crate) mod lock;
 pub(crate) mod marks;
 pub(crate) mod month_end;
 pub(crate) mod overview;
+pub(crate) mod packed;
 pub(crate) mod plan;
 mod postgres;
 pub(crate) mod postings;

@@ -50,7 +50,10 @@ impl Rows {
             )
         } else {
             let cells: Vec<_> = (0..self.columns.len())
-                .map(|at| format!("value ->> {at}"))
+                .map(|at| match self.values.first().and_then(|row| row.get(at)) {
+                    Some(Value::Bytes(_)) => format!("unhex(value ->> {at})"),
+                    _ => format!("value ->> {at}"),
+                })
                 .collect();
             format!("SELECT {} FROM json_each(?)", cells.join(", "))
         };
@@ -58,7 +61,7 @@ impl Rows {
     }
 }
 
-/// An object for PostgreSQL, and an array for SQLite.
+/// An object without its nulls for PostgreSQL, and an array for SQLite.
 struct Row<'a> {
     backend: DbBackend,
     columns: &'a [&'static str],
@@ -69,7 +72,12 @@ impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let cells = self.values.iter().map(|value| Cell(self.backend, value));
         match self.backend {
-            DbBackend::Postgres => to.collect_map(self.columns.iter().zip(cells)),
+            DbBackend::Postgres => to.collect_map(
+                self.columns
+                    .iter()
+                    .zip(cells)
+                    .filter(|(_, cell)| *cell.1 != cell.1.as_null()),
+            ),
             _ => to.collect_seq(cells),
         }
     }
@@ -86,6 +94,13 @@ impl Serialize for Cell<'_> {
             Value::Int(value) => value.serialize(to),
             Value::BigInt(value) => value.serialize(to),
             Value::String(value) => value.serialize(to),
+            Value::Bytes(bytes) => {
+                let prefix = if is_postgres { "\\x" } else { "" };
+                bytes
+                    .as_ref()
+                    .map(|bytes| format!("{prefix}{}", hex::encode(bytes)))
+                    .serialize(to)
+            }
             Value::Json(value) if is_postgres => value.serialize(to),
             Value::Json(value) => value.as_ref().map(ToString::to_string).serialize(to),
             Value::ChronoDateTimeUtc(time) => {

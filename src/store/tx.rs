@@ -14,10 +14,12 @@ use sea_orm::{
     QueryTrait,
 };
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::entities::{event, ledger_entry, order, payment, timeline, unsettled_posting};
 use super::job::Job;
 use super::learner_queues::LearnerQueues;
+use super::packed::Packed;
 use super::plan::{Link, ReadAhead};
 use super::queue::LaneNotifiers;
 use super::{Store, StoreError, WriteSet, ledger, sql};
@@ -25,7 +27,7 @@ use crate::config::{Dunning, Notices};
 use crate::domain::actor::Actor;
 use crate::domain::calendar::{Timestamp, at_hour, day_of};
 use crate::domain::event::EventType;
-use crate::domain::ids::{OrderId, new_id};
+use crate::domain::ids::{OrderId, new_id_at};
 use crate::domain::ledger::{Account, Posting};
 use crate::domain::messages;
 use crate::domain::messages::Note;
@@ -58,7 +60,8 @@ pub(crate) struct Tx {
     pub now: Timestamp,
     pub actor: Actor,
     pub settings: Arc<Settings>,
-    timeline: Vec<timeline::ActiveModel>,
+    /// Each line's row, and its note.
+    timeline: Vec<(timeline::ActiveModel, Value)>,
     appended: WriteSet,
     lane_notifiers: Arc<LaneNotifiers>,
     learner_queues: Arc<LearnerQueues>,
@@ -105,15 +108,12 @@ impl Tx {
 
     /// What a plan would write. Its lines of the timeline become one row.
     pub(crate) fn into_writes(mut self) -> WriteSet {
-        let is_one_story = self.timeline.windows(2).all(|pair| matches!(pair, [one, next] if one.order_id == next.order_id && one.customer_id == next.customer_id));
-        if is_one_story && let Some(last) = self.timeline.pop() {
-            let earlier = self
-                .timeline
-                .drain(..)
-                .filter_map(|mut line| line.data.take().flatten());
-            let earlier = Set(Some(earlier.collect()));
-            self.timeline
-                .push(timeline::ActiveModel { earlier, ..last });
+        let is_one_story = self.timeline.windows(2).all(|pair| matches!(pair, [(one, _), (next, _)] if one.order_id == next.order_id && one.customer_id == next.customer_id));
+        if is_one_story {
+            let (mut rows, notes): (Vec<_>, _) = self.timeline.drain(..).unzip();
+            if let Some(last) = rows.pop() {
+                self.write_notes(last, notes);
+            }
         }
         let mut writes = self.planned(std::mem::take);
         writes.merge(self.take_appended());
@@ -142,10 +142,15 @@ impl Tx {
     }
 
     fn take_appended(&mut self) -> WriteSet {
-        self.timeline
-            .drain(..)
-            .for_each(|line| self.appended.insert(line));
+        for (row, note) in std::mem::take(&mut self.timeline) {
+            self.write_notes(row, vec![note]);
+        }
         std::mem::take(&mut self.appended)
+    }
+
+    fn write_notes(&mut self, row: timeline::ActiveModel, notes: Vec<Value>) {
+        let notes = Set(Some(Packed(notes.into())));
+        self.appended.insert(timeline::ActiveModel { notes, ..row });
     }
 
     /// The actor's name, for a row's `created_by` or `updated_by`.
@@ -266,17 +271,16 @@ impl Tx {
         note: &Note,
     ) {
         let (detail, data) = messages::stored(note);
-        self.timeline.push(timeline::ActiveModel {
+        let row = timeline::ActiveModel {
             order_id: Set(order_id.cloned()),
             customer_id: Set(customer_id.map(str::to_owned)),
             kind: Set(note.kind().to_string()),
             detail: Set(detail),
-            data: Set(Some(data)),
             actor: Set(self.by()),
             at: Set(self.now),
-            earlier: Set(None),
             ..Default::default()
-        });
+        };
+        self.timeline.push((row, data));
     }
 
     /// Puts what `tell` notes before the other lines, if there are any: it explains them, and alone
@@ -296,12 +300,11 @@ impl Tx {
         resource: impl Serialize,
     ) {
         self.appended.insert(event::ActiveModel {
-            id: Set(new_id("evt")),
+            id: Set(new_id_at("evt", self.now)),
             event_type: Set(event_type.to_string()),
             customer_id: Set(customer_id.to_owned()),
-            data: Set(serde_json::json!(resource)),
             created_at: Set(self.now),
-            ..Default::default()
+            ..event::ActiveModel::of_data(json!(resource))
         });
     }
 
@@ -353,7 +356,7 @@ impl Tx {
             Source::Payment { id, refund_id } => (Some(id), refund_id, None, None),
             Source::Reference(reference, earlier) => (None, None, Some(reference), earlier),
         };
-        let posting_id = new_id("po");
+        let posting_id = new_id_at("po", self.now);
         if let Some(payment_id) = payment_id.filter(|_| currency == Currency::KRW) {
             let sellers = posting
                 .lines()

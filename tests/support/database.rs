@@ -168,8 +168,34 @@ impl Database {
         )
     }
 
-    /// Everything that is stored. Of SQLite, that is the files' bytes.
+    /// Everything that is stored, and what is packed also unpacked.
     pub fn dump(&self) -> String {
+        let hex = |column| match self.postgres {
+            Some(_) => format!("ENCODE({column}, 'hex')"),
+            None => format!("HEX({column})"),
+        };
+        let packed = self.column(&format!(
+            "SELECT {} FROM events WHERE packed IS NOT NULL UNION ALL SELECT {} FROM timeline WHERE notes IS NOT NULL",
+            hex("packed"),
+            hex("notes")
+        ));
+        let unpack = |hex: &String| {
+            let dictionary = include_bytes!("../../src/store/packed/dictionary.bin");
+            let json = lz4_flex::block::decompress_size_prepended_with_dict(
+                &hex::decode(hex).unwrap(),
+                dictionary,
+            );
+            String::from_utf8(json.unwrap()).unwrap()
+        };
+        packed
+            .iter()
+            .map(unpack)
+            .chain([self.as_stored()])
+            .collect()
+    }
+
+    /// Of SQLite, the files' bytes.
+    fn as_stored(&self) -> String {
         if self.postgres.is_none() {
             let read = |suffix| {
                 std::fs::read(format!(

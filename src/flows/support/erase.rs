@@ -1,7 +1,6 @@
 //! Erases a customer's contact details and cards. Orders, payments, refunds, grants and the ledger
 //! stay, under the customer's id: the e-commerce act wants them kept for 5 years.
 
-use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use serde_json::Value;
 
@@ -62,14 +61,14 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
     let about_cards = event::Entity::find()
         .filter(event::Column::CustomerId.eq(id))
         .filter(event::Column::EventType.starts_with("payment_method."));
-    for mut row in about_cards.all(tx.db()).await? {
+    for row in about_cards.all(tx.db()).await? {
+        let (serial, mut card) = (row.serial, row.into_data());
         for field in ["brand", "masked_number"] {
-            row.data.get_mut(field).map(Value::take);
+            card.get_mut(field).map(Value::take);
         }
-        let scrub =
-            event::Entity::update_many().col_expr(event::Column::Data, Expr::value(row.data));
+        let scrub = event::Entity::update_many().set(event::ActiveModel::of_data(card));
         scrub
-            .filter(event::Column::Serial.eq(row.serial))
+            .filter(event::Column::Serial.eq(serial))
             .exec(tx.db())
             .await?;
     }

@@ -167,8 +167,8 @@ impl Names {
         ))
     }
 
-    pub(super) fn line(&self, line: &timeline::Model) -> String {
-        self.say::<Note>(&line.detail, line.data.as_ref())
+    pub(super) fn line(&self, line: &timeline::Line) -> String {
+        self.say::<Note>(&line.detail, line.note.as_ref())
     }
 }
 

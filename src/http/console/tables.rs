@@ -59,7 +59,7 @@ pub(super) async fn timeline(visit: &Visit, filter: Expr) -> Page {
         visit,
         lines
             .iter()
-            .filter_map(|line| line.data.as_ref())
+            .filter_map(|line| line.note.as_ref())
             .collect::<Vec<_>>(),
     )
     .await?;

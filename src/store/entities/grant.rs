@@ -5,7 +5,7 @@ use sea_orm::entity::prelude::*;
 use super::hold;
 use crate::domain::access::{GrantKind, Obstacle};
 use crate::domain::calendar::Timestamp;
-use crate::domain::ids::{OrderId, new_id};
+use crate::domain::ids::{OrderId, new_id_at};
 use crate::domain::product::Product;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
@@ -87,7 +87,7 @@ impl Model {
         by: String,
     ) -> Self {
         Self {
-            id: new_id(kind.id_prefix()),
+            id: new_id_at(kind.id_prefix(), now),
             kind,
             learner_id: learner_id.to_owned(),
             product_id: product.id.clone(),

@@ -1,4 +1,4 @@
-//! One line of an order's or a customer's story.
+//! Lines of an order's or a customer's story. A plain payment's share one row.
 
 use sea_orm::entity::prelude::*;
 use serde::Deserialize;
@@ -7,6 +7,7 @@ use crate::domain::calendar::Timestamp;
 use crate::domain::ids::OrderId;
 use crate::domain::language::{Lang, Phrase};
 use crate::domain::messages::{Note, NoteKind};
+use crate::store::packed::Packed;
 
 #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
 #[sea_orm(table_name = "timeline")]
@@ -15,44 +16,52 @@ pub(crate) struct Model {
     pub id: i64,
     pub order_id: Option<OrderId>,
     pub customer_id: Option<String>,
+    /// Of its last line.
     pub kind: String,
-    /// In English.
+    /// That line in English.
     pub detail: String,
-    /// The [`Note`]. Release 0.1 kept none.
-    pub data: Option<Json>,
     pub actor: String,
     pub at: Timestamp,
-    /// The notes that led up to this one in its transaction, oldest first. [`Model::lines`] spells them out.
-    pub earlier: Option<Json>,
+    /// A list of each line's [`Note`], oldest first. Release 0.1 kept none.
+    pub notes: Option<Packed>,
 }
 
 plain_entity!();
 
-impl Model {
-    /// The row as the lines that it stands for.
-    pub(crate) fn lines(mut self) -> Vec<Self> {
-        let earlier = self.earlier.take();
-        let line = |data: &Json| {
-            let note = Note::deserialize(data).ok();
-            Self {
-                kind: note
-                    .as_ref()
-                    .map_or(self.kind.clone(), |note| note.kind().to_string()),
-                detail: note.map_or_else(|| data.to_string(), |note| note.in_english()),
-                data: Some(data.clone()),
-                ..self.clone()
-            }
-        };
-        let mut lines: Vec<_> = earlier
-            .iter()
-            .filter_map(Json::as_array)
-            .flatten()
-            .map(line)
-            .collect();
-        lines.push(self);
-        lines
-    }
+pub(crate) struct Line {
+    pub kind: String,
+    /// In English.
+    pub detail: String,
+    pub note: Option<Json>,
+    pub actor: String,
+    pub at: Timestamp,
+}
 
+impl Model {
+    pub(crate) fn lines(self) -> Vec<Line> {
+        let mut notes = match self.notes {
+            Some(Packed(Json::Array(notes))) => notes,
+            _ => Vec::new(),
+        };
+        let line = |kind, detail, note| Line {
+            kind,
+            detail,
+            note,
+            actor: self.actor.clone(),
+            at: self.at,
+        };
+        let last = line(self.kind.clone(), self.detail, notes.pop());
+        let earlier = notes
+            .into_iter()
+            .map(|stored| match Note::deserialize(&stored) {
+                Ok(note) => line(note.kind().to_string(), note.in_english(), Some(stored)),
+                Err(_) => line(self.kind.clone(), stored.to_string(), None),
+            });
+        earlier.chain([last]).collect()
+    }
+}
+
+impl Line {
     pub(crate) fn kind_in(&self, lang: Lang) -> String {
         let known = self.kind.parse::<NoteKind>();
         known.map_or_else(|_| self.kind.clone(), |kind| lang.label(kind))

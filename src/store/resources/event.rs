@@ -30,12 +30,12 @@ pub(crate) struct Event {
 impl From<event::Model> for Event {
     fn from(row: event::Model) -> Self {
         Self {
-            id: row.id,
-            event_type: row.event_type,
+            id: row.id.clone(),
+            event_type: row.event_type.clone(),
             created_at: row.created_at,
-            customer_id: row.customer_id,
+            customer_id: row.customer_id.clone(),
             sequence: row.sequence,
-            data: row.data,
+            data: row.into_data(),
         }
     }
 }
