@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Semaphore, oneshot};
 
-use super::Store;
 use super::database::Database;
+use super::{Store, deadline};
 
 const MAX_MEMBERS: usize = 64;
 /// Fewer lanes make larger batches, and leave the pool to everything else.
@@ -24,9 +24,10 @@ pub(crate) struct BatchQueue<Work, Answer> {
 }
 
 struct Queue<Work, Answer> {
-    /// From the first to come, each with its number.
-    waiting: Vec<(u64, Member<Work, Answer>)>,
-    last_number: u64,
+    /// From the first to come.
+    waiting: Vec<Member<Work, Answer>>,
+    /// Theirs.
+    keys: HashSet<String>,
     moved_at: Instant,
 }
 
@@ -54,15 +55,15 @@ impl<Work, Answer> BatchQueue<Work, Answer> {
             lanes: Semaphore::new(db.writers().div_ceil(CONNECTIONS_FOR_A_LANE)),
             queue: Mutex::new(Queue {
                 waiting: Vec::new(),
-                last_number: 0,
+                keys: HashSet::new(),
                 moved_at: Instant::now(),
             }),
         }
     }
 
-    /// Gives `work`'s answer from a batch, or `None` if it is to be done alone. No two members of a batch
-    /// have the same `key`. If this request gets a lane, it waits `linger` for others and calls `run`, whose
-    /// error is its own: the other members go alone.
+    /// Gives `work`'s answer from a batch, or `None` if it is to be done alone. So it is at once while another
+    /// with the same `key` waits. If this request gets a lane, it waits `linger` for others and calls `run`,
+    /// whose error is its own: the other members go alone.
     pub(crate) async fn join<E, F: Future<Output = Result<(), E>>>(
         &self,
         key: String,
@@ -71,7 +72,13 @@ impl<Work, Answer> BatchQueue<Work, Answer> {
         run: impl FnOnce(Vec<Member<Work, Answer>>) -> F,
     ) -> Result<Option<Answer>, E> {
         let (answer, mut answered) = oneshot::channel();
-        let number = self.queue().push(Member { key, work, answer });
+        if !self.queue().push(Member {
+            key: key.clone(),
+            work,
+            answer,
+        }) {
+            return Ok(None);
+        }
         let stuck = async {
             loop {
                 tokio::time::sleep(STUCK_AFTER).await;
@@ -86,15 +93,18 @@ impl<Work, Answer> BatchQueue<Work, Answer> {
             lane = self.lanes.acquire() => lane.ok(),
             () = stuck => None,
         };
-        let own = self.queue().take(number);
-        if let Some((own, _lane)) = own.zip(lane) {
-            if !linger.is_zero() {
+        if let Some(_lane) = lane {
+            if !linger.is_zero() && self.queue().keys.contains(&key) {
                 tokio::time::sleep(linger).await;
             }
-            let members = self.queue().take_batch(own);
-            let ran = run(members).await;
-            self.queue().moved_at = Instant::now();
-            ran?;
+            let members = self.queue().take_batch(&key);
+            if let Some(members) = members {
+                let ran = deadline::usual(run(members)).await;
+                self.queue().moved_at = Instant::now();
+                ran?;
+            }
+        } else {
+            drop(self.queue().take(&key));
         }
         Ok(answered.await.ok())
     }
@@ -105,31 +115,32 @@ impl<Work, Answer> BatchQueue<Work, Answer> {
 }
 
 impl<Work, Answer> Queue<Work, Answer> {
-    fn push(&mut self, member: Member<Work, Answer>) -> u64 {
-        self.last_number += 1;
-        self.waiting.push((self.last_number, member));
-        self.last_number
+    /// False if its key is taken.
+    fn push(&mut self, member: Member<Work, Answer>) -> bool {
+        let is_new = self.keys.insert(member.key.clone());
+        self.waiting.extend(is_new.then_some(member));
+        is_new
     }
 
     /// `None` if a batch has taken it.
-    fn take(&mut self, number: u64) -> Option<Member<Work, Answer>> {
-        let at = self
-            .waiting
-            .binary_search_by_key(&number, |&(number, _)| number)
-            .ok()?;
-        Some(self.waiting.remove(at).1)
+    fn take(&mut self, key: &str) -> Option<Member<Work, Answer>> {
+        self.keys.take(key)?;
+        let at = self.waiting.iter().position(|member| member.key == key)?;
+        Some(self.waiting.remove(at))
     }
 
-    fn take_batch(&mut self, first: Member<Work, Answer>) -> Vec<Member<Work, Answer>> {
+    /// The member with `key`, and those that have waited longest. `None` if a batch has taken it.
+    fn take_batch(&mut self, key: &str) -> Option<Vec<Member<Work, Answer>>> {
+        let mut members = vec![self.take(key)?];
+        for member in self
+            .waiting
+            .drain(..self.waiting.len().min(MAX_MEMBERS - 1))
+        {
+            self.keys.remove(&member.key);
+            members.push(member);
+        }
         self.moved_at = Instant::now();
-        let mut keys = HashSet::from([first.key.clone()]);
-        let others = self.waiting.extract_if(.., |(_, member)| {
-            keys.len() < MAX_MEMBERS && keys.insert(member.key.clone())
-        });
-        [first]
-            .into_iter()
-            .chain(others.map(|(_, member)| member))
-            .collect()
+        Some(members)
     }
 }
 
@@ -145,6 +156,10 @@ mod tests {
         let queue = BatchQueue::on(&Database::Sqlite(db));
         let run = async |members: Vec<Member<(), String>>| {
             tokio::task::yield_now().await;
+            assert!(
+                deadline::current() < deadline::SEARCH,
+                "the others share its deadline"
+            );
             let keys: String = members.iter().map(|member| member.key.as_str()).collect();
             if keys.contains('!') {
                 return Err(());
@@ -162,9 +177,13 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn the_first_waits_for_nobody_and_a_repeated_key_for_the_next_batch() {
-        let expected = ["a", "bcd", "bcd", "b", "bcd"].map(|keys| Ok(Some(keys.to_owned())));
-        assert_eq!(batches_of("abcbd").await, expected);
+    async fn the_first_waits_for_nobody_and_a_repeated_key_goes_alone() {
+        let expected = [Some("a"), Some("bcd"), Some("bcd"), None, Some("bcd")]
+            .map(|keys| Ok(keys.map(str::to_owned)));
+        assert_eq!(
+            deadline::allow(deadline::BOOKS, batches_of("abcbd")).await,
+            expected
+        );
     }
 
     #[tokio::test]

@@ -20,6 +20,11 @@ pub(crate) fn allow<F: Future>(limit: Duration, work: F) -> impl Future<Output =
     EACH_STATEMENT.scope(limit.max(current()), Box::pin(work))
 }
 
+/// For `work` that others wait for, whatever its caller is allowed.
+pub(super) fn usual<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    EACH_STATEMENT.scope(USUAL, work)
+}
+
 pub(super) fn current() -> Duration {
     EACH_STATEMENT.try_get().unwrap_or(USUAL)
 }
