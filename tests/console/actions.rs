@@ -71,7 +71,7 @@ fn a_held_payment_is_granted_or_refunded_from_the_queue() {
 }
 
 #[test]
-fn a_stalled_refund_is_retried_withdrawn_or_paid_by_transfer() {
+fn a_refund_of_a_desk_s_payment_is_withdrawn_or_paid_by_transfer_and_never_retried() {
     let shop = Shop::open();
     let (order, finance) = (shop.order("rust"), shop.operator("finance"));
     finance.act(
@@ -90,8 +90,7 @@ fn a_stalled_refund_is_retried_withdrawn_or_paid_by_transfer() {
     ] {
         finance.act(&page_of(&order), "refund_by_policy", &[]);
         shop.settle();
-        finance.act(INCIDENTS, "retry_refund", &[]);
-        shop.settle();
+        assert_eq!(finance.try_to(INCIDENTS, "retry_refund", &[]).status, 409);
         finance.act(INCIDENTS, action, &[typed]);
     }
     assert_eq!(

@@ -180,17 +180,16 @@ fn a_refund_that_was_refused_is_not_logged_as_a_refund() {
         .set("console.support_refund_cap", "30000")
         .open();
     let order = shop.buy("rust");
-    let refund = |role| {
-        shop.operator(role)
-            .try_to(&page_of(&order), "refund", &[("amount", "40000"), WHY])
-            .status
-    };
-    assert_eq!(["support", "finance"].map(refund), [409, 303]);
+    let support = shop.operator("support");
+    let (form, _) = support.review(&page_of(&order), "refund", &[("amount", "20000"), WHY]);
+    shop.operator("finance")
+        .act(&page_of(&order), "refund", &[("amount", "40000"), WHY]);
+    assert_eq!(support.send(form.unwrap(), &[]).status, 409);
     assert_eq!(
         shop.db.column(
             "SELECT actor || ' ' || action FROM audit_log WHERE action LIKE 'refu%' ORDER BY id"
         ),
-        ["operator:support refused", "operator:finance refund"]
+        ["operator:finance refund", "operator:support refused"]
     );
 }
 
@@ -362,4 +361,88 @@ fn free_days_that_are_used_are_not_taken_out_of_a_paid_extension() {
     shop.buy("more");
     shop.go_to("04-25");
     assert_eq!(move_to("05-12"), 422);
+}
+
+#[test]
+fn what_would_be_refused_is_refused_before_it_is_promised() {
+    let shop = Shop::build()
+        .set("console.support_refund_cap", "30000")
+        .open();
+    shop.product(
+        "class",
+        json!({ "kind": "course", "price": 50_000, "capacity": 1 }),
+    );
+    let order = shop.try_order("class", json!({ "customer_id": "c2" })).ok();
+    let paid = json!({ "amount": 50_000, "method": "cash", "reference": "1", "reason": "데스크" });
+    shop.on_order(&order, "offline-payment", paid).ok();
+    shop.refund(&order, json!({ "amount": 5_000 })).ok();
+    shop.subscribe_by("toss");
+    let (support, order_page) = (
+        shop.operator("support"),
+        format!("/console/orders/{}", id(&order)),
+    );
+    let admin = shop.operator("admin").in_korean();
+    assert!(admin.read("/console/products").contains("정원 1 / 1"));
+    for (operator, page, action, typed) in [
+        (
+            &admin,
+            "/console/customers/c1",
+            "make_order",
+            &[("product_id", "class")][..],
+        ),
+        (&admin, "/console/customers/c1", "erase", &[WHY]),
+        (&support, &order_page, "refund", &[("amount", "40000"), WHY]),
+    ] {
+        assert_eq!(
+            operator.review(page, action, typed).1.status,
+            409,
+            "{action}"
+        );
+    }
+    let retry = admin.read(&admin.action_page("/console/incidents", "retry_refund"));
+    assert!(!retry.contains("환불을 다시 요청합니다"), "{retry}");
+
+    // A preview closes no order and takes no seat.
+    shop.product(
+        "class",
+        json!({ "kind": "course", "price": 50_000, "capacity": 2 }),
+    );
+    let open = shop.order("class");
+    assert_eq!(
+        admin
+            .review(
+                "/console/customers/c1",
+                "make_order",
+                &[("product_id", "class")]
+            )
+            .1
+            .status,
+        200
+    );
+    assert_eq!(
+        (shop.status(&open).as_str(), shop.db.count("seats")),
+        ("pending", 2)
+    );
+}
+
+#[test]
+fn a_new_end_is_previewed_in_days_of_the_calendar() {
+    let shop = Shop::open();
+    shop.product(
+        "class",
+        json!({ "kind": "course", "price": 50_000, "valid_days": 60 }),
+    );
+    shop.buy("class");
+    let end: hanbeon::Timestamp = text(&shop.held_by("c1", "enrollments")[0]["valid_until"])
+        .parse()
+        .unwrap();
+    let later = (end + days(9) + hours(9))
+        .format("%Y-%m-%dT%H:%M")
+        .to_string();
+    let (_, preview) = shop.operator("admin").in_korean().review(
+        "/console/customers/c1",
+        "extend",
+        &[("valid_until", &later), WHY],
+    );
+    assert!(preview.text.contains("(+9일)"), "{}", preview.text);
 }

@@ -23,6 +23,7 @@ use crate::domain::payment_request::{TIME_TO_PAY, USUAL_TIME_TO_PAY};
 use crate::domain::product::order_type;
 use crate::flows::{App, Error, coupons, links, routing};
 use crate::gateways::{Choice, Wanted};
+use crate::rules::facts::Facts;
 use crate::steps::idempotency::Idempotency;
 use crate::steps::{
     LockedOrder, access, cash_receipts, facts, lock_learner, notices, orders, subscriptions,
@@ -60,8 +61,8 @@ pub(crate) enum Replaced {
 }
 
 /// How a try at creating the order ended.
-enum Created {
-    Answer(String),
+enum Created<T> {
+    Answer(T),
     /// Nothing was written. The gateway is to be asked about these orders before they are superseded.
     AskFirst(Vec<order::Model>),
 }
@@ -91,63 +92,15 @@ async fn try_create(
     request: &Idempotency,
     new: NewOrder,
     has_asked: bool,
-) -> Result<Created, Error> {
+) -> Result<Created<String>, Error> {
     let mut tx = app.store.begin(actor).await?;
     if let Some(answer) = app.replay(&tx, request).await? {
         return Ok(Created::Answer(answer));
     }
-    let learner = lock_people(&tx, &new).await?;
-    let (draft, mut items, coupon) = draft(app, &tx, &new, &learner.id).await?;
-    check_fit(app, &draft, &new, tx.now)?;
-    let pay_by = pay_by(&new, tx.now)?;
-    for item in &items {
-        if new
-            .lesson_at
-            .is_some_and(|at| Some(at) < item.product.starts_at)
-        {
-            return Err(Error::invalid("lesson_at", Complaint::BeforeStart));
-        }
-    }
-    for (item, asked) in items.iter_mut().zip(new.items) {
-        if app.rules.kind_rules(&item.product.kind).extends {
-            basket::set_extension_target(&tx, &learner.id, item, asked.entitlement_id).await?;
-        }
-    }
-    let order = order::Model {
-        coupon: coupon.as_ref().map(|coupon| coupon.code.clone()),
-        coupon_terms: coupon
-            .clone()
-            .filter(|_| draft.order_type == order_type::FIRST_BILLING),
-        replaces_subscription: replaced(&tx, &draft, &items, new.replaces).await?,
-        any_gateway: new.gateway.is_none(),
-        pay_by,
-        reminders: new.reminders.map(i32::from),
-        method: new.method,
-        installments: new.installments,
-        app_scheme: new.app_scheme,
-        lesson_at: new.lesson_at,
-        lesson_settings: new.lesson_settings,
-        reference: new.reference,
-        metadata: new.metadata,
-        return_url: new.return_url,
-        ..draft
+    let (mut locked, facts) = match admit(app, &mut tx, new.clone(), has_asked).await? {
+        Created::Answer(admitted) => admitted,
+        Created::AskFirst(rivals) => return Ok(Created::AskFirst(rivals)),
     };
-    let mut locked = LockedOrder::new(order, items, learner);
-    let facts = facts::of_order(&tx, &locked, app.config.is_live()).await?;
-    if let Some(why) = objection(app, &facts)? {
-        return Err(Error::Conflict(why));
-    }
-    let rivals = rivals::lock(&tx, &locked).await?;
-    if !has_asked
-        && rivals
-            .iter()
-            .any(|rival| window::paying_gateway(&rival.order).is_some())
-    {
-        return Ok(Created::AskFirst(
-            rivals.into_iter().map(|rival| rival.order).collect(),
-        ));
-    }
-    rivals::replace(&mut tx, rivals, &locked, coupon.as_ref()).await?;
     route(app, &mut locked, new.gateway)?;
     orders::open(&mut tx, &locked.order, &locked.items).await?;
     if let Some(to) = &new.cash_receipt {
@@ -178,13 +131,75 @@ async fn try_create(
     ))
 }
 
-/// What the order would cost now. Nothing is written.
-pub(crate) async fn quote(app: &App, actor: &Actor, new: &NewOrder) -> Result<Money, Error> {
-    let (tx, learner_id) = (
-        app.store.begin(actor).await?,
-        new.learner_id.as_ref().unwrap_or(&new.customer_id),
-    );
-    Ok(draft(app, &tx, new, learner_id).await?.0.total())
+/// What the order would cost now, or why it would be refused. Nothing is committed.
+pub(crate) async fn quote(app: &App, actor: &Actor, new: NewOrder) -> Result<Money, Error> {
+    let mut tx = app.store.begin(actor).await?;
+    match admit(app, &mut tx, new, true).await? {
+        Created::Answer((locked, _)) => Ok(locked.order.total()),
+        Created::AskFirst(_) => Err(Error::Busy),
+    }
+}
+
+/// Prices and validates the order, and gives it the place of its rivals, its seats and its coupon.
+async fn admit(
+    app: &App,
+    tx: &mut Tx,
+    new: NewOrder,
+    has_asked: bool,
+) -> Result<Created<(LockedOrder, Facts)>, Error> {
+    let learner = lock_people(tx, &new).await?;
+    let (draft, mut items, coupon) = draft(app, tx, &new, &learner.id).await?;
+    check_fit(app, &draft, &new, tx.now)?;
+    let pay_by = pay_by(&new, tx.now)?;
+    for item in &items {
+        if new
+            .lesson_at
+            .is_some_and(|at| Some(at) < item.product.starts_at)
+        {
+            return Err(Error::invalid("lesson_at", Complaint::BeforeStart));
+        }
+    }
+    for (item, asked) in items.iter_mut().zip(new.items) {
+        if app.rules.kind_rules(&item.product.kind).extends {
+            basket::set_extension_target(tx, &learner.id, item, asked.entitlement_id).await?;
+        }
+    }
+    let order = order::Model {
+        coupon: coupon.as_ref().map(|coupon| coupon.code.clone()),
+        coupon_terms: coupon
+            .clone()
+            .filter(|_| draft.order_type == order_type::FIRST_BILLING),
+        replaces_subscription: replaced(tx, &draft, &items, new.replaces).await?,
+        any_gateway: new.gateway.is_none(),
+        pay_by,
+        reminders: new.reminders.map(i32::from),
+        method: new.method,
+        installments: new.installments,
+        app_scheme: new.app_scheme,
+        lesson_at: new.lesson_at,
+        lesson_settings: new.lesson_settings,
+        reference: new.reference,
+        metadata: new.metadata,
+        return_url: new.return_url,
+        ..draft
+    };
+    let locked = LockedOrder::new(order, items, learner);
+    let facts = facts::of_order(tx, &locked, app.config.is_live()).await?;
+    if let Some(why) = objection(app, &facts)? {
+        return Err(Error::Conflict(why));
+    }
+    let rivals = rivals::lock(tx, &locked).await?;
+    if !has_asked
+        && rivals
+            .iter()
+            .any(|rival| window::paying_gateway(&rival.order).is_some())
+    {
+        return Ok(Created::AskFirst(
+            rivals.into_iter().map(|rival| rival.order).collect(),
+        ));
+    }
+    rivals::replace(tx, rivals, &locked, coupon.as_ref()).await?;
+    Ok(Created::Answer((locked, facts)))
 }
 
 /// The order and its items at today's prices, and its coupon.

@@ -15,7 +15,7 @@ use crate::flows::{App, Error};
 use crate::steps::idempotency::Idempotency;
 use crate::steps::quotes::{self, ItemQuote, ItemState, Linked};
 use crate::steps::{LockedOrder, access, refunds};
-use crate::store::entities::payment;
+use crate::store::entities::{order, payment, refund};
 use crate::store::{Tx, queries, resources};
 
 pub(crate) struct NewRefund {
@@ -109,7 +109,9 @@ pub(crate) async fn open(
             {
                 return Err(Error::Conflict(Failure::RefundedMeanwhile));
             }
-            cap.map_or(Ok(()), |cap| check_cap(&locked, amount, cap))?;
+            cap.map_or(Ok(()), |cap| {
+                check_cap(&locked.order, locked.refunds(), amount, cap)
+            })?;
             check_manual(&chosen, Money::new(amount, payment.currency), end_access)?;
             (
                 RefundCause::Manual,
@@ -253,11 +255,17 @@ fn check_policy(
     Ok(())
 }
 
-fn check_cap(locked: &LockedOrder, amount: i64, cap: i64) -> Result<(), Error> {
-    let earlier = locked.refunds().iter().filter(|refund| {
+/// Refuses a manual refund that would take the order's manual ones past `cap` won together.
+pub(crate) fn check_cap(
+    order: &order::Model,
+    earlier: &[refund::Model],
+    amount: i64,
+    cap: i64,
+) -> Result<(), Error> {
+    let earlier = earlier.iter().filter(|refund| {
         refund.cause == RefundCause::Manual && refund.status != RefundStatus::Failed
     });
-    if locked.order.currency != Currency::KRW
+    if order.currency != Currency::KRW
         || amount + earlier.map(|refund| refund.amount).sum::<i64>() > cap
     {
         let cap = Money::new(cap, Currency::KRW);

@@ -9,7 +9,20 @@ use crate::domain::messages::{Failure, SupportAction};
 use crate::flows::{App, Error};
 use crate::steps::support::Action;
 use crate::steps::{cards, idempotency};
-use crate::store::entities::{cash_receipt_number, customer, event, payment_method};
+use crate::store::entities::{cash_receipt_number, customer, event, payment_method, subscription};
+
+/// Refuses a customer of whose `running` subscriptions one will still be charged.
+pub(crate) fn check(running: &[subscription::Model]) -> Result<(), Error> {
+    match running
+        .iter()
+        .find(|subscription| !subscription.cancel_at_period_end)
+    {
+        Some(subscription) => Err(Error::Conflict(Failure::SubscriptionRunning {
+            id: subscription.id.clone(),
+        })),
+        None => Ok(()),
+    }
+}
 
 /// Safe to repeat.
 pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<customer::Model, Error> {
@@ -19,14 +32,7 @@ pub(crate) async fn erase(app: &App, case: &Case<'_>, id: &str) -> Result<custom
         .one(tx.db())
         .await?
         .ok_or(Error::NotFound("customer"))?;
-    if let Some(subscription) = running
-        .iter()
-        .find(|subscription| !subscription.cancel_at_period_end)
-    {
-        return Err(Error::Conflict(Failure::SubscriptionRunning {
-            id: subscription.id.clone(),
-        }));
-    }
+    check(&running)?;
     let erased = customer::Model {
         name: None,
         email: None,

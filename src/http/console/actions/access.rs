@@ -165,7 +165,7 @@ fn effects(request: &Request<'_>, grant: &grant::Model) -> Result<Vec<String>, E
             let until = form.time("valid_until")?;
             let (end, days) = (
                 lang.time(until),
-                (until - grant.valid_until.unwrap_or(until)).num_days(),
+                (day_of(until) - day_of(grant.valid_until.unwrap_or(until))).num_days(),
             );
             say!(
                 lang,

@@ -53,7 +53,10 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
                 paid_on,
             ])
             .will(effects)
-            .with([request.fact(Word::Owed, won(owed))])
+            .with([(
+                lang.t("아직 내지 않은 세금", "Tax still owed").to_owned(),
+                won(owed),
+            )])
         }
         Action::RecordMovement => {
             let account = |word| {

@@ -67,8 +67,10 @@ pub(super) async fn screen(request: &Request<'_>) -> Result<Screen, Error> {
         Action::MakeOrder => return order_form(request).await,
         Action::Erase => {
             let effect = lang.t("이름, 연락처와 등록된 카드를 지웁니다. 되돌릴 수 없습니다. 주문과 장부는 남습니다.", "Their name, contact details and cards are erased for good. Orders and the ledger stay.");
+            let running =
+                queries::running_subscriptions(request.app.store.reader(), request.id).await?;
             return Ok(Screen::of([Field::reason()])
-                .will(Ok(vec![effect.to_owned()]))
+                .will(erase::check(&running).map(|()| vec![effect.to_owned()]))
                 .with(people(request, request.id, request.id).await?));
         }
         _ => {}
@@ -218,7 +220,7 @@ async fn order_form(request: &Request<'_>) -> Result<Screen, Error> {
     ];
     let effects = async {
         let new = new_order(request, &form::values(&fields, request.form)?)?;
-        let due = lang.money(checkout::quote(request.app, &request.actor, &new).await?);
+        let due = lang.money(checkout::quote(request.app, &request.actor, new).await?);
         let mut effects = form::changes(lang, &fields, request.form)?;
         effects.push(say!(
             lang,

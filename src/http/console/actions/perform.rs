@@ -259,6 +259,15 @@ pub(in crate::http::console) async fn perform(
             }
             Err(error) => error,
         },
+        Err(error @ Error::Conflict(_)) if form.get("confirmed").is_some() => {
+            request
+                .log(
+                    Word::Refused.as_str(),
+                    &format!("{action}: {}", code_of(&error)),
+                )
+                .await?;
+            error
+        }
         Err(error) => error,
     };
     let status = match error {

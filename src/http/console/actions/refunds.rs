@@ -153,6 +153,7 @@ fn manual_effects(
     } else if ends_access(request) && quotes.len() > 1 && request.form.get("product_id").is_none() {
         return Err(Error::invalid("product_id", Complaint::WhoseAccess));
     }
+    cap(request).map_or(Ok(()), |cap| asked::check_cap(order, earlier, amount, cap))?;
     let mut effects = Vec::new();
     for twin in earlier.iter().filter(|refund| refund.amount == amount) {
         let (same, at, by) = (
@@ -248,10 +249,10 @@ async fn of_stalled(request: &Request<'_>) -> Result<Screen, Error> {
         flows::refunds::find(request.app, request.id).await?,
     );
     let payments = queries::payments(request.app.store.reader(), &refund.order_id).await?;
-    let paid_by = payments
+    let payment = payments
         .iter()
-        .find(|payment| payment.id == refund.payment_id)
-        .map(|payment| payment.method);
+        .find(|payment| payment.id == refund.payment_id);
+    let paid_by = payment.map(|payment| payment.method);
     let amount = lang.money(refund.total());
     let (fields, effect) = match request.action {
         Action::RetryRefund => {
@@ -296,8 +297,14 @@ async fn of_stalled(request: &Request<'_>) -> Result<Screen, Error> {
         .failure
         .as_ref()
         .map(|why| request.fact(Word::Failure, why));
+    let has_nobody_to_ask = request.action == Action::RetryRefund
+        && payment.is_some_and(|payment| !capabilities::of(payment.gateway).answers);
+    let effects = match refund.failure.clone().filter(|_| has_nobody_to_ask) {
+        Some(why) => Err(Error::Conflict(why)),
+        None => Ok(vec![effect]),
+    };
     Ok(Screen::of(fields)
-        .will(Ok(vec![effect]))
+        .will(effects)
         .with(desk::order_facts(request, &order).await?)
         .with(why))
 }

@@ -3,6 +3,7 @@
 use super::form::{Field, Input};
 use super::{Action, Basis, Outcome, Request, Screen, desk};
 use crate::domain::access::SubscriptionStatus;
+use crate::domain::calendar::day_of;
 use crate::domain::language::{Lang, say};
 use crate::domain::messages::Complaint;
 use crate::domain::money::Money;
@@ -152,7 +153,7 @@ async fn effects(request: &Request<'_>, subscription: &Model) -> Result<Vec<Stri
             after.clear_dunning();
             (after.current_period_end, after.waits_until) =
                 (at, after.waits_until.filter(|&end| at < end));
-            match (at - subscription.renews_at()).num_days() {
+            match (day_of(at) - day_of(subscription.renews_at())).num_days() {
                 days @ 0.. => say!(
                     lang,
                     "결제일을 {days}일 늦춥니다. 늘어난 날은 무료입니다.",
