@@ -1,9 +1,9 @@
 //! Products and coupons.
 
 use axum::response::Response;
-use maud::{Markup, html};
+use maud::html;
 use sea_orm::sea_query::{Expr, ExprTrait};
-use sea_orm::{EntityTrait, QueryFilter, QueryTrait};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -11,6 +11,7 @@ use super::actions::{Action, NEW, forbidden};
 use super::paging::Listing;
 use super::visit::Visit;
 use crate::domain::coupon::Coupon;
+use crate::domain::language::say;
 use crate::domain::messages::KindName;
 use crate::domain::product::{Product, SUBSCRIPTION_KIND, order_type};
 use crate::flows::coupons;
@@ -18,7 +19,7 @@ use crate::http::downloads;
 use crate::http::extract::{Ids, Params};
 use crate::http::pages::{Page, Word};
 use crate::steps::coupons::redemptions;
-use crate::store::entities::{coupon, product};
+use crate::store::entities::{coupon, product, seat_count};
 use crate::store::queries;
 
 pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> Page {
@@ -35,23 +36,46 @@ pub(super) async fn products(visit: Visit, Params(listing): Params<Listing>) -> 
             (visit.action_button(Action::LoadProducts, NEW))
             a.button href="/console/products/file" { (lang.t("엑셀용 파일 내려받기", "Download the list")) }
         }
-        (product_table(&visit, None, &products))
+        (product_table(&visit, None, &products).await?)
         (more)
     };
     visit.page(&lang.label(Word::Products), &body).await
 }
 
-pub(super) fn product_table(visit: &Visit, title: Option<Word>, products: &[Product]) -> Markup {
-    let lang = visit.lang;
-    visit.table(title, &[Word::Name, Word::Kind, Word::Price, Word::RefundPolicy, Word::Actions], products, |product| html! {
+pub(super) async fn product_table(
+    visit: &Visit,
+    title: Option<Word>,
+    products: &[Product],
+) -> Page {
+    let (lang, ids) = (visit.lang, products.iter().map(|product| &product.id));
+    let counts = seat_count::Entity::find()
+        .filter(seat_count::Column::ProductId.is_in(ids))
+        .all(visit.app.store.reader())
+        .await?;
+    let seats = |product: &Product| {
+        let (taken, capacity) = (
+            counts
+                .iter()
+                .find(|count| count.product_id == product.id)?
+                .taken,
+            product.capacity?,
+        );
+        Some(say!(
+            lang,
+            "정원 {taken} / {capacity}",
+            "Seats: {taken} / {capacity}"
+        ))
+    };
+    Ok(visit.table(title, &[Word::Name, Word::Kind, Word::Price, Word::RefundPolicy, Word::Actions], products, |product| html! {
         td { (product.name) small { code { (product.id) } } }
-        td { (lang.label(KindName(product.kind.clone()))) @if !product.on_sale { small { (lang.t("판매 중지", "Not on sale")) } } }
+        td { (lang.label(KindName(product.kind.clone()))) @if !product.on_sale { small { (lang.t("판매 중지", "Not on sale")) } }
+            @if let Some(seats) = seats(product) { small { (seats) } } }
         td { (visit.money(product.price, product.currency)) } td { (lang.label(product.refund_policy)) }
         td { div.actions {
             (visit.button(Action::SaveProduct, lang.t("수정", "Edit"), &product.id, Some(("kind", &product.kind))))
             @if product.kind == SUBSCRIPTION_KIND { (visit.action_button(Action::RepriceSubscribers, &product.id)) }
         } }
-    })
+    }))
 }
 
 pub(super) const COUPONS_BY: [coupon::Column; 2] = [coupon::Column::UpdatedAt, coupon::Column::Id];

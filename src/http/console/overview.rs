@@ -61,7 +61,7 @@ pub(super) async fn show(visit: Visit) -> Page {
         (
             lang.t("성공률", "Success rate"),
             permille.map_or("–".to_owned(), chart::percent),
-            "orders?status=failed",
+            "orders",
         ),
         (refunds, won(sum(|day| day.refunds)), "refunds"),
         (

@@ -181,7 +181,7 @@ pub(super) async fn search(visit: Visit, Params(query): Params<Query>) -> Page<R
             td { (person.phone.as_deref().unwrap_or_default()) } td { (person.email.as_deref().unwrap_or_default()) }
         })) }
         @if !orders.is_empty() { (of_orders) }
-        @if !products.is_empty() { (catalog::product_table(&visit, Some(Word::Products), &products)) }
+        @if !products.is_empty() { (catalog::product_table(&visit, Some(Word::Products), &products).await?) }
         @if has_coupon { (of_coupon) }
     };
     Ok(visit
