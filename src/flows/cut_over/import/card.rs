@@ -100,9 +100,19 @@ impl CardProof {
             app.gateways
                 .get(row.api)?
                 .missing_details(self.route.as_deref(), &buyer, true);
-        missing.first().map_or(Ok(()), |detail| {
-            Err(Error::invalid(detail.as_str(), "is missing, or not in a form that this key's PG takes. It needs one with every charge"))
-        })
+        let Some((first, others)) = missing.split_first() else {
+            return Ok(());
+        };
+        let others: String = others
+            .iter()
+            .map(|detail| format!(", and so is `{detail}`"))
+            .collect();
+        Err(Error::invalid(
+            first.as_str(),
+            format!(
+                "is missing, or not in a form that this key's PG takes{others}. It needs one with every charge"
+            ),
+        ))
     }
 
     /// Gives the card's id.
