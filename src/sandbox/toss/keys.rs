@@ -154,8 +154,8 @@ pub(super) fn revoke(world: &mut World, auth_key: &str, _: IgnoredAny) -> Result
         .toss
         .keys
         .iter_mut()
-        .rfind(|key| key.auth_key == auth_key)
-        .ok_or_else(|| misuse("no such authKey"))?;
+        .rfind(|key| key.auth_key == auth_key && key.billing_key.is_some())
+        .ok_or_else(|| misuse("no billing key has been issued for that authKey"))?;
     key.deleted = true;
     let body = json!({ "eventType": "BILLING_DELETED", "data": { "billingKey": key.billing_key, "reason": "카드 해지" } });
     webhooks::send(world, String::new(), "BILLING_DELETED", &body);
