@@ -37,6 +37,25 @@ fn a_past_deposit_enters_the_stored_balances_and_one_to_come_waits_for_its_day()
 }
 
 #[test]
+fn a_past_refund_leaves_the_stored_balances_from_its_own_day() {
+    let shop = marketplace();
+    shop.redeploy(Shop::build().with_daily_books());
+    let order = shop.sell("portone", "rust");
+    shop.refund(&order, json!({ "amount": 40_000 })).ok();
+    shop.go_to("04-10");
+    let [sold, refunded] = ["04-05", "04-07"].map(|day| shop.date(day).parse().unwrap());
+    shop.read_deposits(&[
+        (&order, 100_000, 2_000, sold),
+        (&order, -40_000, 800, refunded),
+    ]);
+    let bank = |day| shop.balances_on(day).remove(0);
+    assert_eq!(
+        ["04-06", "04-07", "04-09"].map(bank),
+        ["bank 98000", "bank 58800", "bank 58800"]
+    );
+}
+
+#[test]
 fn a_gateway_whose_list_fails_holds_up_no_other() {
     let shop = Shop::build().with_daily_books().open();
     shop.pass_until_monday();

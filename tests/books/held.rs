@@ -339,3 +339,28 @@ fn a_sheet_does_not_offer_money_that_has_been_refunded_since() {
         .ok();
     assert_eq!(download(&shop, &new_sheet(&shop)), "60000");
 }
+
+#[test]
+fn an_incident_about_the_wait_for_toss_s_balance_does_not_hide_a_later_failure() {
+    let shop = Shop::build().with_daily_books().open();
+    shop.pass_until_monday();
+    shop.instructor(
+        "kim",
+        100_000,
+        json!({ "payout_period": "day", "toss_seller_id": "toss-kim" }),
+    );
+    shop.sell("portone", "kim");
+    shop.pass_days(11);
+    let waiting = shop.incidents();
+    shop.fund_payouts(1_000_000);
+    shop.sandbox.fault("toss.payout", "decline");
+    // Toss pays out on no weekend.
+    shop.pass_days(4);
+    let failed = shop.incidents();
+    assert_eq!(
+        [each(&waiting, "cause"), each(&failed, "cause")],
+        [(); 2].map(|()| json!(["payout_failed"]))
+    );
+    assert_ne!(waiting[0]["id"], failed[0]["id"]);
+    assert_eq!(shop.sandbox.alerts().len(), 2);
+}

@@ -71,6 +71,22 @@ fn tax_is_withheld_when_the_transfer_is_made_and_owed_until_its_payment_is_recor
     shop.operator("finance")
         .act(&page, "pay_tax", &[("reference", "W-1")]);
     assert_eq!((owed(), shop.incidents().len()), (json!([0, 0]), 0));
+    let june = sheets(
+        &shop
+            .api
+            .get(&format!("/v1/reports/{}?format=xlsx", shop.date("06"))),
+    );
+    let payments = june.values().flatten().filter(|row| {
+        row.iter().any(|cell| {
+            ["H-1", "W-1"]
+                .iter()
+                .any(|reference| cell.to_string().ends_with(reference))
+        })
+    });
+    assert_eq!(
+        payments.map(|row| row[4].to_string()).collect::<Vec<_>>(),
+        ["3700", "370"]
+    );
     assert_eq!(
         shop.balances_on("06-09"),
         [

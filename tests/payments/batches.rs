@@ -186,3 +186,14 @@ fn a_payment_that_is_alone_is_a_batch_of_one() {
     shop.buy("rust");
     assert_eq!(counted(&shop), [1, 1, 0]);
 }
+
+#[test]
+fn an_order_that_cannot_be_read_spoils_nobody_else_s_read() {
+    let shop = shop().open().without_closing_audit();
+    let orders = orders(&shop);
+    pay_silently(&shop, &orders);
+    shop.db
+        .run("UPDATE orders SET currency = '?' WHERE customer_id = 'b3'");
+    notify_at_once(&shop, &orders);
+    assert_eq!(paid(&shop), ["b0", "b1", "b2", "b4", "b5", "b6", "b7"]);
+}
