@@ -42,6 +42,7 @@ fn main() -> ExitCode {
         "" => payments::run(&payments::FULL),
         "--quick" => payments::run(&payments::QUICK),
         "rates" => payments::run(&payments::RATES),
+        "alone" => payments::alone(),
         "purchases" => purchases::run(),
         "renewals" => payments::latency(&payments::FULL),
         "growth" => growth::run(),
@@ -51,7 +52,7 @@ fn main() -> ExitCode {
         "reconcile" => reconcile::run(),
         _ => {
             eprintln!(
-                "usage: bench/run [--quick | rates | purchases | renewals | growth | books | console | import | reconcile]"
+                "usage: bench/run [--quick | rates | alone | purchases | renewals | growth | books | console | import | reconcile]"
             );
             return ExitCode::from(2);
         }

@@ -11,6 +11,9 @@ use crate::rivals::{self, BATCHED, ONE_BY_ONE, PGBENCH_STEP};
 use crate::site::{API_KEY, Server, Site};
 use crate::{cpu, indexes, renewals};
 
+/// Polls and repeated webhooks against pgbench: 5 times a payment with a commit of its own, which makes 0.6.
+const CHEAPER: f64 = 3.0;
+
 pub struct Plan {
     history: u32,
     /// Each contender runs once a round, and the median counts.
@@ -108,7 +111,7 @@ pub fn run(plan: &Plan) {
         unhurried(&server, &peer, &mut orders);
     }
     if plan.strains {
-        cheap_requests(plan, &server, &mut orders, rate);
+        cheap_requests(plan, &server, &mut orders, limit);
         slow_gateway(plan, &site, &server, &mut orders, rate);
         renewals::beside_payments(&site, &server, &mut orders, rate / 2.0);
         drop(server);
@@ -127,18 +130,29 @@ pub fn run(plan: &Plan) {
     );
 }
 
-/// A payment that is alone, and 300 a second on both servers in turn.
-fn unhurried(server: &Server, peer: &Server, orders: &mut Orders) {
+/// Only a payment that is alone, which any version can be measured for.
+pub fn alone() {
+    let site = Site::on_postgres();
+    let server = site.serve();
+    let mut orders = Orders::new(&site, &server);
+    orders.remember(QUICK.history);
+    pay(&server, orders.pending(QUICK.orders));
+    one_at_a_time(&server, &mut orders);
+    println!("PostgreSQL: {}", orders.check());
+}
+
+fn one_at_a_time(server: &Server, orders: &mut Orders) {
     let alone = Load {
         connections: 1,
         arrivals: None,
     };
-    median(
-        "one payment at a time",
-        (0..3)
-            .map(|_| alone.send(server.address, orders.pending(1_000), webhook))
-            .collect(),
-    );
+    let runs = (0..3).map(|_| alone.send(server.address, orders.pending(1_000), webhook));
+    median("one payment at a time", runs.collect());
+}
+
+/// A payment that is alone, and 300 a second on both servers in turn.
+fn unhurried(server: &Server, peer: &Server, orders: &mut Orders) {
+    one_at_a_time(server, orders);
     let steady = Load {
         arrivals: Some(300.0),
         ..FLAT_OUT
@@ -172,7 +186,7 @@ pub fn pay(server: &Server, numbers: Range<u32>) -> Timing {
     FLAT_OUT.send(server.address, numbers, webhook)
 }
 
-fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) {
+fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, pgbench: f64) {
     let numbers = orders.pending(plan.orders);
     let (first, count) = (numbers.start, plan.orders);
     let runs = |request: fn(u32) -> Request<String>| {
@@ -185,15 +199,15 @@ fn cheap_requests(plan: &Plan, server: &Server, orders: &mut Orders, rate: f64) 
     };
     // A pending order is the dearest to show, since it comes with its checkout.
     at_least(
-        "against the paid rate",
-        median("status polls", runs(|number| poll(&order_id(number)))) / rate,
-        5.0,
+        "against pgbench",
+        median("status polls", runs(|number| poll(&order_id(number)))) / pgbench,
+        CHEAPER,
     );
     pay(server, numbers);
     at_least(
-        "against the paid rate",
-        median("repeated webhooks", runs(webhook)) / rate,
-        5.0,
+        "against pgbench",
+        median("repeated webhooks", runs(webhook)) / pgbench,
+        CHEAPER,
     );
 }
 

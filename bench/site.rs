@@ -180,7 +180,8 @@ impl Site {
 }
 
 fn hanbeon(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_hanbeon"));
+    let binary = std::env::var("BENCH_BINARY");
+    let mut command = Command::new(binary.as_deref().unwrap_or(env!("CARGO_BIN_EXE_hanbeon")));
     command
         .args(arguments.split(' '))
         .args(["--config", "hanbeon.toml"])
