@@ -21,11 +21,15 @@ fn keyed_order(shop: &Shop) -> Value {
 
 #[test]
 fn the_story_behind_a_fixture_uses_every_table() {
-    let shop = Shop::build()
-        .with_daily_books()
-        .set("notices.optional", "['refunded']")
-        .set("cash_receipts.route", "inicis")
-        .open();
+    // Far ahead, since a test clock cannot be put back to before the real time.
+    let shop = Shop::open();
+    shop.pass_until("2100-04-01T12:00:00+09:00".parse().unwrap());
+    shop.redeploy(
+        Shop::build()
+            .with_daily_books()
+            .set("notices.optional", "['refunded']")
+            .set("cash_receipts.route", "inicis"),
+    );
     shop.pass_until_monday();
     shop.instructor(
         "kim",
@@ -149,7 +153,9 @@ fn every_release_s_database_opens_whole() {
     assert!(!releases.is_empty());
     for release in releases {
         let shop = Shop::build().prepare();
-        shop.load_fixture(release);
+        shop.load_fixture(&release);
+        // Later stories give the subscriber a coupon of 10%.
+        let is_first = release.ends_with("0.1");
         // Jobs and sessions come and go.
         let kept: Vec<_> = shop
             .db
@@ -159,44 +165,27 @@ fn every_release_s_database_opens_whole() {
             .map(|table| (shop.db.count(&table), table))
             .collect();
         let balances = shop.db.balances();
-        // 0.1 stored a phone number's digits as they were typed.
-        let phones = [
-            ("821012345678", "01012345678"),
-            ("8201012345678", "01012345678"),
-            ("00821012345678", "01012345678"),
-            ("8215880000", "15880000"),
-            ("82345678", "82345678"),
-            ("819012345678", "819012345678"),
-        ];
-        for (stored, _) in phones {
-            shop.db.run(&format!(
-                "INSERT INTO customers (id, phone, updated_at, updated_by)
-                 SELECT '{stored}', '{stored}', updated_at, updated_by FROM customers WHERE id = 'c1'"
-            ));
-        }
-        // 0.1 left an order pending, with a flag, while its buyer was back and its gateway silent.
-        shop.db.run(
-            "CREATE TABLE copied AS SELECT * FROM orders WHERE order_type = 'course' AND customer_id = 'c1';
-             UPDATE copied SET id = 'unanswered', status = 'pending', unanswered = TRUE, refunded_amount = 0;
-             INSERT INTO orders SELECT * FROM copied;
-             DROP TABLE copied",
-        );
+        let events = shop.db.count("events");
+        // The fixture's clock has run on since it was written, so it is put back as far as it goes.
+        let written = shop
+            .db
+            .column("SELECT CAST(MAX(at) AS TEXT) FROM audit_log")
+            .remove(0);
+        let written: hanbeon::Timestamp = format!("{}Z", written[..19].replace(' ', "T"))
+            .parse()
+            .unwrap();
+        let offset = (written + minutes(1) - shop.now()).num_milliseconds();
+        shop.db.run(&format!(
+            "UPDATE settings SET value = '{offset}' WHERE name = 'clock_offset_ms'"
+        ));
         shop.restart();
-        assert_eq!(
-            shop.db
-                .column("SELECT id FROM orders WHERE status = 'confirming'"),
-            ["unanswered"]
-        );
-        shop.db.run("DELETE FROM orders WHERE id = 'unanswered'");
         assert!(
             kept.iter()
                 .all(|(rows, table)| shop.db.count(table) >= *rows)
                 && shop.db.balances() == balances
         );
-        for (stored, domestic) in phones {
-            let customer = shop.api.get(&format!("/v1/customers/{stored}")).ok();
-            assert_eq!(customer["phone"], domestic);
-        }
+        let shown = shop.api.list("/v1/events?limit=500");
+        assert!(shown.len() >= events && shown.iter().all(|event| event["data"] != json!({})));
         assert!(shop.run("doctor", &[]).1.contains("ok    encryption_keys"));
         assert_eq!(
             fields(&shop.get(&keyed_order(&shop)), ["status", "amount"]),
@@ -220,24 +209,95 @@ fn every_release_s_database_opens_whole() {
         ] {
             assert!(!shop.api.list(&format!("/v1/{list}")).is_empty(), "{list}");
         }
-        let month = (shop.now() + hours(9)).format("%Y-%m");
+        let month = (shop.now().max(written) + hours(9)).format("%Y-%m");
         let mrr = shop
             .api
             .get(&format!("/v1/reports/{month}/subscriptions"))
             .ok();
-        assert_eq!(mrr["mrr"], 39_000);
+        assert_eq!(mrr["mrr"], if is_first { 39_000 } else { 35_100 });
         assert_eq!(shop.api.list("/v1/transfer-sheets").len(), 1);
         let login = Visitor::of(&shop).log_in("admin", PASSWORD);
         let cookie = login.header("set-cookie").split(';').next().unwrap();
         let admin = Visitor(Visitor::of(&shop).0.with("cookie", cookie)).in_korean();
-        assert!(
-            admin
-                .read("/console/incidents")
-                .contains("was cancelled at the gateway")
-        );
+        // 0.1 kept its messages only in English.
+        let [incident, line] = match is_first {
+            true => [
+                "was cancelled at the gateway",
+                "lump_sum order of 81,000 KRW",
+            ],
+            false => ["취소", "주문, 81,000원"],
+        };
+        assert!(admin.read("/console/incidents").contains(incident));
         let story = admin.read(&format!("/console/orders/{}", id(&keyed_order(&shop))));
-        assert!(story.contains("lump_sum order of 81,000 KRW"), "{story}");
+        assert!(story.contains(line), "{story}");
     }
+}
+
+#[test]
+fn the_phone_numbers_and_unanswered_orders_of_0_1_are_rewritten() {
+    let shop = Shop::build().prepare();
+    shop.load_fixture("databases/0.1");
+    // It stored a phone number's digits as they were typed.
+    let phones = [
+        ("821012345678", "01012345678"),
+        ("8201012345678", "01012345678"),
+        ("00821012345678", "01012345678"),
+        ("8215880000", "15880000"),
+        ("82345678", "82345678"),
+        ("819012345678", "819012345678"),
+    ];
+    for (stored, _) in phones {
+        shop.db.run(&format!(
+            "INSERT INTO customers (id, phone, updated_at, updated_by)
+             SELECT '{stored}', '{stored}', updated_at, updated_by FROM customers WHERE id = 'c1'"
+        ));
+    }
+    // It left an order pending, with a flag, while its buyer was back and its gateway silent.
+    shop.db.run(
+        "CREATE TABLE copied AS SELECT * FROM orders WHERE order_type = 'course' AND customer_id = 'c1';
+         UPDATE copied SET id = 'unanswered', status = 'pending', unanswered = TRUE, refunded_amount = 0;
+         INSERT INTO orders SELECT * FROM copied;
+         DROP TABLE copied",
+    );
+    shop.restart();
+    assert_eq!(
+        shop.db
+            .column("SELECT id FROM orders WHERE status = 'confirming'"),
+        ["unanswered"]
+    );
+    shop.db.run("DELETE FROM orders WHERE id = 'unanswered'");
+    for (stored, domestic) in phones {
+        let customer = shop.api.get(&format!("/v1/customers/{stored}")).ok();
+        assert_eq!(customer["phone"], domestic);
+    }
+}
+
+#[test]
+fn erasing_reaches_a_card_s_event_that_0_1_wrote() {
+    let shop = Shop::build().prepare();
+    shop.load_fixture("databases/0.1");
+    shop.db.run("UPDATE events SET customer_id = 'c2', position = NULL, sequence = NULL WHERE event_type = 'payment_method.added'");
+    shop.restart();
+    let stored = || {
+        shop.db
+            .count("events WHERE CAST(data AS TEXT) LIKE '%******%'")
+    };
+    assert_eq!(stored(), 1);
+    shop.keyed()
+        .post("/v1/customers/c2/erase", json!({ "reason": "탈퇴" }))
+        .ok();
+    let events = shop.api.list("/v1/events?limit=500");
+    let card = events
+        .iter()
+        .find(|event| event["type"] == "payment_method.added")
+        .unwrap();
+    assert_eq!(
+        (
+            stored(),
+            fields(card, ["data/masked_number", "data/gateway"])
+        ),
+        (0, json!([null, "portone"]))
+    );
 }
 
 #[test]
