@@ -154,8 +154,6 @@ fn every_release_s_database_opens_whole() {
     for release in releases {
         let shop = Shop::build().prepare();
         shop.load_fixture(&release);
-        // Later stories give the subscriber a coupon of 10%.
-        let is_first = release.ends_with("0.1");
         // Jobs and sessions come and go.
         let kept: Vec<_> = shop
             .db
@@ -214,11 +212,14 @@ fn every_release_s_database_opens_whole() {
             .api
             .get(&format!("/v1/reports/{month}/subscriptions"))
             .ok();
-        assert_eq!(mrr["mrr"], if is_first { 39_000 } else { 35_100 });
+        // The story's coupon and price cut start only with the next period.
+        assert_eq!(mrr["mrr"], 39_000);
         assert_eq!(shop.api.list("/v1/transfer-sheets").len(), 1);
+        // Later admins have a second factor, so their password alone must not let them in.
+        let is_first = release.ends_with("0.1");
         let login = Visitor::of(&shop).log_in("admin", PASSWORD);
-        let cookie = login.header("set-cookie").split(';').next().unwrap();
-        let admin = Visitor(Visitor::of(&shop).0.with("cookie", cookie)).in_korean();
+        assert_eq!(login.status, if is_first { 303 } else { 403 });
+        let viewer = shop.operator("viewer").in_korean();
         // 0.1 kept its messages only in English.
         let [incident, line] = match is_first {
             true => [
@@ -227,8 +228,8 @@ fn every_release_s_database_opens_whole() {
             ],
             false => ["취소", "주문, 81,000원"],
         };
-        assert!(admin.read("/console/incidents").contains(incident));
-        let story = admin.read(&format!("/console/orders/{}", id(&keyed_order(&shop))));
+        assert!(viewer.read("/console/incidents").contains(incident));
+        let story = viewer.read(&format!("/console/orders/{}", id(&keyed_order(&shop))));
         assert!(story.contains(line), "{story}");
     }
 }
