@@ -13,6 +13,8 @@ use crate::{cpu, indexes, renewals};
 
 /// Polls and repeated webhooks against pgbench: 5 times a payment with a commit of its own, which makes 0.6.
 const CHEAPER: f64 = 3.0;
+/// The default `max_concurrency` of 512 calls, at 300 ms each, allows no more a second.
+const SLOW_GATEWAY_LIMIT: f64 = 512.0 / 0.3;
 
 pub struct Plan {
     history: u32,
@@ -227,8 +229,8 @@ fn slow_gateway(plan: &Plan, site: &Site, server: &Server, orders: &mut Orders, 
     site.gateway.answer_after_ms(300);
     let runs = (0..3).map(|_| load.send(server.address, orders.pending(2 * plan.orders), webhook));
     at_least(
-        "against the paid rate",
-        median("300 ms gateway, 1,000 open", runs.collect()) / rate,
+        "against the paid rate, or what 512 calls at once allow",
+        median("300 ms gateway, 1,000 open", runs.collect()) / rate.min(SLOW_GATEWAY_LIMIT),
         0.8,
     );
     site.gateway.answer_after_ms(0);
