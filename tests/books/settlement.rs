@@ -139,6 +139,31 @@ fn a_payout_whose_call_goes_astray_is_made_once() {
 }
 
 #[test]
+fn a_payout_that_never_reached_toss_and_is_too_old_to_send_again_waits_for_a_person() {
+    let shop = on_monday(true);
+    shop.sell("toss", "kim");
+    shop.sandbox.outage("toss.payout");
+    shop.pass_days(2);
+    let status = || each(&shop.statements("kim"), "status");
+    assert_eq!(status(), json!(["sending"]));
+    shop.sandbox.mend();
+    shop.pass(days(15));
+    assert_eq!((status(), payouts(&shop)), (json!(["failed"]), json!([])));
+    assert_eq!(each(&shop.incidents(), "cause"), json!(["payout_failed"]));
+    shop.operator("finance").act(
+        "/console/incidents",
+        "retry_statement",
+        &[("reason", "지급 내역 없음")],
+    );
+    shop.settle();
+    shop.pass_days(3);
+    assert_eq!(
+        (payouts(&shop), shop.incidents().len()),
+        (json!([[975_000, "COMPLETED"]]), 0)
+    );
+}
+
+#[test]
 fn a_failed_payout_waits_for_a_person_and_a_retry_for_toss_s_hours() {
     let shop = on_monday(true);
     shop.sell("toss", "kim");

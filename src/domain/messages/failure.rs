@@ -163,6 +163,7 @@ messages! {
         TooManyTries as Code::TooManyTries => ["1분 뒤에 다시 시도해 주세요", "wait a minute, and try again"],
         TooManyDifferences as Code::TooManyDifferences => ["10만 건 넘게 장부와 맞지 않습니다. 우리 상점의 파일이나 계정인지 확인해 주세요", "over 100,000 lines match nothing here; check that it is this merchant's file or account"],
         PayoutFailed { words: String } as Code::PayoutFailed => ["{words}", "{words}"],
+        PayoutUntraced as Code::PayoutFailed => ["지급을 요청한 지 14일이 지났는데 기록이 없습니다. 지급되지 않은 것이 맞는지 토스페이먼츠 상점관리자에서 먼저 확인해 주세요", "it shows no trace of the request 14 days later. First make sure of that in its console"],
         PayoutDiffers { paid: Money } as Code::PayoutDiffers => ["이 정산서로 이미 지급한 금액({paid})이 있습니다. 백업을 복원한 뒤에 생길 수 있는 일입니다", "it already has a payout of {paid} for this statement, as after a restore"],
         PaidOtherwise as Code::StatementNotPayable => ["토스페이먼츠가 이미 지급했습니다. 차액만 정리하고 이체로 기록해 주세요", "Toss has a payout for it already; settle the difference and record a transfer"],
         BalanceShort as Code::StatementNotPayable => ["정산서를 만든 뒤 환불이 생겨 판매자의 잔액이 이 금액보다 적습니다. ‘정산서 만들기’로 금액을 다시 계산해 주세요. 이미 이체했다면 이체한 금액을 함께 입력해 주세요", "refunds have since taken the seller's balance below this amount; POST /v1/statements to set them off, or send the `amount` if you have transferred it already"],

@@ -12,11 +12,10 @@ use crate::domain::incident::IncidentCause;
 use crate::domain::ledger::Account;
 use crate::domain::messages::{ErrorCode, Failure, Incident, Resolution};
 use crate::domain::money::Money;
-use crate::domain::payment::GatewayApi;
 use crate::domain::statement::StatementStatus;
 use crate::flows::{App, Error, Next};
+use crate::gateways::Outcome;
 use crate::gateways::toss::payouts::{Payout, PayoutState};
-use crate::gateways::{GatewayError, Outcome};
 use crate::steps::incidents;
 use crate::store::entities::statement;
 use crate::store::job::Job;
@@ -24,7 +23,7 @@ use crate::store::{Tx, queries, resources, sql};
 
 /// Toss takes a same-day payout from 08:00 to 15:00 on a business day.
 const HOURS: std::ops::Range<u32> = 8..14;
-/// Toss forgets an idempotency key after 15 days.
+/// Toss forgets an idempotency key after 15 days. From then on, only a person may send a payout again.
 const RESEND_WITHIN: TimeDelta = TimeDelta::days(14);
 const OVERDUE_AFTER: TimeDelta = TimeDelta::days(3);
 /// Longer than a request to Toss can take.
@@ -53,11 +52,7 @@ pub(crate) async fn send(app: &App, id: &str) -> Result<Next, Error> {
             return follow(app, &statement, payout).await;
         }
         if now > sent_at + RESEND_WITHIN {
-            return Err(GatewayError::Answered(
-                GatewayApi::Toss,
-                "with no trace of the payout, and it is too old to send again".to_owned(),
-            )
-            .into());
+            return give_up(app, &statement, Failure::PayoutUntraced).await;
         }
     }
     let today = day_of(now);
