@@ -124,8 +124,12 @@ fn open_orders(site: &Site, size: u32) -> Figures {
             json!({ "customer_id": "c", "items": [{ "product_id": format!("course{n}") }] });
         milliseconds(|| server.call("POST", "/v1/orders", &order))
     };
-    let mut times: Vec<_> = (0..open + 21).map(order).collect();
-    let mut last = times.split_off(times.len() - 21);
+    for n in 0..open {
+        order(n);
+    }
+    // Otherwise the plans may be those for the empty tables of a second ago.
+    site.tidy();
+    let mut last: Vec<_> = (open..open + 21).map(order).collect();
     vec![(
         "ms for an order beside the learner's open ones",
         middle(&mut last, |time| time),
